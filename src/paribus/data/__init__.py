@@ -1,0 +1,1 @@
+"""Tables, column kinds and row blocks."""

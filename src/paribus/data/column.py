@@ -1,0 +1,197 @@
+"""A column's kind, and the translation between its values and numbers.
+
+Inside the library every cell is one float64: a numeric value itself, the position of a
+categorical level, or a time in microseconds (dates count from 1970, in UTC). NaN is missing.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.arguments import preview
+from paribus.data.types import Array, Floats, Name
+
+Kind = Literal["numeric", "date", "duration", "categorical"]
+
+_MICROSECONDS = {"D": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: Name
+    kind: Kind
+    dtype: np.dtype[Any] = field(default=np.dtype(np.float64))
+    """The precision of the values: float32, int8, datetime64[s] and so on."""
+    levels: tuple[Any, ...] = ()
+    """A categorical column's labels: as declared, else sorted. Some may have no rows."""
+    ordered: bool = False
+    timezone: Any = None
+
+    @property
+    def is_categorical(self) -> bool:
+        return self.kind == "categorical"
+
+    @property
+    def is_integer(self) -> bool:
+        return self.kind == "numeric" and self.dtype.kind in "iu"
+
+    @property
+    def is_time(self) -> bool:
+        return self.kind in ("date", "duration")
+
+    def to_numbers(self, values: Any) -> Floats:
+        """Translate values in the user's terms. An unknown level is an error."""
+        series = values if isinstance(values, pd.Series) else pd.Series(list(values), dtype=object)
+        if self.is_categorical:
+            return self._level_numbers(series)
+        try:
+            if self.is_time:
+                return self._time_numbers(series)
+            if series.dtype.kind in "mM":
+                raise TypeError("these are times")
+            return np.asarray(series.to_numpy(dtype=np.float64, na_value=np.nan))
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"Feature {self.name!r} holds {self.kind} values, but got "
+                f"{preview(series.head(3))}: {error}"
+            ) from error
+
+    def to_values(self, numbers: Floats) -> Array:
+        """Translate back, for results: labels, times, integers where all are whole, or floats."""
+        if self.is_categorical:
+            return self._labels[self.codes(numbers)]
+        if not self.is_time:
+            fits = self.is_integer and self.holds(numbers) and self.dtype != np.uint64
+            return numbers.astype(np.int64) if fits else numbers
+        times = self.times(numbers)
+        if self.timezone is None:
+            return times
+        local = pd.DatetimeIndex(times.ravel(), tz="UTC").tz_convert(self.timezone)
+        return np.asarray(local.astype(object)).reshape(numbers.shape)
+
+    def snap(self, numbers: Floats) -> Floats:
+        """The nearest numbers that the column's dtype can hold."""
+        if self.is_time:
+            return np.round(numbers / self._tick) * self._tick
+        if self.is_integer or self.is_categorical:
+            return np.round(numbers)
+        return numbers.astype(self.dtype).astype(np.float64)
+
+    def holds(self, numbers: Floats) -> bool:
+        """Whether an integer column's dtype holds all these numbers."""
+        limits = np.iinfo(self.dtype)
+        inside = (numbers >= limits.min) & (numbers < float(limits.max) + 1)
+        return bool((inside & (numbers == np.round(numbers))).all())
+
+    def codes(self, numbers: Floats) -> Array:
+        """Level positions as integers, with missing values one past the last level."""
+        return np.fmin(numbers, len(self.levels)).astype(np.intp)
+
+    def times(self, numbers: Floats) -> Array:
+        """Times in the column's own resolution, without a zone."""
+        ticks = numbers * 1e3 if self._tick < 1 else numbers / self._tick
+        with np.errstate(invalid="ignore"):
+            times = np.round(ticks).astype(np.int64).view(self.dtype)
+        times[np.isnan(numbers)] = "NaT"
+        return times
+
+    def including(self, values: pd.Series) -> "Column":
+        """This column, with any levels that `values` adds placed after the present ones."""
+        if not self.is_categorical:
+            return self
+        new = [label for label in distinct_labels(values) if label not in self._positions]
+        return replace(self, levels=(*self.levels, *new)) if new else self
+
+    @property
+    def _tick(self) -> float:
+        return _MICROSECONDS[np.datetime_data(self.dtype)[0]]
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        return {label: position for position, label in enumerate(self.levels)}
+
+    @cached_property
+    def _labels(self) -> Array:
+        return np.fromiter((*self.levels, None), dtype=object)
+
+    def _level_numbers(self, series: pd.Series) -> Floats:
+        codes, found = pd.factorize(series)
+        labels = found.tolist()
+        if unknown := [label for label in labels if label not in self._positions]:
+            raise ValueError(
+                f"Feature {self.name!r} has no level {unknown[0]!r}. "
+                f"Its levels are {preview(self.levels)}."
+            )
+        return np.asarray(np.array([*map(self._positions.get, labels), np.nan])[codes])
+
+    def _time_numbers(self, series: pd.Series) -> Floats:
+        if pd.api.types.infer_dtype(series) in ("integer", "floating") and series.notna().any():
+            raise TypeError("plain numbers have no unit of time")
+        if self.kind == "duration":
+            index = pd.TimedeltaIndex(series)
+        else:
+            index = pd.DatetimeIndex(series)
+            if index.tz is None and self.timezone is not None:
+                index = index.tz_localize(self.timezone)
+        ticks = index.asi8
+        if index.unit == "ns":
+            micro = ticks // 1000 + (ticks % 1000) / 1000
+        else:
+            micro = ticks * _MICROSECONDS[index.unit]
+        return np.where(index.isna(), np.nan, micro)
+
+
+def distinct_labels(values: pd.Series) -> list[Any]:
+    """The labels that occur, sorted; by their text where they cannot be compared."""
+    labels = pd.factorize(values)[1].tolist()
+    try:
+        return sorted(labels)
+    except TypeError:
+        return sorted(labels, key=str)
+
+
+def describe(name: Name, values: pd.Series, categorical: bool = False) -> Column:
+    """Work out a column's kind from its dtype or, for an object column, from its values."""
+    dtype = values.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        levels = tuple(dtype.categories.tolist())
+        return Column(name, "categorical", levels=levels, ordered=bool(dtype.ordered))
+    column = None if categorical else _measured(name, values)
+    if column is not None:
+        return column
+    try:
+        return Column(name, "categorical", levels=tuple(distinct_labels(values)))
+    except (TypeError, NotImplementedError) as error:
+        raise TypeError(
+            f"Column {name!r} holds nested values such as lists. Expected numbers, labels or "
+            "dates: spread it over several columns, or drop it."
+        ) from error
+
+
+def _measured(name: Name, values: pd.Series) -> Column | None:
+    """The column as numbers or times, or None where it holds labels."""
+    dtype = values.dtype
+    plain = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype))
+    if isinstance(dtype, pd.IntervalDtype):
+        return None
+    if plain.kind in "iuf":
+        return Column(name, "numeric", np.dtype(plain))
+    if plain.kind == "c":
+        raise TypeError(f"Column {name!r} holds complex numbers. Split it into two real columns.")
+    content = pd.api.types.infer_dtype(values, skipna=True)
+    if content == "date":
+        return Column(name, "date", np.dtype("datetime64[D]"))
+    if plain.kind == "M" or content == "datetime":
+        index = pd.DatetimeIndex(values)
+        return Column(name, "date", np.dtype(f"datetime64[{index.unit}]"), timezone=index.tz)
+    if plain.kind == "m" or content == "timedelta":
+        unit = pd.TimedeltaIndex(values).unit
+        return Column(name, "duration", np.dtype(f"timedelta64[{unit}]"))
+    if content == "integer":
+        return Column(name, "numeric", np.dtype(np.int64))
+    if content in ("floating", "mixed-integer-float", "decimal", "integer-na"):
+        return Column(name, "numeric")
+    return None

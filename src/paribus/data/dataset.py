@@ -1,0 +1,140 @@
+"""Rows with their weights and targets: the view that every method has of the data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from paribus.data.distribution import Distribution
+from paribus.data.keys import content_hashes, copy_numbers, row_keys, scramble
+from paribus.data.schema import Schema
+from paribus.data.types import Array, Floats, Ints, Words
+
+BLOCK_CELLS = 2**22
+"""The most numbers in one working array: 32 MB."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows, dense and in memory."""
+
+    rows: Floats
+    """`(n, p)` numbers, as `paribus.data.column` defines them. Never write to them."""
+    weights: Floats
+    """`(n,)`; ones where the user gave none."""
+    y: Array | None
+    positions: Ints
+    """Where these rows are in their table."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+class Dataset(Protocol):
+    """What holds for a table in memory and for one spread over a cluster."""
+
+    @property
+    def schema(self) -> Schema: ...
+    @property
+    def n_rows(self) -> int: ...
+    @property
+    def has_y(self) -> bool: ...
+    @property
+    def is_weighted(self) -> bool: ...
+
+    def distribution(self, feature: int) -> Distribution: ...
+
+    def sample(self, size: int, seed: int) -> "Table":
+        """Up to `size` rows of positive weight, drawn evenly, each keeping its weight.
+
+        The draw depends on the rows' content, and not on their order or partitions.
+        """
+
+    def whole(self, purpose: str) -> "Table":
+        """Every row, in memory; an error that names `purpose` where that is not possible."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A dataset in memory."""
+
+    schema: Schema
+    numbers: Any
+    """`(n, p)`: a float64 array, or a CSR matrix that is made dense one block at a time."""
+    given_weights: Floats | None = None
+    y: Array | None = None
+    origin: Ints | None = None
+    """The positions of these rows in the table that they were taken from."""
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.numbers.shape[0])
+
+    @property
+    def has_y(self) -> bool:
+        return self.y is not None
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.given_weights is not None
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.ones(self.n_rows) if self.given_weights is None else self.given_weights
+
+    @property
+    def positions(self) -> Ints:
+        return np.arange(self.n_rows) if self.origin is None else self.origin
+
+    def rows(self, index: Ints | slice = slice(None)) -> Floats:
+        """Dense numbers of some rows. Ask for a bounded number: the table may be sparse."""
+        part = self.numbers[index]
+        return np.asarray(part if isinstance(part, np.ndarray) else part.toarray())
+
+    def column(self, feature: int) -> Floats:
+        if isinstance(self.numbers, np.ndarray):
+            return self.numbers[:, feature]
+        return np.asarray(self._by_column[:, [feature]].toarray().ravel())
+
+    def blocks(self, size: int) -> Iterator[Block]:
+        """Consecutive blocks. Their `positions` count rows of this table, from 0."""
+        for start in range(0, self.n_rows, size):
+            part = slice(start, min(start + size, self.n_rows))
+            y = None if self.y is None else self.y[part]
+            yield Block(self.rows(part), self.weights[part], y, np.arange(part.start, part.stop))
+
+    def take(self, index: Ints) -> "Table":
+        weights = None if self.given_weights is None else self.given_weights[index]
+        y = None if self.y is None else self.y[index]
+        return Table(self.schema, self.numbers[index], weights, y, self.positions[index])
+
+    def distribution(self, feature: int) -> Distribution:
+        return Distribution.of(self.column(feature), self.given_weights)
+
+    def sample(self, size: int, seed: int) -> "Table":
+        candidates = np.flatnonzero(self.weights > 0)
+        if len(candidates) > size:
+            ranks = scramble(self._keys, seed)
+            candidates = np.sort(candidates[np.argpartition(ranks, size)[:size]])
+        return self if len(candidates) == self.n_rows else self.take(candidates)
+
+    def whole(self, purpose: str) -> "Table":
+        return self
+
+    def hashes(self) -> Words:
+        """One content hash per row."""
+        size = max(1, 2**16 // len(self.schema.columns))  # small enough to stay in the cache
+        parts = [content_hashes(self.schema.columns, block.rows) for block in self.blocks(size)]
+        return np.concatenate([np.empty(0, np.uint64), *parts])
+
+    @cached_property
+    def _keys(self) -> Words:
+        """One key per row of positive weight."""
+        hashes = self.hashes()[self.weights > 0]
+        return row_keys(hashes, copy_numbers(hashes))
+
+    @cached_property
+    def _by_column(self) -> Any:
+        return self.numbers.tocsc()

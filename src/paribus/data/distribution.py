@@ -1,0 +1,56 @@
+"""The distribution of one feature: all that grids, bins and histograms need to know."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from paribus.data.types import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """The distinct numbers of a feature among rows of positive weight."""
+
+    values: Floats
+    """Ascending; may hold infinities, never NaN."""
+    weights: Floats
+    counts: Ints
+    missing_weight: float
+    missing_count: int
+    exact: bool = True
+    """False where `values` only sketch a table too large to sort."""
+
+    @classmethod
+    def of(cls, numbers: Floats, weights: Floats | None = None) -> "Distribution":
+        if weights is None:
+            gaps = np.isnan(numbers)
+            values, counts = np.unique(numbers[~gaps], return_counts=True)
+            return cls(
+                values, counts.astype(np.float64), counts, float(gaps.sum()), int(gaps.sum())
+            )
+        numbers, weights = numbers[weights > 0], weights[weights > 0]
+        gaps = np.isnan(numbers)
+        values, slot, counts = np.unique(numbers[~gaps], return_inverse=True, return_counts=True)
+        totals = np.bincount(slot, weights[~gaps], len(values)).astype(np.float64)
+        return cls(values, totals, counts, float(weights[gaps].sum()), int(gaps.sum()))
+
+    def finite(self) -> "Distribution":
+        keep = np.isfinite(self.values)
+        return Distribution(
+            self.values[keep],
+            self.weights[keep],
+            self.counts[keep],
+            self.missing_weight,
+            self.missing_count,
+            self.exact,
+        )
+
+    def quantiles(self, shares: Floats) -> Floats:
+        """The smallest values with at least these shares of the weight at or below them.
+
+        This is the inverse empirical CDF, so an integer weight acts as that many rows.
+        """
+        below = np.cumsum(self.weights)
+        # A share such as 3/11 is rounded; the slack keeps that from skipping to the next rank.
+        wanted = np.asarray(shares) * below[-1] * (1 - 1e-12)
+        return self.values[np.minimum(np.searchsorted(below, wanted), len(below) - 1)]

@@ -1,0 +1,43 @@
+"""Keys that follow a row's content, so that a seeded sample ignores order and partitions."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from paribus.data.column import Column
+from paribus.data.types import Floats, Words
+
+
+def scramble(words: Words, salt: int = 0) -> Words:
+    """A one-to-one mix of 64-bit words whose results look independent (SplitMix64)."""
+    mixed = words + np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+def content_hashes(columns: Sequence[Column], rows: Floats) -> Words:
+    """One hash per row, the same for equal rows whatever the order of the levels."""
+    cells = rows + 0.0  # also turns -0.0 into 0.0
+    for j, column in enumerate(columns):
+        if column.is_categorical:
+            by_label = [zlib.crc32(str(label).encode(errors="replace")) for label in column.levels]
+            cells[:, j] = np.array([*by_label, np.nan])[column.codes(rows[:, j])]
+    cells[np.isnan(cells)] = np.nan
+    salts = scramble(np.arange(len(columns), dtype=np.uint64))
+    return np.asarray(scramble(cells.view(np.uint64) ^ salts).sum(axis=1, dtype=np.uint64))
+
+
+def copy_numbers(hashes: Words) -> Words:
+    """For each row, how many earlier rows have the same hash."""
+    order = np.argsort(hashes, kind="stable")
+    ranked = hashes[order]
+    numbers = np.empty(len(hashes), dtype=np.uint64)
+    numbers[order] = np.arange(len(hashes)) - np.searchsorted(ranked, ranked)
+    return numbers
+
+
+def row_keys(hashes: Words, copies: Words) -> Words:
+    """Distinct keys: equal rows are told apart by their copy number."""
+    return scramble(hashes + scramble(copies))

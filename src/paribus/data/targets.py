@@ -1,0 +1,70 @@
+"""Reading y and the sample weights."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from paribus.data.types import Array, Floats, Name
+
+
+def read_y(y: Any, X: Any, n_rows: int) -> Array:
+    """y as `(n,)` or `(n, targets)`: numbers where it holds numbers, else its labels."""
+    values = _per_row("y", y, X, n_rows)
+    if gaps := int(pd.isna(values).sum()):
+        raise ValueError(f"y has {gaps:,} missing values. Drop those rows from X and y.")
+    if values.dtype == object and pd.api.types.infer_dtype(values.ravel()) != "string":
+        values = np.asarray(pd.Series(values.ravel()).infer_objects()).reshape(values.shape)
+    if values.dtype.kind == "f" and np.isinf(values).any():
+        raise ValueError("y has infinite values. Drop those rows from X and y.")
+    return values
+
+
+def read_weights(sample_weight: Any, X: Any, n_rows: int) -> Floats:
+    values = _per_row("sample_weight", sample_weight, X, n_rows)
+    try:
+        weights = values.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"sample_weight must hold numbers: {error}") from error
+    if weights.ndim != 1:
+        raise ValueError(f"sample_weight must be one column, but its shape is {weights.shape}.")
+    if not np.isfinite(weights).all():
+        raise ValueError("sample_weight has missing or infinite values. Use 0 to leave a row out.")
+    if (weights < 0).any():
+        row = int(weights.argmin())
+        raise ValueError(f"sample_weight must not be negative, but row {row} has {weights[row]}.")
+    return weights
+
+
+def target_names(y: Any) -> tuple[Name, ...] | None:
+    """The names that a series or frame gives its targets."""
+    if hasattr(y, "column_names"):
+        return tuple(y.column_names)
+    if hasattr(y, "columns"):
+        return tuple(y.columns)
+    name = getattr(y, "name", None)
+    return None if name is None or name == "" else (name,)
+
+
+def _per_row(argument: str, given: Any, X: Any, n_rows: int) -> Array:
+    values = given.toarray() if sparse.issparse(given) else np.asarray(given).copy()
+    if values.ndim not in (1, 2):
+        raise TypeError(f"{argument} must hold one entry per row of X, not {given!r:.60}.")
+    if len(values) != n_rows:
+        raise ValueError(f"{argument} has {len(values):,} rows, but X has {n_rows:,}.")
+    if _same_labels_in_another_order(given, X):
+        raise ValueError(
+            f"{argument} has the index of X in another order, so matching by label and by position "
+            f"would differ. Pass {argument}.loc[X.index] for the first, or {argument}.to_numpy() "
+            "for the second."
+        )
+    return np.asarray(values[:, 0] if values.shape[1:] == (1,) else values)
+
+
+def _same_labels_in_another_order(given: Any, X: Any) -> bool:
+    if not isinstance(given, pd.Series | pd.DataFrame) or not isinstance(X, pd.DataFrame):
+        return False
+    if given.index.nlevels != X.index.nlevels or given.index.equals(X.index):
+        return False
+    return bool(given.index.isin(X.index).all() and X.index.isin(given.index).all())

@@ -1,0 +1,257 @@
+"""Builders of the table that a model expects: the container, order and dtypes of X."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from paribus.data.column import Column
+from paribus.data.reading import Source
+from paribus.data.types import Array, Bools, Floats
+
+
+class Writer(ABC):
+    """Turns a matrix of numbers into a table. It keeps the form of X, and none of its rows."""
+
+    def __init__(self, columns: Sequence[Column], form: Any) -> None:
+        self.columns = columns
+        self.form = form
+
+    @abstractmethod
+    def write(self, rows: Floats) -> Any: ...
+
+    def for_columns(self, columns: Sequence[Column]) -> "Writer":
+        return type(self)(columns, self.form)
+
+    @cached_property
+    def _all_plain(self) -> bool:
+        return all(column.kind == "numeric" for column in self.columns)
+
+
+def writer_for(source: Source, columns: Sequence[Column], original: Any) -> Writer:
+    native = source.native
+    if source.library == "polars":
+        nan_is_gap = [s.dtype.is_float() and not s.null_count() for s in native.iter_columns()]
+        return _PolarsWriter(columns, (native.schema, nan_is_gap))
+    if source.library == "pyarrow":
+        return _ArrowWriter(columns, (native.schema, [not c.null_count for c in native.columns]))
+    if source.library == "sparse":
+        return _SparseWriter(columns, (type(original), native.dtype))
+    if source.library == "numpy":
+        objects = range(len(columns)) if native.dtype == object else ()
+        return _ArrayWriter(columns, (native.dtype, [_Cells(source.series(j)) for j in objects]))
+    cells = {j: _Cells(source.series(j)) for j, d in enumerate(native.dtypes) if d == np.object_}
+    return _PandasWriter(columns, (native.columns, list(native.dtypes), cells))
+
+
+def _plain(column: Column, numbers: Floats) -> tuple[Array, Bools]:
+    """A numeric or time column in its own precision, and where it is missing.
+
+    An integer column comes back as floats if it cannot hold one of the numbers.
+    """
+    gaps = np.isnan(numbers)
+    if column.is_time:
+        return column.times(numbers), gaps
+    if not column.is_integer:
+        return numbers.astype(column.dtype), gaps
+    filled = np.where(gaps, 0.0, numbers) if gaps.any() else numbers
+    with np.errstate(invalid="ignore"):
+        whole = filled.astype(column.dtype)
+    return (whole if (whole == filled).all() else numbers.copy()), gaps
+
+
+class _Cells:
+    """How an object column spells its cells: its mark for a gap, and its type of number."""
+
+    def __init__(self, values: pd.Series) -> None:
+        gaps = values.isna().to_numpy()
+        self.gap = values.iloc[gaps.argmax()] if gaps.any() else np.nan
+        self.decimal = isinstance(values.iloc[gaps.argmin()], Decimal)
+
+    def write(self, column: Column, numbers: Floats) -> Array:
+        if column.is_categorical:
+            return np.fromiter((*column.levels, self.gap), dtype=object)[column.codes(numbers)]
+        values, gaps = _plain(column, numbers)
+        if self.decimal:
+            values = np.array([Decimal(str(number)) for number in values])
+        elif column.timezone is not None:
+            values = column.to_values(numbers)
+        elif column.is_time and column.dtype != "datetime64[D]":
+            values = np.asarray(pd.Index(values).astype(object))
+        cells = values.astype(object)
+        cells[gaps] = self.gap
+        return cells
+
+
+def _narrowed(rows: Floats, dtype: np.dtype[Any]) -> Array:
+    with np.errstate(invalid="ignore"):
+        narrow = rows.astype(dtype)
+    return narrow if dtype.kind == "f" or (narrow == rows).all() else rows.copy()
+
+
+class _ArrayWriter(Writer):
+    def write(self, rows: Floats) -> Array:
+        dtype, cells = self.form
+        if cells:
+            parts = [cells[j].write(c, rows[:, j]) for j, c in enumerate(self.columns)]
+            return np.stack(parts, axis=1)
+        if dtype.kind in "SUmM":
+            parts = [c.to_values(rows[:, j]) for j, c in enumerate(self.columns)]
+            return np.stack(parts, axis=1).astype(dtype.kind if dtype.kind in "SU" else dtype)
+        return _narrowed(self._labels_restored(rows), dtype)
+
+    def _labels_restored(self, rows: Floats) -> Floats:
+        if self._all_plain:
+            return rows
+        rows = rows.copy()
+        for j, column in enumerate(self.columns):
+            if column.is_categorical:
+                rows[:, j] = np.array([*column.levels, np.nan])[column.codes(rows[:, j])]
+        return rows
+
+
+class _SparseWriter(_ArrayWriter):
+    def write(self, rows: Floats) -> Any:
+        container, dtype = self.form
+        matrix = sparse.csr_array(self._labels_restored(rows))
+        matrix.data = _narrowed(matrix.data, dtype)
+        return container(matrix)
+
+
+class _FrameWriter(Writer):
+    """Writes column by column; a categorical one is a look-up in its ready-made levels."""
+
+    @abstractmethod
+    def _levels(self, position: int, labels: list[Any]) -> Callable[[Array], Any]:
+        """The look-up from codes to a native column; the code past `labels` is a gap."""
+
+    @abstractmethod
+    def _measured(self, position: int, values: Array, gaps: Bools) -> Any: ...
+
+    @cached_property
+    def _lookups(self) -> dict[int, Callable[[Array], Any]]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"columns": self.columns, "form": self.form}
+
+    def _column(self, position: int, numbers: Floats) -> Any:
+        column = self.columns[position]
+        if not column.is_categorical:
+            return self._measured(position, *_plain(column, numbers))
+        if position not in self._lookups:
+            self._lookups[position] = self._levels(position, list(column.levels))
+        return self._lookups[position](column.codes(numbers))
+
+    def _widened(self, position: int, values: Array) -> bool:
+        return self.columns[position].is_integer and values.dtype.kind == "f"
+
+
+class _PandasWriter(_FrameWriter):
+    def write(self, rows: Floats) -> pd.DataFrame:
+        labels = self.form[0]
+        if self._float_dtype is not None:
+            return pd.DataFrame(rows.astype(self._float_dtype), columns=labels.copy(), copy=False)
+        parts = {j: self._column(j, rows[:, j]) for j in range(len(labels))}
+        frame = pd.DataFrame(parts, copy=False)
+        frame.columns = labels.copy()
+        return frame
+
+    @cached_property
+    def _float_dtype(self) -> Any:
+        """The one float dtype of all columns, if they have one: such a frame is one array."""
+        first, *others = set(self.form[1])
+        is_float = isinstance(first, np.dtype) and first.kind == "f"
+        return first if is_float and not others and self._all_plain else None
+
+    def _column(self, position: int, numbers: Floats) -> Any:
+        if cells := self.form[2].get(position):
+            return pd.Series(cells.write(self.columns[position], numbers), dtype=object, copy=False)
+        return super()._column(position, numbers)
+
+    def _levels(self, position: int, labels: list[Any]) -> Callable[[Array], Any]:
+        dtype = self.form[1][position]
+        if isinstance(dtype, pd.CategoricalDtype) and len(labels) > len(dtype.categories):
+            dtype = pd.CategoricalDtype(labels, dtype.ordered)
+        levels = pd.Series(labels, dtype=object).astype(dtype).array
+        gap = len(labels)
+        return lambda codes: pd.Series(
+            levels.take(np.where(codes == gap, -1, codes), allow_fill=True), copy=False
+        )
+
+    def _measured(self, position: int, values: Array, gaps: Bools) -> Any:
+        dtype, column = self.form[1][position], self.columns[position]
+        if column.timezone is not None:
+            return (
+                pd.Series(values).dt.tz_localize("UTC").dt.tz_convert(column.timezone).astype(dtype)
+            )
+        if column.is_integer and gaps.any() and isinstance(dtype, np.dtype):
+            return np.where(gaps, np.nan, values)
+        if isinstance(dtype, np.dtype) or self._widened(position, values):
+            return values
+        series = pd.Series(values).astype(dtype)
+        return series.mask(gaps) if gaps.any() else series
+
+
+class _PolarsWriter(_FrameWriter):
+    def write(self, rows: Floats) -> Any:
+        import polars as pl
+
+        names = self.form[0].names()
+        return pl.DataFrame({name: self._column(j, rows[:, j]) for j, name in enumerate(names)})
+
+    def _levels(self, position: int, labels: list[Any]) -> Callable[[Array], Any]:
+        import polars as pl
+
+        dtype = self.form[0].dtypes()[position]
+        if isinstance(dtype, pl.Enum):
+            dtype = pl.Enum(labels)
+        lookup: Callable[[Array], Any] = pl.Series([*labels, None], dtype=dtype).gather
+        return lookup
+
+    def _measured(self, position: int, values: Array, gaps: Bools) -> Any:
+        import polars as pl
+
+        series = pl.Series(values)
+        if gaps.any() and not self.form[1][position]:
+            series = series.scatter(np.flatnonzero(gaps), None)
+        if self._widened(position, values):
+            return series
+        return series.cast(self.form[0].dtypes()[position])
+
+
+class _ArrowWriter(_FrameWriter):
+    def write(self, rows: Floats) -> Any:
+        import pyarrow as pa
+
+        names = self.form[0].names
+        return pa.table([self._column(j, rows[:, j]) for j in range(len(names))], names=names)
+
+    def _levels(self, position: int, labels: list[Any]) -> Callable[[Array], Any]:
+        import pyarrow as pa
+
+        kind = self.form[0].types[position]
+        if pa.types.is_dictionary(kind):
+            levels = pa.DictionaryArray.from_arrays(
+                pa.array([*range(len(labels)), None], kind.index_type),
+                pa.array(labels, kind.value_type),
+                ordered=kind.ordered,
+            )
+        else:
+            levels = pa.array([*labels, None], kind)
+        lookup: Callable[[Array], Any] = levels.take
+        return lookup
+
+    def _measured(self, position: int, values: Array, gaps: Bools) -> Any:
+        import pyarrow as pa
+
+        nan_is_gap = self.form[1][position] and values.dtype.kind == "f"
+        array = pa.array(values, mask=None if nan_is_gap else gaps)
+        if self._widened(position, values):
+            return array
+        return array.cast(self.form[0].types[position])

@@ -1,0 +1,1 @@
+"""Engines: they predict rows with some columns replaced."""

@@ -1,0 +1,144 @@
+"""What methods may ask of an engine. Engines differ in speed, never in the answer.
+
+All rows are `(n, p)` matrices of numbers (see `paribus.data.column`), and k is the number of
+outputs. Engines hold no state that a call changes, so threads can share them.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, Self
+
+import numpy as np
+
+from paribus.data.schema import Schema
+from paribus.data.types import Bools, Floats, Groups, Ints, Scale
+from paribus.models.predictor import Predictor
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Values that some features take together, in every row."""
+
+    features: tuple[int, ...]
+    points: Floats
+    """`(G, len(features))`."""
+
+
+class Solver(Protocol):
+    """Exact Shapley values of one game, ready for any block of rows. Picklable."""
+
+    @property
+    def block_rows(self) -> int: ...
+
+    @property
+    def base(self) -> Floats:
+        """`(k,)`: the value of the empty coalition."""
+
+    def __call__(self, rows: Floats) -> Floats:
+        """`(n, g, k)` values, or `(n, g, g, k)` if made for pairs."""
+
+
+class ExactShapley(Protocol):
+    """Shapley values from a model's structure. `groups` are the players, and cover X."""
+
+    def seconds(self, groups: Groups, n_rows: int, n_background: int | None, pairs: bool) -> float:
+        """A rough cost on one core, from counts alone. No background means training covers."""
+
+    def summarise(self, groups: Groups, rows: Floats, weights: Floats) -> Any:
+        """What a solver needs of a block of background rows. Summaries merge with `+`."""
+
+    def solver(self, groups: Groups, summary: Any | None, n_rows: int, pairs: bool) -> Solver:
+        """A solver tuned for about `n_rows` rows. No summary means training covers."""
+
+    def against(self, groups: Groups, rows: Floats, donors: Floats, picks: Ints) -> Floats:
+        """`(n, t, g, k)`: row i's values against each lone background row `donors[picks[i, t]]`."""
+
+
+class Engine(ABC):
+    name: Literal["generic", "tree"]
+
+    def __init__(self, predictor: Predictor, schema: Schema) -> None:
+        self.predictor = predictor
+        self.schema = schema
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.predictor.outputs)
+
+    def with_schema(self, schema: Schema) -> Self:
+        """This engine, for rows that may have more levels than X."""
+        wider = copy(self)
+        wider.schema = schema
+        return wider
+
+    @abstractmethod
+    def block_rows(self, per_row: int, held: int | None = None) -> int:
+        """The rows in one block of a job that needs `per_row` predictions of each.
+
+        `held` is how many of those are in memory at once, if not all.
+        """
+
+    @abstractmethod
+    def predict(self, rows: Floats, scale: Scale) -> Floats:
+        """`(n, k)`."""
+
+    @abstractmethod
+    def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:
+        """For each sweep in turn, `(n, G, k)`: every row's prediction at every point."""
+
+    @abstractmethod
+    def swapped(
+        self, rows: Floats, donors: Sequence[Floats], groups: Groups, scale: Scale
+    ) -> Iterator[Floats]:
+        """For each group in turn, `(len(donors), n, k)`.
+
+        Entry `[d, i]` predicts row i with the group's columns taken from `donors[d][i]`.
+        Every column of a donor must hold values that the model accepts.
+        """
+
+    @abstractmethod
+    def coalitions(
+        self,
+        rows: Floats,
+        donors: Floats,
+        pairs: Ints,
+        present: Bools,
+        groups: Groups,
+        scale: Scale,
+    ) -> Floats:
+        """`(N, k)` predictions of mixed rows; `groups` cover every feature.
+
+        Mixed row i takes the groups marked in `present[i]` from `rows[pairs[i, 0]]`, and the
+        others from `donors[pairs[i, 1]]`.
+        """
+
+    def sums_are_fast(self, scale: Scale) -> bool:
+        """Whether `curve_sums` costs much less than `curves`."""
+        return False
+
+    def curve_sums(
+        self, rows: Floats, weights: Floats, sweeps: Sequence[Sweep], scale: Scale
+    ) -> list[Floats]:
+        """For each sweep, `(G, k)`: the weighted sum of the rows' curves."""
+        return [np.einsum("n,ngk->gk", weights, each) for each in self.curves(rows, sweeps, scale)]
+
+    def training_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
+        """For each sweep, `(G, k)` on the raw scale, averaged by the trees' training covers.
+
+        `row` is any one row of X, `(p,)`, to stand in the other columns while points are encoded.
+        """
+        raise ValueError("Only the tree engine knows the training covers of a model.")
+
+    def shapley(self, scale: Scale) -> ExactShapley | None:
+        """A faster way to exact Shapley values than enumeration, if there is one."""
+        return None
+
+
+def group_of_feature(groups: Groups, n_features: int) -> Ints:
+    """For each feature, the position of its group, or -1."""
+    group = np.full(n_features, -1)
+    for position, members in enumerate(groups):
+        group[list(members)] = position
+    return group

@@ -1,0 +1,1 @@
+"""The engine for any model: stacked calls of its own predict."""

@@ -1,0 +1,145 @@
+"""The generic engine: it builds the changed rows and stacks them into few, large predict calls."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from paribus.data.dataset import BLOCK_CELLS
+from paribus.data.types import Bools, Floats, Groups, Ints, Scale
+from paribus.engines.contract import Engine, Sweep, group_of_feature
+
+CALL_ROWS = 2**15
+"""Rows per predict call: enough to hide a pipeline's overhead, few enough to answer Ctrl-C."""
+
+
+class _Stack(NamedTuple):
+    """Changed copies of a block's rows, built only when their turn comes."""
+
+    copies: int
+    fill: Callable[[Floats, slice], None]
+    """Writes some of the copies into a `(columns, copies, rows)` array."""
+
+
+class GenericEngine(Engine):
+    name = "generic"
+
+    # A subclass that encodes once overrides these three.
+
+    @property
+    def owner(self) -> Ints:
+        """The feature behind each column of the matrices that are stacked."""
+        return np.arange(len(self.schema.columns))
+
+    def encode(self, rows: Floats) -> Floats:
+        return rows
+
+    def call(self, encoded: Floats, scale: Scale) -> Floats:
+        return self.predictor.predict(self.schema.write(encoded), scale)
+
+    @property
+    def call_rows(self) -> int:
+        return max(1, min(CALL_ROWS, BLOCK_CELLS // len(self.owner)))
+
+    def block_rows(self, per_row: int, held: int | None = None) -> int:
+        # Some rows per block even in a huge job, or the work per block would outweigh the model's.
+        floor = min(64, self.call_rows, BLOCK_CELLS // (max(1, held or per_row) * self.n_outputs))
+        return max(1, floor, self.call_rows // max(1, per_row))
+
+    def predict(self, rows: Floats, scale: Scale) -> Floats:
+        return self._in_calls(len(rows), lambda part: self.encode(rows[part]), scale)
+
+    def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:
+        own = self.encode(rows).T
+
+        def fill(columns: Ints, points: Floats, out: Floats, part: slice) -> None:
+            out[:] = own[:, None]
+            out[columns] = points[part].T[:, :, None]
+
+        stacks = (
+            _Stack(len(s.points), partial(fill, self._columns(s.features), self.points(s, rows[0])))
+            for s in sweeps
+        )
+        return (each.swapaxes(0, 1) for each in self._predict_stacks(stacks, len(rows), scale))
+
+    def points(self, sweep: Sweep, row: Floats) -> Floats:
+        """A sweep's points in the columns that its features own, in ascending column order."""
+        return sweep.points[:, np.argsort(sweep.features)]
+
+    def swapped(
+        self, rows: Floats, donors: Sequence[Floats], groups: Groups, scale: Scale
+    ) -> Iterator[Floats]:
+        own = self.encode(rows).T
+        others = [self.encode(donor).T for donor in donors]
+
+        def fill(columns: Ints, out: Floats, part: slice) -> None:
+            out[:] = own[:, None]
+            for copy, other in enumerate(others[part]):
+                out[columns, copy] = other[columns]
+
+        stacks = (_Stack(len(donors), partial(fill, self._columns(group))) for group in groups)
+        return self._predict_stacks(stacks, len(rows), scale)
+
+    def coalitions(
+        self,
+        rows: Floats,
+        donors: Floats,
+        pairs: Ints,
+        present: Bools,
+        groups: Groups,
+        scale: Scale,
+    ) -> Floats:
+        own, others = (np.ascontiguousarray(self.encode(each)) for each in (rows, donors))
+        player = group_of_feature(groups, len(self.schema.columns))[self.owner]
+
+        def mixed(part: slice) -> Floats:
+            from_own = present[part].take(player, axis=1)
+            return np.where(from_own, own.take(pairs[part, 0], 0), others.take(pairs[part, 1], 0))
+
+        return self._in_calls(len(pairs), mixed, scale)
+
+    def _columns(self, features: Sequence[int]) -> Ints:
+        return np.flatnonzero(np.isin(self.owner, features))
+
+    def _in_calls(self, n_rows: int, build: Callable[[slice], Floats], scale: Scale) -> Floats:
+        out = np.empty((n_rows, self.n_outputs))
+        size = self.call_rows
+        for start in range(0, n_rows, size):
+            part = slice(start, start + size)
+            out[part] = self.call(build(part), scale)
+        return out
+
+    def _predict_stacks(
+        self, stacks: Iterable[_Stack], n_rows: int, scale: Scale
+    ) -> Iterator[Floats]:
+        """For each stack, `(copies, rows, k)`. Small stacks share a call, large ones take many."""
+        capacity = max(1, self.call_rows // n_rows)
+        buffer = np.empty((len(self.owner), capacity, n_rows))
+        waiting: list[Floats] = []  # the parts of results that the buffer's copies will fill
+        complete: list[Floats] = []
+        used = 0
+        for stack in stacks:
+            result = np.empty((stack.copies, n_rows, self.n_outputs))
+            done = 0
+            while done < stack.copies:
+                count = min(stack.copies - done, capacity - used)
+                stack.fill(buffer[:, used : used + count], slice(done, done + count))
+                waiting.append(result[done : done + count])
+                done, used = done + count, used + count
+                if used == capacity:
+                    self._deliver(buffer, waiting, scale)
+                    yield from complete
+                    waiting, complete, used = [], [], 0
+            complete.append(result)
+        if used:
+            self._deliver(buffer[:, :used], waiting, scale)
+        yield from complete
+
+    def _deliver(self, copies: Floats, waiting: list[Floats], scale: Scale) -> None:
+        n_columns, count, n_rows = copies.shape
+        predictions = self.call(copies.reshape(n_columns, -1).T, scale).reshape(count, n_rows, -1)
+        start = 0
+        for part in waiting:
+            part[:] = predictions[start : start + len(part)]
+            start += len(part)

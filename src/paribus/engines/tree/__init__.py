@@ -1,0 +1,1 @@
+"""The engine for tree ensembles: compiled walks over a flat forest."""

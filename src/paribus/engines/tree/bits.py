@@ -1,0 +1,57 @@
+"""Machine instructions on sets of 64 rows, which numba does not reach by itself.
+
+They are written in LLVM's portable vector form, so they run on any processor.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+WORD = 64
+
+_I1, _I32, _I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def count_ones(typing: Any, word: Any) -> Any:
+    """The number of set bits."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def lowest_one(typing: Any, word: Any) -> Any:
+    """The position of the lowest set bit of a word that is not zero."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], _I1(1))
+
+    return types.int64(types.uint64), build
+
+
+def _comparison(unordered: bool) -> Any:
+    def typed(typing: Any, values: Any, start: Any, limit: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            array = context.make_array(signature.args[0])(context, builder, arguments[0])
+            vector = ir.VectorType(ir.DoubleType(), WORD)
+            address = builder.bitcast(builder.gep(array.data, [arguments[1]]), vector.as_pointer())
+            first = builder.insert_element(vector(None), arguments[2], _I32(0))
+            limits = builder.shuffle_vector(first, first, ir.VectorType(_I32, WORD)(None))
+            compare = builder.fcmp_unordered if unordered else builder.fcmp_ordered
+            return builder.bitcast(compare("<=", builder.load(address, align=8), limits), _I64)
+
+        if values.layout != "C" or values.dtype != types.float64:
+            return None
+        return types.uint64(values, types.int64, types.float64), build
+
+    return intrinsic(typed)
+
+
+at_most = _comparison(unordered=False)
+"""`at_most(values, start, limit)`: bit i says whether `values[start + i] <= limit`."""
+at_most_or_nan = _comparison(unordered=True)

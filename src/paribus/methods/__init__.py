@@ -1,0 +1,1 @@
+"""One module per method: the statistics, written once for every engine."""

@@ -1,0 +1,108 @@
+"""Binding a model to its data: every check that is made once, before any method runs."""
+
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+
+from paribus.data.arguments import is_whole, one_of, whole_number
+from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.reading import Source, open_table
+from paribus.data.schema import Schema
+from paribus.data.targets import read_weights, read_y, target_names
+from paribus.data.types import Floats, Ints, Name
+from paribus.engines.choosing import choose_engine
+from paribus.engines.contract import Engine
+from paribus.engines.runner import Runner
+from paribus.models.adapting import adapt
+from paribus.models.predictor import Predictor
+
+_EVEN_WITNESSES = 128
+_MAX_WITNESSES = 512
+
+
+def read_table(X: Any, y: Any, sample_weight: Any, schema: Schema) -> Table:
+    numbers = schema.read(X)
+    n_rows = numbers.shape[0]
+    weights = None if sample_weight is None else read_weights(sample_weight, X, n_rows)
+    if weights is not None and not weights.any():
+        raise ValueError("sample_weight is zero for every row. Some row needs a positive weight.")
+    return Table(schema, numbers, weights, None if y is None else read_y(y, X, n_rows))
+
+
+def bind(model: Any, X: Any, y: Any, table: Table, engine: str) -> tuple[Engine, str]:
+    """The engine for `model` on `table`, which was read from X, and the reason for it."""
+    one_of("engine", engine, ("auto", "generic", "tree"))
+    source = open_table(X)
+    witnesses = table.take(_witness_positions(source, table))
+    targets: tuple[Name, ...] | None = target_names(y)
+    predictor = adapt(model, table.schema.write(witnesses.rows()), targets)
+    _check_predictions(predictor, source, witnesses)
+    return choose_engine(predictor, witnesses, engine)
+
+
+def make_runner(n_jobs: Any, progress: Any) -> Runner:
+    if n_jobs is not None and (not is_whole(n_jobs) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
+    if progress not in (None, True, False):
+        raise ValueError(f"progress must be True, False or None, not {progress!r}.")
+    if n_jobs is None or n_jobs > 0:
+        return Runner(int(n_jobs or 1), progress)
+    from joblib import cpu_count
+
+    return Runner(max(1, cpu_count() + 1 + int(n_jobs)), progress)
+
+
+def make_seed(random_state: Any) -> int:
+    if random_state is None:
+        return int.from_bytes(os.urandom(4))
+    if isinstance(random_state, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(random_state.bytes(4))
+    return whole_number("random_state", random_state, minimum=0)
+
+
+def _witness_positions(source: Source, table: Table) -> Ints:
+    """Rows on which to try the model: an even spread, then each column's gaps and extremes."""
+    positions = np.linspace(0, table.n_rows - 1, _EVEN_WITNESSES).astype(int).tolist()
+    if source.library != "sparse":
+        extremes = []
+        for j in range(len(table.schema.columns)):
+            numbers = table.column(j)
+            low, high = int(numbers.argmin()), int(numbers.argmax())
+            if np.isnan(numbers[low]):  # argmin stops at the first gap
+                positions += [low, *source.minority_gaps(j)]
+                present = np.where(np.isnan(numbers), 0.0, numbers)
+                low, high = int(present.argmin()), int(present.argmax())
+            extremes += [low, high]
+        positions += extremes
+    limit = max(2, min(_MAX_WITNESSES, BLOCK_CELLS // len(table.schema.columns)))
+    return np.sort(list(dict.fromkeys(positions))[:limit])
+
+
+def _check_predictions(predictor: Predictor, source: Source, witnesses: Table) -> None:
+    """Make sure that a row gets one prediction, in X itself and in the tables that we build."""
+    rows, schema = witnesses.rows(), witnesses.schema
+    own = predictor.predict(source.take(witnesses.positions), "response")
+    if _agree(own, predictor.predict(schema.write(rows[::-1]), "response")[::-1]):
+        return
+    rebuilt = predictor.predict(schema.write(rows), "response")
+    if not _agree(own, predictor.predict(source.take(witnesses.positions), "response")):
+        problem = "is random: it gave two answers for the same rows. Fix its seed or its dropout"
+    elif _agree(own, rebuilt):
+        problem = "depends on the order of the rows, which explanations do not keep"
+    else:
+        raise ValueError(
+            "The model's predictions change when X is rebuilt from its values. It may read the "
+            "index, tell None from NaN, tell stored zeros of a sparse matrix from absent ones "
+            "(call X.eliminate_zeros()), or need the last digits of huge integers (name those "
+            "columns in categorical=)."
+        )
+    warnings.warn(f"The model {problem}. Results will contain that noise.", stacklevel=4)
+
+
+def _agree(first: Floats, second: Floats) -> bool:
+    """Equal but for rounding, which in single precision depends on a row's place in the call."""
+    single = bool((first.astype(np.float32) == first).all())
+    noise = (1e-6 if single else 1e-12) * np.abs(first).max(axis=0)
+    return bool((np.abs(first - second) <= noise + 1e-5 * np.ptp(first, axis=0)).all())

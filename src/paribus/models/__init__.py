@@ -1,0 +1,1 @@
+"""Predictors, links, pipelines and the readers of tree models."""

@@ -1,0 +1,1 @@
+"""One function per chart, from arrays and labels."""

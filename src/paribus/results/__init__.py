@@ -1,0 +1,1 @@
+"""Frozen values with `to_frame()` and `plot()`."""

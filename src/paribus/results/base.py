@@ -1,0 +1,117 @@
+"""What all results share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from html import escape
+from types import MappingProxyType
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.arguments import position_of
+from paribus.data.types import Name, Scale
+
+
+class Provenance(TypedDict):
+    scale: Scale
+    units: str
+    engine: str
+    n_rows: int
+    outputs: tuple[Name, ...]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Frozen:
+    """A value whose arrays and dicts cannot be written to, before or after pickling."""
+
+    def __post_init__(self) -> None:
+        vars(self).update({name: _frozen(value) for name, value in vars(self).items()})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: dict(value) if isinstance(value, MappingProxyType) else value
+            for name, value in vars(self).items()
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({name: _frozen(value) for name, value in state.items()})
+
+
+def _frozen(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        view = value.view()
+        view.flags.writeable = False
+        return view
+    if type(value) is tuple:
+        return tuple(map(_frozen, value))
+    if isinstance(value, dict):
+        return MappingProxyType({key: _frozen(item) for key, item in value.items()})
+    return value
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result(Frozen, ABC):
+    """An immutable, picklable answer that holds no model.
+
+    Attributes
+    ----------
+    scale : {"response", "raw"}
+        Whether numbers are in the units of the prediction or of the score before the link.
+    units : str
+        The same in words: "probability", "log-odds", "prediction" and so on.
+    engine : {"tree", "generic"}
+        The engine that computed it.
+    n_rows : int
+        The number of rows behind it.
+    outputs : tuple
+        The name of each entry on the last axis: the positive class, the classes or the targets.
+    """
+
+    scale: Scale
+    units: str
+    engine: str
+    n_rows: int
+    outputs: tuple[Name, ...]
+
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame:
+        """The numbers as a tidy pandas table."""
+
+    @abstractmethod
+    def _title(self) -> str:
+        """What this is, in a few words."""
+
+    def _preview(self) -> pd.DataFrame:
+        """The table under the title. Large results give a summary."""
+        return self.to_frame()
+
+    def _output(self, output: Any) -> int:
+        """The position of an output given by name or position; the first if None."""
+        return 0 if output is None else position_of(output, self.outputs, "output")
+
+    def _quantity(self, output: int) -> str:
+        """An axis label such as "probability of yes" or "predicted price"."""
+        name = self.outputs[output]
+        if self.units == "prediction":
+            if name == "prediction":
+                return "prediction"
+            return f"predicted {name}" if isinstance(name, str) else f"prediction of output {name}"
+        if self.units == "log of prediction":
+            return self.units if name == "prediction" else f"log of predicted {name}"
+        if name == "prediction":
+            return self.units
+        return (
+            f"{self.units} of {name}" if isinstance(name, str) else f"{self.units} of class {name}"
+        )
+
+    def _heading(self) -> str:
+        return f"{self._title()} ({self.units}; {self.n_rows:,} rows; {self.engine} engine)"
+
+    def __repr__(self) -> str:
+        return f"{self._heading()}\n{self._preview().to_string(index=False, max_rows=12)}"
+
+    def _repr_html_(self) -> str:
+        table = self._preview().to_html(index=False, max_rows=12, border=0)
+        heading = f"<b>{escape(self._heading())}</b>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{table}</div>'
