@@ -1,0 +1,59 @@
+"""What an effect keeps of a feature's data, to draw it under the curve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from paribus.data.column import Column
+from paribus.data.distribution import Distribution
+from paribus.data.types import Floats, Ints
+
+_MARKS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """A small sketch of the distribution function, from which bars of any width can be cut."""
+
+    column: Column
+    marks: Floats
+    """Ascending finite numbers: all that occur if `complete`, else some quantiles."""
+    shares: Floats
+    """The share of all weight above the mark before, up to and including each mark."""
+    counts: Ints
+    """The rows in the same intervals."""
+    complete: bool
+    missing_share: float
+    missing_count: int
+
+    @classmethod
+    def of(cls, column: Column, distribution: Distribution) -> "Histogram":
+        total = distribution.weights.sum() + distribution.missing_weight
+        finite = distribution.finite()
+        marks, shares, counts = finite.values, finite.weights / total, finite.counts
+        complete = column.is_categorical or len(marks) <= 2 * _MARKS
+        if not complete:
+            below = np.cumsum(shares)
+            ranks = np.searchsorted(below, np.linspace(0, below[-1], _MARKS))
+            # Keeping the value before each quantile too keeps a heap of equal values sharp.
+            ends = np.unique(np.r_[ranks - 1, ranks, len(marks) - 1].clip(0, len(marks) - 1))
+            starts = np.r_[0, ends[:-1] + 1]
+            marks = marks[ends]
+            shares, counts = np.add.reduceat(shares, starts), np.add.reduceat(counts, starts)
+        missing = float(distribution.missing_weight / total), distribution.missing_count
+        return cls(column, marks, shares, counts, complete, *missing)
+
+    def between(self, edges: Floats) -> Floats:
+        """The share of the weight between each two ascending edges; the first is included."""
+        edges = np.r_[np.nextafter(edges[0], -np.inf), edges[1:]]
+        below = np.cumsum(self.shares)
+        if self.complete:
+            return np.diff(np.r_[0, below][np.searchsorted(self.marks, edges, "right")])
+        return np.diff(np.interp(edges, self.marks, below, left=0))
+
+    def level_counts(self, numbers: Floats) -> Ints:
+        """The rows at each of these levels of a categorical feature."""
+        counts = np.zeros(len(self.column.levels) + 1, np.int64)
+        counts[self.column.codes(self.marks)] = self.counts
+        counts[-1] = self.missing_count
+        return counts[self.column.codes(numbers)]

@@ -1,0 +1,54 @@
+"""Intervals of a numeric feature, shared by ALE and the M-plot."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.column import Column
+from paribus.data.distribution import Distribution
+from paribus.data.types import Floats, Ints
+from paribus.methods.grids import given_numbers, point_count
+
+DEFAULT_BINS = 20
+
+
+def bin_edges(column: Column, distribution: Distribution, request: Any) -> Floats:
+    """Ascending finite edges, for a number of bins or from the user's own edges.
+
+    K bins have their edges at the minimum and at the quantiles 1/K, ..., 1, so each edge is an
+    observed value and ties leave fewer bins. A constant has one edge; an empty column has none.
+    """
+    if pd.api.types.is_list_like(request):
+        return _given_edges(column, list(request))
+    count, finite = point_count("bins", request, 1), distribution.finite()
+    if not len(finite.values):
+        return finite.values
+    inner = finite.quantiles(np.arange(1, count) / count)
+    return np.unique(np.r_[finite.values[0], inner, finite.values[-1]])
+
+
+def locate(edges: Floats, numbers: Floats) -> Ints:
+    """Each number's bin, from 0 to m - 1; m if it is missing; m + 1 if it is outside the edges.
+
+    Bins are closed on the right, and the first takes its left edge too.
+    """
+    m = max(len(edges) - 1, 0)
+    bins = np.full(len(numbers), m + 1)
+    if m:
+        inside = (numbers >= edges[0]) & (numbers <= edges[-1])
+        bins[inside] = np.searchsorted(edges[1:], numbers[inside])
+    bins[np.isnan(numbers)] = m
+    return bins
+
+
+def _given_edges(column: Column, values: list[Any]) -> Floats:
+    edges = given_numbers(column, values, "bins")
+    if len(edges) < max(2, len(values)) or (np.diff(edges) < 0).any():
+        raise ValueError(
+            f"bins for {column.name!r} must be a number, or at least two edges in strictly "
+            f"ascending order, not {values!r:.80}."
+        )
+    point_count("bins", len(edges) - 1, 1)
+    # Rounded as the column's values were, so that a row on an edge stays on it.
+    return edges if column.is_integer else np.unique(column.snap(edges))

@@ -1,0 +1,212 @@
+"""The values at which a feature is tried."""
+
+import warnings
+from dataclasses import dataclass
+from math import prod
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.arguments import preview, whole_number
+from paribus.data.column import Column
+from paribus.data.distribution import Distribution
+from paribus.data.histogram import Histogram
+from paribus.data.types import Array, Floats, Ints
+from paribus.methods.context import Context
+from paribus.methods.features import Selection, per_feature
+
+DEFAULT_POINTS = 50
+MAX_LEVELS = 5_000
+MAX_CELLS = 1_000_000
+"""The most points, bins or cells in one effect."""
+
+_DAY = 86_400e6
+_NEARLY_ALL = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    feature: int
+    numbers: Floats
+    """Distinct and finite. They ascend, unless the user gave another order."""
+    counts: Ints
+    """The rows nearest to each point."""
+    histogram: Histogram
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def column(self) -> Column:
+        return self.histogram.column
+
+    @property
+    def values(self) -> Array:
+        """The points in the user's terms."""
+        return self.column.to_values(self.numbers)
+
+    @property
+    def points(self) -> Floats:
+        """What the model receives: a fraction given for an integer column stays one."""
+        return self.numbers if self.column.is_integer else self.column.snap(self.numbers)
+
+    @property
+    def has_missing(self) -> bool:
+        return self.histogram.missing_count > 0
+
+    @property
+    def points_and_missing(self) -> Floats:
+        """`points`, then NaN if the column has missing values."""
+        return np.append(self.points, np.nan) if self.has_missing else self.points
+
+
+def make_grids(
+    context: Context, selection: Selection, grid: Any, percentiles: Any
+) -> dict[int, Grid]:
+    """The grid of each selected feature, from the arguments `grid` and `percentiles`."""
+    shares = _shares(percentiles)
+    shared, own = per_feature(context, grid, DEFAULT_POINTS)
+    grids = {}
+    for j in selection.features:
+        column, distribution = context.schema.columns[j], context.data.distribution(j)
+        finite, request = distribution.finite(), own.get(j, shared)
+        if pd.api.types.is_list_like(request):
+            numbers = given_numbers(column, request, "grid")
+        elif not column.is_categorical:
+            numbers = _spaced(column, finite, point_count("grid", request, 2), shares)
+        elif j in own:
+            numbers = commonest(finite, point_count("grid", request, 1))
+        else:
+            numbers = levels(column, finite, selection, "grid", point_count("grid", request, 2))
+        histogram = Histogram.of(column, distribution)
+        grids[j] = Grid(j, numbers, _counts(histogram, finite, numbers), histogram)
+    for term in selection.terms:
+        refuse_many_cells(selection.names_of(term), [len(grids[j]) for j in term], "grid")
+    return grids
+
+
+def point_count(argument: str, request: Any, minimum: int) -> int:
+    count = whole_number(argument, request, minimum)
+    if count > MAX_CELLS:
+        raise ValueError(f"{argument}={count:,} is past the limit of {MAX_CELLS:,}. Pass fewer.")
+    return count
+
+
+def refuse_many_cells(names: tuple[Any, ...], shape: list[int], argument: str) -> None:
+    if prod(shape) > MAX_CELLS:
+        raise ValueError(
+            f"The effect of {list(names)} would have {' × '.join(f'{n:,}' for n in shape)} cells; "
+            f"the limit is {MAX_CELLS:,}. Pass fewer, as in {argument}={{{names[0]!r}: 20}}."
+        )
+
+
+def given_numbers(column: Column, values: Any, argument: str) -> Floats:
+    """The user's own points, in their order, each once."""
+    items = list(values)
+    if not column.is_categorical and any(pd.api.types.is_list_like(item) for item in items):
+        raise TypeError(
+            f"{argument} for {column.name!r} must be one flat list of values. To give each "
+            f"feature its own, pass a mapping: {argument}={{{column.name!r}: [...]}}."
+        )
+    numbers = column.to_numbers(items)
+    if not len(numbers) or not np.isfinite(numbers).all():
+        raise ValueError(
+            f"{argument} for {column.name!r} must hold finite values, not {preview(items)}. "
+            "The effect of a missing value is in the result's `missing`."
+        )
+    return np.asarray(pd.unique(numbers))
+
+
+def levels(
+    column: Column, distribution: Distribution, selection: Selection, argument: str, fallback: int
+) -> Floats:
+    """The levels that have rows. Of far too many, a call over all features takes the commonest."""
+    count = len(distribution.values)
+    if count <= MAX_LEVELS:
+        return distribution.values
+    problem = f"Feature {column.name!r} has {count:,} levels; the limit is {MAX_LEVELS:,}."
+    remedy = f"{argument}={{{column.name!r}: ...}} takes the levels, or how many of the commonest."
+    if not selection.is_everything:
+        raise ValueError(f"{problem} {remedy}")
+    warnings.warn(f"{problem} Only its {fallback:,} commonest are used. {remedy}", stacklevel=5)
+    return commonest(distribution, fallback)
+
+
+def commonest(distribution: Distribution, count: int) -> Floats:
+    """The heaviest levels, in the column's order."""
+    return distribution.values[np.sort(np.argsort(-distribution.weights, kind="stable")[:count])]
+
+
+def nearest(points: Floats, numbers: Floats, exactly: bool) -> Ints:
+    """The position of the point nearest to each number; `len(points)` where it has none."""
+    if not len(points):
+        return np.zeros(len(numbers), np.intp)
+    order = np.argsort(points)
+    found = order[np.searchsorted(_midpoints(points[order]), numbers)]
+    return np.where(points[found] == numbers if exactly else ~np.isnan(numbers), found, len(points))
+
+
+def _midpoints(ascending: Floats) -> Floats:
+    return ascending[:-1] / 2 + ascending[1:] / 2
+
+
+def _counts(histogram: Histogram, finite: Distribution, numbers: Floats) -> Ints:
+    if histogram.column.is_categorical:
+        return histogram.level_counts(numbers)
+    order = np.argsort(numbers)
+    cuts = np.searchsorted(finite.values, _midpoints(numbers[order]), "right")
+    below = np.r_[0, np.cumsum(finite.counts)]
+    return np.diff(below[np.r_[0, cuts, -1]])[np.argsort(order)]
+
+
+def _shares(percentiles: Any) -> Floats:
+    pair = list(percentiles) if pd.api.types.is_list_like(percentiles) else []
+    numeric = len(pair) == 2 and all(isinstance(share, Real) for share in pair)
+    if not (numeric and 0 <= pair[0] < pair[1] <= 1):
+        raise ValueError(
+            "percentiles must be two ascending shares from 0 to 1, such as (0.05, 0.95), "
+            f"not {percentiles!r}."
+        )
+    return np.array(pair, dtype=np.float64)
+
+
+def _spaced(column: Column, finite: Distribution, count: int, shares: Floats) -> Floats:
+    """All values if they are few, else even steps between two quantiles."""
+    if len(finite.values) <= count:
+        return finite.values
+    low, high = finite.quantiles(shares)
+    heap = finite.values[finite.weights.argmax()] if low < high else low
+    is_heaped = low == high or finite.weights.max() >= _NEARLY_ALL * finite.weights.sum()
+    if is_heaped:  # the quantiles of the other rows say where the feature varies
+        others = finite.values != heap
+        ends = Distribution.of(finite.values[others], finite.weights[others]).quantiles(shares)
+        low, high = min(heap, ends[0]), max(heap, ends[1])
+    numbers = 2 * np.linspace(low / 2, high / 2, count)  # in halves, which cannot overflow
+    if is_heaped:
+        numbers[np.abs(numbers - heap).argmin()] = heap
+    return np.unique(_like_the_data(column, finite.values, numbers))
+
+
+def _like_the_data(column: Column, values: Floats, numbers: Floats) -> Floats:
+    """Round to what the dtype holds, and to whole numbers or days where all values are."""
+    if column.timezone is not None:
+        if _are_whole(_wall_clock(column, values) / _DAY):
+            days = np.round(_wall_clock(column, numbers) / _DAY).astype("datetime64[D]")
+            midnights = pd.DatetimeIndex(days).tz_localize(
+                column.timezone, ambiguous=np.ones(len(days), bool), nonexistent="shift_forward"
+            )
+            return column.to_numbers(pd.Series(midnights))
+    elif _are_whole(values / (step := _DAY if column.is_time else 1.0)):
+        numbers = np.round(numbers / step) * step + 0.0  # adding zero turns -0 into 0
+    return column.snap(numbers)
+
+
+def _are_whole(numbers: Floats) -> bool:
+    return bool((numbers == np.round(numbers)).all())
+
+
+def _wall_clock(column: Column, numbers: Floats) -> Floats:
+    local = pd.DatetimeIndex(column.times(numbers), tz="UTC").tz_convert(column.timezone)
+    return np.asarray(local.tz_localize(None).as_unit("us").asi8, dtype=np.float64)

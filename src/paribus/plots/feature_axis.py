@@ -1,0 +1,183 @@
+"""A feature along one side of a chart: numbers, dates or levels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import MaxNLocator
+
+from paribus.data.histogram import Histogram
+from paribus.data.types import Array, Floats, Ints
+from paribus.plots import style
+from paribus.plots.uneven import UnevenScale
+
+MAX_SHOWN_LEVELS = 24
+
+_DAY = 86_400e6
+_TIME_UNITS = {"days": _DAY, "hours": 3_600e6, "minutes": 60e6, "seconds": 1e6, "ms": 1e3}
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureAxis:
+    """Where a grid's points go on the page. Draw `values[axis.shown]` at `axis.positions`."""
+
+    histogram: Histogram
+    numbers: Floats
+    """The whole grid, as the library's numbers."""
+    max_levels: int = MAX_SHOWN_LEVELS
+
+    @classmethod
+    def of(cls, histogram: Histogram, grid: Array) -> "FeatureAxis":
+        """From a grid in the user's terms."""
+        return cls(histogram, histogram.column.to_numbers(grid))
+
+    @property
+    def has_levels(self) -> bool:
+        return self.histogram.column.is_categorical
+
+    @cached_property
+    def shown(self) -> Ints:
+        """The points that are drawn, from left to right: of many levels, the commonest."""
+        if not self.has_levels:
+            return np.argsort(self.numbers)
+        counts = self.histogram.level_counts(self.numbers)
+        return np.sort(np.argsort(-counts, kind="stable")[: self.max_levels])
+
+    @cached_property
+    def positions(self) -> Floats:
+        return self.place(self.numbers[self.shown])
+
+    @property
+    def cell_edges(self) -> Floats:
+        """The edges of cells around the shown points, halfway between neighbours."""
+        at = self.positions
+        if len(at) < 2 or self.has_levels:
+            return np.r_[at - 0.5, at[-1:] + 0.5]
+        return np.r_[at[0], (at[:-1] + at[1:]) / 2, at[-1]]
+
+    @property
+    def name(self) -> str:
+        return style.label(self.histogram.column.name, 40)
+
+    @property
+    def title(self) -> str:
+        """The axis label, which owns up to an uneven scale and to levels that are left out."""
+        column, total = self.histogram.column, len(self.histogram.marks)
+        if self.has_levels and len(self.shown) < total:
+            return f"{self.name} ({len(self.shown)} of {total:,} levels)"
+        remarks = [self._time_unit] if column.kind == "duration" else []
+        remarks += ["uneven scale"] if self.uneven else []
+        return f"{self.name} ({', '.join(remarks)})" if remarks else self.name
+
+    @cached_property
+    def uneven(self) -> UnevenScale | None:
+        return None if self.has_levels else UnevenScale.if_needed(self.positions)
+
+    def place(self, numbers: Floats) -> Floats:
+        """The coordinates of any numbers of this feature; NaN for a level that is not shown."""
+        column = self.histogram.column
+        if self.has_levels:
+            slots = np.full(len(column.levels) + 1, np.nan)
+            slots[column.codes(self.numbers[self.shown])] = np.arange(len(self.shown))
+            return np.asarray(slots[column.codes(numbers)])
+        return numbers / self._unit + self._origin
+
+    def numbers_at(self, positions: Floats) -> Floats:
+        """The inverse of `place`, for numbers and times."""
+        return (positions - self._origin) * self._unit
+
+    def labels(self, limit: int = 28) -> list[str]:
+        """The shown points as text."""
+        values = self.histogram.column.to_values(self.numbers[self.shown])
+        return [style.label(value, limit) for value in values]
+
+    def apply(self, ax: Axes, side: Literal["x", "y"] = "x", margin: float = 0.03) -> None:
+        """Set the scale, limits and ticks of one side of `ax`."""
+        axis = ax.xaxis if side == "x" else ax.yaxis
+        if self.uneven:
+            set_scale = ax.set_xscale if side == "x" else ax.set_yscale
+            set_scale("function", functions=(self.uneven.forward, self.uneven.inverse))
+        ax.set(**{f"{side}lim": self._limits(margin)})
+        if self.has_levels or not len(self.positions):
+            self._level_ticks(axis, _length(ax, side), side)
+        else:
+            self._number_ticks(axis, int(np.clip(_length(ax, side) / 50, 3, 8)))
+
+    def _limits(self, margin: float) -> tuple[float, float]:
+        at = self.positions
+        if self.has_levels or not len(at):
+            return -0.5 - 3 * margin, max(len(at), 1) - 0.5 + 3 * margin
+        if len(at) == 1:
+            half = max(0.5, 1e-6 * abs(at[0]))
+            return at[0] - half, at[0] + half
+        ends = self.uneven.forward(at[[0, -1]]) if self.uneven else at[[0, -1]]
+        ends = ends + np.array([-margin, margin]) * np.ptp(ends)
+        low, high = self.uneven.inverse(ends) if self.uneven else ends
+        return low, high
+
+    def _number_ticks(self, axis: Axis, count: int) -> None:
+        column, at = self.histogram.column, self.positions
+        if column.kind == "date":
+            zone: Any = column.timezone or "UTC"
+            axis.axis_date(zone)
+            locator = dates.AutoDateLocator(zone, minticks=3, maxticks=count + 4)  # type: ignore[no-untyped-call]
+            axis.set_major_locator(locator)
+            axis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
+            if self.uneven:
+                axis.set_ticks(self.uneven.ticks(3))
+                axis.set_major_formatter(dates.DateFormatter("%Y-%m-%d", zone))  # type: ignore[no-untyped-call]
+        elif self.uneven or len(at) == 1:
+            ticks = self.uneven.ticks(count) if self.uneven else at
+            axis.set_ticks(ticks, [style.label(t) for t in ticks])
+        else:
+            digits = len(style.number(np.abs(at).max(), 1))
+            whole = bool((at == np.round(at)).all())
+            steps = [1, 2, 5, 10]
+            axis.set_major_locator(
+                MaxNLocator(count if digits < 8 else 2, integer=whole, steps=steps)
+            )
+            style.readable_numbers(axis)
+
+    def _level_ticks(self, axis: Axis, length: float, side: str) -> None:
+        """Each level with its rows: on two lines if they fit side by side, else turned."""
+        names = self.labels(20)
+        counts = self.histogram.level_counts(self.numbers[self.shown]) if names else np.zeros(0)
+        stacked = [f"{name}\nn={count:,}" for name, count in zip(names, counts, strict=True)]
+        room = length / max(len(names), 1)
+        widest = max((_width(line) for text in stacked for line in text.split("\n")), default=0)
+        if side == "x" and widest <= room:
+            axis.set_ticks(self.positions, stacked, fontsize=8.5)
+            return
+        texts = [f"{name} ({count:,})" for name, count in zip(names, counts, strict=True)]
+        turn: dict[str, Any] = {"ha": "right", "rotation": 45, "rotation_mode": "anchor"}
+        turn = {} if side == "y" else turn if room > 16 else {"rotation": 90}
+        axis.set_ticks(self.positions, texts, fontsize=np.clip(0.75 * room, 6, 8.5), **turn)
+
+    @property
+    def _time_unit(self) -> str:
+        longest = np.abs(self.numbers).max(initial=0)
+        return next((unit for unit, size in _TIME_UNITS.items() if longest >= 2 * size), "ms")
+
+    @property
+    def _unit(self) -> float:
+        kind = self.histogram.column.kind
+        return {"date": _DAY, "duration": _TIME_UNITS[self._time_unit]}.get(kind, 1.0)
+
+    @property
+    def _origin(self) -> float:
+        is_date = self.histogram.column.kind == "date"
+        return float(dates.date2num(np.datetime64("1970-01-01"))) if is_date else 0.0  # type: ignore[no-untyped-call]
+
+
+def _length(ax: Axes, side: str) -> float:
+    """Of one side of the axes, in points."""
+    return float((ax.bbox.width if side == "x" else ax.bbox.height) * 72 / ax.figure.dpi)
+
+
+def _width(text: str) -> float:
+    """Roughly, in points. East Asian letters are twice as wide."""
+    return 4 + sum(9.0 if ord(letter) > 0x2E7F else 5.6 for letter in text)

@@ -1,0 +1,128 @@
+"""The effect of one feature or of a pair: what PDP, ICE, ALE and the M-plot have in common."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.histogram import Histogram
+from paribus.data.types import Array, Floats, Ints, Name
+from paribus.results.base import Provenance, Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from paribus.plots.feature_axis import FeatureAxis
+
+POINT_COLUMNS = ("point", "point_2")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Effect(Result):
+    """How the prediction varies with one feature, or with a pair.
+
+    Attributes
+    ----------
+    features : tuple
+        The names of the features.
+    grid : tuple of arrays
+        For each feature, its points, its ALE edges, or its levels in order.
+    values : array of shape (*grid_shape, k)
+        The effect at each point, for each of the k outputs.
+    std_error : array
+        The standard error due to the sampling of rows. It leaves out refitting the model.
+    counts : array of int
+        The rows of positive weight at each point, or in each bin or cell.
+    missing : array of shape (k,), or None
+        The effect of a missing value, where the feature has any.
+    individual : array of shape (rows, grid, k), or None
+        For ICE, each row's own curve.
+    """
+
+    features: tuple[Name, ...]
+    grid: tuple[Array, ...]
+    values: Floats
+    std_error: Floats
+    counts: Ints
+    missing: Floats | None = None
+    individual: Floats | None = None
+
+    _histograms: tuple[Histogram, ...]
+    _missing_error: Floats | None = None
+
+    @abstractmethod
+    def plot(self, ax: "Axes | None" = None, *, output: Any = None) -> "Axes":
+        """Draw the effect over the data, for the class or target `output`; return the axes."""
+
+    def to_frame(self) -> pd.DataFrame:
+        """A tidy table: a column for each feature, then `output`, `value` and what goes with it.
+
+        The effect of a missing value comes last, in rows where the feature's column is empty.
+        """
+        return self._with_names(self._table())
+
+    def _with_names(self, table: pd.DataFrame) -> pd.DataFrame:
+        taken = set(table.columns) - set(POINT_COLUMNS)
+        names = [f"{name} (feature)" if name in taken else name for name in self.features]
+        renamed = dict(zip(POINT_COLUMNS, names, strict=False))
+        labels = [renamed.get(label, label) for label in table.columns]
+        return table.set_axis(pd.Index(labels, tupleize_cols=False), axis=1)
+
+    def _columns(self) -> dict[str, Array]:
+        """The table's columns of numbers. Each broadcasts to the shape of `values`."""
+        return {"value": self.values, "std_error": self.std_error, "count": self.counts[..., None]}
+
+    def _missing_columns(self) -> dict[str, Any]:
+        """The same for the missing value. Each broadcasts to the shape of `missing`."""
+        error = np.nan if self._missing_error is None else self._missing_error
+        count = self._histograms[0].missing_count
+        return {"value": self.missing, "std_error": error, "count": count}
+
+    def _table(self) -> pd.DataFrame:
+        """`to_frame()`, with `POINT_COLUMNS` in place of the features' names."""
+        labels = dict(zip(POINT_COLUMNS, self.grid, strict=False)) | {"output": self._outputs()}
+        table = tidy(labels, self._columns())
+        if self.missing is None:
+            return table
+        del labels["point"]
+        return pd.concat([table, tidy(labels, self._missing_columns())], ignore_index=True)
+
+    def _outputs(self) -> Array:
+        return np.fromiter(self.outputs, object)
+
+    def _provenance(self) -> Provenance:
+        return Provenance(
+            scale=self.scale,
+            units=self.units,
+            engine=self.engine,
+            n_rows=self.n_rows,
+            outputs=self.outputs,
+        )
+
+    def _subject(self) -> str:
+        """The features, for a title."""
+        return " × ".join(str(name) for name in self.features)
+
+    def _span(self, output: int | None = None) -> tuple[float, float]:
+        """The lowest and highest value, of one output or of all."""
+        values = self.values if output is None else self.values[..., output]
+        values = values[np.isfinite(values)]
+        return (float(values.min()), float(values.max())) if values.size else (np.nan, np.nan)
+
+    def _axis(self, position: int = 0) -> "FeatureAxis":
+        from paribus.plots.feature_axis import FeatureAxis
+
+        return FeatureAxis.of(self._histograms[position], self.grid[position])
+
+
+def tidy(labels: dict[str, Array], columns: dict[str, Any]) -> pd.DataFrame:
+    """One row for each combination of `labels`, the axes that `columns` broadcast over."""
+    shape = tuple(len(each) for each in labels.values())
+    cells = np.indices(shape, sparse=True)
+    table = {
+        name: pd.Series(each).infer_objects().array.take(np.broadcast_to(index, shape).ravel())
+        for (name, each), index in zip(labels.items(), cells, strict=True)
+    }
+    return pd.DataFrame(table | {n: np.broadcast_to(c, shape).ravel() for n, c in columns.items()})

@@ -1,0 +1,119 @@
+"""Several effects from one call."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.arguments import position_of, preview, whole_number
+from paribus.data.types import Array, Name
+from paribus.results.base import Result
+from paribus.results.effect import POINT_COLUMNS, Effect
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Effects(Result, Mapping[Name, Effect]):
+    """A read-only mapping from features and pairs to their `Effect`.
+
+    The keys are as they were asked for, or the column names if none was. A look-up takes
+    names or positions: `effects["age"]`, `effects[0]`, `effects["age", "income"]`.
+    """
+
+    _effects: Mapping[Name, Effect]
+    _keys: Mapping[tuple[int, ...], Name]
+    """From the positions of an effect's features to its key."""
+    _names: tuple[Name, ...]
+
+    def __getitem__(self, key: Any) -> Effect:
+        if key in self._effects:
+            return self._effects[key]
+        parts = key if isinstance(key, tuple) and key not in self._names else (key,)
+        try:
+            return self._effects[self._keys[tuple(position_of(p, self._names) for p in parts)]]
+        except (KeyError, ValueError):
+            raise KeyError(f"There is no effect of {key!r}. Try one of {preview(self)}.") from None
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self._effects)
+
+    def __len__(self) -> int:
+        return len(self._effects)
+
+    def to_frame(self) -> pd.DataFrame:
+        """All effects in one tidy table.
+
+        `feature` and `point` say where a row is, with `feature_2` and `point_2` for pairs.
+        The other columns are those of `Effect.to_frame`.
+        """
+        table = pd.concat([_long_table(effect) for effect in self.values()], ignore_index=True)
+        first = [name for name in ("feature", "point", "feature_2", "point_2") if name in table]
+        return table[[*first, *table.columns.drop(first)]]
+
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        output: Any = None,
+        top: int = 24,
+        columns: int = 3,
+        sharey: bool = False,
+        **options: Any,
+    ) -> Array:
+        """Draw a grid of panels, one for each effect.
+
+        Parameters
+        ----------
+        ax : axes or array of axes, optional
+            One for each panel, or a single one whose place the panels take.
+        output : name or position, optional
+            The class or target to draw.
+        top : int
+            The most panels. Of more effects, those with the widest range are drawn.
+        columns : int
+            Panels side by side.
+        sharey : bool
+            Give all curves the same vertical range, so that their sizes compare.
+        **options
+            Passed to each effect's `plot`.
+
+        Returns
+        -------
+        array of axes, one for each panel.
+        """
+        from paribus.plots.panels import panel_axes, share_range
+
+        shown = self._widest(whole_number("top", top), self._output(output))
+        note = f"The {len(shown)} widest of {len(self):,} effects" if len(shown) < len(self) else ""
+        panels = panel_axes(ax, len(shown), whole_number("columns", columns), note)
+        for effect, panel in zip(shown, panels, strict=True):
+            effect.plot(panel, output=output, **options)
+        if sharey:
+            share_range(list(panels))
+        return panels
+
+    def _widest(self, count: int, output: int) -> list[Effect]:
+        effects = list(self.values())
+        if len(effects) <= count:
+            return effects
+        widths = np.array([np.ptp(effect._span(output)) for effect in effects])
+        return [effects[i] for i in np.argsort(-widths, kind="stable")[:count]]
+
+    def _title(self) -> str:
+        first = next(iter(self.values()))
+        return first._title() + (f" and {len(self) - 1:,} more" if len(self) > 1 else "")
+
+    def _preview(self) -> pd.DataFrame:
+        rows = [(e._subject(), e.values[..., 0].size, *e._span()) for e in self.values()]
+        return pd.DataFrame(rows, columns=["feature", "points", "lowest", "highest"])
+
+
+def _long_table(effect: Effect) -> pd.DataFrame:
+    table = effect._table()
+    for label, point, name in zip(
+        ("feature", "feature_2"), POINT_COLUMNS, effect.features, strict=False
+    ):
+        table[label] = pd.Series([name] * len(table), dtype=object)
+        table[point] = table[point].astype(object)  # features of all kinds share the column
+    return table
