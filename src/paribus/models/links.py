@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,46 @@ def softmax(raw: Floats) -> Floats:
     return np.asarray(shifted / shifted.sum(axis=-1, keepdims=True))
 
 
+def _normalised_sigmoid(raw: Floats) -> Floats:
+    return softmax(-np.logaddexp(0, -raw))
+
+
+def _softplus(raw: Floats) -> Floats:
+    return np.asarray(np.logaddexp(0, raw))
+
+
+def _signed_square(raw: Floats) -> Floats:
+    return np.asarray(raw * np.abs(raw))
+
+
+def _step(raw: Floats) -> Floats:
+    return (raw > 0).astype(np.float64)
+
+
+def _mean_and_variance(raw: Floats) -> Floats:
+    return np.stack([raw[..., 0], np.exp(2 * raw[..., 1])], axis=-1)
+
+
+def logit(slope: float) -> Link:
+    """The link of a model whose log-odds are `slope` times its raw score."""
+    return LOGIT if slope == 1 else Link(f"log-odds / {slope:g}", partial(sigmoid, slope=slope))
+
+
+def reproduces(link: Link, raw: Floats, response: Floats) -> bool:
+    """Whether `link` turns `raw` into `response`, to single precision."""
+    if raw.shape != response.shape:
+        return False
+    slack = 1e-6 if link is SOFTMAX or link.units.startswith("log-odds") else 0.0
+    with np.errstate(over="ignore"):
+        return bool(np.allclose(link.respond(raw), response, rtol=1e-5, atol=slack))
+
+
 LOGIT = Link("log-odds", sigmoid)
 SOFTMAX = Link("softmax score", softmax)
 LOG = Link("log of prediction", np.exp)
+ONE_VS_REST = Link("log-odds against the rest", _normalised_sigmoid)
+SOFTPLUS = Link("softplus score", _softplus)
+SQUARE_ROOT = Link("square root of prediction", _signed_square)
+STEP = Link("decision score", _step)
+SORTED = Link("quantile before sorting", np.sort)
+UNCERTAINTY = Link("mean, or log of standard deviation", _mean_and_variance)
