@@ -1,0 +1,118 @@
+"""Finding each row's entry in each patch, to count background rows or to look up values."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from paribus.data.types import Floats, Ints, Words
+from paribus.engines.tree.bits import WORD
+from paribus.engines.tree.compiling import kernel, step
+from paribus.engines.tree.shapley.game import Game, Paths
+from paribus.engines.tree.shapley.lanes import LANES, add_to, aligned_zeros, pick, spread
+from paribus.engines.tree.shapley.patches import MAX_BITS, Keys, Patches
+from paribus.engines.tree.shapley.tables import Strips, Tables
+from paribus.engines.tree.shapley.trail import Trail, follow, new_trail
+from paribus.engines.tree.splits import left_word
+from paribus.models.forest import Forest
+
+_TILE = 2048
+"""Rows that share one visit to a patch."""
+
+
+class _Scratch(NamedTuple):
+    trail: Trail
+    words: Words
+    """By bit of the index."""
+    index: Ints
+
+
+def count(
+    game: Game, patches: Patches, keys: Keys, columns: Floats, weights: Floats, counts: Floats
+) -> None:
+    """Add each row's weight to its entry of every patch."""
+    _count(game.forest, game.paths, patches, keys, _new_scratch(game), columns, weights, counts)
+
+
+def look_up(game: Game, tables: Tables, columns: Floats, n_rows: int, sums: Floats) -> None:
+    """Add each row's entry of every table to `sums`."""
+    _look_up(game.forest, game.paths, *tables, _new_scratch(game), columns, n_rows, sums)
+
+
+def _new_scratch(game: Game) -> _Scratch:
+    trail = new_trail(int(game.forest.depth.max()) + 1, _TILE)
+    return _Scratch(trail, np.zeros(MAX_BITS, np.uint64), aligned_zeros(_TILE, dtype=np.uint32))
+
+
+@step
+def _index_rows(
+    forest: Forest,
+    paths: Paths,
+    patches: Patches,
+    keys: Keys,
+    patch: int,
+    scratch: _Scratch,
+    columns: Floats,
+    start: int,
+    size: int,
+) -> None:
+    """Fill `scratch.index`. The trail must still lead to the previous patch."""
+    root, previous = patches.root[patch], patches.root[patch - 1] if patch else -1
+    node = np.int64(forest.roots[patches.tree[patch]])
+    while node != root:
+        above, node = node, node + 1 if root < forest.right[node] else forest.right[node]
+        if node > previous:
+            follow(forest, paths, node, scratch.trail, columns, start, size, above < previous)
+    on_way, n_bits = paths.n_players[root], patches.n_bits[patch]
+    for word in range((size + WORD - 1) // WORD):
+        for bit in range(on_way):
+            scratch.words[bit] = scratch.trail.passing[paths.level[keys.sources[patch, bit]], word]
+        for bit in range(on_way, n_bits):
+            test = keys.sources[patch, bit]
+            values = columns[forest.column[test]]
+            scratch.words[bit] = left_word(forest, test, values, start // WORD + word)
+        spread(scratch.index, word * WORD, scratch.words, n_bits)
+
+
+@kernel
+def _count(
+    forest: Forest,
+    paths: Paths,
+    patches: Patches,
+    keys: Keys,
+    scratch: _Scratch,
+    columns: Floats,
+    weights: Floats,
+    counts: Floats,
+) -> None:
+    for start in range(0, len(weights), _TILE):
+        tile = weights[start : start + _TILE]
+        for patch in range(len(patches.root)):
+            _index_rows(forest, paths, patches, keys, patch, scratch, columns, start, len(tile))
+            entries = counts[keys.first[patch] :]
+            for row in range(len(tile)):
+                entries[scratch.index[row]] += tile[row]
+
+
+@kernel
+def _look_up(
+    forest: Forest,
+    paths: Paths,
+    patches: Patches,
+    keys: Keys,
+    strips: Strips,
+    entries: Floats,
+    scratch: _Scratch,
+    columns: Floats,
+    n_rows: int,
+    sums: Floats,
+) -> None:
+    for start in range(0, n_rows, _TILE):
+        size = min(_TILE, n_rows - start)
+        for patch in range(len(patches.root)):
+            _index_rows(forest, paths, patches, keys, patch, scratch, columns, start, size)
+            for strip in range(strips.of_patch[patch], strips.of_patch[patch + 1]):
+                first, lines = strips.first[strip], strips.lines[strip]
+                for row in range(0, size, LANES):
+                    picked = pick(entries, first, scratch.index, row)
+                    for lane in range(LANES):
+                        add_to(sums, lines[lane], start + row, picked[lane])

@@ -1,0 +1,153 @@
+"""Choosing for each tree, by estimated work, between tables and a walk of the tree itself."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from paribus.data.types import Array, Bools, Floats, Ints
+from paribus.engines.tree.shapley.game import Game, n_cells
+from paribus.engines.tree.shapley.patches import Patches, cut
+from paribus.engines.tree.shapley.quadrature import n_points
+from paribus.engines.tree.shapley.tables import n_strips
+from paribus.engines.tree.shapley.walk import walk_steps
+
+# Limits on memory. A table entry takes 64 bytes; a count, or a cell of a block, takes 8.
+KEPT_ENTRIES = 2_500_000
+PATCH_ENTRIES = 1_000_000
+BATCH_ENTRIES = 200_000
+COUNTS = 3_000_000
+BLOCK_CELLS = 4_000_000
+
+BLOCK_ROWS = 1024
+REMAKING_BLOCK_ROWS = 32_768
+"""Where tables are made anew for each block, many rows must share the cost."""
+
+# Nanoseconds on a recent core. A wrong guess costs time, never accuracy.
+_NEW_ENTRY, _LEAF_ENTRY, _LEAF_SET = 15.0, 1.0, 0.6
+_INDEX, _LOOK_UP, _FAR_LOOK_UP, _COUNT = 0.5, 1.4, 4.0, 0.8
+_EDGE, _EDGE_ROW, _POINT_ROW, _PAIR_POINT_ROW = 40.0, 0.2, 0.2, 0.1
+_FORK, _MOVE, _CELL = 20.0, 1.0, 3.0
+
+_NEAR_BITS = 12
+"""Larger tables fall out of the processor's caches."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Every tree with splits is in one of the first three masks."""
+
+    kept: Bools
+    """Tables made once."""
+    remade: Bools
+    """Tables that do not fit in memory together, made a few at a time for each block of rows."""
+    walked: Bools
+    block_rows: int
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Planner:
+    game: Game
+
+    @cached_property
+    def patches(self) -> Patches:
+        return cut(self.game)
+
+    @cached_property
+    def counted(self) -> Bools:
+        """The trees for which a summary holds counts, so that they need no background rows."""
+        entries = self._by_tree(self.patches.entries())
+        return _first_that_fit(self._can_tabulate(pairs=True), entries, entries, COUNTS)
+
+    @property
+    def needs_rows(self) -> bool:
+        return bool((self._has_splits & ~self.counted).any())
+
+    def patches_of(self, trees: Bools) -> Patches:
+        return self.patches.take(trees[self.patches.tree])
+
+    def batches(self, trees: Bools, pairs: bool) -> list[Patches]:
+        """The trees' patches, in runs whose tables are small."""
+        patches = self.patches_of(trees)
+        batch = np.cumsum(self._table_entries(patches, pairs)) // BATCH_ENTRIES
+        edges = [*np.flatnonzero(np.diff(batch, prepend=-1)), len(batch)]
+        return [patches.take(slice(start, end)) for start, end in pairwise(edges)]
+
+    def plan(self, n_rows: int, n_background: int | None, pairs: bool) -> Plan:
+        game, possible = self.game, self._can_tabulate(pairs)
+        making, looking = self._table_work(pairs)
+        cells = n_cells(game.n_groups, pairs) * game.n_outputs * (1 + pairs) + len(game.columns)
+        most_rows = max(1, BLOCK_CELLS // cells)
+        remaking_rows = min(most_rows, REMAKING_BLOCK_ROWS)
+        if n_background is None:
+            walking, remaking, fixed = self._quadrature_work(n_rows, pairs), np.inf, 0.0
+        else:
+            counting = n_background * (_INDEX + _COUNT) * self._by_tree(1)
+            walking = np.where(self.counted, np.inf, n_rows * self._walk_work(n_background, pairs))
+            making = making + counting * ~self.counted
+            remaking = making * -(-max(n_rows, 1) // remaking_rows) + n_rows * looking
+            fixed = counting[self.counted].sum() + n_background * _MOVE * game.forest.depth.sum()
+        keeping = making + n_rows * looking
+        entries = self._by_tree(self._table_entries(self.patches, pairs))
+        saving = np.minimum(walking, remaking) - keeping
+        wanted = possible & (keeping < walking)
+        kept = _first_that_fit(wanted, -saving / np.maximum(entries, 1), entries, KEPT_ENTRIES)
+        remade = possible & ~kept & (remaking < walking)
+        walked = self._has_splits & ~kept & ~remade
+        work = np.select([kept, remade, walked], [keeping, remaking, walking]).sum()
+        block_rows = remaking_rows if remade.any() else min(most_rows, BLOCK_ROWS)
+        return Plan(
+            kept, remade, walked, block_rows, 1e-9 * (work + fixed + _CELL * n_rows * cells)
+        )
+
+    @property
+    def _has_splits(self) -> Bools:
+        return self.game.forest.depth > 0
+
+    def _by_tree(self, by_patch: Array | float) -> Floats:
+        tree, n_trees = self.patches.tree, len(self.game.forest.output)
+        return np.bincount(tree, np.broadcast_to(by_patch, tree.shape), n_trees).astype(float)
+
+    def _table_entries(self, patches: Patches, pairs: bool) -> Ints:
+        return patches.entries() * n_strips(self.game, patches, pairs)
+
+    def _can_tabulate(self, pairs: bool) -> Bools:
+        too_large = self._table_entries(self.patches, pairs) > PATCH_ENTRIES
+        return (self._by_tree(1) > 0) & (self._by_tree(too_large) == 0)
+
+    def _table_work(self, pairs: bool) -> tuple[Floats, Floats]:
+        """By tree: to make its tables, and to look up one row."""
+        game, patches = self.game, self.patches
+        strips, leaves = n_strips(game, patches, pairs), (patches.end - patches.root + 1) // 2
+        d = np.minimum(patches.n_players, game.paths.n_players[patches.end - 1])
+        solving = _LEAF_SET * (d + 4) * 2.0**d * (strips / game.width + 1)
+        filling = patches.entries() * (_NEW_ENTRY * strips + _LEAF_ENTRY * leaves * (strips + 1))
+        look_up = np.where(patches.n_bits > _NEAR_BITS, _FAR_LOOK_UP, _LOOK_UP)
+        return self._by_tree(leaves * solving + filling), self._by_tree(_INDEX + strips * look_up)
+
+    def _quadrature_work(self, n_rows: int, pairs: bool) -> Floats:
+        game, roots = self.game, self.game.forest.roots
+        edges, points = np.diff(roots) - 1, n_points(game)
+        per_row = edges * (_EDGE_ROW + points * _POINT_ROW)
+        if pairs:
+            partners = np.add.reduceat(game.paths.n_players, roots[:-1], dtype=float) - edges
+            per_row += partners * (_EDGE_ROW + points * _PAIR_POINT_ROW)
+        work: Floats = game.width * (edges * _EDGE + per_row * max(n_rows, 8))
+        return work
+
+    def _walk_work(self, n_background: int, pairs: bool) -> Floats:
+        """By tree, for one row."""
+        forks, moves = walk_steps(self.game, n_background)
+        crediting = self.game.width * (self.game.most_players / 2 if pairs else 1)
+        work: Floats = forks * _FORK * (1 + crediting) / 2 + moves * _MOVE
+        return work
+
+
+def _first_that_fit(wanted: Bools, rank: Floats, size: Floats, room: int) -> Bools:
+    """Those wanted, lowest rank first, while their sizes add up to no more than `room`."""
+    order = np.argsort(rank, kind="stable")
+    fits = np.zeros(len(wanted), np.bool_)
+    fits[order] = np.cumsum((size * wanted)[order]) <= room
+    return wanted & fits

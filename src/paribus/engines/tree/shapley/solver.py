@@ -1,0 +1,137 @@
+"""Exact Shapley values of a forest's raw sum."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from paribus.data.schema import Schema
+from paribus.data.types import Bools, Floats, Groups, Ints
+from paribus.engines.contract import group_of_feature
+from paribus.engines.tree.shapley.background import Chunk, Summary, counts_of, summarise
+from paribus.engines.tree.shapley.game import Game
+from paribus.engines.tree.shapley.indexing import look_up
+from paribus.engines.tree.shapley.patches import Patches
+from paribus.engines.tree.shapley.planning import Planner
+from paribus.engines.tree.shapley.quadrature import integrate
+from paribus.engines.tree.shapley.tables import Tables, tabulate
+from paribus.engines.tree.shapley.walk import walk_all, walk_each
+from paribus.models.tree_model import Encoding, TreeModel
+
+MAX_KEPT_CELLS = 50_000_000
+"""The most cells of background rows (400 MB) held for trees that are too large to be counted."""
+
+_Batch = tuple[Patches, Floats | None]
+"""Patches, with the background's counts if the summary has them."""
+
+
+@dataclass(frozen=True, eq=False)
+class TreeSolver:
+    game: Game
+    encoding: Encoding
+    schema: Schema
+    pairs: bool
+    block_rows: int
+    base: Floats
+    kept: list[Tables]
+    remade: list[_Batch]
+    walked: Ints
+    background: tuple[Chunk, ...] | None
+    """None means training covers."""
+    weight: float
+    """Of the background."""
+
+    def __call__(self, rows: Floats) -> Floats:
+        game, n_rows, pairs = self.game, len(rows), self.pairs
+        columns, sums = game.tested(self.encoding(self.schema, rows)), game.new_sums(n_rows, pairs)
+        for tables in self.kept:
+            look_up(game, tables, columns, n_rows, sums)
+        for batch in self.remade:
+            look_up(game, _tables(game, batch, self.background, pairs), columns, n_rows, sums)
+        if self.background is None:
+            integrate(game, self.walked, columns, n_rows, pairs, sums)
+        elif len(self.walked):
+            for background, weights in self.background:
+                walk_all(game, self.walked, columns, n_rows, background, weights, pairs, sums)
+        sums /= self.weight
+        return game.values(sums, n_rows, pairs)
+
+
+@dataclass(frozen=True)
+class TreeShapley:
+    """Implements `ExactShapley`."""
+
+    trees: TreeModel
+    schema: Schema
+
+    def seconds(self, groups: Groups, n_rows: int, n_background: int | None, pairs: bool) -> float:
+        """A rough cost on one core; infinite if the background would not fit in memory."""
+        planner = Planner(self._game(groups))
+        cells = (n_background or 0) * len(planner.game.columns)
+        if cells > MAX_KEPT_CELLS and planner.needs_rows:
+            return np.inf
+        return float(planner.plan(n_rows, n_background, pairs).seconds)
+
+    def summarise(self, groups: Groups, rows: Floats, weights: Floats) -> Summary:
+        planner = Planner(self._game(groups))
+        counted, encoded = planner.patches_of(planner.counted), self._encode(rows)
+        return summarise(planner.game, counted, planner.needs_rows, encoded, weights)
+
+    def solver(
+        self, groups: Groups, summary: Summary | None, n_rows: int, pairs: bool
+    ) -> TreeSolver:
+        game = self._game(groups)
+        planner = Planner(game)
+        plan = planner.plan(n_rows, summary.n_rows if summary else None, pairs)
+        background = summary.chunks if summary else None
+        kept = _batches(planner, plan.kept, summary, pairs)
+        return TreeSolver(
+            game=game,
+            encoding=self.trees.encoding,
+            schema=self.schema,
+            pairs=pairs,
+            block_rows=plan.block_rows,
+            base=game.forest.base + (summary.total / summary.weight if summary else 0),
+            kept=[_tables(game, batch, background, pairs) for batch in kept],
+            remade=list(_batches(planner, plan.remade, summary, pairs)),
+            walked=np.flatnonzero(plan.walked),
+            background=background,
+            weight=summary.weight if summary else 1.0,
+        )
+
+    def against(self, groups: Groups, rows: Floats, donors: Floats, picks: Ints) -> Floats:
+        game = self._game(groups)
+        needed, picked = np.unique(picks, return_inverse=True)
+        columns, others = (game.tested(self._encode(each)) for each in (rows, donors[needed]))
+        sums = game.new_sums(picks.size, pairs=False)
+        walk_each(game, columns, others, picked.reshape(picks.shape), sums)
+        values = game.values(sums, picks.size, pairs=False)
+        return values.reshape(*picks.shape, *values.shape[1:])
+
+    def _game(self, groups: Groups) -> Game:
+        group = group_of_feature(groups, len(self.schema.columns))
+        return Game.of(self.trees.forest, group[self.trees.encoding.owner], len(groups))
+
+    def _encode(self, rows: Floats) -> Floats:
+        return self.trees.encoding(self.schema, rows)
+
+
+def _batches(
+    planner: Planner, trees: Bools, summary: Summary | None, pairs: bool
+) -> Iterator[_Batch]:
+    if summary is None:
+        yield from ((patches, None) for patches in planner.batches(trees, pairs))
+        return
+    yield from ((patches, None) for patches in planner.batches(trees & ~planner.counted, pairs))
+    counted = planner.patches_of(planner.counted)
+    counts = summary.counts[np.repeat(trees[counted.tree], counted.entries())]
+    for patches in planner.batches(trees & planner.counted, pairs):
+        own, counts = np.split(counts, [patches.entries().sum()])
+        yield patches, own
+
+
+def _tables(game: Game, batch: _Batch, background: tuple[Chunk, ...] | None, pairs: bool) -> Tables:
+    patches, counts = batch
+    if counts is None and background is not None:
+        counts = counts_of(game, patches, background)
+    return tabulate(game, patches, counts, pairs)
