@@ -3,6 +3,9 @@
 from importlib import import_module
 from typing import Any
 
+from narwhals.dependencies import is_dask_dataframe
+
+from paribus.data.dataset import Dataset, Table
 from paribus.data.schema import Schema
 from paribus.methods.binding import bind, make_runner, make_seed, read_table
 from paribus.methods.context import Context
@@ -41,12 +44,25 @@ class Explainer:
         n_jobs: int | None = -1,
         random_state: Any = 0,
         progress: bool | None = None,
+        client: Any = None,
     ) -> None:
         runner, seed = make_runner(n_jobs, progress), make_seed(random_state)
-        table = read_table(X, y, sample_weight, Schema.of(X, categorical, feature_names))
-        chosen, reason = bind(model, X, y, table, engine)
+        data: Dataset
+        if is_dask_dataframe(X):
+            from paribus.cluster import bind_partitioned
+
+            data, chosen, reason, runner = bind_partitioned(
+                model, X, y, sample_weight, categorical, feature_names, engine, progress, client
+            )
+        else:
+            data = read_table(X, y, sample_weight, Schema.of(X, categorical, feature_names))
+            chosen, reason = bind(model, X, y, data, engine)
+            if client is not None:
+                from paribus.cluster import ClusterRunner
+
+                runner = ClusterRunner(client, progress)
         name = name or getattr(model, "__name__", type(model).__name__)
-        self._context = Context(table, chosen, reason, runner, seed, str(name))
+        self._context = Context(data, chosen, reason, runner, seed, str(name))
 
     @property
     def engine(self) -> str:
@@ -55,6 +71,15 @@ class Explainer:
     @property
     def engine_reason(self) -> str:
         return self._context.engine_reason
+
+    def shap(self, X: Any = None, **options: Any) -> Any:
+        if is_dask_dataframe(X) or (X is None and not isinstance(self._context.data, Table)):
+            from paribus.cluster import lazy_shap
+
+            return lazy_shap(self._context, X, **options)
+        from paribus.methods.shap import shap
+
+        return shap(self._context, X, **options)
 
     def __getattr__(self, name: str) -> Any:
         if name not in _METHODS:

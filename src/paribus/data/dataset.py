@@ -27,6 +27,8 @@ class Block:
     y: Array | None
     positions: Ints
     """Where these rows are in their table."""
+    keys: Words | None = None
+    """On a cluster: one per row, whatever the order and partitions (see `paribus.data.keys`)."""
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -5,13 +5,14 @@ outputs. Engines hold no state that a call changes, so threads can share them.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 
+from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.models.predictor import Predictor
@@ -142,3 +143,31 @@ def group_of_feature(groups: Groups, n_features: int) -> Ints:
     for position, members in enumerate(groups):
         group[list(members)] = position
     return group
+
+
+def mixed_rows(
+    own: Floats, others: Floats, pairs: Ints, present: Bools, groups: Groups, owner: Ints
+) -> Callable[[slice], Floats]:
+    """A builder of any part of the rows of `Engine.coalitions`, in encoded columns."""
+    player = group_of_feature(groups, sum(map(len, groups)))[owner]
+    own, others = np.ascontiguousarray(own), np.ascontiguousarray(others)
+
+    def build(part: slice) -> Floats:
+        from_own = present[part].take(player, axis=1)
+        return np.where(from_own, own.take(pairs[part, 0], 0), others.take(pairs[part, 1], 0))
+
+    return build
+
+
+def encoded_points(
+    sweep: Sweep, row: Floats, encode: Callable[[Floats], Floats], columns: Ints
+) -> Floats:
+    """`(G, len(columns))`: a sweep's points in the encoded columns that its features own."""
+    encoded = np.empty((len(sweep.points), len(columns)))
+    size = max(1, BLOCK_CELLS // len(row))
+    for start in range(0, len(encoded) if len(columns) else 0, size):
+        points = sweep.points[start : start + size]
+        rows = np.tile(row, (len(points), 1))
+        rows[:, sweep.features] = points
+        encoded[start : start + size] = encode(rows)[:, columns]
+    return encoded

@@ -8,7 +8,7 @@ import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
-from paribus.engines.contract import Engine, Sweep, group_of_feature
+from paribus.engines.contract import Engine, Sweep, mixed_rows
 
 CALL_ROWS = 2**15
 """Rows per predict call: enough to hide a pipeline's overhead, few enough to answer Ctrl-C."""
@@ -25,7 +25,7 @@ class _Stack(NamedTuple):
 class GenericEngine(Engine):
     name = "generic"
 
-    # A subclass that encodes once overrides these three.
+    # A subclass that encodes once overrides `owner`, `encode`, `call` and `points`.
 
     @property
     def owner(self) -> Ints:
@@ -90,13 +90,8 @@ class GenericEngine(Engine):
         groups: Groups,
         scale: Scale,
     ) -> Floats:
-        own, others = (np.ascontiguousarray(self.encode(each)) for each in (rows, donors))
-        player = group_of_feature(groups, len(self.schema.columns))[self.owner]
-
-        def mixed(part: slice) -> Floats:
-            from_own = present[part].take(player, axis=1)
-            return np.where(from_own, own.take(pairs[part, 0], 0), others.take(pairs[part, 1], 0))
-
+        own, others = self.encode(rows), self.encode(donors)
+        mixed = mixed_rows(own, others, pairs, present, groups, self.owner)
         return self._in_calls(len(pairs), mixed, scale)
 
     def _columns(self, features: Sequence[int]) -> Ints:

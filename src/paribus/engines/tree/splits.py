@@ -70,3 +70,20 @@ def partition(forest: Forest, node: int, values: Floats, rows: Ints) -> int:
         rows[i], rows[count] = rows[count], row
         count += np.uint64((value <= threshold) | ((value != value) & missing_left))
     return int(count)
+
+
+@step
+def select(forest: Forest, node: int, values: Floats, rows: Ints, left: bool, out: Ints) -> int:
+    """Copy to `out` those of `rows` that go left (or right), and return their number."""
+    count = np.uint64(0)
+    if forest.table_size[node]:
+        for i in range(len(rows)):
+            out[count] = row = rows[i]
+            count += np.uint64(_level_goes_left(forest, node, values[row]) == left)
+        return int(count)
+    threshold, missing_left = forest.threshold[node], forest.missing_left[node]
+    for i in range(len(rows)):
+        out[count] = row = rows[i]
+        value = values[row]
+        count += np.uint64(((value <= threshold) | ((value != value) & missing_left)) == left)
+    return int(count)

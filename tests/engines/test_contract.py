@@ -1,0 +1,115 @@
+"""Both engines equal a plain loop, on random forests."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paribus.engines.contract import Sweep
+from paribus.engines.generic import engine as generic
+from paribus.engines.tree import averages
+from paribus.models.links import SOFTMAX
+from tests.engines.random_forests import (
+    N_FEATURES,
+    WithNegatedFirst,
+    next_node,
+    random_engines,
+    random_values,
+)
+
+seeds = st.integers(0, 2**32)
+links = st.sampled_from([None, SOFTMAX])
+scales = st.sampled_from(["response", "raw"])
+GROUPS = [(0,), (3, 1), (2,)]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _small_batches():
+    """So that small cases cross the boundaries of predict calls and of batches of trees."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(generic, "CALL_ROWS", 150)
+        patch.setattr(averages, "_BATCH_NODES", 16)
+        yield
+
+
+def close(actual, expected):
+    np.testing.assert_allclose(actual, expected, rtol=1e-11, atol=1e-11)
+
+
+def replaced(rows, features, values):
+    changed = rows.copy()
+    changed[:, features] = values
+    return changed
+
+
+@given(seeds, links, scales, st.sampled_from([(1, 64), (3, 130), (64, 3), (70, 5)]), st.booleans())
+def test_curves_and_their_sums(seed, link, scale, sizes, weighted):
+    rng = np.random.default_rng(seed)
+    *_, engines = random_engines(rng, link)
+    rows = random_values(rng, (sizes[0], N_FEATURES))
+    weights = rng.integers(0, 3, len(rows)) / 2 if weighted else np.ones(len(rows))
+    sweeps = [Sweep(group, random_values(rng, (sizes[1], len(group)))) for group in GROUPS]
+    predict = engines[0].predictor.predict
+    truths = [
+        np.stack([predict(replaced(rows, s.features, point), scale) for point in s.points], axis=1)
+        for s in sweeps
+    ]
+    for engine in engines:
+        close(list(engine.curves(rows, sweeps, scale)), truths)
+        close(
+            engine.curve_sums(rows, weights, sweeps, scale),
+            np.einsum("n,sngk->sgk", weights, truths),
+        )
+
+
+@given(seeds, links, scales, st.sampled_from([1, 40, 200]))
+def test_predictions_and_swaps(seed, link, scale, n_rows):
+    rng = np.random.default_rng(seed)
+    *_, engines = random_engines(rng, link)
+    rows, *donors = random_values(rng, (3, n_rows, N_FEATURES))
+    predict = engines[0].predictor.predict
+    truth = [[predict(replaced(rows, g, d[:, g]), scale) for d in donors] for g in GROUPS]
+    for engine in engines:
+        close(engine.predict(rows, scale), predict(rows, scale))
+        close(list(engine.swapped(rows, donors, GROUPS, scale)), truth)
+
+
+@given(seeds, links, scales)
+def test_coalitions(seed, link, scale):
+    rng = np.random.default_rng(seed)
+    *_, engines = random_engines(rng, link)
+    rows, donors = random_values(rng, (2, 5, N_FEATURES))
+    pairs, present = rng.integers(0, 5, (200, 2)), rng.random((200, len(GROUPS))) < 0.5
+    mixed = donors[pairs[:, 1]]
+    for i, g in np.argwhere(present):
+        mixed[i, GROUPS[g]] = rows[pairs[i, 0], GROUPS[g]]
+    for engine in engines:
+        found = engine.coalitions(rows, donors, pairs, present, GROUPS, scale)
+        close(found, engine.predictor.predict(mixed, scale))
+
+
+def by_covers(tree, node, encoded, free):
+    if tree.left[node] < 0:
+        return tree.value[node]
+    if free[tree.column[node]]:
+        return by_covers(tree, next_node(tree, node, encoded[tree.column[node]]), encoded, free)
+    children = [tree.left[node], tree.right[node]]
+    covers = tree.cover[children]
+    below = [by_covers(tree, child, encoded, free) for child in children]
+    return np.average(below, axis=0, weights=covers if covers.any() else None)
+
+
+@given(seeds, st.sampled_from(GROUPS))
+def test_training_curves_follow_free_splits_and_average_the_others(seed, features):
+    rng = np.random.default_rng(seed)
+    trees, base, (engine, _) = random_engines(rng)
+    points = random_values(rng, (9, len(features)))
+    rows = replaced(np.zeros((9, N_FEATURES)), features, points)
+    free = np.isin(WithNegatedFirst.owner, features)
+    truth = np.tile(base, (9, 1))
+    for encoded, score in zip(WithNegatedFirst()(None, rows), truth, strict=True):
+        for tree in trees:
+            score[tree.output : tree.output + tree.value.shape[1]] += by_covers(
+                tree, 0, encoded, free
+            )
+    close(engine.training_curves(rows[0], [Sweep(features, points)])[0], truth)
