@@ -1,13 +1,51 @@
 """Choosing the fastest engine that gives the model's own predictions."""
 
+import warnings
+
 from paribus.data.dataset import Table
 from paribus.engines.contract import Engine
+from paribus.engines.generic.encoded import encode_once
 from paribus.engines.generic.engine import GenericEngine
 from paribus.models.predictor import Predictor
+from paribus.models.tree_model import Unsupported
+from paribus.models.trees import read_trees
+from paribus.models.unwrapping import unwrap
 
 
 def choose_engine(predictor: Predictor, witnesses: Table, wanted: str) -> tuple[Engine, str]:
     """The engine and the reason for it. `witnesses` are real rows to check a reading on."""
-    if wanted == "tree":
-        raise ValueError("The tree engine cannot serve this model: it has no reader.")
-    return GenericEngine(predictor, witnesses.schema), "no tree reader"
+    if wanted == "generic":
+        return _generic(predictor, witnesses, 'engine="generic" was asked for')
+    last = unwrap(predictor.model)[1]
+    name = getattr(last, "__name__", type(last).__name__)
+    try:
+        engine, count = _tree(predictor, witnesses)
+    except Exception as error:  # a new layout can break a reader anywhere; the model still works
+        cause = (
+            str(error) if isinstance(error, Unsupported) else f"reading it failed with {error!r}"
+        )
+        if wanted == "tree":
+            raise ValueError(
+                f'The tree engine cannot serve {name}: {cause}. Pass engine="auto" to call the '
+                "model instead."
+            ) from error
+        return _generic(predictor, witnesses, f"{name}: {cause}")
+    return engine, f"{name}: its trees reproduce its predictions on {count:,} check rows"
+
+
+def _tree(predictor: Predictor, witnesses: Table) -> tuple[Engine, int]:
+    candidate = read_trees(predictor, witnesses)
+    # Only now, so that other models never load numba.
+    from paribus.engines.tree.engine import TreeEngine
+    from paribus.engines.tree.verifying import verify
+
+    with warnings.catch_warnings(action="ignore"):  # about probes, which are not the user's rows
+        count = verify(predictor, candidate, witnesses)
+    return TreeEngine(predictor, witnesses.schema, candidate.trees), count
+
+
+def _generic(predictor: Predictor, witnesses: Table, reason: str) -> tuple[Engine, str]:
+    try:
+        return encode_once(predictor, witnesses), f"{reason}; its columns are encoded once"
+    except Exception:  # only a shortcut is lost
+        return GenericEngine(predictor, witnesses.schema), reason

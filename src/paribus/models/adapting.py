@@ -43,7 +43,9 @@ def adapt(model: Any, sample: Any, targets: tuple[Name, ...] | None) -> Predicto
     methods = ("predict", "predict_proba", "decision_function")
     if isinstance(model, type):
         raise TypeError(f"model is the class {model.__name__}. Pass a fitted instance of it.")
-    if not callable(model) and not any(hasattr(type(model), m) or hasattr(model, m) for m in methods):
+    if not callable(model) and not any(
+        hasattr(type(model), m) or hasattr(model, m) for m in methods
+    ):
         raise TypeError(
             "model must be a fitted estimator, a booster, or a function from a table to "
             f"predictions, not {type(model).__name__}."
@@ -79,7 +81,9 @@ def _adapt(model: Any, method: str | None, trial: _Trial) -> Predictor:
         raw = trial.shaped(trial(score))
     except (TypeError, ValueError):  # a subclass's predict need not take the library's options
         return predictor
-    return replace(predictor, link=link, score=score) if reproduces(link, raw, response) else predictor
+    return (
+        replace(predictor, link=link, score=score) if reproduces(link, raw, response) else predictor
+    )
 
 
 def _face(model: Any, method: str | None, traits: Traits, trial: _Trial) -> Predictor:

@@ -60,7 +60,7 @@ def _xgboost(model: Any) -> Traits:
     learner = json.loads(booster.save_config())["learner"]
     objective = learner["objective"]["name"]
     is_linear = learner["gradient_booster"]["name"] == "gblinear"
-    link = _XGBOOST_LINKS.get(objective)
+    link = XGBOOST_LINKS.get(objective)
     n_targets = int(learner["learner_model_param"]["num_target"])
     if objective == "reg:quantileerror" and n_targets > 1 and _sorts(booster, n_targets):
         link = links.SORTED
@@ -84,7 +84,7 @@ def _xgboost(model: Any) -> Traits:
 
 
 _XGBOOST_UNITS = {"binary:hinge": "class share", "binary:logitraw": "decision score"}
-_XGBOOST_LINKS = {
+XGBOOST_LINKS = {
     "binary:logistic": links.LOGIT,
     "reg:logistic": links.LOGIT,
     "binary:hinge": links.STEP,

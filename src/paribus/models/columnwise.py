@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.schema import Schema
 from paribus.data.types import Ints, Name
-from paribus.models.tree_model import Unsupported
+from paribus.models.tree_model import Encoding, Unsupported
 from paribus.models.unwrapping import is_a, is_passthrough, overridden
 
 _ONE_TO_ONE = (
@@ -41,6 +42,19 @@ def owners(steps: Sequence[Any], schema: Schema) -> Ints:
     return _chain(steps, _Columns(np.arange(len(schema.columns)), schema.labels))
 
 
+def confirm(encoding: Encoding, witnesses: Table) -> None:
+    """Shuffle cells between real rows: each encoded column must follow its own feature's cell."""
+    schema, owner = witnesses.schema, encoding.owner
+    rows = witnesses.rows(slice(max(2, BLOCK_CELLS // len(owner))))
+    donors = np.random.default_rng(0).integers(len(rows), size=rows.shape)
+    expected = np.take_along_axis(encoding(schema, rows), donors[:, owner], axis=0)
+    shuffled = np.take_along_axis(rows, donors, axis=0)
+    for part in (slice(None), slice(1)):  # a lone row shows up steps that look at other rows
+        found = encoding(schema, shuffled[part])
+        if not np.allclose(found, expected[part], rtol=1e-12, atol=0, equal_nan=True):
+            raise Unsupported("a step's output depends on other columns or on other rows")
+
+
 def _chain(steps: Sequence[Any], columns: _Columns) -> Ints:
     for step in steps:
         if not is_passthrough(step):
@@ -53,7 +67,9 @@ def _follow(step: Any, columns: _Columns) -> Ints:
     if len(np.unique(owner)) == 1:  # whatever the step does, it has one feature to do it with
         return owner[:1]
     if method := overridden(step):
-        raise Unsupported(f"the step {type(step).__name__} has its own {method}, which may mix columns")
+        raise Unsupported(
+            f"the step {type(step).__name__} has its own {method}, which may mix columns"
+        )
     if is_a(step, "FrozenEstimator"):
         return _follow(step.estimator, columns)
     if is_a(step, "Pipeline"):

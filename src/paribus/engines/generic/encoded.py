@@ -1,0 +1,100 @@
+"""The generic engine behind a column-wise pipeline: it encodes once and swaps encoded columns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from paribus.data.dataset import Table
+from paribus.data.schema import Schema
+from paribus.data.types import Floats, Ints, Scale
+from paribus.engines.contract import Sweep, encoded_points
+from paribus.engines.generic.engine import GenericEngine
+from paribus.models.adapting import adapt
+from paribus.models.columnwise import confirm, owners
+from paribus.models.encodings import PipelineEncoding, cells_per_row
+from paribus.models.inputs import Inputs
+from paribus.models.predictor import Predictor
+from paribus.models.tree_model import Encoding, Unsupported
+from paribus.models.unwrapping import call_behind, transform, unwrap
+
+_MAX_SPARSE_WIDENING = 16
+"""Past this many columns per stored entry, dense copies cost more than encoding again."""
+
+
+class EncodedEngine(GenericEngine):
+    def __init__(
+        self,
+        predictor: Predictor,
+        schema: Schema,
+        encoding: Encoding,
+        rest: Predictor,
+        form: Schema,
+    ) -> None:
+        """`rest` is the model after the steps in `encoding`, and `form` the table that it takes."""
+        super().__init__(predictor, schema)
+        self._encoding, self._rest, self._form = encoding, rest, form
+
+    @property
+    def owner(self) -> Ints:
+        return self._encoding.owner
+
+    def encode(self, rows: Floats) -> Floats:
+        return self._encoding(self.schema, rows)
+
+    def call(self, encoded: Floats, scale: Scale) -> Floats:
+        return self._rest.predict(self._form.write(encoded), scale)
+
+    def points(self, sweep: Sweep, row: Floats) -> Floats:
+        return encoded_points(sweep, row, self.encode, self._columns(sweep.features))
+
+
+def encode_once(predictor: Predictor, witnesses: Table) -> EncodedEngine:
+    """The engine for a model's leading column-wise steps, or `Unsupported`."""
+    steps, last = unwrap(predictor.model)
+    schema = witnesses.schema
+    count, owner = _leading_steps(steps, schema)
+    table = transform(steps[:count], schema.write(witnesses.rows()))
+    width, stored = table.shape[1], cells_per_row(table)
+    if sparse.issparse(table) and (width > _MAX_SPARSE_WIDENING * stored or not table.data.all()):
+        raise Unsupported("the encoded table is best left sparse")
+    form = Schema.of(table)
+    if any(column.kind != "numeric" for column in form.columns):
+        raise Unsupported("the encoded table holds more than numbers")
+    every = np.arange(width)
+    owner = np.broadcast_to(owner, width).copy()
+    encoding = PipelineEncoding(Inputs(), owner, every, steps[:count], every, stored)
+    confirm(encoding, witnesses)
+    engine = EncodedEngine(predictor, schema, encoding, _rest(steps[count:], last, table), form)
+    _verify(engine, witnesses)
+    return engine
+
+
+def _leading_steps(steps: Sequence[Any], schema: Schema) -> tuple[int, Ints]:
+    for count in range(len(steps), 0, -1):
+        try:
+            return count, owners(steps[:count], schema)
+        except Unsupported:
+            continue
+    raise Unsupported("no leading step acts column by column")
+
+
+def _rest(steps: Sequence[Any], last: Any, table: Any) -> Predictor:
+    alone = adapt(last, transform(steps, table), None)
+    score = alone.score and partial(call_behind, steps, alone.score)
+    return replace(alone, respond=partial(call_behind, steps, alone.respond), score=score)
+
+
+def _verify(engine: EncodedEngine, witnesses: Table) -> None:
+    rows, predictor = witnesses.rows(), engine.predictor
+    scales: tuple[Scale, ...] = ("response", "raw") if predictor.link else ("response",)
+    for scale in scales:
+        expected = predictor.predict(witnesses.schema.write(rows), scale)
+        # Sums may be taken in another order, as the encoded table has another memory layout.
+        is_single = (expected.astype(np.float32) == expected).all()
+        noise = (1e-6 if is_single else 1e-13) * np.abs(expected).max(axis=0)
+        if (np.abs(engine.predict(rows, scale) - expected) > noise).any():
+            raise Unsupported("encoding once changes the predictions")

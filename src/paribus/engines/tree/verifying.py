@@ -1,0 +1,99 @@
+"""The check that a reading must pass before it serves: it reproduces the model's predictions."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from paribus.data.dataset import Table
+from paribus.data.schema import Schema
+from paribus.data.types import Floats
+from paribus.engines.tree.probes import Probes, cell_probes, node_probes
+from paribus.engines.tree.routing import raw_scores
+from paribus.models.adapting import adapt
+from paribus.models.links import reproduces
+from paribus.models.predictor import Predictor
+from paribus.models.tree_model import TreeModel, Unsupported
+from paribus.models.trees import Candidate
+from paribus.models.unwrapping import unwrap
+
+_MAX_REFUSALS = 16
+"""How often a model may refuse a batch of probes before the rest of the batch is given up."""
+
+_MAX_ROUNDING = 0.01
+"""The most that single precision may move the predictions, as a part of their range."""
+
+
+def verify(predictor: Predictor, candidate: Candidate, witnesses: Table) -> int:
+    """Raise `Unsupported` unless the reading is right; return the number of rows compared."""
+    trees, direct = candidate.trees, candidate.last_encoding
+    whole = _Check(predictor, trees, witnesses.schema, candidate.arithmetic)
+    probes: Iterable[Probes] = cell_probes(witnesses, trees.encoding.owner)
+    if trees.encoding is direct:
+        return whole.run(
+            witnesses.rows(), chain(probes, node_probes(trees.forest, direct, witnesses))
+        )
+    # Thresholds cannot be reached through a pipeline, so its last step is probed alone as well.
+    count = whole.run(witnesses.rows(), probes)
+    schema = Schema.of(candidate.last_table)
+    encoded = Table(schema, schema.read(candidate.last_table))
+    last = adapt(unwrap(predictor.model)[1], candidate.last_table, None)
+    alone = _Check(last, replace(trees, encoding=direct), schema, candidate.arithmetic)
+    return count + alone.run(encoded.rows(slice(16)), node_probes(trees.forest, direct, encoded))
+
+
+@dataclass(frozen=True)
+class _Check:
+    predictor: Predictor
+    trees: TreeModel
+    schema: Schema
+    arithmetic: type[np.floating[Any]]
+
+    def run(self, real: Floats, probes: Iterable[Probes]) -> int:
+        answered = [self._ask(real), *(part for each in probes for part in self._accepted(each))]
+        rows, raw, response = (np.concatenate(parts) for parts in zip(*answered, strict=True))
+        self._compare(rows, raw)
+        if self.trees.link and not reproduces(self.trees.link, raw, response):
+            raise Unsupported("its link does not reproduce its predictions on the check rows")
+        return len(rows)
+
+    def _ask(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
+        raw = self.predictor.predict(self.schema.write(rows), "raw")
+        if self.trees.link is None:
+            return rows, raw, raw
+        return rows, raw, self.predictor.predict(self.schema.write(rows), "response")
+
+    def _accepted(self, probes: Probes) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """The answers to the probes that the model takes, found by halving the features."""
+        batches, refusals = [np.unique(probes.feature)], 0
+        while batches and len(probes.rows) and refusals < _MAX_REFUSALS:
+            features = batches.pop(0)
+            try:
+                yield self._ask(probes.rows[np.isin(probes.feature, features)])
+            except Exception:  # whatever it raises, no method could use such rows either
+                refusals += 1
+                batches += np.array_split(features, 2) if len(features) > 1 else []
+
+    def _compare(self, rows: Floats, expected: Floats) -> None:
+        encoded = self.trees.encoding(self.schema, rows)
+        error = np.abs(raw_scores(self.trees.forest, encoded) - expected)
+        wrong = ~(error <= self._rounding(encoded)).all(axis=1)
+        if wrong.any():
+            raise Unsupported(
+                f"the trees as read do not reproduce its predictions on {wrong.sum():,} of "
+                f"{len(rows):,} check rows (off by up to {error[wrong].max():.3g})"
+            )
+        spread = np.ptp(expected, axis=0)
+        is_blurred = (error > _MAX_ROUNDING * spread) & (spread > 0)
+        if self.arithmetic is np.float32 and is_blurred.any():
+            raise Unsupported("its own single-precision rounding is large beside its effects")
+
+    def _rounding(self, encoded: Floats) -> Floats:
+        """How far a sum can be off by rounding alone: that grows with the size of its terms."""
+        forest = self.trees.forest
+        sizes = forest._replace(base=np.abs(forest.base), value=np.abs(forest.value))
+        size = raw_scores(sizes, encoded) + (self.trees.link is not None)
+        n_terms = np.bincount(forest.output).max()
+        return np.asarray(size * float(np.finfo(self.arithmetic).eps) * (8 + 4 * np.sqrt(n_terms)))

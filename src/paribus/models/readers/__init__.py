@@ -1,0 +1,1 @@
+"""One module per tree library. Each has `read(estimator, table) -> Reading`."""

@@ -1,0 +1,94 @@
+"""From a model, or a pipeline that ends in one, to a forest in the features of X."""
+
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from paribus.data.dataset import Table
+from paribus.data.types import Floats, Ints
+from paribus.models.columnwise import confirm, owners
+from paribus.models.encodings import DirectEncoding, PipelineEncoding, cells_per_row
+from paribus.models.forest import Forest, Tree, flatten
+from paribus.models.predictor import Predictor
+from paribus.models.readers.reading import Reading
+from paribus.models.tree_model import TreeModel, Unsupported
+from paribus.models.unwrapping import is_a, library_of, overridden, transform, unwrap
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A reading that has yet to be verified."""
+
+    trees: TreeModel
+    arithmetic: type[np.floating[Any]]
+    last_encoding: DirectEncoding
+    """The way from the last step's own table to the forest."""
+    last_table: Any
+    """The witnesses, as the last step receives them."""
+
+
+def read_trees(predictor: Predictor, witnesses: Table) -> Candidate:
+    """Read the model's trees, or raise `Unsupported`."""
+    steps, last = unwrap(predictor.model)
+    library = library_of(last)
+    if library is None or (library == "sklearn" and not is_a(last, *_SKLEARN_FAMILIES)):
+        raise Unsupported("there is no tree reader for it")
+    if method := overridden(last):
+        raise Unsupported(f"it overrides {method}")
+    schema = witnesses.schema
+    table = transform(steps, schema.write(witnesses.rows()))
+    reading = import_module(f"paribus.models.readers.{library}").read(last, table)
+    forest, positions = _compact(_forest(reading, predictor), reading)
+    taken = positions if reading.places is None else reading.places[positions]
+    direct = DirectEncoding(reading.inputs, taken, positions)
+    trees = TreeModel(forest, direct, predictor.link)
+    if steps:
+        owner = np.broadcast_to(owners(steps, schema), table.shape[1])[taken]
+        piped = PipelineEncoding(
+            reading.inputs, owner, positions, steps, taken, cells_per_row(table)
+        )
+        confirm(piped, witnesses)
+        trees = replace(trees, encoding=piped)
+    return Candidate(trees, reading.arithmetic, direct, table)
+
+
+_SKLEARN_FAMILIES = (
+    "BaseDecisionTree",
+    "BaseForest",
+    "BaseBagging",
+    "BaseGradientBoosting",
+    "BaseHistGradientBoosting",
+)
+
+
+def _forest(reading: Reading, predictor: Predictor) -> Forest:
+    if not reading.trees:
+        raise Unsupported("it has no trees")
+    if len(reading.base) == len(predictor.outputs):
+        return flatten(reading.trees, reading.base)
+    if len(reading.base) == 2 and len(predictor.outputs) == 1:
+        return flatten([_contrast(tree) for tree in reading.trees], np.diff(reading.base))
+    raise Unsupported(
+        f"its trees give {len(reading.base)} outputs, and not {len(predictor.outputs)}"
+    )
+
+
+def _contrast(tree: Tree) -> Tree:
+    """The tree's part in the second of two softmax scores less the first: the log-odds."""
+    signs: Floats = np.array([-1.0, 1.0])[tree.output : tree.output + tree.value.shape[1]]
+    return replace(tree, value=tree.value @ signs[:, None], output=0)
+
+
+def _compact(forest: Forest, reading: Reading) -> tuple[Forest, Ints]:
+    """The forest over only the columns that matter, and those columns.
+
+    An untested column still matters if the model can refuse its labels.
+    """
+    strict = [j for j, labels in reading.inputs.labels.items() if labels.can_refuse]
+    tested = np.flatnonzero(np.bincount(forest.column + 1)[1:])
+    kept = np.array(sorted({*tested.tolist(), *strict}) or [0])
+    renumbered = np.full(kept[-1] + 2, -1, np.int32)  # the last entry serves the leaves
+    renumbered[kept] = np.arange(len(kept))
+    return forest._replace(column=renumbered[forest.column]), kept
