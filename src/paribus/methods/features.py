@@ -1,7 +1,7 @@
 """The `features` argument of the effect methods, and the shape of the answer that it asks for."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -34,6 +34,10 @@ class Selection:
 
     def names_of(self, term: Term) -> tuple[Name, ...]:
         return tuple(self.names[feature] for feature in term)
+
+    def keeping(self, wanted: Callable[[Term], bool]) -> "Selection":
+        kept = {key: term for key, term in zip(self.keys, self.terms, strict=True) if wanted(term)}
+        return replace(self, keys=tuple(kept), terms=tuple(kept.values()))
 
     def pack(self, effects: Sequence[Effect]) -> Effect | Effects:
         """The answer, from one effect per term."""

@@ -22,7 +22,7 @@ MAX_LEVELS = 5_000
 MAX_CELLS = 1_000_000
 """The most points, bins or cells in one effect."""
 
-_DAY = 86_400e6
+DAY = 86_400e6
 _NEARLY_ALL = 0.8
 
 
@@ -72,14 +72,12 @@ def make_grids(
     for j in selection.features:
         column, distribution = context.schema.columns[j], context.data.distribution(j)
         finite, request = distribution.finite(), own.get(j, shared)
-        if pd.api.types.is_list_like(request):
+        if column.is_categorical:
+            numbers = choose_levels(column, finite, selection, "grid", request, j in own)
+        elif pd.api.types.is_list_like(request):
             numbers = given_numbers(column, request, "grid")
-        elif not column.is_categorical:
-            numbers = _spaced(column, finite, point_count("grid", request, 2), shares)
-        elif j in own:
-            numbers = commonest(finite, point_count("grid", request, 1))
         else:
-            numbers = levels(column, finite, selection, "grid", point_count("grid", request, 2))
+            numbers = _spaced(column, finite, point_count("grid", request, 2), shares)
         histogram = Histogram.of(column, distribution)
         grids[j] = Grid(j, numbers, _counts(histogram, finite, numbers), histogram)
     for term in selection.terms:
@@ -119,6 +117,23 @@ def given_numbers(column: Column, values: Any, argument: str) -> Floats:
     return np.asarray(pd.unique(numbers))
 
 
+def choose_levels(
+    column: Column,
+    distribution: Distribution,
+    selection: Selection,
+    argument: str,
+    request: Any,
+    is_own: bool,
+) -> Floats:
+    """The levels that `request` means. A number limits them only if it `is_own` to the feature."""
+    if pd.api.types.is_list_like(request):
+        return given_numbers(column, request, argument)
+    count = point_count(argument, request, 1)
+    if is_own:
+        return commonest(distribution, count)
+    return levels(column, distribution, selection, argument, count)
+
+
 def levels(
     column: Column, distribution: Distribution, selection: Selection, argument: str, fallback: int
 ) -> Floats:
@@ -130,7 +145,7 @@ def levels(
     remedy = f"{argument}={{{column.name!r}: ...}} takes the levels, or how many of the commonest."
     if not selection.is_everything:
         raise ValueError(f"{problem} {remedy}")
-    warnings.warn(f"{problem} Only its {fallback:,} commonest are used. {remedy}", stacklevel=5)
+    warnings.warn(f"{problem} Only its {fallback:,} commonest are used. {remedy}", stacklevel=2)
     return commonest(distribution, fallback)
 
 
@@ -139,13 +154,14 @@ def commonest(distribution: Distribution, count: int) -> Floats:
     return distribution.values[np.sort(np.argsort(-distribution.weights, kind="stable")[:count])]
 
 
-def nearest(points: Floats, numbers: Floats, exactly: bool) -> Ints:
+def nearest(points: Floats, numbers: Floats, column: Column) -> Ints:
     """The position of the point nearest to each number; `len(points)` where it has none."""
     if not len(points):
         return np.zeros(len(numbers), np.intp)
     order = np.argsort(points)
     found = order[np.searchsorted(_midpoints(points[order]), numbers)]
-    return np.where(points[found] == numbers if exactly else ~np.isnan(numbers), found, len(points))
+    has_point = points[found] == numbers if column.is_categorical else np.isfinite(numbers)
+    return np.where(has_point, found, len(points))
 
 
 def _midpoints(ascending: Floats) -> Floats:
@@ -192,13 +208,13 @@ def _spaced(column: Column, finite: Distribution, count: int, shares: Floats) ->
 def _like_the_data(column: Column, values: Floats, numbers: Floats) -> Floats:
     """Round to what the dtype holds, and to whole numbers or days where all values are."""
     if column.timezone is not None:
-        if _are_whole(_wall_clock(column, values) / _DAY):
-            days = np.round(_wall_clock(column, numbers) / _DAY).astype("datetime64[D]")
+        if _are_whole(_wall_clock(column, values) / DAY):
+            days = np.round(_wall_clock(column, numbers) / DAY).astype("datetime64[D]")
             midnights = pd.DatetimeIndex(days).tz_localize(
                 column.timezone, ambiguous=np.ones(len(days), bool), nonexistent="shift_forward"
             )
             return column.to_numbers(pd.Series(midnights))
-    elif _are_whole(values / (step := _DAY if column.is_time else 1.0)):
+    elif _are_whole(values / (step := DAY if column.is_time else 1.0)):
         numbers = np.round(numbers / step) * step + 0.0  # adding zero turns -0 into 0
     return column.snap(numbers)
 

@@ -14,6 +14,7 @@ from paribus.results.base import Provenance, Result
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from paribus.plots.curves import Series
     from paribus.plots.feature_axis import FeatureAxis
 
 POINT_COLUMNS = ("point", "point_2")
@@ -115,6 +116,19 @@ class Effect(Result):
         from paribus.plots.feature_axis import FeatureAxis
 
         return FeatureAxis.of(self._histograms[position], self.grid[position])
+
+    def _series(self, *index: int, name: Any = "") -> "Series":
+        """The curve at `index` of the axes after the first, ready to draw."""
+        from paribus.plots.curves import Series
+        from paribus.plots.style import label
+
+        return Series(
+            self.values[:, *index],
+            self.std_error[:, *index],
+            None if self.missing is None else self.missing[index],
+            np.nan if self._missing_error is None else self._missing_error[index],
+            label(name, 32),
+        )
 
 
 def tidy(labels: dict[str, Array], columns: dict[str, Any]) -> pd.DataFrame:

@@ -1,0 +1,82 @@
+"""How far a partial dependence rests on rows that do not occur."""
+
+from typing import Any
+
+import numpy as np
+
+from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.methods.context import Context
+from paribus.methods.features import select
+from paribus.methods.grids import Grid, make_grids
+from paribus.methods.moments import Moments
+from paribus.methods.support import plausible
+from paribus.results.effect import Effect
+from paribus.results.effects import Effects
+from paribus.results.extrapolation import Extrapolation
+
+SAMPLE_ROWS = 1_000
+
+
+def extrapolation(
+    context: Context,
+    features: Any = None,
+    *,
+    grid: Any = 50,
+    percentiles: tuple[float, float] = (0.05, 0.95),
+) -> Effect | Effects:
+    """At each grid point, the share of the PDP's synthetic rows that lie outside the data.
+
+    A synthetic row is outside where similar rows of X do not take that value of the feature.
+    The share is near zero for a feature that is independent of the others. It is weighted, and
+    taken over a seeded sample of 1,000 rows where X has more. The model is not called.
+
+    Parameters
+    ----------
+    features : feature, list of features, or None
+        A name or position; None for all features.
+    grid, percentiles
+        As in `pdp`.
+
+    Returns
+    -------
+    Effect, or Effects for a list or None
+        `values` has shape `(grid, 1)`. Pass the result to the `plot` of a PDP or an ICE, as
+        `extrapolation=`, to shade it there.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from paribus import Explainer
+    >>> x, noise = np.random.default_rng(0).random((2, 500))
+    >>> ex = Explainer(lambda rows: rows.sum(axis=1), np.c_[x, x + noise / 10])
+    >>> bool(ex.extrapolation(0).values.mean() > 0.5)
+    True
+    """
+    selection = select(context, features, no_pairs_in="extrapolation")
+    grids, sample = make_grids(context, selection, grid, percentiles), context.sample(SAMPLE_ROWS)
+    effects = []
+    with context.runner.bar(len(selection.terms), "extrapolation", "features") as advance:
+        for (feature,) in selection.terms:
+            effects.append(_effect(context, sample, grids[feature]))
+            advance(1)
+    return selection.pack(effects)
+
+
+def _effect(context: Context, sample: Table, grid: Grid) -> Effect:
+    shares = Moments.of(np.empty((0, len(grid), 1)), np.empty(0))
+    for block in sample.blocks(max(1, BLOCK_CELLS // len(grid))) if len(grid) else ():
+        outside = ~plausible(context, block.rows, grid.feature, grid.points)
+        shares += Moments.of(outside[..., None].astype(np.float64), block.weights)
+    return Extrapolation(
+        features=(grid.column.name,),
+        grid=(grid.values,),
+        values=shares.mean.clip(0, 1),
+        std_error=shares.std_error,
+        counts=grid.counts,
+        _histograms=(grid.histogram,),
+        scale="response",
+        units="share of rows",
+        engine=context.engine.name,
+        n_rows=sample.n_rows,
+        outputs=("outside the data",),
+    )

@@ -1,0 +1,174 @@
+"""The M-plot: the mean prediction, and the mean of y, among the rows in each bin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.dataset import Block
+from paribus.data.distribution import Distribution
+from paribus.data.histogram import Histogram
+from paribus.data.types import Array, Floats, Ints, Scale
+from paribus.engines.contract import Engine
+from paribus.methods.bins import DEFAULT_BINS, bin_edges, locate
+from paribus.methods.context import Context
+from paribus.methods.features import Selection, per_feature, select
+from paribus.methods.grids import choose_levels, nearest, point_count
+from paribus.methods.moments import Moments
+from paribus.models.predictor import Predictor
+from paribus.results.binned_means import BinnedMeans
+from paribus.results.effect import Effect
+from paribus.results.effects import Effects
+
+
+def m_plot(
+    context: Context, features: Any = None, *, bins: Any = 20, scale: str = "response"
+) -> Effect | Effects:
+    """The mean prediction of the rows in each bin of a feature, beside the mean of y if given.
+
+    No row is changed, so it never extrapolates, and costs one prediction per row for all features
+    together. It also shows the effects of everything correlated with the feature: see `ale`.
+
+    Parameters
+    ----------
+    features : feature, list of features, or None
+        A name or position; None for all features.
+    bins : int, edges, or mapping from feature to either
+        Bins between quantiles, as in `ale`. A feature with no more values than bins gets one for
+        each value, and a categorical one for each level.
+    scale : {"response", "raw"}
+        The prediction, or the score before the link, which has no observed counterpart.
+
+    Returns
+    -------
+    Effect, or Effects for a list or None
+        `values` and `observed` have shape `(bins, k)`. `grid` holds each bin's mean of the feature.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from paribus import Explainer
+    >>> X = np.array([[0.0, 1.0], [0.0, 3.0], [1.0, 8.0]])
+    >>> Explainer(lambda rows: rows[:, 1], X).m_plot(0).values[:, 0]
+    array([2., 8.])
+    """
+    on_scale, selection = context.scale(scale), select(context, features, no_pairs_in="m_plot")
+    shared, own = per_feature(context, bins, DEFAULT_BINS)
+    cuts = [_cut(context, selection, j, own.get(j, shared), j in own) for (j,) in selection.terms]
+    with_y = _has_observed(context, on_scale)
+    task = partial(_block, cuts, on_scale, with_y)
+    moments = context.sum(task, context.engine.block_rows(1), "M-plot")
+    parts = zip(cuts, moments, strict=True)
+    return selection.pack([_effect(context, cut, each, on_scale, with_y) for cut, each in parts])
+
+
+@dataclass(frozen=True, eq=False)
+class _Cut:
+    """One feature's bins: between `edges`, or one for each of `points`."""
+
+    feature: int
+    histogram: Histogram
+    points: Floats
+    """The values or levels; with edges, the middles of the bins."""
+    edges: Floats | None = None
+
+    def bins(self, numbers: Floats) -> Ints:
+        """As `locate`: after the bins comes one for missing values, then one for all others."""
+        if self.edges is not None:
+            return locate(self.edges, numbers)
+        found, m = nearest(self.points, numbers, self.histogram.column), len(self.points)
+        return np.where(np.isnan(numbers), m, found + (found == m))
+
+
+def _cut(context: Context, selection: Selection, j: int, request: Any, is_own: bool) -> _Cut:
+    column, distribution = context.schema.columns[j], context.data.distribution(j)
+    histogram, finite = Histogram.of(column, distribution), distribution.finite()
+    if column.is_categorical:
+        if pd.api.types.is_list_like(request) and not (is_own or selection.is_single):
+            request = DEFAULT_BINS  # edges meant for the numeric features
+        return _Cut(j, histogram, choose_levels(column, finite, selection, "bins", request, is_own))
+    is_count = not pd.api.types.is_list_like(request)
+    if is_count and len(finite.values) <= point_count("bins", request, 1):
+        return _Cut(j, histogram, finite.values)
+    edges = bin_edges(column, finite, request)
+    if is_count and _starts_with_heap(finite, request):
+        edges = np.r_[edges[0], edges]
+    return _Cut(j, histogram, edges[:-1] / 2 + edges[1:] / 2, edges)
+
+
+def _starts_with_heap(finite: Distribution, n_bins: int) -> bool:
+    """Whether the minimum alone fills a bin, as zeros often do."""
+    return bool(finite.quantiles(np.array(1 / n_bins)) == finite.values[0])
+
+
+def _has_observed(context: Context, scale: Scale) -> bool:
+    """Whether y is in the units of the outputs."""
+    predictor = context.predictor
+    if not context.data.has_y or (scale == "raw" and predictor.link is not None):
+        return False
+    y = np.asarray(context.sample(1_000).y)
+    if predictor.classes is not None:
+        is_known = y.ndim == 1 and pd.Series(y).isin(predictor.classes).any()
+        return bool(is_known) and predictor.units in ("probability", "class share")
+    fits = y.dtype.kind in "biuf" and y[0].size == len(predictor.outputs)
+    return fits and predictor.units != "decision score"
+
+
+def _observed(predictor: Predictor, y: Array) -> Floats:
+    """`(n, k)`: the targets, or whether each row has each class."""
+    if predictor.classes is None:
+        return y.reshape(len(y), -1).astype(np.float64)
+    return np.column_stack([y == label for label in predictor.outputs]).astype(np.float64)
+
+
+def _block(
+    cuts: Sequence[_Cut], scale: Scale, with_y: bool, engine: Engine, block: Block
+) -> list[Moments]:
+    """For each feature, the moments by bin of its own value, the predictions, and y."""
+    parts = [np.zeros(len(block)), engine.predict(block.rows, scale)]
+    parts += [_observed(engine.predictor, np.asarray(block.y))] if with_y else []
+    values, moments = np.column_stack(parts), []
+    for cut in cuts:
+        numbers = block.rows[:, cut.feature]
+        bins = cut.bins(numbers)
+        values[:, 0] = _offsets(cut, numbers, bins)
+        moments.append(Moments.by_bin(values, block.weights, bins, len(cut.points) + 2))
+    return moments
+
+
+def _offsets(cut: _Cut, numbers: Floats, bins: Ints) -> Floats:
+    """Where each number lies in its bin, in widths from the middle."""
+    offsets = np.zeros(len(numbers))
+    if cut.edges is not None:
+        inside = bins < len(cut.points)
+        widths = np.diff(cut.edges)[bins[inside]]
+        offsets[inside] = (numbers[inside] - cut.points[bins[inside]]) / np.where(widths, widths, 1)
+    return offsets
+
+
+def _effect(context: Context, cut: _Cut, moments: Moments, scale: Scale, with_y: bool) -> Effect:
+    column, m, k = cut.histogram.column, len(cut.points), context.engine.n_outputs
+    mean, error = moments.mean[:, 1:], moments.std_error[:, 1:]
+    points = cut.points
+    if cut.edges is not None:
+        points = points + moments.centre[:m, 0] * np.diff(cut.edges)
+    has_missing = cut.histogram.missing_count > 0
+    return BinnedMeans(
+        features=(column.name,),
+        grid=(column.to_values(points),),
+        edges=None if cut.edges is None else column.to_values(cut.edges),
+        values=mean[:m, :k],
+        std_error=error[:m, :k],
+        counts=moments.count[:m, 0],
+        missing=mean[m, :k] if has_missing else None,
+        observed=mean[:m, k:] if with_y else None,
+        observed_std_error=error[:m, k:] if with_y else None,
+        _missing_error=error[m, :k] if has_missing else None,
+        _missing_observed=(mean[m, k:], error[m, k:]) if with_y and has_missing else None,
+        _weights=moments.weight[:m, 0],
+        _histograms=(cut.histogram,),
+        **context.provenance(scale),
+    )

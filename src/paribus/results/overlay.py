@@ -1,0 +1,77 @@
+"""The result of `overlay`."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.types import Floats
+from paribus.results.binned_means import BinnedMeans
+from paribus.results.effect import Effect, tidy
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Overlay(Effect):
+    """Several effects of one feature. Its own `grid` and `values` are those of the PDP.
+
+    Attributes
+    ----------
+    m_plot, pdp, ale : Effect
+        The parts. `ale` is centred on zero; `plot` and `to_frame` add the mean prediction to it.
+    """
+
+    m_plot: BinnedMeans
+    pdp: Effect
+    ale: Effect
+
+    def to_frame(self) -> pd.DataFrame:
+        """What the chart shows, as a tidy table: `curve`, the feature, `output` and `value`."""
+        return super().to_frame()
+
+    def plot(self, ax: "Axes | None" = None, *, output: Any = None) -> "Axes":
+        """Draw all curves of the class or target `output` over the histogram."""
+        from paribus.plots.curves import Series
+        from paribus.plots.overlay import plot_overlay
+
+        k, column = self._output(output), self._histograms[0].column
+        curves = [
+            (
+                column.to_numbers(part.grid[0]),
+                Series(values[:, k], missing=None if gap is None else gap[k], label=name),
+            )
+            for name, part, values, gap in self._curves()
+        ]
+        for each in self.m_plot._observed_series(k):  # the only curve with noise of its own
+            curves[0] = curves[0][0], replace(each, label=curves[0][1].label)
+        return plot_overlay(ax, self._axis(), curves, f"mean {self._quantity(k)}")
+
+    def _curves(self) -> list[tuple[str, Effect, Floats, Floats | None]]:
+        """Each curve's name, the part whose grid it has, its values and its missing value."""
+        means, lift = self.m_plot, self.m_plot._mean()
+        lifted_gap = None if self.ale.missing is None else self.ale.missing + lift
+        curves: list[tuple[str, Effect, Floats, Floats | None]] = [
+            ("M-plot", means, means.values, means.missing),
+            ("PDP", self.pdp, self.pdp.values, self.pdp.missing),
+            ("ALE + mean", self.ale, self.ale.values + lift, lifted_gap),
+        ]
+        if means.observed is not None:
+            gap = None if means._missing_observed is None else means._missing_observed[0]
+            curves.insert(0, ("observed", means, means.observed, gap))
+        return curves
+
+    def _table(self) -> pd.DataFrame:
+        tables = []
+        for name, part, values, gap in self._curves():
+            labels = {"curve": np.array([name]), "point": part.grid[0], "output": self._outputs()}
+            tables.append(tidy(labels, {"value": values}))
+            if gap is not None:
+                del labels["point"]
+                tables.append(tidy(labels, {"value": gap}))
+        return pd.concat(tables, ignore_index=True)
+
+    def _title(self) -> str:
+        return f"Effects of {self._subject()} compared"
