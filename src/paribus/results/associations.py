@@ -1,0 +1,85 @@
+"""The strength of association between all pairs of features."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.arguments import position_of, whole_number
+from paribus.data.types import Floats, Ints, Name
+from paribus.results.base import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Associations(Result):
+    """How strongly each pair of features is associated. `result["a", "b"]` is one pair's value.
+
+    Attributes
+    ----------
+    features : tuple
+        The columns of X.
+    values : ndarray of shape (p, p)
+        Symmetric, from 0 (no linear association) to 1 (one feature fixes the other).
+    """
+
+    features: tuple[Name, ...]
+    values: Floats
+
+    def __getitem__(self, pair: tuple[Any, Any]) -> float:
+        if not isinstance(pair, tuple) or len(pair) != 2:
+            raise TypeError(f'Expected two features, as in result["a", "b"], not {pair!r}.')
+        first, second = (position_of(feature, self.features) for feature in pair)
+        return float(self.values[first, second])
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per pair, strongest first: `feature_1`, `feature_2` and `association`."""
+        return self._pairs(np.arange(len(self.features)))
+
+    def plot(self, ax: "Axes | None" = None, *, max_features: int = 25) -> "Axes":
+        """Draw a heat map, with associated features next to each other.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+            Where to draw; new axes by default.
+        max_features : int
+            With more features than this, those in the strongest pairs are shown.
+        """
+        from paribus.plots.associations import association_map
+
+        shown = self._most_associated(whole_number("max_features", max_features, 2))
+        note = f"{self.n_rows:,} rows"
+        if len(shown) < len(self.features):
+            note += f"; the {len(shown)} most associated of {len(self.features):,} features"
+        names = [self.features[j] for j in shown]
+        return association_map(ax, names, self.values[np.ix_(shown, shown)], note)
+
+    def _most_associated(self, count: int) -> Ints:
+        strongest = [np.delete(row, j).max(initial=0) for j, row in enumerate(self.values)]
+        return np.sort(np.argsort(-np.array(strongest), kind="stable")[:count])
+
+    def _pairs(self, among: Ints) -> pd.DataFrame:
+        first, second = (among[side] for side in np.triu_indices(len(among), 1))
+        strengths = self.values[first, second]
+        order = np.argsort(-strengths, kind="stable")
+        names = np.fromiter(self.features, dtype=object)
+        return pd.DataFrame(
+            {
+                "feature_1": names[first[order]],
+                "feature_2": names[second[order]],
+                "association": strengths[order],
+            }
+        )
+
+    def _preview(self) -> pd.DataFrame:
+        return self._pairs(self._most_associated(20)).head(10)
+
+    def _title(self) -> str:
+        return "Associations"
+
+    def _heading(self) -> str:
+        return f"Strongest associations ({len(self.features):,} features; {self.n_rows:,} rows)"

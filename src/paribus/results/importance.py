@@ -1,0 +1,106 @@
+"""How much each feature, or group of features, matters to a model."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.arguments import position_of, whole_number
+from paribus.data.types import Floats, Name
+from paribus.results.base import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Importance(Result):
+    """One number per feature or group; larger is more important. `result["age"]` looks one up.
+
+    Attributes
+    ----------
+    features : tuple
+        The features and groups, in column order.
+    values : ndarray of shape (p,)
+        The importances.
+    std_error : ndarray of shape (p,)
+        Their standard errors; NaN where the data cannot give one.
+    repeats : ndarray of shape (p, n_repeats)
+        The value from each shuffle; their mean is `values`.
+    baseline : float
+        For permutation importance, the loss on the unchanged rows.
+    measure : str
+        What the values are, such as "increase in mean squared error".
+    members : tuple of tuples
+        The columns behind each entry of `features`.
+    notes : tuple of str
+        What to know before trusting the ranking. The plot and the printed form show them.
+    """
+
+    features: tuple[Name, ...]
+    values: Floats
+    std_error: Floats
+    repeats: Floats
+    baseline: float
+    measure: str
+    members: tuple[tuple[Name, ...], ...] = ()
+    notes: tuple[str, ...] = ()
+    _name: str = "Permutation importance"
+    _errors_cover: str = "the sampling of rows"
+    _origin: float = 0.0
+    """The value of a feature that does not matter."""
+
+    def __post_init__(self) -> None:
+        vars(self)["members"] = self.members or tuple((name,) for name in self.features)
+        super().__post_init__()
+
+    def __getitem__(self, feature: Any) -> float:
+        return float(self.values[position_of(feature, self.features)])
+
+    def __contains__(self, feature: Any) -> bool:
+        return feature in self.features
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per feature, most important first: `feature`, `importance` and `std_error`."""
+        order = np.argsort(-self.values, kind="stable")
+        return pd.DataFrame(
+            {
+                "feature": np.fromiter(self.features, dtype=object)[order],
+                "importance": self.values[order],
+                "std_error": self.std_error[order],
+            }
+        )
+
+    def plot(self, ax: "Axes | None" = None, *, max_features: int = 20) -> "Axes":
+        """Draw sorted bars with 95% intervals.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+            Where to draw; new axes by default.
+        max_features : int
+            How many of the most important features to show.
+        """
+        from paribus.plots.ranking import ranked_bars
+
+        has_errors = (self.std_error > 0).any()
+        lines = [f"Lines: 95% intervals for {self._errors_cover}."] if has_errors else []
+        return ranked_bars(
+            ax,
+            self.features,
+            self.values,
+            self.std_error,
+            title=self._title(),
+            xlabel=self.measure,
+            notes=[*lines, *self.notes],
+            origin=self._origin,
+            max_bars=whole_number("max_features", max_features),
+        )
+
+    def _title(self) -> str:
+        return self._name
+
+    def _heading(self) -> str:
+        heading = f"{self._name} ({self.measure}; {self.n_rows:,} rows; {self.engine} engine)"
+        return "\n".join([heading, *self.notes])
