@@ -1,0 +1,93 @@
+"""The background as rows in memory, for the routes that mix them with the explained rows."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from paribus.data.dataset import BLOCK_CELLS, Block, Dataset, Table
+from paribus.data.types import Floats, Scale
+from paribus.engines.contract import Engine
+from paribus.methods.moments import Moments
+from paribus.methods.shap.game import Game
+
+MAX_DONORS = 2**16
+
+
+@dataclass(frozen=True)
+class Distinct:
+    """The distinct rows of a background, in an order that depends only on their content."""
+
+    table: Table
+    """With weights that sum to 1."""
+    pool_variance: float
+    """The variance of a mean over these rows, per unit of variance between rows.
+
+    Zero where they are the whole background.
+    """
+
+
+@dataclass(frozen=True)
+class Donors:
+    """The rows that a sampler draws from, with all that is known of them beforehand."""
+
+    rows: Floats
+    shares: Floats
+    predictions: Floats
+    base: Floats
+    """The mean prediction over the whole background, even where these rows are only a part."""
+    pool_variance: float
+
+
+def distinct_rows(game: Game, background: Dataset) -> Distinct:
+    """All of a background that is in memory, else a sample of it."""
+
+    def make() -> Distinct:
+        if isinstance(background, Table):
+            return Distinct(_merged(background), 0.0)
+        size = _pool_size(game)
+        sample = background.sample(size, game.context.seed)
+        is_whole = sample.n_rows < size or sample.n_rows == background.n_rows
+        shares = sample.weights / sample.weights.sum()
+        return Distinct(_merged(sample), 0.0 if is_whole else float(shares @ shares))
+
+    return game.remembered("distinct rows", make)
+
+
+def donors_of(game: Game, background: Dataset) -> Donors:
+    context, distinct = game.context, distinct_rows(game, background)
+    table, pool_variance, size = distinct.table, distinct.pool_variance, _pool_size(game)
+    if table.n_rows > size:
+        counts = context.random("shap pool").multinomial(size, table.weights)
+        drawn = np.flatnonzero(counts)
+        table = Table(table.schema, table.numbers[drawn], counts[drawn] / size)
+        pool_variance += 1 / size
+    predictions = context.predict(table, game.scale)
+    if pool_variance:
+        base = mean_prediction(game, background)
+    else:
+        base = Moments.of(predictions, table.weights).mean
+    return Donors(
+        np.ascontiguousarray(table.rows()), table.weights, predictions, base, pool_variance
+    )
+
+
+def mean_prediction(game: Game, background: Dataset) -> Floats:
+    context, task = game.context, partial(_prediction_moments, game.scale)
+    return context.sum(task, context.engine.block_rows(1), "background", background).mean
+
+
+def _prediction_moments(scale: Scale, engine: Engine, block: Block) -> Moments:
+    return Moments.of(engine.predict(block.rows, scale), block.weights)
+
+
+def _pool_size(game: Game) -> int:
+    cells = len(game.context.schema.columns) * game.context.engine.n_outputs
+    return max(256, min(MAX_DONORS, BLOCK_CELLS // cells))
+
+
+def _merged(table: Table) -> Table:
+    kept = np.flatnonzero(table.weights > 0)
+    _, first, slot = np.unique(table.hashes()[kept], return_index=True, return_inverse=True)
+    weights = np.bincount(slot, table.weights[kept]).astype(np.float64)
+    return Table(table.schema, table.numbers[kept[first]], weights / weights.sum())

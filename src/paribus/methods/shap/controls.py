@@ -1,0 +1,104 @@
+"""Control variates: numbers that are known for every background row, at no cost in predictions.
+
+Most of the noise in a sampled value comes from which background rows were drawn. A control
+that moves with a draw's value, and whose true mean is known, takes that noise out. A poor
+control costs a little precision, and never changes the quantity that is estimated.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from paribus.data.schema import Schema
+from paribus.data.types import Floats, Groups, Ints
+from paribus.methods.shap.additive import sum_by_group
+from paribus.methods.shap.background import Donors
+
+_MAX_KNOTS = 12
+_MAX_LEVELS = 256
+
+
+@dataclass(frozen=True)
+class Controls:
+    """All have mean 0 and variance 1 over the background, or are 0 throughout."""
+
+    prediction: Floats
+    """`(m, 1, k)`."""
+    term: Floats
+    """`(m, g, k)`: each player's part in an additive fit to the background's predictions."""
+    position: Floats
+    """`(m, g, 1)`: the player's own value, on a scale without outliers."""
+    product_mean: Floats
+    product_scale: Floats
+
+    @classmethod
+    def of(cls, donors: Donors, schema: Schema, groups: Groups) -> "Controls":
+        shares = donors.shares
+        prediction = _standard(donors.predictions - donors.base, shares)[:, None]
+        knots = int(np.clip(len(shares) // (4 * len(schema.columns)), 2, _MAX_KNOTS))
+        places = np.column_stack(
+            [
+                _places(numbers, column.is_categorical, knots)
+                for numbers, column in zip(donors.rows.T, schema.columns, strict=True)
+            ]
+        )
+        terms = _additive_fit(places, prediction[:, 0], shares)
+        term = _standard(sum_by_group(terms, groups), shares)
+        position = _standard(sum_by_group(places[:, :, None], groups), shares)
+        return cls(prediction, term, position, *_mean_and_scale(term * prediction, shares))
+
+    def at(self, picks: Ints, count: int) -> Floats:
+        """`(t, g, k, count)`: the first `count` controls of some rows, the most useful first."""
+        term, prediction = self.term[picks], self.prediction[picks]
+        product = (term * prediction - self.product_mean) * self.product_scale
+        controls = np.broadcast_arrays(term, prediction, product, self.position[picks])
+        return np.stack(controls, axis=-1)[..., :count]
+
+
+def _places(numbers: Floats, is_categorical: bool, n_knots: int) -> Floats:
+    """Where each number lies among the feature's knots, counted from 1; 0 for missing."""
+    places, known = np.zeros(len(numbers)), ~np.isnan(numbers)
+    values, first, slot = np.unique(numbers[known], return_index=True, return_inverse=True)
+    if is_categorical:
+        # By first appearance, so that the declared order of the levels changes nothing.
+        places[known] = 1 + np.minimum(first.argsort().argsort(), _MAX_LEVELS)[slot]
+    elif len(values) <= 2 * n_knots + 1:
+        places[known] = 1 + slot
+    else:
+        finite = numbers[np.isfinite(numbers)]
+        knots = np.unique(np.quantile(finite, np.linspace(0, 1, n_knots), method="nearest"))
+        places[known] = 1 + np.interp(numbers[known], knots, np.arange(len(knots)))
+    return places
+
+
+def _additive_fit(places: Floats, targets: Floats, shares: Floats) -> Floats:
+    """`(m, p, k)`: terms that are linear between knots, fitted by ridge regression."""
+    from scipy import sparse
+    from scipy.sparse.linalg import lsqr
+
+    m, p = places.shape
+    whole = places.astype(np.int32)
+    ends = np.cumsum(whole.max(axis=0) + 2, dtype=np.int32)
+    below, beyond = whole + np.append(0, ends[:-1]).astype(np.int32), places - whole
+    root = np.sqrt(shares * m)[:, None]
+    entries = np.hstack([(1 - beyond) * root, beyond * root]).ravel()
+    columns = np.hstack([below, below + 1]).ravel()
+    design = sparse.csr_array((entries, columns, np.arange(m + 1) * 2 * p), shape=(m, ends[-1]))
+    fits = [
+        lsqr(design, y, damp=1.0, atol=1e-9, btol=1e-9, iter_lim=150) for y in (targets * root).T
+    ]
+    heights = np.column_stack([fit[0] for fit in fits])
+    return np.asarray(heights[below] + beyond[:, :, None] * np.diff(heights, axis=0)[below])
+
+
+def _mean_and_scale(values: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """The mean over the first axis, and one over the standard deviation (0 if constant)."""
+    mean = np.tensordot(shares, values, 1)
+    spread = np.sqrt(np.tensordot(shares, (values - mean) ** 2, 1))
+    varies = spread > 1e-9 * np.abs(mean)
+    return mean, np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+
+
+def _standard(values: Floats, shares: Floats) -> Floats:
+    mean, scale = _mean_and_scale(values, shares)
+    return (values - mean) * scale

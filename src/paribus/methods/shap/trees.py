@@ -1,0 +1,43 @@
+"""Exact values from the structure of a tree model."""
+
+from functools import partial
+from typing import Any
+
+from paribus.data.dataset import BLOCK_CELLS, Block
+from paribus.data.types import Groups, Scale
+from paribus.engines.contract import Engine, ExactShapley, Solver
+from paribus.methods.shap.game import Explained, Game, Plan
+
+_SUMMARY_ROWS = 2**15
+"""Each summary first analyses the forest, which large blocks make up for."""
+
+
+def tree_plan(game: Game, trees: ExactShapley, n_rows: int, pairs: bool) -> Plan:
+    summary = game.remembered("tree summary", lambda: _summary(game))
+    solver = game.remembered(
+        "tree solver",
+        lambda: trees.solver(game.groups, summary, n_rows, pairs),
+        n_rows.bit_length(),
+        pairs,
+    )
+    by = "the trees and their training covers" if game.background is None else "the trees"
+    task = partial(_explain, solver, game.scale)
+    return Plan(task, solver.block_rows, solver.base, True, f"exact, from {by}")
+
+
+def _summary(game: Game) -> Any:
+    if game.background is None:
+        return None
+    context, task = game.context, partial(_summarise, game.groups, game.scale)
+    size = max(1, min(_SUMMARY_ROWS, BLOCK_CELLS // len(context.schema.columns)))
+    return context.sum(task, size, "background", game.background)
+
+
+def _summarise(groups: Groups, scale: Scale, engine: Engine, block: Block) -> Any:
+    trees = engine.shapley(scale)
+    assert trees is not None
+    return trees.summarise(groups, block.rows, block.weights)
+
+
+def _explain(solver: Solver, scale: Scale, engine: Engine, block: Block) -> Explained:
+    return Explained(solver(block.rows), engine.predict(block.rows, scale))

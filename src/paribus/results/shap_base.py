@@ -1,0 +1,81 @@
+"""What SHAP values and SHAP interaction values share."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.types import Floats, Ints, Name
+from paribus.results.base import Result
+from paribus.results.shap_rows import ExplainedRows, row_index, split_key
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Attribution(Result):
+    """Predictions split into parts, with rows on the first axis and outputs on the last."""
+
+    features: tuple[Name, ...]
+    values: Floats
+    base_values: Floats
+    predictions: Floats
+    exact: bool
+    method: str
+    _rows: ExplainedRows
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __iter__(self) -> "Iterator[Self]":
+        return (self[row] for row in range(len(self)))
+
+    def __getitem__(self, key: Any) -> Self:
+        """Some rows, as in `result[:100]`, or some outputs, as in `result[..., "yes"]`.
+
+        Rows are positions, a slice or a mask; outputs are names or positions. Every axis is kept.
+        """
+        row_key, output_key = split_key(key, self.values.ndim - 2)
+        rows = row_index(row_key, len(self))
+        if isinstance(output_key, slice):
+            outputs = np.arange(len(self.outputs))[output_key]
+        else:
+            keys = output_key if isinstance(output_key, list | np.ndarray) else [output_key]
+            outputs = np.array([self._output(each) for each in keys], dtype=np.intp)
+        if not len(outputs):
+            raise ValueError(f"That selects none of the outputs {list(self.outputs)}.")
+        return replace(
+            self,
+            **self._selected(rows, outputs),
+            base_values=self.base_values[outputs],
+            n_rows=len(rows),
+            outputs=tuple(self.outputs[k] for k in outputs),
+            _rows=self._rows.take(rows),
+        )
+
+    def _selected(self, rows: Ints, outputs: Ints) -> dict[str, Any]:
+        return {
+            "values": self.values[rows][..., outputs],
+            "predictions": self.predictions[rows][:, outputs],
+        }
+
+    def _sizes(self) -> Floats:
+        """The weighted mean of the absolute values over the rows."""
+        shares, step = self._rows.shares, max(1, 2**20 // self.values[0].size)
+        parts = (slice(start, start + step) for start in range(0, len(self), step))
+        return np.asarray(sum(np.tensordot(shares[p], np.abs(self.values[p]), 1) for p in parts))
+
+    def _key_columns(self, *feature_columns: str) -> dict[str, Any]:
+        """The columns that name each entry of the flattened `values`."""
+        features = np.fromiter(self.features, dtype=object)
+        outputs = pd.Series(self.outputs).to_numpy()
+        axes = [self._rows.positions, *[features] * len(feature_columns), outputs]
+        grids = np.meshgrid(*axes, indexing="ij", copy=False)
+        names = ["row", *feature_columns, "output"]
+        return {name: grid.ravel() for name, grid in zip(names, grids, strict=True)}
+
+    def _heading(self) -> str:
+        rows = f"{self.n_rows:,} row{'s' * (self.n_rows != 1)}"
+        return f"{self._title()} ({self.units}; {rows}; {self.engine} engine; {self.method})"
