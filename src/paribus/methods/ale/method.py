@@ -1,0 +1,152 @@
+"""The ALE method: from its arguments to its result."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from paribus.data.histogram import Histogram
+from paribus.data.types import Array, Floats, Scale
+from paribus.methods.ale.accumulating import effect_values
+from paribus.methods.ale.design import Design
+from paribus.methods.ale.errors import standard_errors
+from paribus.methods.ale.layout import make_axes
+from paribus.methods.ale.measuring import measure
+from paribus.methods.ale.pooling import Pool
+from paribus.methods.context import Context
+from paribus.methods.features import select
+from paribus.methods.grids import refuse_many_cells
+from paribus.results.ale import AccumulatedEffect
+from paribus.results.effect import Effect
+from paribus.results.effects import Effects
+
+MAX_SUMS = 8_000_000
+"""The most running means behind one effect: about 250 MB with their squares."""
+
+
+def ale(
+    context: Context,
+    features: Any = None,
+    *,
+    bins: Any = 20,
+    order: Any = None,
+    total: bool = False,
+    scale: str = "response",
+) -> Effect | Effects:
+    """Accumulated local effects: what a feature does, asked only near the rows that exist.
+
+    Each row is moved across its own bin, or to the neighbouring levels. The changes in its
+    prediction are averaged per step, added up, and centred on zero. For a pair the result is the
+    interaction alone, with both main effects removed.
+
+    Parameters
+    ----------
+    features : feature, tuple of two, or list of those, optional
+        All single features by default.
+    bins : int, list of edges, or mapping from feature to either
+        A number gives quantile bins; ties leave fewer. Rows outside your own edges, and infinite
+        values, are left out. In a mapping, a categorical feature takes the levels to keep, or
+        how many of the commonest.
+    order : list of levels, or mapping from feature to one, optional
+        The order in which levels are walked. By default an ordered category keeps its own, and
+        any other is ordered so that neighbours have similar rows.
+    total : bool
+        Add the mean prediction, and a pair's two main effects, so that values read as predictions.
+    scale : {"response", "raw"}
+        The prediction, or the score before the link.
+
+    Returns
+    -------
+    AccumulatedEffect, or Effects for a list or for all features
+        `values` and `std_error` have shape `(*grid_shape, outputs)`, at the edges or levels.
+
+    Notes
+    -----
+    For n rows, a numeric feature costs 2n predictions and a categorical one at most 3n. A pair
+    costs the product: 4n, 6n or 9n, and always 9n with `total`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from paribus import Explainer
+    >>> X = np.arange(5.0)[:, None]
+    >>> effect = Explainer(lambda X: 10 * X[:, 0], X).ale("x0", bins=2)
+    >>> effect.grid[0], effect.values[:, 0]
+    (array([0., 2., 4.]), array([-18.,   2.,  22.]))
+    """
+    checked = context.scale(scale)
+    if not isinstance(total, bool | np.bool_):
+        raise TypeError(f"total must be True or False, not {total!r}.")
+    selection = select(context, features)
+    axes, histograms = make_axes(context, selection, bins, order)
+    designs = [Design(tuple(axes[j] for j in term), bool(total)) for term in selection.terms]
+    for design in designs:
+        _refuse_large(context, design)
+    effects = [
+        _effect(context, Pool(design, moments), histograms, checked)
+        for design, moments in zip(designs, measure(context, designs, checked), strict=True)
+    ]
+    return selection.pack(effects)
+
+
+def _refuse_large(context: Context, design: Design) -> None:
+    names = tuple(context.schema.names[j] for j in design.features)
+    shape = [axis.n_slots for axis in design.axes]
+    refuse_many_cells(names, shape, "bins")
+    if (sums := prod(shape) * design.n_columns * context.engine.n_outputs) > MAX_SUMS:
+        raise ValueError(
+            f"The ALE of {list(names)} needs {sums:,} running means for its {prod(shape):,} cells; "
+            f"the limit is {MAX_SUMS:,}. Keep fewer bins or levels, as in "
+            f"bins={{{names[int(np.argmax(shape))]!r}: 20}}."
+        )
+
+
+def _effect(
+    context: Context, pool: Pool, histograms: dict[int, Histogram], scale: Scale
+) -> AccumulatedEffect:
+    design, steps = pool.design, pool.steps
+    columns = [context.schema.columns[j] for j in design.features]
+    counts = pool.slots.count.reshape(design.slot_shape)[design.inside]
+    local = pool.loans.fill(steps.centre)
+    if counts.any():
+        values = effect_values(design, local, pool.slots.weight)
+        errors = standard_errors(pool, context.random("ale errors"))
+    else:  # such as a column that is all missing, which must not fail a call over all features
+        shape = (*(len(axis.points) for axis in design.axes), context.engine.n_outputs)
+        values = errors = np.full(shape, np.nan)
+    missing, missing_error = _missing(pool, values, errors)
+
+    def by_step(flat: Array) -> Array:
+        part = design.parts[0]
+        return flat[part.steps].reshape(*part.shape, *flat.shape[1:])
+
+    return AccumulatedEffect(
+        features=tuple(column.name for column in columns),
+        grid=tuple(c.to_values(axis.points) for c, axis in zip(columns, design.axes, strict=True)),
+        values=values,
+        std_error=errors,
+        counts=counts,
+        missing=missing,
+        total=design.total,
+        local_effects=by_step(local if counts.any() else steps.mean),
+        local_std_error=by_step(steps.std_error),
+        local_spread=by_step(steps.spread),
+        local_counts=by_step(steps.count[:, 0]),
+        _histograms=tuple(histograms[j] for j in design.features),
+        _missing_error=missing_error,
+        **context.provenance(scale),
+    )
+
+
+def _missing(pool: Pool, values: Floats, errors: Floats) -> tuple[Floats | None, Floats | None]:
+    """The curve at the anchor, plus the mean change from there to a missing value."""
+    axis, *others = pool.design.axes
+    if others or not pool.slots.count[axis.n_slots].any():
+        return None, None
+    k = values.shape[-1]
+    if not len(axis.points):  # every row is missing, so they are the centre
+        if pool.design.total:
+            return pool.steps.mean[-1], pool.steps.std_error[-1]
+        return np.zeros(k), np.zeros(k)
+    change, error = (each[axis.n_slots, :k] for each in (pool.slots.mean, pool.slots.std_error))
+    return values[axis.anchor] + change, np.hypot(errors[axis.anchor], error)

@@ -1,0 +1,123 @@
+"""Accumulated local effects of one feature or of a pair."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from paribus.data.arguments import one_of
+from paribus.data.types import Array, Floats, Ints
+from paribus.results.effect import Effect
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class AccumulatedEffect(Effect):
+    """An `Effect` that adds up local effects, and keeps them.
+
+    `grid` holds bin edges, or levels in the order in which they were walked. `values` and
+    `std_error` are at those points, and `counts` has the rows of each bin, level or cell.
+    A *step* leads from one point to the next, so the `local_` arrays are one shorter than the grid
+    along each feature. In `to_frame()`, each bin and step is on the row of its upper end.
+
+    Attributes
+    ----------
+    total : bool
+        Whether the mean prediction and any main effects were added back.
+    local_effects : array of shape (*step_shape, k)
+        The mean change of the prediction across each step; for a pair, the second difference.
+        A step without rows has borrowed its value.
+    local_std_error : array of shape (*step_shape, k)
+        The standard error of that mean; NaN with fewer than two rows.
+    local_spread : array of shape (*step_shape, k)
+        The standard deviation of the rows' own changes: large where other features interact.
+    local_counts : array of shape step_shape
+        The rows behind each step. A step between two levels has the rows of both.
+    """
+
+    total: bool
+    local_effects: Floats
+    local_std_error: Floats
+    local_spread: Floats
+    local_counts: Ints
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        output: Any = None,
+        spread: bool = False,
+        view: str = "effect",
+    ) -> "Axes":
+        """Draw a curve or bars with 95% intervals over the data; for a pair, a map of cells.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+        output : name or position, optional
+            The class or target to draw; the first by default.
+        spread : bool
+            Show how much the rows of each step disagree: beside the curve, or as a pair's colours.
+        view : {"effect", "counts", "std_error"}
+            What a pair's colours show. The last two tell how reliable each cell's local effect
+            is. The chart of one feature always shows all three.
+
+        Returns
+        -------
+        matplotlib axes
+        """
+        one_of("view", view, ("effect", "counts", "std_error"))
+        position = self._output(output)
+        if len(self.features) == 1:
+            return self._plot_curve(ax, position, spread)
+        if spread and view != "effect":
+            raise ValueError(f"A map has one colour scale: pass spread=True or view={view!r}.")
+        return self._plot_map(ax, position, "spread" if spread else view)
+
+    def _plot_curve(self, ax: "Axes | None", output: int, spread: bool) -> "Axes":
+        from paribus.plots.ale import ale_curve
+        from paribus.plots.curves import Series
+
+        series = Series(
+            self.values[:, output],
+            self.std_error[:, output],
+            None if self.missing is None else self.missing[output],
+            np.nan if self._missing_error is None else self._missing_error[output],
+        )
+        spreads = self.local_spread[:, output] if spread else None
+        return ale_curve(ax, self._axis(), series, spreads, self._label(output), self.total)
+
+    def _plot_map(self, ax: "Axes | None", output: int, view: str) -> "Axes":
+        from paribus.plots import ale
+
+        cells = ale.Cells(self._axis(0), self._axis(1), self.counts)
+        if view == "effect":
+            values = self.values[..., output]
+            return ale.ale_map(ax, cells, values, self._label(output), self.total)
+        if view == "counts":
+            return ale.count_map(ax, cells)
+        what = "standard deviation" if view == "spread" else "standard error"
+        local = self.local_spread if view == "spread" else self.local_std_error
+        return ale.noise_map(ax, cells, local[..., output], what, self._quantity(output))
+
+    def _label(self, output: int) -> str:
+        return self._quantity(output) if self.total else f"effect on {self._quantity(output)}"
+
+    def _title(self) -> str:
+        return f"{'Total ALE' if self.total else 'ALE'} of {self._subject()}"
+
+    def _columns(self) -> dict[str, Array]:
+        return {
+            "value": self.values,
+            "std_error": self.std_error,
+            "count": self._at_upper_ends(self.counts[..., None], 0),
+            "local_effect": self._at_upper_ends(self.local_effects, np.nan),
+            "local_std_error": self._at_upper_ends(self.local_std_error, np.nan),
+            "local_spread": self._at_upper_ends(self.local_spread, np.nan),
+        }
+
+    def _at_upper_ends(self, values: Array, filler: float) -> Array:
+        lacking = [len(points) - n for points, n in zip(self.grid, values.shape, strict=False)]
+        return np.pad(values, [(n, 0) for n in (*lacking, 0)], constant_values=filler)
