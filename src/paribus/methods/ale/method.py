@@ -1,5 +1,6 @@
 """The ALE method: from its arguments to its result."""
 
+import warnings
 from math import prod
 from typing import Any
 
@@ -111,9 +112,12 @@ def _effect(
     if counts.any():
         values = effect_values(design, local, pool.slots.weight)
         errors = standard_errors(pool, context.random("ale errors"))
-    else:  # such as a column that is all missing, which must not fail a call over all features
+    else:  # one odd column must not fail a call over many
         shape = (*(len(axis.points) for axis in design.axes), context.engine.n_outputs)
         values = errors = np.full(shape, np.nan)
+        if values.size or len(columns) == 2:
+            names = [column.name for column in columns]
+            warnings.warn(f"No row lies in the bins of {names}, so the ALE is NaN.", stacklevel=5)
     missing, missing_error = _missing(pool, values, errors)
 
     def by_step(flat: Array) -> Array:
