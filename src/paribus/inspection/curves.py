@@ -1,0 +1,159 @@
+"""Computing several partial dependences in one pass, in scikit-learn's shapes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from math import prod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.inspection import partial_dependence as sklearn_partial_dependence
+from sklearn.utils import Bunch
+
+from paribus.data.dataset import Block, Table
+from paribus.data.reading import Source
+from paribus.data.types import Array, Floats, Scale
+from paribus.engines.contract import Engine, Sweep
+from paribus.inspection.binding import answering, bind_estimator
+from paribus.inspection.grids import GridRule, custom_axis, to_points
+from paribus.inspection.quantity import prediction_method, trees_alone, uses_recursion
+from paribus.methods.context import Context, refuse_large_result
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One partial dependence: features that vary together, and their grids."""
+
+    features: tuple[int, ...]
+    axes: list[Array]
+    kind: str
+
+    @classmethod
+    def of(
+        cls, table: Table, rule: GridRule, custom: dict[int, Any], features: Any, kind: str
+    ) -> "Panel":
+        axes = [
+            custom_axis(custom[feature], place) if feature in custom else rule.axis(table, feature)
+            for place, feature in enumerate(features)
+        ]
+        return cls(tuple(features), axes, kind)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(axis) for axis in self.axes)
+
+    def bunch(self, average: Floats, individual: Floats | None = None) -> Any:
+        """From `(G, k)` and `(k, n, G)` to scikit-learn's result."""
+        result = Bunch(grid_values=self.axes)
+        if self.kind != "individual":
+            result["average"] = average.T.reshape(-1, *self.shape)
+        if individual is not None:
+            result["individual"] = individual.reshape(*individual.shape[:2], *self.shape)
+        return result
+
+
+def compute(
+    estimator: Any,
+    source: Source,
+    table: Table,
+    panels: Sequence[Panel],
+    method: str,
+    response_method: str,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> list[Any]:
+    """One result per panel. Panels of the same quantity share a pass over the rows."""
+    response = prediction_method(estimator, response_method)
+    recursive, brute = [], []
+    for place, panel in enumerate(panels):
+        walks = uses_recursion(estimator, panel.features, method, panel.kind, table.is_weighted)
+        (recursive if walks else brute).append(place)
+    results: dict[int, Any] = {}
+    context = None
+    if recursive:
+        trees = trees_alone(estimator, response_method)
+        context = bind_estimator(trees, source, table, n_jobs, verbose > 0)
+        found = _by_recursion(context, source, [panels[place] for place in recursive])
+        results.update(zip(recursive, found, strict=True))
+    if brute:
+        if context is None or context.predictor.model is not estimator:
+            context = bind_estimator(estimator, source, table, n_jobs, verbose > 0)
+        found = _by_averaging(*answering(context, response), [panels[place] for place in brute])
+        results.update(zip(brute, found, strict=True))
+    return [results[place] for place in range(len(panels))]
+
+
+def _by_recursion(context: Context, source: Source, panels: list[Panel]) -> list[Any]:
+    if context.engine.name != "tree":
+        return [_left_to_sklearn(context, source, panel) for panel in panels]
+    context, sweeps = _sweeps(context, panels)
+    row = context.data.whole("a row").rows(slice(1))[0]
+    start = context.engine.trees.forest.base  # type: ignore[attr-defined]
+    curves = context.engine.training_curves(row, sweeps)
+    return [panel.bunch(curve - start) for panel, curve in zip(panels, curves, strict=True)]
+
+
+def _left_to_sklearn(context: Context, source: Source, panel: Panel) -> Any:
+    """Recursion for trees that we cannot vouch for, such as those of a user's subclass."""
+    estimator = context.predictor.model
+    if getattr(estimator, "is_categorical_", None) is not None:
+        raise ValueError(
+            f"Recursion needs this model's trees: {context.engine_reason}. Pass method='brute'."
+        )
+    grids = dict(zip(panel.features, panel.axes, strict=True))
+    blank = np.zeros((1, source.shape[1]))  # recursion reads only the grids
+    return sklearn_partial_dependence(
+        estimator, blank, panel.features, custom_values=grids, method="recursion"
+    )
+
+
+def _by_averaging(context: Context, scale: Scale, panels: list[Panel]) -> list[Any]:
+    context, sweeps = _sweeps(context, panels)
+    table, engine = context.data.whole("partial dependence"), context.engine
+    sizes = [len(sweep.points) for sweep in sweeps]
+    lines = {
+        place: np.empty((engine.n_outputs, table.n_rows, sizes[place]))
+        for place, panel in enumerate(panels)
+        if panel.kind != "average"
+    }
+    task = partial(_block_sums, sweeps, scale, lines)
+    sums = context.sum(task, engine.block_rows(sum(sizes), max(sizes)), "partial dependence")
+    weight = table.weights.sum()
+    return [panel.bunch(sums[i] / weight, lines.get(i)) for i, panel in enumerate(panels)]
+
+
+def _block_sums(
+    sweeps: list[Sweep], scale: Scale, lines: dict[int, Floats], engine: Engine, block: Block
+) -> dict[int, Floats]:
+    """Each sweep's weighted sum of curves. It also fills this block's rows of `lines`."""
+    sums = {}
+    if plain := [place for place in range(len(sweeps)) if place not in lines]:
+        found = engine.curve_sums(block.rows, block.weights, [sweeps[i] for i in plain], scale)
+        sums.update(zip(plain, found, strict=True))
+    if lines:
+        curves = engine.curves(block.rows, [sweeps[place] for place in lines], scale)
+        for place, each in zip(lines, curves, strict=True):
+            lines[place][:, block.positions] = each.transpose(2, 0, 1)
+            sums[place] = np.einsum("n,ngk->gk", block.weights, each)
+    return sums
+
+
+def _sweeps(context: Context, panels: list[Panel]) -> tuple[Context, list[Sweep]]:
+    """The panels' grids as numbers, and a context that knows any levels that they add."""
+    rows = [1 if panel.kind == "average" else context.data.n_rows for panel in panels]
+    cells = sum(count * prod(panel.shape) for count, panel in zip(rows, panels, strict=True))
+    remedy = "Lower grid_resolution, or pass fewer rows or features."
+    refuse_large_result(cells * context.engine.n_outputs, "The partial dependence", remedy)
+    columns, sweeps = list(context.schema.columns), []
+    for panel in panels:
+        points = []
+        for feature, axis in zip(panel.features, panel.axes, strict=True):
+            columns[feature] = columns[feature].including(pd.Series(axis))
+            points.append(to_points(columns[feature], axis))
+        mesh = np.stack(np.meshgrid(*points, indexing="ij"), axis=-1)
+        sweeps.append(Sweep(panel.features, mesh.reshape(-1, len(points))))
+    schema = context.schema.with_columns(columns)
+    if schema is not context.schema:
+        context = replace(context, engine=context.engine.with_schema(schema))
+    return context, sweeps
