@@ -73,6 +73,7 @@ def _effect(context: Context, sample: Table, grid: Grid) -> Effect:
         values=shares.mean.clip(0, 1),
         std_error=shares.std_error,
         counts=grid.counts,
+        exact_grid=grid.exact,
         _histograms=(grid.histogram,),
         scale="response",
         units="share of rows",

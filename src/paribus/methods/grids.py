@@ -34,6 +34,8 @@ class Grid:
     counts: Ints
     """The rows nearest to each point."""
     histogram: Histogram
+    exact: bool
+    """False where the points come from the quantiles of a sketch."""
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -79,7 +81,8 @@ def make_grids(
         else:
             numbers = _spaced(column, finite, point_count("grid", request, 2), shares)
         histogram = Histogram.of(column, distribution)
-        grids[j] = Grid(j, numbers, _counts(histogram, finite, numbers), histogram)
+        exact = distribution.exact or pd.api.types.is_list_like(request)
+        grids[j] = Grid(j, numbers, _counts(histogram, finite, numbers), histogram, exact)
     for term in selection.terms:
         refuse_many_cells(selection.names_of(term), [len(grids[j]) for j in term], "grid")
     return grids
@@ -155,13 +158,18 @@ def commonest(distribution: Distribution, count: int) -> Floats:
 
 
 def nearest(points: Floats, numbers: Floats, column: Column) -> Ints:
-    """The position of the point nearest to each number; `len(points)` where it has none."""
-    if not len(points):
-        return np.zeros(len(numbers), np.intp)
+    """Each number's nearest point, from 0 to m - 1; m if it is missing; else m + 1.
+
+    Infinities and levels that are not among the points have no nearest one.
+    """
+    m = len(points)
+    slots = np.where(np.isnan(numbers), m, m + 1)
+    if not m:
+        return slots
     order = np.argsort(points)
     found = order[np.searchsorted(_midpoints(points[order]), numbers)]
     has_point = points[found] == numbers if column.is_categorical else np.isfinite(numbers)
-    return np.where(has_point, found, len(points))
+    return np.where(has_point, found, slots)
 
 
 def _midpoints(ascending: Floats) -> Floats:

@@ -74,13 +74,13 @@ class _Cut:
     points: Floats
     """The values or levels; with edges, the middles of the bins."""
     edges: Floats | None = None
+    exact: bool = True
 
     def bins(self, numbers: Floats) -> Ints:
         """As `locate`: after the bins comes one for missing values, then one for all others."""
         if self.edges is not None:
             return locate(self.edges, numbers)
-        found, m = nearest(self.points, numbers, self.histogram.column), len(self.points)
-        return np.where(np.isnan(numbers), m, found + (found == m))
+        return nearest(self.points, numbers, self.histogram.column)
 
 
 def _cut(context: Context, selection: Selection, j: int, request: Any, is_own: bool) -> _Cut:
@@ -91,12 +91,14 @@ def _cut(context: Context, selection: Selection, j: int, request: Any, is_own: b
             request = DEFAULT_BINS  # edges meant for the numeric features
         return _Cut(j, histogram, choose_levels(column, finite, selection, "bins", request, is_own))
     is_count = not pd.api.types.is_list_like(request)
-    if is_count and len(finite.values) <= point_count("bins", request, 1):
+    if is_count and len(finite.values) <= point_count("bins", request, 1) and finite.exact:
         return _Cut(j, histogram, finite.values)
     edges = bin_edges(column, finite, request)
     if is_count and _starts_with_heap(finite, request):
         edges = np.r_[edges[0], edges]
-    return _Cut(j, histogram, edges[:-1] / 2 + edges[1:] / 2, edges)
+    return _Cut(
+        j, histogram, edges[:-1] / 2 + edges[1:] / 2, edges, distribution.exact or not is_count
+    )
 
 
 def _starts_with_heap(finite: Distribution, n_bins: int) -> bool:
@@ -168,6 +170,7 @@ def _effect(context: Context, cut: _Cut, moments: Moments, scale: Scale, with_y:
         observed_std_error=error[:m, k:] if with_y else None,
         _missing_error=error[m, :k] if has_missing else None,
         _missing_observed=(mean[m, k:], error[m, k:]) if with_y and has_missing else None,
+        exact_grid=cut.exact,
         _weights=moments.weight[:m, 0],
         _histograms=(cut.histogram,),
         **context.provenance(scale),

@@ -59,4 +59,5 @@ def overlay(
 
 def _joined(means: Any, partial: Effect, local: Effect) -> Overlay:
     shared = {field.name: getattr(partial, field.name) for field in fields(Effect)}
+    shared["exact_grid"] = local.exact_grid and means.exact_grid
     return Overlay(m_plot=means, pdp=partial, ale=local, **shared)

@@ -1,6 +1,6 @@
 """The groups of rows that `by=` asks for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -27,6 +27,9 @@ class Strata:
     feature: int | None = None
     tops: Floats | None = None
     """The largest number in each group, ascending. NaN, if last, is the group of missing values."""
+    labels: Array = field(default_factory=lambda: np.empty(0))
+    histogram: Histogram | None = None
+    exact: bool = True
 
     def __len__(self) -> int:
         return 1 if self.tops is None else len(self.tops)
@@ -38,8 +41,8 @@ class Strata:
         return np.searchsorted(self.tops, rows[:, self.feature]).clip(max=len(self) - 1)
 
 
-def stratify(context: Context, feature: int) -> tuple[Strata, Array, Histogram]:
-    """Groups by level, by value where values are few, else by quartile; with labels and sizes."""
+def stratify(context: Context, feature: int) -> Strata:
+    """Groups by level, by value where values are few, else by quartile."""
     column, distribution = context.schema.columns[feature], context.data.distribution(feature)
     tops = distribution.values
     if column.is_categorical or len(tops) <= _FEW_VALUES:
@@ -52,11 +55,12 @@ def stratify(context: Context, feature: int) -> tuple[Strata, Array, Histogram]:
             "Group by a coarser feature, or use ice() for a curve per row."
         )
     has_missing = distribution.missing_count > 0
-    strata = Strata(feature, np.append(tops, [np.nan] * has_missing))
-    return (
-        strata,
+    return Strata(
+        feature,
+        np.append(tops, [np.nan] * has_missing),
         np.fromiter(labels + [None] * has_missing, object),
         Histogram.of(column, distribution),
+        distribution.exact,
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.transforms import ScaledTranslation
 
 from paribus.data.types import Bools, Floats
 from paribus.plots import style
@@ -37,6 +38,8 @@ def draw_cells(
         colour_bar(ax, mesh, label)
     across.apply(ax, "x", margin=0)
     up.apply(ax, "y", margin=0)
+    if values.size and edges is None:
+        ax.set(xlim=x[[0, -1]], ylim=y[[0, -1]])
 
 
 def colouring(values: Floats, diverging: bool = False) -> dict[str, Any]:
@@ -55,7 +58,8 @@ def colouring(values: Floats, diverging: bool = False) -> dict[str, Any]:
 def colour_bar(ax: Axes, colours: Any, label: str, beyond_slot: bool = False) -> Axes:
     """A colour bar beside `ax`, or beside its slot for missing values. Gives the bar's axes."""
     # An inset takes no room from the caller's axes, and is removed with them.
-    side = ax.inset_axes((1.2 if beyond_slot else 1.03, 0, 0.035, 1))
+    gap = ScaledTranslation((52 if beyond_slot else 7) / 72, 0, ax.figure.dpi_scale_trans)
+    side = ax.inset_axes((1, 0, 0.035, 1), transform=ax.transAxes + gap)
     bar = ax.figure.colorbar(colours, cax=side)
     bar.outline.set_visible(False)  # type: ignore[operator]
     bar.set_label(label, fontsize=9, color=style.INK)

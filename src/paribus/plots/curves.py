@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation, Transform
@@ -12,8 +13,6 @@ from matplotlib.transforms import ScaledTranslation, Transform
 from paribus.data.types import Floats
 from paribus.plots import style
 from paribus.plots.feature_axis import FeatureAxis
-
-BAND_NOTE = "95% interval of the mean"
 
 _STRIP = 0.13
 """The share of the height that the histogram takes."""
@@ -34,6 +33,14 @@ class Series:
     missing_error: float = np.nan
     label: str = ""
     color: str = style.MAIN
+
+
+def series_label(name: Any) -> str:
+    """A class, a level or a range of values, for a legend."""
+    if not isinstance(name, pd.Interval):
+        return style.label(name, 20)
+    low, high = style.label(name.left), style.label(name.right)
+    return low if name.left == name.right else f"{low} to {high}"
 
 
 def draw_series(ax: Axes, axis: FeatureAxis, series: Sequence[Series]) -> list[tuple[Any, str]]:

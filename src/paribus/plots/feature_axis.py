@@ -57,7 +57,8 @@ class FeatureAxis:
         at = self.positions
         if len(at) < 2 or self.has_levels:
             return np.r_[at - 0.5, at[-1:] + 0.5]
-        return np.r_[at[0], (at[:-1] + at[1:]) / 2, at[-1]]
+        middles = (at[:-1] + at[1:]) / 2
+        return np.r_[2 * at[0] - middles[0], middles, 2 * at[-1] - middles[-1]]
 
     @property
     def name(self) -> str:

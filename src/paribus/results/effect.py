@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from paribus.plots.feature_axis import FeatureAxis
 
 POINT_COLUMNS = ("point", "point_2")
+APPROXIMATE_GRID = ", on a grid of approximate quantiles"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -40,6 +41,9 @@ class Effect(Result):
         The effect of a missing value, where the feature has any.
     individual : array of shape (rows, grid, k), or None
         For ICE, each row's own curve.
+    exact_grid : bool
+        False where the grid comes from approximate quantiles, as on a large Dask table. The
+        values at its points are exact all the same.
     """
 
     features: tuple[Name, ...]
@@ -49,6 +53,7 @@ class Effect(Result):
     counts: Ints
     missing: Floats | None = None
     individual: Floats | None = None
+    exact_grid: bool = True
 
     _histograms: tuple[Histogram, ...]
     _missing_error: Floats | None = None
@@ -102,6 +107,9 @@ class Effect(Result):
             outputs=self.outputs,
         )
 
+    def _heading(self) -> str:
+        return super()._heading() + ("" if self.exact_grid else APPROXIMATE_GRID)
+
     def _subject(self) -> str:
         """The features, for a title."""
         return " × ".join(str(name) for name in self.features)
@@ -119,15 +127,14 @@ class Effect(Result):
 
     def _series(self, *index: int, name: Any = "") -> "Series":
         """The curve at `index` of the axes after the first, ready to draw."""
-        from paribus.plots.curves import Series
-        from paribus.plots.style import label
+        from paribus.plots.curves import Series, series_label
 
         return Series(
             self.values[:, *index],
             self.std_error[:, *index],
             None if self.missing is None else self.missing[index],
             np.nan if self._missing_error is None else self._missing_error[index],
-            label(name, 32),
+            series_label(name),
         )
 
 

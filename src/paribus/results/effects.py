@@ -10,7 +10,7 @@ import pandas as pd
 from paribus.data.arguments import position_of, preview, whole_number
 from paribus.data.types import Array, Name
 from paribus.results.base import Result
-from paribus.results.effect import POINT_COLUMNS, Effect
+from paribus.results.effect import APPROXIMATE_GRID, POINT_COLUMNS, Effect
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -103,6 +103,10 @@ class Effects(Result, Mapping[Name, Effect]):
     def _title(self) -> str:
         first = next(iter(self.values()))
         return first._title() + (f" and {len(self) - 1:,} more" if len(self) > 1 else "")
+
+    def _heading(self) -> str:
+        is_exact = all(effect.exact_grid for effect in self.values())
+        return super()._heading() + ("" if is_exact else APPROXIMATE_GRID)
 
     def _preview(self) -> pd.DataFrame:
         rows = [(e._subject(), e.values[..., 0].size, *e._span()) for e in self.values()]

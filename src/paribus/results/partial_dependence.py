@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from paribus.data.arguments import one_of
-from paribus.data.types import Floats, Name
+from paribus.data.types import Floats, Ints, Name
 from paribus.results.effect import Effect
 from paribus.results.extrapolation import shading_for
 
@@ -31,6 +31,8 @@ class PartialDependence(Effect):
 
     by: Name = None
 
+    _missing_counts: Ints | None = None
+    """`(groups, 1)`."""
     _dots: Floats | None = None
     _from_training: bool = False
 
@@ -93,7 +95,7 @@ class PartialDependence(Effect):
 
     def _missing_columns(self) -> dict[str, Any]:
         columns = super()._missing_columns()
-        return columns if self.by is None else columns | {"count": np.nan}
+        return columns if self.by is None else columns | {"count": self._missing_counts}
 
     def _subject(self) -> str:
         return super()._subject() if self.by is None else f"{self.features[0]} by {self.by}"
