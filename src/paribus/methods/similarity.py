@@ -23,6 +23,8 @@ _BINS = 8
 _MAX_TARGETS = 8
 _MAX_INPUTS = 24
 _MAX_TREE_INPUTS = 6
+_FENCE = 5
+"""Outliers are clipped this many times the range of the middle values away from them."""
 _FALSE_INPUT = 1e-3
 """The chance that any unrelated feature becomes an input."""
 _FALSE_SPLIT = 1e-4
@@ -41,17 +43,24 @@ class _Number:
 
     @classmethod
     def of(cls, feature: int, numbers: Floats) -> "_Number":
-        finite = numbers[np.isfinite(numbers)]
-        if not len(finite):
+        distinct = np.unique(numbers[np.isfinite(numbers)])
+        if not len(distinct):
             return cls(feature, -1.0, 1.0, 0.0, 1.0)
-        low, high = np.quantile(finite, [0.001, 0.999], method="nearest")
-        # Room on both sides keeps infinities apart from a column's only finite value.
-        low, high = (low, high) if low < high else (low - 1 - abs(low), high + 1 + abs(high))
-        clipped = np.clip(numbers[~np.isnan(numbers)], low, high)
-        return cls(feature, low, high, clipped.mean(), clipped.std() or 1.0)
+        trim = len(distinct) // 20
+        low, high = distinct[trim], distinct[-1 - trim]
+        reach = _FENCE * (high - low or 1 + abs(low))
+        low, high = low - reach, high + reach
+        scaled = np.clip(numbers[~np.isnan(numbers)], low, high) / reach  # squares stay finite
+        return cls(
+            feature,
+            low,
+            high,
+            scaled.mean() * reach,
+            (scaled.std() if np.ptp(scaled) else 1) * reach,
+        )
 
     def __call__(self, numbers: Floats) -> Floats:
-        return (np.clip(numbers, self.low, self.high) - self.centre) / self.spread
+        return np.asarray((np.clip(numbers, self.low, self.high) - self.centre) / self.spread)
 
 
 @dataclass(frozen=True)

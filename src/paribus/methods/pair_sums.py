@@ -1,0 +1,106 @@
+"""Partial sums for a mean over pairs of rows, and its standard error.
+
+A shuffled row is a pair: a receiver and a donor. Two pairs are dependent when they share a row
+in either role. With e the weighted deviation of a pair from the mean, and t the sum of e over the
+pairs that touch one row, the variance of Σ e is Σ t² − Σ e², as each pair touches two rows.
+Rows are hashed into a fixed number of buckets that stand in for them: that keeps the expectation,
+and bounds the memory.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from paribus.data.keys import scramble
+from paribus.data.types import Floats, Ints, Words
+
+_BUCKETS = 2**11
+
+
+@dataclass(frozen=True)
+class PairSums:
+    """Below, w is the receiver's weight, d a pair's rise in loss, and g the number of groups."""
+
+    count: int
+    weight: float
+    loss: float
+    """Σ w · the loss of the unchanged row."""
+    by_repeat: Floats
+    """`(g, repeats)`: Σ w d."""
+    powers: Floats
+    """`(3, g)`: Σ w², Σ w² d and Σ w² d² over all pairs."""
+    touching: Floats
+    """`(g, buckets)`: Σ w d over the pairs that touch a bucket."""
+    by_row: Floats
+    """`(4, g or 1, buckets)`: Σ w over those pairs; Σ w, Σ w loss and Σ w divisor over rows."""
+
+    @classmethod
+    def of(
+        cls,
+        rises: Floats,
+        losses: Floats,
+        divisor: Floats,
+        weights: Floats,
+        pairs: list[tuple[Words, Words]],
+    ) -> "PairSums":
+        """`rises` is `(g, repeats, n)`; `pairs` identifies the rows, once or for each group."""
+        n_groups, n_repeats, _ = rises.shape
+        weighted = rises * weights
+        received = weighted.sum(axis=1)
+        buckets = [(_bucket(own), _bucket(donors).ravel()) for own, donors in pairs]
+        touching = np.empty((n_groups, _BUCKETS))
+        for group in range(n_groups):
+            own, donors = buckets[group % len(buckets)]
+            touching[group] = _total(own, received[group]) + _total(donors, weighted[group].ravel())
+        by_row = np.empty((4, len(buckets), _BUCKETS))
+        for place, (own, donors) in enumerate(buckets):
+            by_row[1:, place] = [_total(own, weights * each) for each in (1, losses, divisor)]
+            lent = _total(donors, np.tile(weights, n_repeats))
+            by_row[0, place] = n_repeats * by_row[1, place] + lent
+        powers = (
+            np.full(n_groups, n_repeats * (weights @ weights)),
+            received @ weights,
+            np.einsum("grn,grn->g", weighted, weighted),
+        )
+        totals = len(weights), weights.sum(), weights @ losses, weighted.sum(axis=2)
+        return cls(*totals, np.array(powers), touching, by_row)
+
+    def __add__(self, other: "PairSums") -> "PairSums":
+        return PairSums(*(value + vars(other)[name] for name, value in vars(self).items()))
+
+    @property
+    def baseline(self) -> float:
+        return self.loss / self.weight
+
+    @property
+    def rises(self) -> Floats:
+        """`(g, repeats)`."""
+        return self.by_repeat / self.weight
+
+    def std_error(self, slope: Floats, base_slope: Floats, divisor_slope: Floats) -> Floats:
+        """Of a function with these slopes in the mean rise, the baseline and the divisor."""
+        if self.count < 3:
+            return np.full(len(slope), np.nan)
+        mean, n_repeats = self.rises.mean(axis=1), self.by_repeat.shape[1]
+        pair_weights, weights, losses, divisors = self.by_row
+        influence = (
+            slope[:, None] * (self.touching - mean[:, None] * pair_weights) / n_repeats
+            + base_slope[:, None] * (losses - self.baseline * weights)
+            + divisor_slope[:, None] * (divisors - weights)
+        )
+        squares = self.powers[2] - 2 * mean * self.powers[1] + mean**2 * self.powers[0]
+        counted_twice = (slope / n_repeats) ** 2 * squares
+        total = (influence**2).sum(axis=1)
+        # The difference of two noisy sums can come out near zero, or below it.
+        variance = np.maximum(total - counted_twice, total / 4) * self.count / (self.count - 2)
+        return np.asarray(np.sqrt(variance) / self.weight)
+
+
+def _bucket(identities: Words) -> Ints:
+    """The first rows get a bucket each, and the others a random one."""
+    mixed = np.where(identities < _BUCKETS, identities, scramble(identities))
+    return (mixed & np.uint64(_BUCKETS - 1)).astype(np.intp)
+
+
+def _total(buckets: Ints, terms: Floats) -> Floats:
+    return np.asarray(np.bincount(buckets, terms, _BUCKETS), dtype=np.float64)
