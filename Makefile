@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint sklearn-suite bench
 
 demo: $(VENV)/.core
 	$(BIN)/paribus demo
@@ -15,6 +15,9 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+sklearn-suite: $(VENV)/.test
+	$(BIN)/python -m tests.sklearn_suite
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ARGS)

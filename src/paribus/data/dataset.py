@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 
 from paribus.data.distribution import Distribution
 from paribus.data.keys import content_hashes, copy_numbers, row_keys, scramble
@@ -118,7 +119,7 @@ class Table:
     def sample(self, size: int, seed: int) -> "Table":
         candidates = np.flatnonzero(self.weights > 0)
         if len(candidates) > size:
-            ranks = scramble(self._keys, seed)
+            ranks = scramble(self.keys, seed)
             candidates = np.sort(candidates[np.argpartition(ranks, size)[:size]])
         return self if len(candidates) == self.n_rows else self.take(candidates)
 
@@ -131,11 +132,20 @@ class Table:
         parts = [content_hashes(self.schema.columns, block.rows) for block in self.blocks(size)]
         return np.concatenate([np.empty(0, np.uint64), *parts])
 
+    def variants(self) -> Words:
+        """One hash per row of its y and weight, which tell equal rows apart."""
+        parts = pd.DataFrame(index=range(self.n_rows))
+        if self.y is not None:
+            parts = pd.DataFrame(self.y.astype(float) if self.y.dtype.kind in "biuf" else self.y)
+        parts["weight"] = self.weights
+        return np.asarray(pd.util.hash_pandas_object(parts, index=False))
+
     @cached_property
-    def _keys(self) -> Words:
+    def keys(self) -> Words:
         """One key per row of positive weight."""
-        hashes = self.hashes()[self.weights > 0]
-        return row_keys(hashes, copy_numbers(hashes))
+        counted = self.weights > 0
+        hashes = self.hashes()[counted]
+        return row_keys(hashes, copy_numbers(hashes, self.variants()[counted]))
 
     @cached_property
     def _by_column(self) -> Any:

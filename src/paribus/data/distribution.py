@@ -36,6 +36,8 @@ class Distribution:
 
     def finite(self) -> "Distribution":
         keep = np.isfinite(self.values)
+        if keep.all():
+            return self
         return Distribution(
             self.values[keep],
             self.weights[keep],

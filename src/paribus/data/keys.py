@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from paribus.data.column import Column
 from paribus.data.types import Floats, Words
@@ -29,12 +30,14 @@ def content_hashes(columns: Sequence[Column], rows: Floats) -> Words:
     return np.asarray(scramble(cells.view(np.uint64) ^ salts).sum(axis=1, dtype=np.uint64))
 
 
-def copy_numbers(hashes: Words) -> Words:
-    """For each row, how many earlier rows have the same hash."""
-    order = np.argsort(hashes, kind="stable")
+def copy_numbers(hashes: Words, variants: Words | None = None) -> Words:
+    """Number the rows of each hash from 0: by their `variants`, then in row order."""
+    numbers = np.zeros(len(hashes), dtype=np.uint64)
+    repeated = np.flatnonzero(pd.Series(hashes).duplicated(keep=False))
+    ranks = (hashes[repeated],) if variants is None else (variants[repeated], hashes[repeated])
+    order = repeated[np.lexsort(ranks)]
     ranked = hashes[order]
-    numbers = np.empty(len(hashes), dtype=np.uint64)
-    numbers[order] = np.arange(len(hashes)) - np.searchsorted(ranked, ranked)
+    numbers[order] = np.arange(len(order)) - np.searchsorted(ranked, ranked)
     return numbers
 
 

@@ -62,7 +62,7 @@ class Moments:
     def __add__(self, other: "Moments") -> "Moments":
         weight = self.weight + other.weight
         centre = self.centre + (other.centre - self.centre) * _ratio(other.weight, weight)
-        sums = (a + b for a, b in zip(self._about(centre), other._about(centre), strict=True))
+        sums = (a + b for a, b in zip(self.about(centre), other.about(centre), strict=True))
         weight_squares = self.weight_squares + other.weight_squares
         return Moments(self.count + other.count, weight, weight_squares, centre, *sums)
 
@@ -85,7 +85,8 @@ class Moments:
         correction = _ratio(self.count.astype(np.float64), self.count - 1.0, np.nan)
         return _ratio(np.sqrt(np.maximum(self.scatter, 0) * correction), self.weight, np.nan)
 
-    def _about(self, centre: Floats) -> tuple[Floats, Floats, Floats]:
+    def about(self, centre: Floats) -> tuple[Floats, Floats, Floats]:
+        """`squares`, `lean` and `scatter`, measured from another centre."""
         shift = self.centre - centre
         return (
             self.squares + self.weight * shift**2,
