@@ -59,7 +59,7 @@ def test_many_levels_show_real_association_and_not_chance():
     X = pd.DataFrame(columns).astype(str).assign(height=np.sin(town), noise=random.random(3_000))
     result = associations(X)
 
-    assert result["town", "state"] == result["town", "height"] == pytest.approx(1)
+    assert [result["town", "state"], result["town", "height"]] == pytest.approx([1, 1])
     assert max(result["town", "noise"], result["town", "colour"]) < 0.25
 
 

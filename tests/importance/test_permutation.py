@@ -167,7 +167,9 @@ def test_pooled_donors_follow_keys_and_weights_and_not_the_order():
     picks = PooledDonors(pool, Strata(), 2, 0).picks(block, range(2))
     turned = PooledDonors(pool.take(np.array([2, 1, 0])), Strata(), 2, 0)
 
-    assert np.array_equal(2 - turned.picks(replace(block, keys=keys[::-1]), range(2)), picks[:, ::-1])
+    assert np.array_equal(
+        2 - turned.picks(replace(block, keys=keys[::-1]), range(2)), picks[:, ::-1]
+    )
     np.testing.assert_allclose(np.bincount(picks.ravel()) / 10_000, [0.1, 0.2, 0.7], atol=0.015)
 
 

@@ -162,7 +162,7 @@ class Neighbourhood:
                 parts.append(marks[codes])
             else:
                 scaled = np.nan_to_num(_Number.of(j, numbers)(numbers))
-                parts.append(np.column_stack([scaled, np.isnan(numbers)]))
+                parts.append(np.column_stack([scaled, _extremeness(scaled), np.isnan(numbers)]))
         targets = _standardised(np.hstack(parts))
         if targets.shape[1] > _MAX_TARGETS:
             targets = _standardised(targets @ random.normal(size=(targets.shape[1], _MAX_TARGETS)))
@@ -216,6 +216,12 @@ def _bin_members(column: Column, numbers: Floats) -> sparse.csr_array:
         ]
     bounds = np.unique(np.r_[0, starts, len(ranked)]).astype(np.int32)
     return sparse.csr_array((np.ones(len(order)), order, bounds), (len(bounds) - 1, len(order)))
+
+
+def _extremeness(scaled: Floats) -> Floats:
+    """The distance from the mean, less its linear part: it shows where only the spread changes."""
+    distance, line = np.abs(scaled), np.column_stack([np.ones(len(scaled)), scaled])
+    return np.asarray(np.round(distance - line @ np.linalg.lstsq(line, distance)[0], 8))
 
 
 def _first_seen(codes: Ints) -> Ints:

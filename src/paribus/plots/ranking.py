@@ -50,6 +50,6 @@ def ranked_bars(
     ax.spines["left"].set_visible(False)
     ax.axvline(origin, color=style.MUTED, linewidth=0.8)
     ax.grid(axis="x", color=style.GRID_GREY)
-    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(MaxNLocator(5 if span < 1e8 else 3, steps=[1, 2, 5, 10]))
     style.readable_numbers(ax.xaxis)
     return style.finish(ax, title, xlabel, note=note)
