@@ -1,0 +1,218 @@
+"""The commands and their own options."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from paribus import __version__
+from paribus.cli.inputs import Inputs, with_inputs
+
+if TYPE_CHECKING:
+    from paribus.cli.jobs import Job
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+class Scale(StrEnum):
+    RESPONSE = auto()
+    RAW = auto()
+
+
+def _option(text: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, **more)
+
+
+_OUTPUT = (
+    "A table (.csv, .tsv, .parquet, .json) or a picture (.png, .svg, .pdf). "
+    "Default: a table on standard output."
+)
+_FEATURE = "A column, or two as 'a,b' for their joint effect. Repeatable. Default: each column."
+
+Page = Annotated[Path, _option("The HTML file to write.", "PAGE", "--output", "-o")]
+Output = Annotated[Path | None, _option(_OUTPUT, "FILE", "--output", "-o")]
+Features = Annotated[list[str] | None, _option(_FEATURE, "COL", "--feature", "-f")]
+Grid = Annotated[int, _option("The number of points on a curve.", "N", min=2)]
+OnScale = Annotated[Scale, _option("response, or raw: the score before the link.", "NAME")]
+Drawn = Annotated[str | None, _option("The class to draw in a picture.", "LABEL", "--class")]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"paribus {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def paribus(
+    version: Annotated[
+        bool, _option("Show the version.", None, "--version", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Explain a model of tabular data. To see how, run 'paribus demo'."""
+
+
+@app.command()
+def demo(output: Page = Path("paribus-demo.html")) -> None:
+    """Explain a boosted model of the bundled diabetes data, and write its report."""
+    from paribus.cli.demo import run_demo
+    from paribus.cli.writing import PAGES, check_output
+
+    check_output(output, PAGES)
+    run_demo(output)
+
+
+@app.command()
+@with_inputs
+def report(
+    inputs: Inputs,
+    output: Page = Path("paribus-report.html"),
+    title: Annotated[str | None, _option("The page's heading.", "TEXT")] = None,
+    max_rows: Annotated[int | None, _option("Use fewer rows, for speed.", "N", min=2)] = None,
+    max_features: Annotated[
+        int, _option("The features that get charts, shared among classes.", "N", min=1)
+    ] = 20,
+    max_classes: Annotated[int, _option("The classes that get charts.", "N", min=1)] = 4,
+) -> None:
+    """Write one offline HTML page that explains a model."""
+    from paribus.cli.jobs import open_job
+    from paribus.cli.writing import PAGES, check_output
+
+    check_output(output, PAGES, inputs)
+    with open_job(inputs) as job:
+        job.explainer.report(
+            output,
+            title=title or (inputs.target and f"What drives the predicted {inputs.target}"),
+            notes=job.notes,
+            row_numbers=job.rows,
+            max_rows=max_rows,
+            max_features=max_features,
+            max_classes=max_classes,
+        )
+    print(f"Wrote {output}")
+
+
+@app.command()
+@with_inputs
+def pdp(
+    inputs: Inputs,
+    features: Features = None,
+    output: Output = None,
+    grid: Grid = 50,
+    by: Annotated[str | None, _option("One curve for each group of this column.", "COL")] = None,
+    scale: OnScale = Scale.RESPONSE,
+    drawn: Drawn = None,
+) -> None:
+    """Partial dependence: the mean prediction as a feature varies."""
+    with _job(inputs, output) as job:
+        groups = None if by is None else job.features.find(by, "--by")
+        result = job.explainer.pdp(job.terms(features), grid=grid, by=groups, scale=scale.value)
+        _write(job, result, output, drawn)
+
+
+@app.command()
+@with_inputs
+def ice(
+    inputs: Inputs,
+    features: Annotated[
+        list[str] | None,
+        _option("A column. Repeatable. Default: each column.", "COL", "--feature", "-f"),
+    ] = None,
+    output: Output = None,
+    grid: Grid = 50,
+    rows: Annotated[int, _option("The size of the random sample of rows.", "N", min=1)] = 200,
+    centered: Annotated[bool, _option("Start each curve at zero.", None, "--centered")] = False,
+    scale: OnScale = Scale.RESPONSE,
+    drawn: Drawn = None,
+) -> None:
+    """Individual conditional expectation: each row's prediction as a feature varies."""
+    with _job(inputs, output) as job:
+        result = job.explainer.ice(
+            job.terms(features), grid=grid, rows=rows, centered=centered, scale=scale.value
+        )
+        _write(job, result, output, drawn)
+
+
+@app.command()
+@with_inputs
+def ale(
+    inputs: Inputs,
+    features: Features = None,
+    output: Output = None,
+    bins: Annotated[int, _option("The number of bins.", "N", min=1)] = 20,
+    scale: OnScale = Scale.RESPONSE,
+    drawn: Drawn = None,
+) -> None:
+    """Accumulated local effects: a feature's effect, sound when features are correlated."""
+    with _job(inputs, output) as job:
+        result = job.explainer.ale(job.terms(features), bins=bins, scale=scale.value)
+        _write(job, result, output, drawn)
+
+
+@app.command()
+@with_inputs
+def importance(
+    inputs: Inputs,
+    output: Output = None,
+    loss: Annotated[str | None, _option("Such as mse, mae, log_loss or roc_auc.", "NAME")] = None,
+    repeats: Annotated[int, _option("The number of shuffles.", "N", min=1)] = 5,
+    grouped: Annotated[
+        bool, _option("Shuffle associated columns together.", None, "--grouped")
+    ] = False,
+    conditional: Annotated[
+        bool, _option("Shuffle among similar rows only.", None, "--conditional")
+    ] = False,
+) -> None:
+    """Permutation importance: how much the loss grows when a feature is shuffled."""
+    if inputs.target is None:
+        raise ValueError("Importance compares predictions with the truth, so it needs --target.")
+    with _job(inputs, output) as job:
+        groups = "auto" if grouped else None
+        result = job.explainer.importance(
+            loss=loss, n_repeats=repeats, groups=groups, conditional=conditional
+        )
+        _write(job, result, output)
+
+
+@app.command()
+@with_inputs
+def shap(
+    inputs: Inputs,
+    output: Output = None,
+    row: Annotated[
+        int | None,
+        _option("Only this row, counting from 0. Its picture is a waterfall.", "N", min=0),
+    ] = None,
+    scale: Annotated[
+        Scale | None, _option("response or raw. Default: raw where there is a link.", "NAME")
+    ] = None,
+    drawn: Drawn = None,
+) -> None:
+    """SHAP values: each feature's contribution to each row's prediction."""
+    from paribus.cli.answers import write_shap
+
+    with _job(inputs, output) as job:
+        write_shap(job, row, "auto" if scale is None else scale.value, output, drawn)
+
+
+@contextmanager
+def _job(inputs: Inputs, output: Path | None) -> Iterator["Job"]:
+    from paribus.cli.jobs import open_job
+    from paribus.cli.writing import PICTURES, TABLES, check_output
+
+    check_output(output, TABLES + PICTURES, inputs)
+    with open_job(inputs) as job:
+        yield job
+
+
+def _write(job: "Job", result: Any, output: Path | None, drawn: str | None = None) -> None:
+    from paribus.cli.answers import write_result
+
+    write_result(job, result, output, drawn)

@@ -1,0 +1,118 @@
+"""The options that say which data and model to explain. All commands but `demo` share them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+class ModelFormat(StrEnum):
+    XGBOOST = auto()
+    LIGHTGBM = auto()
+    CATBOOST = auto()
+    SKOPS = auto()
+    PICKLE = auto()
+
+
+class Engine(StrEnum):
+    AUTO = auto()
+    TREE = auto()
+    GENERIC = auto()
+
+
+def _option(panel: str) -> Callable[..., Any]:
+    def make(text: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
+        shown: dict[str, Any] = {"metavar": metavar, "show_default": False, **more}
+        return typer.Option(*names, help=text, rich_help_panel=panel, **shown)
+
+    return make
+
+
+_column, _model = _option("Columns"), _option("Model")
+_file, _run = _option("Reading the data"), _option("Running")
+_DATA = "A .csv, .tsv, .xlsx or .parquet file, or a folder of Parquet files."
+
+
+@dataclass(frozen=True)
+class Inputs:
+    data: Annotated[Path, typer.Argument(help=_DATA, metavar="DATA", exists=True)]
+    target: Annotated[
+        str | None, _column("The column that the model predicts.", "COL", "--target", "-t")
+    ] = None
+    weight: Annotated[str | None, _column("A column of row weights.", "COL")] = None
+    categorical: Annotated[
+        list[str] | None, _column("Take this column's values as labels. Repeatable.", "COL")
+    ] = None
+    drop: Annotated[list[str] | None, _column("Leave this column out. Repeatable.", "COL")] = None
+    keep: Annotated[
+        list[str] | None,
+        _column("Fit on this column though it looks like an identifier. Repeatable.", "COL"),
+    ] = None
+    model: Annotated[
+        Path | None,
+        _model(
+            "A saved model. Without one, a boosted model is fitted.",
+            "FILE",
+            "--model",
+            "-m",
+            exists=True,
+            dir_okay=False,
+        ),
+    ] = None
+    model_format: Annotated[
+        ModelFormat | None,
+        _model("xgboost, lightgbm, catboost, skops or pickle. Default: by extension.", "NAME"),
+    ] = None
+    classes: Annotated[
+        list[str] | None,
+        _model("The target's label for class 0, then 1, and so on. Repeatable.", "LABEL"),
+    ] = None
+    trust_pickle: Annotated[
+        bool,
+        _model("Load a pickle or joblib file, which can run any code.", None, "--trust-pickle"),
+    ] = False
+    trust_type: Annotated[
+        list[str] | None, _model("Allow this type in a skops file. Repeatable.", "NAME")
+    ] = None
+    separator: Annotated[
+        str | None,
+        _file(
+            "Between fields: a character, or 'tab'. Default: ','.", "CHAR", "--separator", "--sep"
+        ),
+    ] = None
+    decimal: Annotated[str, _file("The decimal mark. Default: '.'.", "CHAR")] = "."
+    thousands: Annotated[str | None, _file("The mark between thousands.", "CHAR")] = None
+    encoding: Annotated[str, _file("Such as cp1252. Default: utf-8.", "NAME")] = "utf-8"
+    missing: Annotated[
+        list[str] | None, _file("Text that means 'missing', such as '?'. Repeatable.", "TEXT")
+    ] = None
+    date_format: Annotated[
+        str | None, _file("Such as '%d/%m/%Y'. Default: ISO dates.", "FORMAT")
+    ] = None
+    skip_rows: Annotated[int, _file("The number of lines above the header.", "N", min=0)] = 0
+    sheet: Annotated[str | None, _file("A workbook's sheet. Default: the first.", "NAME")] = None
+    scheduler: Annotated[str | None, _run("Run on this Dask cluster.", "ADDRESS")] = None
+    engine: Annotated[Engine, _run("auto (the default), tree or generic.", "NAME")] = Engine.AUTO
+    jobs: Annotated[int, _run("The number of threads. Default: one per core.", "N")] = -1
+    seed: Annotated[int, _run("Seeds every random draw. Default: 0.", "N", min=0)] = 0
+
+
+def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of `Inputs` in place of a command's first parameter."""
+    shared = signature(Inputs).parameters
+    _, *own = signature(command).parameters.values()
+    parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *shared.values())]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        inputs = Inputs(**{name: given.pop(name) for name in shared})
+        command(inputs, **given)
+
+    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

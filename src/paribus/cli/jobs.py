@@ -1,0 +1,191 @@
+"""From the command's options to an Explainer."""
+
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.cli.clusters import connected, open_parquet, sample_to_fit
+from paribus.cli.columns import typed
+from paribus.cli.expectations import expected_by
+from paribus.cli.inputs import Inputs
+from paribus.cli.matching import class_numbers, model_columns, with_model_labels
+from paribus.cli.model_files import load_model
+from paribus.cli.names import Names
+from paribus.cli.tables import is_parquet, read_file
+from paribus.data.types import Ints
+from paribus.explainer import Explainer
+
+
+@dataclass(frozen=True)
+class Job:
+    explainer: Explainer
+    X: Any
+    """The explained rows, as the model takes them."""
+    features: Names
+    rows: Ints | None
+    """The position of each among the file's rows. None where they stay on a cluster."""
+    notes: list[str]
+
+    def terms(self, features: list[str] | None) -> Any:
+        """What the --feature options ask for, as the methods take it."""
+        terms = [self._term(text) for text in features or ()]
+        return terms[0] if len(terms) == 1 else terms or None
+
+    def _term(self, text: str) -> Any:
+        if text.count(",") != 1 or self.features.get(text):
+            return self.features.find(text, "--feature")
+        return tuple(self.features.find_all(text.split(","), "--feature"))
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """The file's columns that the options name."""
+
+    target: str | None
+    weight: str | None
+    labels: list[str]
+    keep: list[str]
+    offered: list[str]
+    """Every column but the target and the dropped ones."""
+
+    @classmethod
+    def of(cls, columns: list[str], inputs: Inputs) -> "_Roles":
+        names = Names(columns)
+        target = None if inputs.target is None else names.find(inputs.target, "--target")
+        weight = None if inputs.weight is None else names.find(inputs.weight, "--weight")
+        gone = {target, *names.find_all(inputs.drop, "--drop")}
+        return cls(
+            target,
+            weight,
+            names.find_all(inputs.categorical, "--categorical"),
+            names.find_all(inputs.keep, "--keep"),
+            [name for name in columns if name not in gone],
+        )
+
+    @property
+    def features(self) -> list[str]:
+        return [name for name in self.offered if name != self.weight]
+
+
+@dataclass(frozen=True)
+class _Problem:
+    model: Any
+    X: Any
+    y: Any
+    weights: Any
+    names: list[str]
+    """The file's names for the columns of X."""
+    index: Any
+    categorical: list[int] | None = None
+
+
+@contextmanager
+def open_job(inputs: Inputs) -> Iterator[Job]:
+    """The job, for as long as its cluster is connected."""
+    if inputs.model is None and inputs.target is None:
+        raise ValueError("Pass --target COL to fit a model, or --model FILE to explain your own.")
+    if inputs.model is None and inputs.classes:
+        raise ValueError("--classes names the classes of a saved model, so it needs --model.")
+    model = None if inputs.model is None else load_model(inputs.model, inputs)
+    with connected(inputs.scheduler) as client:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            problem, rows = _read(model, inputs)
+        notes = [str(each.message) for each in caught if each.category is UserWarning]
+        for note in notes:
+            warnings.warn(note, stacklevel=1)
+        explainer = Explainer(
+            problem.model,
+            problem.X,
+            problem.y,
+            sample_weight=problem.weights,
+            categorical=problem.categorical,
+            feature_names=problem.names,
+            engine=inputs.engine.value,
+            n_jobs=inputs.jobs,
+            random_state=inputs.seed,
+            client=client,
+        )
+        yield Job(explainer, problem.X, Names(problem.names), rows, notes)
+
+
+def _read(model: Any, inputs: Inputs) -> tuple[_Problem, Ints | None]:
+    is_lazy = inputs.scheduler is not None and is_parquet(inputs)
+    frame = open_parquet(inputs) if is_lazy else read_file(inputs)
+    roles = _Roles.of(list(frame.columns), inputs)
+    if model is not None:
+        problem = _for_saved_model(model, frame, roles, inputs)
+        return problem, None if is_lazy else frame.index.get_indexer(problem.index)
+    if is_lazy:
+        problem = _for_default_model(sample_to_fit(frame, inputs.seed), roles, inputs)
+        return problem, np.asarray(problem.index - 1)
+    problem = _for_default_model(frame, roles, inputs)
+    return problem, frame.index.get_indexer(problem.index)
+
+
+def _for_default_model(frame: pd.DataFrame, roles: _Roles, inputs: Inputs) -> _Problem:
+    from paribus.cli.fitting import fit_default
+
+    X, y, weights = _split(frame, roles.features, roles.labels, roles, inputs)
+    fitted = fit_default(X, y, weights, labels=roles.labels, keep=roles.keep, seed=inputs.seed)
+    for note in fitted.notes:
+        warnings.warn(note, stacklevel=1)
+    X = fitted.held_out
+    weights = None if weights is None else weights.loc[X.index]
+    return _Problem(fitted.model, X, y.loc[X.index], weights, list(X.columns), X.index)
+
+
+def _for_saved_model(model: Any, frame: Any, roles: _Roles, inputs: Inputs) -> _Problem:
+    expected = expected_by(model)
+    columns = model_columns(expected, roles.offered if expected.names else roles.features)
+    labels = {*roles.labels, *(columns[j] for j in expected.categorical)}
+    X, y, weights = _split(frame, columns, labels, roles, inputs)
+    X, index = with_model_labels(X, expected), X.index
+    if inputs.classes and y is not None:
+        y = class_numbers(y, inputs.classes)
+    if expected.names:
+        X = X.rename(columns=dict(zip(columns, expected.names, strict=True)))
+    elif expected.library == "other" and expected.width and isinstance(X, pd.DataFrame):
+        X = X.to_numpy()  # as it was fitted
+    flagged = [j for j, name in enumerate(columns) if name in labels]
+    return _Problem(model, X, y, weights, columns, index, flagged)
+
+
+def _split(
+    frame: Any, columns: list[str], labels: Collection[str], roles: _Roles, inputs: Inputs
+) -> tuple[Any, Any, Any]:
+    """X, y and the weights, typed, without the rows that have no target."""
+    frame = frame[list(dict.fromkeys([*columns, *filter(None, (roles.target, roles.weight))]))]
+    if isinstance(frame, pd.DataFrame):
+        frame = typed(frame, labels, inputs)
+    else:
+        _refuse_numbers_as_text(frame.head(1000, npartitions=1), labels, inputs)
+    if roles.target:
+        frame = _with_target(frame, roles.target)
+    y, weights = (frame[name] if name else None for name in (roles.target, roles.weight))
+    return frame[columns], y, weights
+
+
+def _refuse_numbers_as_text(head: pd.DataFrame, labels: Collection[str], inputs: Inputs) -> None:
+    for name, column in typed(head.dropna(axis=1, how="all"), labels, inputs).items():
+        if column.dtype.kind in "iufM" and head[name].dtype.kind in "OU":
+            raise ValueError(
+                f"Column {name!r} stores numbers or dates as text. Convert it in the Parquet "
+                "files or, if it holds labels, name it with --categorical."
+            )
+
+
+def _with_target(frame: Any, target: str) -> Any:
+    gaps = frame[target].isna()
+    count = len(frame[target][gaps])
+    if not count:
+        return frame
+    if count == len(frame):
+        raise ValueError(f"The target {target!r} has no values.")
+    warnings.warn(f"Rows left out for lack of a value in {target!r}: {count:,}.", stacklevel=1)
+    return frame[~gaps]

@@ -1,0 +1,46 @@
+"""Running a command, so that whatever goes wrong is one line on standard error."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from paribus.cli.commands import app
+
+_LONGEST_MESSAGE = 700
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status: 1 for a failure, 2 for wrong usage."""
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        # Warnings wait until the end, so that a failure shows its cause alone.
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("default", UserWarning)
+            status = app(given or ["--help"], prog_name="paribus", standalone_mode=False)
+    except Exception as error:
+        if os.environ.get("PARIBUS_TRACEBACK"):
+            raise
+        _say("error", _describe(error))
+        return int(getattr(error, "exit_code", 1))
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        _say("note", message)
+    return int(status or 0)
+
+
+def _describe(error: Exception) -> str:
+    if hasattr(error, "format_message"):  # Typer's usage errors have no public base class
+        command = getattr(getattr(error, "ctx", None), "command_path", "paribus")
+        return f"{error.format_message()} See '{command} --help'."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, ValueError | TypeError | ImportError | OSError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"
+
+
+def _say(kind: str, message: str) -> None:
+    line = " ".join(message.partition("Stack trace:")[0].split())
+    shown = "".join(letter if letter.isprintable() else "?" for letter in line)
+    cut = "..." if len(shown) > _LONGEST_MESSAGE else ""
+    print(f"paribus: {kind}: {shown[:_LONGEST_MESSAGE]}{cut}", file=sys.stderr)

@@ -1,0 +1,50 @@
+"""How many rows each part of the report uses. Counts decide, so a report can be repeated."""
+
+from dataclasses import astuple, dataclass, replace
+
+from paribus.data.dataset import BLOCK_CELLS
+from paribus.methods.context import Context
+
+REPEATS = 3
+_PREDICTIONS = 150_000
+"""What one part may ask of a model on the generic engine."""
+_SHAP_SECONDS = 4.0
+
+
+@dataclass(frozen=True)
+class Sizes:
+    rows: int
+    """For the fit, the associations, ALE and the search for notable rows."""
+    shuffled: int
+    curves: int
+    paired: int
+    explained: int
+    background: int
+
+    @classmethod
+    def of(cls, context: Context, limit: int | None) -> "Sizes":
+        width = len(context.schema.columns)
+        fitting = max(200, BLOCK_CELLS // width)
+        if context.engine.name == "tree":
+            sizes = cls(20_000, max(200, min(20_000, 400_000 // width)), 500, 300, 1_000, 1_000)
+            sizes = (
+                sizes
+                if _trees_are_quick(context)
+                else replace(sizes, explained=200, background=100)
+            )
+        else:
+            shuffled = max(30, min(2_000, _PREDICTIONS // (REPEATS * width)))
+            explained = max(5, min(150, _PREDICTIONS // shap_evals(context)))
+            sizes = cls(2_000, shuffled, 150, 60, explained, 100)
+        return cls(*(min(size, fitting, limit or size) for size in astuple(sizes)))
+
+
+def shap_evals(context: Context) -> int:
+    """The predictions that sampled SHAP may spend on one row."""
+    return max(1_000, 8 * len(context.schema.columns))
+
+
+def _trees_are_quick(context: Context) -> bool:
+    trees = context.engine.shapley("raw" if context.predictor.link else "response")
+    players = [(j,) for j in range(len(context.schema.columns))]
+    return trees is not None and trees.seconds(players, 1_000, 1_000, False) < _SHAP_SECONDS

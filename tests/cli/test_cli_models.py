@@ -1,0 +1,223 @@
+"""Saved models load safely, and get the table that they were trained on."""
+
+import pickle
+import sys
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import (
+    GradientBoostingRegressor,
+    HistGradientBoostingRegressor,
+    RandomForestRegressor,
+)
+from sklearn.linear_model import LinearRegression
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+skops = pytest.importorskip("skops.io")
+CITIES = pd.CategoricalDtype(["Zurich", "Porto", "Malmo"])  # not the sorted order
+NUMBERS = ["floor area", "rooms"]
+
+
+@pytest.fixture
+def houses(houses, tmp_path):
+    plain = houses.replace({"city": {"Zürich": "Zurich", "Malmö": "Malmo"}})
+    plain.to_csv(tmp_path / "houses.csv", index=False)
+    return plain
+
+
+def encoded(estimator):
+    one_hot = OneHotEncoder(handle_unknown="ignore")
+    steps = make_column_transformer((one_hot, ["city"]), remainder="passthrough")
+    return make_pipeline(steps, estimator)
+
+
+def save_xgboost(X, y, name="model.json"):
+    xgboost = pytest.importorskip("xgboost")
+    model = xgboost.XGBRegressor(n_estimators=8, max_depth=3, enable_categorical=True).fit(X, y)
+    model.save_model(name)
+    return model, name
+
+
+def save_lightgbm(X, y):
+    model = pytest.importorskip("lightgbm").LGBMRegressor(n_estimators=8, verbose=-1).fit(X, y)
+    model.booster_.save_model("model.txt")
+    return model, "model.txt"
+
+
+def save_catboost(X, y):
+    catboost = pytest.importorskip("catboost")
+    options = {"verbose": 0, "allow_writing_files": False, "thread_count": 1}
+    model = catboost.CatBoostRegressor(8, depth=3, cat_features=["city"], **options).fit(X, y)
+    model.save_model("model.cbm")
+    return model, "model.cbm"
+
+
+def saved_with_skops(model):
+    def save(X, y):
+        skops.dump(model.fit(X, y), "model.skops")
+        return model, "model.skops"
+
+    return save
+
+
+SAVERS = {
+    "xgboost": save_xgboost,
+    "xgboost binary": lambda X, y: save_xgboost(X, y, "model.ubj"),
+    "lightgbm": save_lightgbm,
+    "catboost": save_catboost,
+    "histogram boosting": saved_with_skops(HistGradientBoostingRegressor(max_iter=5)),
+    "forest pipeline": saved_with_skops(encoded(RandomForestRegressor(3, max_depth=4))),
+    "boosting pipeline": saved_with_skops(encoded(GradientBoostingRegressor(n_estimators=5))),
+}
+
+
+@pytest.mark.parametrize("save", SAVERS.values(), ids=SAVERS)
+def test_a_saved_model_gives_its_own_predictions_on_a_rearranged_file(run, houses, save):
+    X = houses.drop(columns="price").astype({"city": CITIES})
+    model, path = save(X, houses["price"])
+    shown = houses["city"] != "Porto"
+    rearranged = houses[shown].iloc[:, ::-1].assign(remarks="12 kg").rename(columns=str.upper)
+    rearranged.to_csv("other.csv", index=False)
+
+    table = run(f"pdp other.csv --model {path} -f city").table().set_index("CITY")
+
+    for city in ("Zurich", "Malmo"):
+        changed = X[shown].assign(city=city).astype({"city": CITIES})
+        assert table["value"][city] == pytest.approx(model.predict(changed).mean(), rel=1e-5)
+
+
+@pytest.mark.parametrize("save", [save_xgboost, save_lightgbm])
+def test_boosters_get_integer_categories_as_in_training(run, houses, save):
+    X = houses[NUMBERS].astype({"rooms": pd.CategoricalDtype([5, 3, 1, 2, 4])})
+    model, path = save(X, houses["rooms"] ** 2)
+    table = run(f"pdp houses.csv --model {path} -f rooms").table().set_index("rooms")
+    truth = model.predict(X.assign(rooms=4).astype({"rooms": X["rooms"].dtype})).mean()
+    assert table["value"][4] == pytest.approx(truth, rel=1e-5)
+
+
+def test_xgboost_gets_labels_that_are_not_ascii(run, houses):
+    frame = houses.replace({"city": {"Zurich": "Zürich", "Porto": "東京"}})
+    frame.to_csv("world.csv", index=False)
+    X = frame[["city", "rooms"]].astype({"city": "category"})
+    model, path = save_xgboost(X, frame["price"])
+    table = run(f"pdp world.csv -m {path} -f city").table().set_index("city")
+    truth = model.predict(X.assign(city="東京").astype(X.dtypes)).mean()
+    assert table["value"]["東京"] == pytest.approx(truth, rel=1e-5)
+
+
+def test_labels_are_spelled_as_the_encoder_learned_them(run, houses):
+    X = houses[["city", "rooms"]].assign(city=" " + houses["city"])
+    model, path = saved_with_skops(encoded(LinearRegression()))(X, houses["price"])
+    values = run(f"pdp houses.csv -m {path} -f city").table()["value"]
+    assert values.max() == pytest.approx(model.predict(X.assign(city=" Zurich")).mean())
+
+
+def test_a_label_unseen_in_training_is_named(run, houses):
+    X = houses[["city", "rooms"]].astype({"city": CITIES})
+    houses.replace({"city": {"Porto": "Oslo"}}).to_csv("new.csv", index=False)
+    outcome = run("pdp new.csv -f city -m", save_lightgbm(X, houses["price"])[1])
+    assert "never saw: ['Oslo']" in outcome.err
+    assert "Oslo" in set(outcome.table()["city"])
+    assert "['Oslo']" in run("pdp new.csv -m", save_xgboost(X, houses["price"])[1]).error()
+
+
+def test_a_missing_column_is_named(run, houses):
+    _, path = save_lightgbm(houses[NUMBERS], houses["price"])
+    assert "['floor_area']" in run(f"pdp houses.csv -m {path} --drop", "floor area").error()
+
+
+def test_a_model_without_names_takes_the_remaining_columns_in_order(run, houses):
+    model, path = saved_with_skops(LinearRegression())(houses[NUMBERS].to_numpy(), houses["price"])
+    assert "--drop" in run(f"pdp houses.csv -m {path} -t price").error()
+    outcome = run(f"pdp houses.csv -m {path} -t price --drop city --drop garden -f rooms")
+    np.testing.assert_allclose(np.diff(outcome.table()["value"]), model.coef_[1])
+    assert "no column names" in outcome.err
+
+
+def test_an_early_stopped_xgboost_model_keeps_its_stop(run, houses):
+    xgboost = pytest.importorskip("xgboost")
+    X, y = houses[NUMBERS], houses["price"]
+    model = xgboost.XGBRegressor(early_stopping_rounds=5)
+    model.fit(X[:120], y[:120], eval_set=[(X[120:], y[120:])], verbose=False).save_model("m.json")
+    first = run("pdp houses.csv -m m.json -f rooms").table()["value"][0]
+    assert first == pytest.approx(model.predict(X.assign(rooms=1)).mean(), rel=1e-5)
+
+
+def test_classes_name_the_outputs_of_a_model_trained_on_codes(run, houses):
+    xgboost = pytest.importorskip("xgboost")
+    dear = houses["price"] > 1500
+    xgboost.XGBClassifier(n_estimators=5).fit(houses[NUMBERS], dear).save_model("m.json")
+    houses.assign(kind=np.where(dear, "dear", "cheap")).to_csv("kinds.csv", index=False)
+    command = "importance kinds.csv -m m.json -t kind"
+    table = run(f"{command} --classes cheap --classes dear").table()
+    assert table["feature"][0] == "floor area"
+    assert table["importance"][0] > 0.3
+    assert "'dear'" in run(f"{command} --classes cheap").error()
+
+
+class LeavesAMark:
+    def __reduce__(self):
+        return Path.touch, (Path("mark"),)
+
+
+@pytest.mark.parametrize("name", ["model.pkl", "model.joblib", "model.PICKLE"])
+def test_a_pickle_is_not_opened_without_trust(run, houses, name):
+    Path(name).write_bytes(pickle.dumps(LeavesAMark()))
+    assert "--trust-pickle" in run(f"pdp houses.csv -m {name}").error()
+    assert not Path("mark").exists()
+
+
+@pytest.mark.parametrize("name", ["m.json", "m.txt", "m.cbm", "m.skops", "m.bin"])
+@pytest.mark.parametrize("content", [pickle.dumps(LeavesAMark()), b""], ids=["pickle", "empty"])
+def test_a_file_of_another_kind_is_refused_in_one_line(run, houses, name, content):
+    Path(name).write_bytes(content)
+    assert name in run(f"pdp houses.csv -m {name}").error()
+    assert not Path("mark").exists()
+
+
+def test_a_trusted_pickle_loads(run, houses):
+    model = LinearRegression().fit(houses[NUMBERS], houses["price"])
+    joblib.dump(model, "model.joblib", compress=3)
+    table = run("pdp houses.csv -m model.joblib --trust-pickle -f rooms").table()
+    np.testing.assert_allclose(np.diff(table["value"]), model.coef_[1])
+
+
+def test_unusual_skops_types_load_only_with_the_flags_that_the_refusal_gives(run, houses):
+    saved_with_skops(KNeighborsRegressor())(houses[NUMBERS], houses["price"])
+    flags = run("pdp houses.csv -m model.skops").error().partition(", pass ")[2]
+    assert "--trust-type sklearn.neighbors._kd_tree.KDTree" in flags
+    assert len(run(f"pdp houses.csv -m model.skops -f rooms {flags}").table()) == 5
+
+
+@pytest.mark.parametrize("damage", ["child", "feature", "histogram"])
+def test_a_skops_tree_that_points_out_of_bounds_is_refused(run, houses, damage):
+    X, y = houses[NUMBERS], houses["price"]
+    if damage == "histogram":
+        model = HistGradientBoostingRegressor(max_iter=2).fit(X, y)
+        model._predictors[1][0].nodes["right"][0] = 10**6
+    else:
+        model = GradientBoostingRegressor(n_estimators=2).fit(X, y)
+        tree = model.estimators_[1, 0].tree_
+        (tree.children_left if damage == "child" else tree.feature)[0] = 10**6
+    skops.dump(model, "model.skops")
+    assert "damaged" in run("pdp houses.csv -m model.skops").error()
+
+
+@pytest.mark.parametrize(
+    ("package", "words", "remedy"),
+    [
+        ("skops", "-m houses.csv --model-format skops", 'pip install ".[files]"'),
+        ("pyarrow", "-t price -o out.parquet", 'pip install ".[files]"'),
+        ("distributed", "-t price --scheduler tcp://127.0.0.1:1", 'pip install ".[dask]"'),
+        ("xgboost", "-m houses.csv --model-format xgboost", "pip install xgboost"),
+    ],
+)
+def test_a_missing_package_names_its_remedy(run, houses, monkeypatch, package, words, remedy):
+    monkeypatch.setitem(sys.modules, package, None)
+    assert remedy in run(f"pdp houses.csv {words}").error()

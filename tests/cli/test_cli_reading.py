@@ -1,0 +1,153 @@
+"""A file as people save it gives the clean file's table, or a message with the cause and flag."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from paribus.cli.columns import typed
+from paribus.cli.inputs import Inputs
+from paribus.cli.tables import read_file
+
+CLEAN = """day,city,income,age,member
+2024-01-31,Zürich,1234.5,31,true
+2024-02-01,Porto,,45,false
+2024-03-15,Malmö,20000.25,52,true
+2024-04-02,Porto,987.0,28,false
+"""
+EXPECTED = {
+    "day": pd.to_datetime(["2024-01-31", "2024-02-01", "2024-03-15", "2024-04-02"]).tolist(),
+    "city": ["Zürich", "Porto", "Malmö", "Porto"],
+    "income": [1234.5, -1, 20000.25, 987.0],
+    "age": [31, 45, 52, 28],
+    "member": [True, False, True, False],
+}
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+DAY_FIRST = (
+    CLEAN.replace("2024-01-31", "31.01.2024")
+    .replace("2024-02-01", "01.02.2024")
+    .replace("2024-03-15", "15.03.2024")
+    .replace("2024-04-02", "02.04.2024")
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def call(content, name="data.csv", labels=(), **options):
+        path = tmp_path / name
+        if content is not None:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        inputs = Inputs(path, **options)
+        return typed(read_file(inputs), labels, inputs)
+
+    return call
+
+
+def assert_clean(frame):
+    assert frame.fillna({"income": -1}).to_dict("list") == EXPECTED
+    assert [dtype.kind for dtype in frame.dtypes] == ["M", "O", "f", "i", "b"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",\n") + ",,,,,\n\n",
+        CLEAN.replace("true\n", "TRUE\n\n"),
+        CLEAN.replace("ü", "u\u0308").replace(",31,", ",31.0,"),
+        CLEAN.replace(",,", ",NA,"),
+    ],
+)
+def test_harmless_differences_need_no_flag(read, content):
+    assert_clean(read(content))
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options"),
+    [
+        (CLEAN.replace(",", ";"), "--separator ';'", {"separator": ";"}),
+        (CLEAN.replace(",", "\t"), "--separator tab", {"separator": "tab"}),
+        (GERMAN, "--separator ';'", {"separator": ";", "decimal": ","}),
+        (CLEAN.encode("cp1252"), "--encoding cp1252", {"encoding": "cp1252"}),
+        (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
+        (CLEAN.replace(",,", ",?,"), r"line 3 has '\?'.*--missing '\?'", {"missing": ["?"]}),
+        (CLEAN.replace("1234.5", '"1,234.5"'), "line 2.*--thousands", {"thousands": ","}),
+        ("Members\n\n" + CLEAN, "--skip-rows", {"skip_rows": 2}),
+        ("Members,,,,\n" + CLEAN, "--skip-rows", {"skip_rows": 1}),
+        (DAY_FIRST, "'day'.*--date-format", {"date_format": "%d.%m.%Y"}),
+    ],
+)
+def test_the_flag_that_the_refusal_names_gives_the_clean_table(read, content, message, options):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+    assert_clean(read(content, **options))
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (GERMAN, {"separator": ";"}, "'income' looks like numbers.*--decimal"),
+        (GERMAN, {"separator": ";", "thousands": ","}, "'1234,5'"),
+        (CLEAN.replace(",", ";"), {"separator": ";", "decimal": ","}, "'1234.5'"),
+        (CLEAN.replace("age", "income"), {}, r"repeats the column names \['income'\]"),
+        (CLEAN.replace("age", " income "), {}, "repeats the column names"),
+        (CLEAN.replace("52,true", "52,true,extra"), {}, "line 4"),
+        (CLEAN.replace("true\n", "true,1\n").replace("false\n", "false,1\n"), {}, "wider"),
+        (CLEAN + ",Total,22221.75,156,\n", {}, "Line 6 holds the totals"),
+        ("weight,y\n12 kg,1\n14 kg,2\n", {}, "without units"),
+        ("price,y\n$12,1\n$14,2\n", {}, "without units"),
+        ("1.5,2.5,a\n3.5,1.0,b\n", {}, "Add a header"),
+        ("a,b\n", {}, "no rows"),
+        ("", {}, "is empty"),
+        (CLEAN, {"encoding": "klingon"}, "--encoding klingon is unknown"),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_its_cause(read, content, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, **options)
+
+
+def test_a_column_of_mostly_missing_markers_is_not_taken_for_labels(read):
+    with pytest.raises(ValueError, match="--missing"):
+        read("years,y\n" + "?,1\n" * 20 + "3.0,0\n")
+
+
+def test_the_user_can_say_that_number_like_text_is_labels(read):
+    content = "children,class\n0,1st\n1,2nd\n3+,3rd\n"
+    with pytest.raises(ValueError, match="--categorical children"):
+        read(content)
+    frame = read(content, labels=["children"])
+    assert frame.to_dict("list") == {"children": ["0", "1", "3+"], "class": ["1st", "2nd", "3rd"]}
+
+
+def test_dates_survive_a_point_between_thousands(read):
+    german = GERMAN.replace("20000", "20.000")
+    content = "\n".join(
+        day[:10] + line[10:]
+        for day, line in zip(DAY_FIRST.split()[1:], german.split()[1:], strict=True)
+    )
+    options = {"separator": ";", "decimal": ",", "thousands": ".", "date_format": "%d.%m.%Y"}
+    assert_clean(read(f"{german.split()[0]}\n{content}", **options))
+
+
+def test_every_format_gives_the_same_table(read, tmp_path):
+    frame = read(CLEAN)
+    frame.to_excel(tmp_path / "data.xlsx", index=False)
+    frame.to_parquet(tmp_path / "data.parquet")
+    (tmp_path / "parts").mkdir()
+    frame[:1].to_parquet(tmp_path / "parts/0.parquet", index=False)
+    frame[1:].to_parquet(tmp_path / "parts/1.parquet", index=False)
+    for name in ("data.xlsx", "data.parquet", "parts"):
+        assert_clean(read(None, name))
+    assert_clean(read(CLEAN.replace(",", "\t"), "DATA.TSV"))
+
+
+def test_a_workbook_can_mix_numbers_with_numbers_as_text(read, tmp_path):
+    with pd.ExcelWriter(tmp_path / "data.xlsx") as book:
+        pd.DataFrame({"notes": ["see next sheet"]}).to_excel(book, sheet_name="a", index=False)
+        pd.DataFrame({"x": [1.5, "2,5", "-"]}).to_excel(book, sheet_name="b", index=False)
+    frame = read(None, "data.xlsx", sheet="b", decimal=",", missing=["-"])
+    np.testing.assert_array_equal(frame["x"], [1.5, 2.5])
+    with pytest.warns(UserWarning, match="--sheet"):
+        read(None, "data.xlsx")
