@@ -74,8 +74,7 @@ def _draw_key(ax: Axes, dots: DotColours, column: Column, beyond_slot: bool) -> 
         style.legend(ax, entries, title=name, loc="upper left", bbox_to_anchor=corner, **look)
     elif dots.limits:
         side = colour_bar(ax, ScalarMappable(cmap=style.SEQUENTIAL), name, beyond_slot)
-        shares = np.array([0.5]) if dots.limits[0] == dots.limits[1] else np.array([0, 0.5, 1])
-        marks = column.snap(np.interp(shares, [0, 1], dots.limits))
-        shares = shares if len(marks) == 1 else np.interp(marks, dots.limits, [0, 1])
-        side.set_yticks(shares, [style.label(mark) for mark in column.to_values(marks)])
+        ends = np.unique(dots.limits)
+        places = [0, 1] if len(ends) == 2 else [0.5]
+        side.set_yticks(places, [style.label(end) for end in column.to_values(ends)])
         style.as_typed(side)

@@ -13,7 +13,9 @@ from paribus.data.types import Bools, Floats
 from paribus.plots import style
 
 MISSING = "#8A8A8A"
-MAX_LEVELS = 6
+MAX_LEVELS = 7
+_MIN_SHARE = 0.02
+"""Among many levels, one with fewer of the rows is not worth a colour."""
 
 
 @dataclass(frozen=True)
@@ -61,11 +63,13 @@ def _by_level(column: Column, numbers: Floats) -> DotColours:
     """The commonest levels get a colour each, and the others share grey."""
     codes, missing = column.codes(numbers), np.isnan(numbers)
     used, counts = np.unique(codes[~missing], return_counts=True)
-    room = MAX_LEVELS - (len(used) > MAX_LEVELS)
+    room = len(used)
+    if room > MAX_LEVELS:
+        room = min(MAX_LEVELS - 1, int((counts >= _MIN_SHARE * len(numbers)).sum()))
     named = np.sort(used[np.argsort(-counts, kind="stable")[:room]])
     by_code = np.tile(to_rgba(style.DATA_GREY), (len(column.levels) + 1, 1))
     by_code[named] = to_rgba_array(style.PALETTE)[: len(named)]
     key = [(style.PALETTE[i], style.label(column.levels[code], 18)) for i, code in enumerate(named)]
     if len(named) < len(used):
-        key.append((style.DATA_GREY, f"{len(used) - len(named):,} others"))
+        key.append((style.DATA_GREY, "others" if len(named) else f"{len(used):,} rare levels"))
     return DotColours(by_code[codes], missing, tuple(key))

@@ -1,7 +1,8 @@
 """What SHAP values and SHAP interaction values share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,6 @@ import pandas as pd
 from paribus.data.types import Floats, Ints, Name
 from paribus.results.base import Result
 from paribus.results.shap_rows import ExplainedRows, row_index, split_key
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -29,8 +27,11 @@ class Attribution(Result):
     def __len__(self) -> int:
         return len(self.values)
 
-    def __iter__(self) -> "Iterator[Self]":
+    def __iter__(self) -> Iterator[Self]:
         return (self[row] for row in range(len(self)))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.values, dtype=dtype, copy=copy)
 
     def __getitem__(self, key: Any) -> Self:
         """Some rows, as in `result[:100]`, or some outputs, as in `result[..., "yes"]`.

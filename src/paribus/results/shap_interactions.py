@@ -62,7 +62,7 @@ class ShapInteractions(Attribution):
         note = "Grey diagonal: each feature on its own."
         if len(shown) < len(order):
             note = f"{len(shown)} of {len(order):,} features. {note}"
-        label = f"mean absolute value, in {self._quantity(k)}"
+        label = f"mean absolute value ({self._quantity(k)})"
         names = [self.features[j] for j in shown]
         return draw_pair_map(ax, names, sizes[np.ix_(shown, shown)], label, note)
 

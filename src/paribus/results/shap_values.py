@@ -76,7 +76,11 @@ class ShapValues(Attribution):
         for start in range(0, len(self), step):
             sizes = np.abs(self.values[start : start + step, :, outputs]).sum(axis=2)
             scatter += shares[start : start + step] ** 2 @ (sizes - values) ** 2
-        of = self._quantity(outputs[0]) if len(outputs) == 1 else f"{self.units}, all outputs added"
+        of = (
+            self._quantity(outputs[0])
+            if len(outputs) == 1
+            else f"{self.units}, summed over outputs"
+        )
         columns = self._rows.columns
         return Importance(
             features=self.features,
@@ -84,7 +88,7 @@ class ShapValues(Attribution):
             std_error=np.sqrt(scatter * (count / (count - 1) if count > 1 else np.nan)),
             repeats=values[:, None],
             baseline=0.0,
-            measure=f"mean absolute SHAP value, in {of}",
+            measure=f"mean |SHAP value| on the {of}",
             members=tuple(tuple(columns[j].name for j in group) for group in self._rows.groups),
             _name="SHAP importance",
             scale=self.scale,
@@ -233,7 +237,7 @@ class ShapValues(Attribution):
         return notes if self.exact else [*notes, "Values are estimated by sampling."]
 
     def _axis_label(self, output: int) -> str:
-        return f"SHAP value, in {self._quantity(output)}"
+        return f"SHAP value ({self._quantity(output)})"
 
     def _selected(self, rows: Ints, outputs: Ints) -> dict[str, Any]:
         return super()._selected(rows, outputs) | {"std_error": self.std_error[rows][..., outputs]}

@@ -15,7 +15,7 @@ from paribus.engines.contract import Engine
 from paribus.engines.runner import Task
 from paribus.methods.moments import Moments
 from paribus.methods.shap.game import Explained, Game, Plan
-from paribus.methods.shap.rounding import without_dust
+from paribus.methods.shap.players import sum_by_group, without_dust
 
 _WIDE = 32
 """From this many features on, slopes are tried before one prediction per cell."""
@@ -134,11 +134,3 @@ def _explain(
     predictions = engine.predict(block.rows, terms.scale)
     values = terms.of(engine, block.rows, predictions) - means
     return Explained(without_dust(sum_by_group(values, groups), base), predictions)
-
-
-def sum_by_group(values: Floats, groups: Groups) -> Floats:
-    """`(n, g, k)` from `(n, p, k)`."""
-    members = [feature for group in groups for feature in group]
-    starts = np.cumsum([0, *map(len, groups)])[:-1]
-    ordered = values.take(members, axis=1)
-    return ordered if len(groups) == len(members) else np.add.reduceat(ordered, starts, axis=1)

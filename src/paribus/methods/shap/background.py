@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS, Block, Dataset, Table
-from paribus.data.types import Floats, Scale
+from paribus.data.types import Floats, Ints, Scale
 from paribus.engines.contract import Engine
 from paribus.methods.moments import Moments
 from paribus.methods.shap.game import Game
@@ -18,13 +18,17 @@ MAX_DONORS = 2**16
 class Distinct:
     """The distinct rows of a background, in an order that depends only on their content."""
 
-    table: Table
-    """With weights that sum to 1."""
+    source: Table
+    index: Ints
+    shares: Floats
     pool_variance: float
     """The variance of a mean over these rows, per unit of variance between rows.
 
     Zero where they are the whole background.
     """
+
+    def table(self) -> Table:
+        return Table(self.source.schema, self.source.numbers[self.index], self.shares)
 
 
 @dataclass(frozen=True)
@@ -44,24 +48,24 @@ def distinct_rows(game: Game, background: Dataset) -> Distinct:
 
     def make() -> Distinct:
         if isinstance(background, Table):
-            return Distinct(_merged(background), 0.0)
+            return _merged(background, 0.0)
         size = _pool_size(game)
         sample = background.sample(size, game.context.seed)
         is_whole = sample.n_rows < size or sample.n_rows == background.n_rows
         shares = sample.weights / sample.weights.sum()
-        return Distinct(_merged(sample), 0.0 if is_whole else float(shares @ shares))
+        return _merged(sample, 0.0 if is_whole else float(shares @ shares))
 
     return game.remembered("distinct rows", make)
 
 
 def donors_of(game: Game, background: Dataset) -> Donors:
     context, distinct = game.context, distinct_rows(game, background)
-    table, pool_variance, size = distinct.table, distinct.pool_variance, _pool_size(game)
-    if table.n_rows > size:
-        counts = context.random("shap pool").multinomial(size, table.weights)
-        drawn = np.flatnonzero(counts)
-        table = Table(table.schema, table.numbers[drawn], counts[drawn] / size)
-        pool_variance += 1 / size
+    size = _pool_size(game)
+    if len(distinct.index) > size:
+        counts = context.random("shap pool").multinomial(size, distinct.shares)
+        index, shares = distinct.index[counts > 0], counts[counts > 0] / size
+        distinct = Distinct(distinct.source, index, shares, distinct.pool_variance + 1 / size)
+    table, pool_variance = distinct.table(), distinct.pool_variance
     predictions = context.predict(table, game.scale)
     if pool_variance:
         base = mean_prediction(game, background)
@@ -86,8 +90,8 @@ def _pool_size(game: Game) -> int:
     return max(256, min(MAX_DONORS, BLOCK_CELLS // cells))
 
 
-def _merged(table: Table) -> Table:
+def _merged(table: Table, pool_variance: float) -> Distinct:
     kept = np.flatnonzero(table.weights > 0)
     _, first, slot = np.unique(table.hashes()[kept], return_index=True, return_inverse=True)
     weights = np.bincount(slot, table.weights[kept]).astype(np.float64)
-    return Table(table.schema, table.numbers[kept[first]], weights / weights.sum())
+    return Distinct(table, kept[first], weights / weights.sum(), pool_variance)

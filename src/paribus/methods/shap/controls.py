@@ -11,8 +11,9 @@ import numpy as np
 
 from paribus.data.schema import Schema
 from paribus.data.types import Floats, Groups, Ints
-from paribus.methods.shap.additive import sum_by_group
+from paribus.methods.moments import Moments
 from paribus.methods.shap.background import Donors
+from paribus.methods.shap.players import sum_by_group
 
 _MAX_KNOTS = 12
 _MAX_LEVELS = 256
@@ -28,6 +29,8 @@ class Controls:
     """`(m, g, k)`: each player's part in an additive fit to the background's predictions."""
     position: Floats
     """`(m, g, 1)`: the player's own value, on a scale without outliers."""
+    term_spread: Floats
+    """`(g, k)`: the standard deviation of each term, in the units of the prediction."""
     product_mean: Floats
     product_scale: Floats
 
@@ -42,10 +45,11 @@ class Controls:
                 for numbers, column in zip(donors.rows.T, schema.columns, strict=True)
             ]
         )
-        terms = _additive_fit(places, prediction[:, 0], shares)
-        term = _standard(sum_by_group(terms, groups), shares)
+        terms = sum_by_group(_additive_fit(places, prediction[:, 0], shares), groups)
+        term = _standard(terms, shares)
+        spread = Moments.of(terms, shares).spread * Moments.of(donors.predictions, shares).spread
         position = _standard(sum_by_group(places[:, :, None], groups), shares)
-        return cls(prediction, term, position, *_mean_and_scale(term * prediction, shares))
+        return cls(prediction, term, position, spread, *_mean_and_scale(term * prediction, shares))
 
     def at(self, picks: Ints, count: int) -> Floats:
         """`(t, g, k, count)`: the first `count` controls of some rows, the most useful first."""
@@ -53,6 +57,11 @@ class Controls:
         product = (term * prediction - self.product_mean) * self.product_scale
         controls = np.broadcast_arrays(term, prediction, product, self.position[picks])
         return np.stack(controls, axis=-1)[..., :count]
+
+    def unseen(self, picks: Ints) -> Floats:
+        """`(g, k)`: for players with one value in all these rows, the effect of their others."""
+        term = self.term[picks]
+        return np.where((term == term[0]).all(axis=0), term[0] * self.term_spread, 0.0)
 
 
 def _places(numbers: Floats, is_categorical: bool, n_knots: int) -> Floats:

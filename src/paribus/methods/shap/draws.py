@@ -10,6 +10,7 @@ from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.contract import Engine
 from paribus.methods.shap.background import Donors
+from paribus.methods.shap.players import sum_by_group
 
 
 class Request(NamedTuple):
@@ -22,6 +23,9 @@ class Request(NamedTuple):
 
 
 class Drawer(Protocol):
+    @property
+    def max_cost(self) -> int: ...
+
     def costs(self, row: Floats, picks: Ints) -> Ints:
         """What each of these draws would take from the budget."""
 
@@ -29,17 +33,26 @@ class Drawer(Protocol):
         """For each request, `(t, g, k)`."""
 
 
+def paired_cost(n_players: int) -> int:
+    """The most predictions that one pair of orders takes, and at least one."""
+    return max(1, 2 * (n_players - 1))
+
+
 @dataclass(frozen=True)
 class PairedOrders:
     """Players join in a random order, then in its reverse; a draw is their mean gains.
 
     That is exact for interactions of two players. Players whose values are the same in both
-    rows gain nothing and cost nothing, so with a others a draw takes 2 (a - 1) predictions.
+    rows gain nothing and cost nothing, so a draw takes 2 (d - 1) predictions if d players differ.
     """
 
     donors: Donors
     groups: Groups
     scale: Scale
+
+    @property
+    def max_cost(self) -> int:
+        return paired_cost(len(self.groups))
 
     def costs(self, row: Floats, picks: Ints) -> Ints:
         return np.asarray(2 * np.maximum(self._differing(row, picks).sum(axis=1) - 1, 0))
@@ -82,11 +95,9 @@ class PairedOrders:
 
     def _differing(self, row: Floats, picks: Ints) -> Bools:
         """`(t, g)`: whether a player's values in the row are not those of the background row."""
-        members = [feature for group in self.groups for feature in group]
-        starts = np.cumsum([0, *map(len, self.groups)])[:-1]
         others = self.donors.rows[picks]
         differs = (others != row) & ~(np.isnan(others) & np.isnan(row))
-        return np.asarray(np.logical_or.reduceat(differs[:, members], starts, axis=1))
+        return sum_by_group(differs, self.groups) > 0
 
 
 @dataclass(frozen=True)
@@ -96,6 +107,7 @@ class TreeValues:
     donors: Donors
     groups: Groups
     scale: Scale
+    max_cost: int = 1
 
     def costs(self, row: Floats, picks: Ints) -> Ints:
         return np.ones_like(picks)

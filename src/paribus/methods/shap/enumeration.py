@@ -14,7 +14,7 @@ from paribus.data.types import Array, Floats, Groups, Scale
 from paribus.engines.contract import Engine
 from paribus.methods.shap.background import mean_prediction
 from paribus.methods.shap.game import Explained, Game, Plan
-from paribus.methods.shap.rounding import without_dust
+from paribus.methods.shap.players import without_dust
 
 _MIXED_ROWS = 2**16
 """Mixed rows that are asked of the engine at once."""

@@ -79,18 +79,20 @@ class RandomRows:
     def __call__(self, draws: Floats, picks: Ints, total: Floats) -> tuple[Floats, Floats]:
         t, g, k = draws.shape
         weights = self.weights[picks]
-        controls = self.controls.at(picks, t // _DRAWS_PER_CONTROL)
+        controls = self.controls.at(picks, max(1, t // _DRAWS_PER_CONTROL))
         values, pulls = _intercepts(draws.reshape(t, -1).T, controls.reshape(t, g * k, -1), weights)
         values, pulls = values.reshape(g, k), pulls.reshape(g, k, t)
         gap = total - values.sum(axis=0)
         noise = (pulls**2).sum(axis=2)
-        is_blind = ~noise.any(axis=0)
-        portions = _portions(np.where(is_blind, np.abs(values), noise))
+        portions = _portions(np.where(noise.any(axis=0), noise, np.abs(values)))
         pulls -= portions[:, :, None] * pulls.sum(axis=0)
-        variance = pulls.var(axis=2) * (t - 1) + is_blind * (portions * gap) ** 2
+        variance = pulls.var(axis=2) * (t - 1)
+        # The jackknife sees neither who should get the gap, nor values that no draw has met.
+        variance += (portions * gap) ** 2 + self.controls.unseen(picks) ** 2
         if self.pool_variance:
             variance += self.pool_variance * draws.var(axis=0)
-        return values + portions * gap, np.sqrt(variance) * _widening(t - 1)
+        # Draws have long tails, which make a variance about as uncertain as half as many would.
+        return values + portions * gap, np.sqrt(variance) * _widening(t / 2)
 
 
 def _intercepts(draws: Floats, controls: Floats, weights: Floats) -> tuple[Floats, Floats]:

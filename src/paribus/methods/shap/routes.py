@@ -104,7 +104,7 @@ def _enumeration_affords(
     if len(game.groups) > MAX_PLAYERS:
         return False
     distinct = distinct_rows(game, background)
-    per_row = (distinct.table.n_rows << len(game.groups)) + 1
+    per_row = (len(distinct.index) << len(game.groups)) + 1
     allowed = max_evals or max(2 * DEFAULT_EVALS, AFFORDABLE_EVALS // n_rows)
     return not distinct.pool_variance and per_row <= min(allowed, MAX_EVALS // n_rows)
 
@@ -124,7 +124,7 @@ def _enumerated(
             f"Exact values of this model need the background in memory, and it has "
             f"{background.n_rows:,} rows on a cluster. {remedy}"
         )
-    m = distinct.table.n_rows
+    m = len(distinct.index)
     per_row = (m << g) + 1
     need = f"Exact values for {g} features against {m:,} distinct background rows need"
     if max_evals is not None and per_row > max_evals:
@@ -136,4 +136,4 @@ def _enumerated(
             f"{need} {per_row * n_rows:,} predictions for {n_rows:,} rows; the limit is "
             f"{MAX_EVALS:,}. {remedy}"
         )
-    return enumeration_plan(game, distinct.table, pairs)
+    return enumeration_plan(game, distinct.table(), pairs)

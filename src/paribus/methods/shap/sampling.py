@@ -10,10 +10,10 @@ from paribus.data.types import Floats, Ints, Scale
 from paribus.engines.contract import Engine
 from paribus.methods.shap.background import Donors, donors_of
 from paribus.methods.shap.controls import Controls
-from paribus.methods.shap.draws import Drawer, PairedOrders, Request, TreeValues
+from paribus.methods.shap.draws import Drawer, PairedOrders, Request, TreeValues, paired_cost
 from paribus.methods.shap.estimators import Estimator, EveryRow, RandomRows
 from paribus.methods.shap.game import Explained, Game, Plan
-from paribus.methods.shap.rounding import without_dust
+from paribus.methods.shap.players import without_dust
 
 PRECISION = 0.005
 """A row is done once every standard error is at most this share of its largest value."""
@@ -24,10 +24,14 @@ DEFAULT_EVALS = 2**14
 DEFAULT_DRAWS = 16
 TREE_DRAWS = 128
 
+_CHEAP_DRAWS = 16
+"""Draws that cost less than the most may buy up to this many times more of them."""
+_BLOCK_EVALS = 2**18
+
 
 def sampling_plan(game: Game, background: Dataset, max_evals: int | None) -> Plan:
     g = len(game.groups)
-    cost = max(1, 2 * (g - 1))
+    cost = paired_cost(g)
     least = MIN_DRAWS * cost + 1
     if max_evals is None:
         max_evals = max(DEFAULT_EVALS, DEFAULT_DRAWS * cost + 1)
@@ -39,7 +43,9 @@ def sampling_plan(game: Game, background: Dataset, max_evals: int | None) -> Pla
     budget = max_evals - 1  # one prediction is the row's own
     donors = game.remembered("donors", lambda: donors_of(game, background))
     estimator: Estimator
-    if not donors.pool_variance and 2 * len(donors.rows) <= min(budget // cost, _max_draws(game)):
+    if not donors.pool_variance and 2 * len(donors.rows) <= min(
+        budget // cost, _room_for_draws(game)
+    ):
         estimator, sampled = EveryRow(donors.shares), "feature orders"
     else:
         estimator, sampled = _random_rows(game, donors), "feature orders and background rows"
@@ -68,8 +74,8 @@ def _random_rows(game: Game, donors: Donors) -> RandomRows:
     )
 
 
-def _max_draws(game: Game) -> int:
-    """All of a row's draws are held until it is done."""
+def _room_for_draws(game: Game) -> int:
+    """How many draws one block may hold: all of them are kept until it is done."""
     cells = max(len(game.groups) * game.context.engine.n_outputs, len(game.context.schema.columns))
     return max(DEFAULT_DRAWS, BLOCK_CELLS // 4 // cells)
 
@@ -77,11 +83,11 @@ def _max_draws(game: Game) -> int:
 def _plan(
     game: Game, donors: Donors, drawer: Drawer, estimator: Estimator, budget: int, method: str
 ) -> Plan:
-    seed, max_draws = int(game.context.random("shap").integers(2**63)), _max_draws(game)
+    room = _room_for_draws(game)
+    max_draws = min(room, budget, _CHEAP_DRAWS * budget // drawer.max_cost)
+    seed = int(game.context.random("shap").integers(2**63))
     sampler = _Sampler(drawer, estimator, donors.base, game.scale, budget, max_draws, seed)
-    block_rows = int(np.clip(min(2**18, max_draws * len(game.groups)) // budget, 1, 64))
-    if isinstance(drawer, TreeValues):
-        block_rows = int(np.clip(max_draws // budget, 1, 64))
+    block_rows = max(1, min(64, _BLOCK_EVALS // budget, room // max_draws))
     return Plan(sampler, block_rows, donors.base, False, method)
 
 

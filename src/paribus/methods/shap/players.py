@@ -1,8 +1,16 @@
-"""Telling a value from the rounding of the predictions behind it."""
+"""Small operations on arrays that have the players on their second axis."""
 
 import numpy as np
 
-from paribus.data.types import Floats
+from paribus.data.types import Array, Floats, Groups
+
+
+def sum_by_group(values: Array, groups: Groups) -> Array:
+    """`(n, g, ...)` from `(n, p, ...)`."""
+    members = [feature for group in groups for feature in group]
+    starts = np.cumsum([0, *map(len, groups)])[:-1]
+    ordered = values.take(members, axis=1)
+    return ordered if len(groups) == len(members) else np.add.reduceat(ordered, starts, axis=1)
 
 
 def without_dust(values: Floats, base: Floats) -> Floats:
