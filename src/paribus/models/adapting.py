@@ -102,7 +102,7 @@ def _face(model: Any, method: str | None, traits: Traits, trial: _Trial) -> Pred
         return _classifier(call, call, classes, "decision score", trial)
     if method in (None, "predict_proba") and hasattr(model, "predict_proba"):
         return _classifier(model, model.predict_proba, classes, traits.units, trial)
-    if hasattr(model, "decision_function") and not _scores_pairs(last):
+    if method is None and hasattr(model, "decision_function") and not _scores_pairs(last):
         return _classifier(model, model.decision_function, classes, "decision score", trial)
     if classes is not None:
         return _voter(model, model.predict, classes, trial)

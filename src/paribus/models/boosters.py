@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from paribus.data.arguments import preview
 from paribus.data.reading import open_table
@@ -109,6 +110,7 @@ def _sorts(booster: Any, n_quantiles: int) -> bool:
 
 
 def _predict_in_place(booster: Any, raw: bool, table: Any) -> Any:
+    table = table.tocsr() if sparse.issparse(table) else table
     return booster.inplace_predict(table, predict_type="margin" if raw else "value")
 
 

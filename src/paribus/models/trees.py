@@ -1,20 +1,20 @@
 """From a model, or a pipeline that ends in one, to a forest in the features of X."""
 
 from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from paribus.data.dataset import Table
 from paribus.data.types import Floats, Ints
+from paribus.models import readers
 from paribus.models.columnwise import confirm, owners
 from paribus.models.encodings import DirectEncoding, PipelineEncoding, cells_per_row
 from paribus.models.forest import Forest, Tree, flatten
 from paribus.models.predictor import Predictor
 from paribus.models.readers.reading import Reading
 from paribus.models.tree_model import TreeModel, Unsupported
-from paribus.models.unwrapping import is_a, library_of, overridden, transform, unwrap
+from paribus.models.unwrapping import transform, unwrap
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,10 @@ class Candidate:
 def read_trees(predictor: Predictor, witnesses: Table) -> Candidate:
     """Read the model's trees, or raise `Unsupported`."""
     steps, last = unwrap(predictor.model)
-    library = library_of(last)
-    if library is None or (library == "sklearn" and not is_a(last, *_SKLEARN_FAMILIES)):
-        raise Unsupported("there is no tree reader for it")
-    if method := overridden(last):
-        raise Unsupported(f"it overrides {method}")
+    readers.check_readable(last)
     schema = witnesses.schema
     table = transform(steps, schema.write(witnesses.rows()))
-    reading = import_module(f"paribus.models.readers.{library}").read(last, table)
+    reading = readers.read(last, table)
     forest, positions = _compact(_forest(reading, predictor), reading)
     taken = positions if reading.places is None else reading.places[positions]
     direct = DirectEncoding(reading.inputs, taken, positions)
@@ -52,15 +48,6 @@ def read_trees(predictor: Predictor, witnesses: Table) -> Candidate:
         confirm(piped, witnesses)
         trees = replace(trees, encoding=piped)
     return Candidate(trees, reading.arithmetic, direct, table)
-
-
-_SKLEARN_FAMILIES = (
-    "BaseDecisionTree",
-    "BaseForest",
-    "BaseBagging",
-    "BaseGradientBoosting",
-    "BaseHistGradientBoosting",
-)
 
 
 def _forest(reading: Reading, predictor: Predictor) -> Forest:

@@ -77,23 +77,26 @@ class _Check:
                 batches += np.array_split(features, 2) if len(features) > 1 else []
 
     def _compare(self, rows: Floats, expected: Floats) -> None:
-        encoded = self.trees.encoding(self.schema, rows)
-        error = np.abs(raw_scores(self.trees.forest, encoded) - expected)
-        wrong = ~(error <= self._rounding(encoded)).all(axis=1)
+        forest, encoded = self.trees.forest, self.trees.encoding(self.schema, rows)
+        gap = raw_scores(forest, encoded) - expected
+        error = np.abs(gap)
+        # A sum is no larger than its terms together, so most rows pass without finding those.
+        wrong = ~(error <= self._rounding(np.abs(expected))).all(axis=1)
+        sizes = forest._replace(base=np.abs(forest.base), value=np.abs(forest.value))
+        allowed = self._rounding(raw_scores(sizes, encoded[wrong]))
+        wrong[wrong] = ~(error[wrong] <= allowed).all(axis=1)
         if wrong.any():
             raise Unsupported(
                 f"the trees as read do not reproduce its predictions on {wrong.sum():,} of "
                 f"{len(rows):,} check rows (off by up to {error[wrong].max():.3g})"
             )
-        spread = np.ptp(expected, axis=0)
-        is_blurred = (error > _MAX_ROUNDING * spread) & (spread > 0)
+        is_blurred = np.ptp(gap, axis=0) / 2 > _MAX_ROUNDING * np.ptp(expected, axis=0)
         if self.arithmetic is np.float32 and is_blurred.any():
             raise Unsupported("its own single-precision rounding is large beside its effects")
 
-    def _rounding(self, encoded: Floats) -> Floats:
-        """How far a sum can be off by rounding alone: that grows with the size of its terms."""
-        forest = self.trees.forest
-        sizes = forest._replace(base=np.abs(forest.base), value=np.abs(forest.value))
-        size = raw_scores(sizes, encoded) + (self.trees.link is not None)
-        n_terms = np.bincount(forest.output).max()
-        return np.asarray(size * float(np.finfo(self.arithmetic).eps) * (8 + 4 * np.sqrt(n_terms)))
+    def _rounding(self, size: Floats) -> Floats:
+        """How far rounding alone can move a sum whose terms have this total magnitude."""
+        n_terms = np.bincount(self.trees.forest.output).max()
+        steps = float(np.finfo(self.arithmetic).eps) * (8 + 4 * np.sqrt(n_terms))
+        # Going back through a link costs an absolute error, however small the score is.
+        return np.asarray(steps * (size + (self.trees.link is not None)))

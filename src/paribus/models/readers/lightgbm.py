@@ -9,7 +9,7 @@ from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.models.boosters import lightgbm_booster, lightgbm_fields
 from paribus.models.forest import Tree
 from paribus.models.inputs import Inputs, Labels, TrainingLabels
-from paribus.models.readers.reading import Reading, declared_categories, members
+from paribus.models.readers.reading import Reading, check_tables, declared_categories, members
 from paribus.models.tree_model import Unsupported
 
 _ZERO = float(np.float32(1e-35))
@@ -25,6 +25,7 @@ def read(estimator: Any, table: Any) -> Reading:
     header, *sections = map(lightgbm_fields, text.split("\nTree="))
     if any(section.get("is_linear", "0") != "0" for section in sections):
         raise Unsupported("its leaves are linear models")
+    check_tables(32 * sum(section.get("cat_threshold", "").count(" ") for section in sections))
     n_outputs = int(header["num_tree_per_iteration"])
     weight = n_outputs / len(sections) if "average_output" in header else 1.0
     trees = [_tree(section, t % n_outputs, weight) for t, section in enumerate(sections)]

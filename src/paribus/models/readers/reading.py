@@ -11,6 +11,9 @@ from paribus.data.reading import open_table
 from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.models.forest import Tree
 from paribus.models.inputs import Inputs
+from paribus.models.tree_model import Unsupported
+
+_MAX_TABLE_ENTRIES = 2**27
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,15 @@ def declared_categories(table: Any) -> dict[int, list[Any]]:
         for j, dtype in enumerate(dtypes)
         if isinstance(dtype, pd.CategoricalDtype)
     }
+
+
+def check_tables(n_entries: int) -> None:
+    """Refuse level tables that would not fit: each split by level needs a byte per code."""
+    if n_entries > _MAX_TABLE_ENTRIES:
+        raise Unsupported(
+            f"its splits by category need {n_entries:,} table entries, past the limit of "
+            f"{_MAX_TABLE_ENTRIES:,} (codes counted from 0 without holes need the fewest)"
+        )
 
 
 def members(bitset: Array) -> Bools:

@@ -6,42 +6,53 @@ from typing import Any
 
 import numpy as np
 
+from paribus.data.reading import open_table
 from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.models.forest import Tree
 from paribus.models.inputs import Inputs, Labels, TrainingLabels
-from paribus.models.readers.reading import Reading, members
+from paribus.models.readers.reading import Reading, check_tables, members
 from paribus.models.tree_model import Unsupported
 from paribus.models.unwrapping import is_a, overridden
 
+FAMILIES = (
+    "BaseDecisionTree",
+    "ForestClassifier",
+    "ForestRegressor",
+    "BaseGradientBoosting",
+    "BaseHistGradientBoosting",
+)
 _BITSET, _HASH = 1, 2
 
 
 def read(estimator: Any, table: Any) -> Reading:
     if is_a(estimator, "BaseHistGradientBoosting"):
-        return _histogram_booster(estimator)
+        return _histogram_booster(estimator, table)
     if is_a(estimator, "BaseGradientBoosting"):
         return _gradient_booster(estimator)
     if is_a(estimator, "BaseDecisionTree"):
-        return _average(estimator, [estimator])
+        return _average(estimator, [estimator], table)
     if is_a(estimator, "ForestRegressor", "ForestClassifier"):
-        return _average(estimator, estimator.estimators_)
-    if is_a(estimator, "BaseBagging") and is_a(estimator.estimators_[0], "BaseDecisionTree"):
-        return _bagging(estimator)
-    raise Unsupported("there is no tree reader for it")
+        return _average(estimator, estimator.estimators_, table)
+    return _bagging(estimator, table)
 
 
-def _average(estimator: Any, parts: Sequence[Any]) -> Reading:
+def _average(estimator: Any, parts: Sequence[Any], table: Any) -> Reading:
+    check_tables(sum(_hashed_levels(part.tree_) for part in parts))
     trees = [_tree(part.tree_, _responses(part) / len(parts)) for part in parts]
     encoder = getattr(estimator, "_categorical_encoder", None)
-    labels = {} if encoder is None else _labels(estimator, encoder)
-    inputs = Inputs(np.float32, labels, takes_infinity=False)
-    return Reading(trees, np.zeros(trees[0].value.shape[1]), inputs)
+    labels = {} if encoder is None else _labels(estimator, encoder, table)
+    return Reading(trees, np.zeros(trees[0].value.shape[1]), _inputs(parts[0], labels))
 
 
-def _bagging(estimator: Any) -> Reading:
-    if method := overridden(estimator.estimators_[0]):
-        raise Unsupported(f"its trees have their own {method}")
-    reading = _average(estimator, estimator.estimators_)
+def _inputs(estimator: Any, labels: dict[int, Labels]) -> Inputs:
+    takes_nan = estimator.__sklearn_tags__().input_tags.allow_nan
+    return Inputs(np.float32, labels, takes_nan=takes_nan, takes_infinity=False)
+
+
+def _bagging(estimator: Any, table: Any) -> Reading:
+    if not is_a(estimator.estimators_[0], "BaseDecisionTree"):
+        raise Unsupported("it bags other models than single trees")
+    reading = _average(estimator, estimator.estimators_, table)
     pairs = zip(reading.trees, estimator.estimators_features_, strict=True)
     trees = [replace(tree, column=seen[np.maximum(tree.column, 0)]) for tree, seen in pairs]
     return replace(reading, trees=trees)
@@ -85,6 +96,12 @@ def _level_tables(tree: Any) -> dict[int, Bools]:
     return tables
 
 
+def _hashed_levels(tree: Any) -> int:
+    if not hasattr(tree, "split_kind"):
+        return 0
+    return int(tree._n_categories[tree.feature[tree.split_kind == _HASH]].sum())
+
+
 def _hash_is_odd(words: Array) -> Bools:
     """The last bit of the lowbias32 hash, by which extra trees send a level left."""
     words = (words ^ (words >> 16)) * np.uint32(0x7FEB352D)
@@ -92,9 +109,17 @@ def _hash_is_odd(words: Array) -> Bools:
     return np.asarray((words ^ (words >> 16)) & 1, np.bool_)
 
 
-def _labels(estimator: Any, encoder: Any) -> dict[int, Labels]:
-    pairs = zip(np.flatnonzero(estimator.is_categorical_), encoder.categories_, strict=True)
-    return {int(j): TrainingLabels.of(levels.tolist()) for j, levels in pairs}
+def _labels(estimator: Any, encoder: Any, table: Any) -> dict[int, Labels]:
+    source, labels = open_table(table), dict[int, Labels]()
+    positions = np.flatnonzero(estimator.is_categorical_).tolist()
+    for j, levels in zip(positions, encoder.categories_, strict=True):
+        places = {label: place for place, label in enumerate(levels.tolist()) if label == label}
+        # To the encoder None is one more label, and only NaN is a gap.
+        gaps_are_none = source.library in ("polars", "pyarrow") or None in source.series(j).tolist()
+        if not gaps_are_none:
+            places.pop(None, None)
+        labels[j] = TrainingLabels(places)
+    return labels
 
 
 def _gradient_booster(estimator: Any) -> Reading:
@@ -108,15 +133,14 @@ def _gradient_booster(estimator: Any) -> Reading:
         for output, part in enumerate(stage)
     ]
     base = estimator._raw_predict_init(np.zeros((1, estimator.n_features_in_), np.float32))[0]
-    takes_nan = estimator.__sklearn_tags__().input_tags.allow_nan
-    return Reading(trees, base, Inputs(np.float32, takes_nan=takes_nan, takes_infinity=False))
+    return Reading(trees, base, _inputs(estimator, {}))
 
 
-def _histogram_booster(estimator: Any) -> Reading:
+def _histogram_booster(estimator: Any, table: Any) -> Reading:
     order, labels = np.arange(estimator.n_features_in_), {}
     if estimator.is_categorical_ is not None:
         order = np.argsort(~estimator.is_categorical_, kind="stable")  # categories come first
-        labels = _labels(estimator, estimator._preprocessor.named_transformers_["encoder"])
+        labels = _labels(estimator, estimator._preprocessor.named_transformers_["encoder"], table)
     trees = [
         _histogram_tree(part, order, output)
         for stage in estimator._predictors

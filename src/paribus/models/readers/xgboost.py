@@ -12,7 +12,7 @@ from paribus.models.forest import Tree
 from paribus.models.inputs import Inputs, Labels, TrainingLabels
 from paribus.models.links import LOG, LOGIT
 from paribus.models.readers import ubjson
-from paribus.models.readers.reading import Reading, declared_categories
+from paribus.models.readers.reading import Reading, check_tables, declared_categories
 from paribus.models.tree_model import Unsupported
 
 
@@ -27,6 +27,7 @@ def read(estimator: Any, table: Any) -> Reading:
     best = learner["attributes"].get("best_iteration")
     if best is not None and estimator is not booster:  # a bare Booster predicts with every round
         count = int(model["iteration_indptr"][int(best) + 1])
+    check_tables(sum(map(_table_entries, model["trees"])))
     weights = model.get("weight_drop", section.get("weight_drop", ()))
     trees = [
         _tree(model["trees"][t], int(model["tree_info"][t]), weights[t] if len(weights) else 1.0)
@@ -65,6 +66,12 @@ def _tree(tree: dict[str, Any], output: int, weight: float) -> Tree:
     )
 
 
+def _table_entries(tree: dict[str, Any]) -> int:
+    if not len(tree["categories"]):
+        return 0
+    return int(np.maximum.reduceat(tree["categories"], tree["categories_segments"]).sum())
+
+
 def _level_tables(tree: dict[str, Any]) -> dict[int, Bools]:
     tables = {}
     spans = zip(tree["categories_segments"], tree["categories_sizes"], strict=True)
@@ -98,15 +105,21 @@ def _labels(model: dict[str, Any], table: Any) -> dict[int, Labels]:
     if open_table(table).labels is None:
         return {}
     return {
-        j: TrainingLabels.of(_training_labels(entry), can_refuse=True)
+        j: TrainingLabels.of(_training_labels(entry, declared.get(j, [])), can_refuse=True)
         for j, entry in enumerate(kept)
         if len(entry["values"])
     }
 
 
-def _training_labels(entry: dict[str, Any]) -> list[Any]:
+def _training_labels(entry: dict[str, Any], declared: list[Any]) -> list[Any]:
     values = np.asarray(entry["values"])
     if "offsets" not in entry:
         return list(values.tolist())
     text = values.astype(np.uint8).tobytes()
+    # Some versions count characters for bytes, which garbles labels beyond ASCII. They still
+    # predict rightly for the levels of training, in their order.
+    lengths = [len(str(level)) for level in declared]
+    same_lengths = np.array_equal(np.diff(entry["offsets"]), lengths)
+    if same_lengths and "".join(map(str, declared)).encode().startswith(text):
+        return declared
     return [text[start:stop].decode() for start, stop in pairwise(entry["offsets"])]

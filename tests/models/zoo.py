@@ -1,0 +1,427 @@
+"""Small fitted models of every family that Paribus reads, and of those that it must not read.
+
+`case(name)` fits one; `TREES` and `FALLBACKS` list the names.
+"""
+
+import inspect
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any
+
+import catboost as cb
+import lightgbm as lgb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import xgboost as xgb
+from scipy import sparse
+from sklearn import ensemble as en
+from sklearn import preprocessing as pre
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.impute import KNNImputer, MissingIndicator, SimpleImputer
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
+from sklearn.multioutput import MultiOutputRegressor
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+N_ROWS = 240
+
+
+@dataclass(frozen=True)
+class Case:
+    model: Any
+    X: Any
+    respond: Callable
+    """The model's own response, without any help from Paribus."""
+    options: dict = field(default_factory=dict)
+
+
+def _tables():
+    rng = np.random.default_rng(0)
+    plain = pd.DataFrame(
+        {
+            "a": rng.normal(size=N_ROWS),
+            "b": rng.normal(size=N_ROWS).astype(np.float32),
+            "count": rng.integers(0, 6, N_ROWS),
+            "rare": rng.normal(size=N_ROWS) * (rng.random(N_ROWS) < 0.5),
+        }
+    )
+    city = rng.choice(["Oslo", "Zürich", "東京", "Lima", "Accra"], N_ROWS)
+    flag = rng.random(N_ROWS) < 0.4
+    gap = rng.random(N_ROWS) < 0.15
+    signal = (
+        plain["a"] * (1 + flag)
+        + plain["b"] * (plain["count"] % 2)
+        + 2 * np.isin(city, ["Zürich", "Lima"])
+        + (plain["rare"] == 0)
+        + gap
+    ).to_numpy()
+    gaps = plain.assign(a=plain["a"].mask(gap))
+    labelled = gaps.drop(columns="rare").assign(city=city, flag=flag)
+    text = labelled.assign(city=labelled["city"].mask(rng.random(N_ROWS) < 0.1))
+    order = ["東京", "Oslo", "Lima", "Zürich", "Accra"]
+    mixed = text.assign(city=pd.Categorical(text["city"], order))
+    return plain, gaps, labelled, text, mixed, signal
+
+
+PLAIN, GAPS, LABELLED, TEXT, MIXED, Y = _tables()
+REORDERED = MIXED.assign(city=MIXED["city"].cat.reorder_categories(sorted(set(LABELLED["city"]))))
+SPARSE = sparse.csr_matrix(PLAIN.to_numpy())
+CODES = GAPS.to_numpy()
+BINARY = np.where(Y > 1.5, "yes", "no")
+BITS = (Y > 1.5).astype(int)
+CLASSES = np.digitize(Y, [0.5, 2.5])
+POSITIVE = np.exp(Y / 3)
+TARGETS = np.c_[Y, PLAIN["b"] - Y / 2]
+LABELS = (TARGETS > 0).astype(int)
+
+FOREST = {"n_estimators": 4, "max_depth": 5, "random_state": 0}
+HIST = {"max_iter": 5, "min_samples_leaf": 5}
+XGB = {"n_estimators": 5, "max_depth": 3, "n_jobs": 1}
+LGB = {"n_estimators": 5, "num_leaves": 8, "min_child_samples": 5, "verbose": -1, "n_jobs": 1}
+LGB_LEVELS = {**LGB, "min_data_per_group": 5, "cat_smooth": 1, "max_cat_to_onehot": 2}
+LGB_RF = {**LGB, "boosting_type": "rf", "subsample": 0.7, "subsample_freq": 1}
+CAT = {"iterations": 6, "depth": 3, "silent": True, "allow_writing_files": False, "thread_count": 1}
+CAT_LEVELS = {**CAT, "one_hot_max_size": 10, "cat_features": ["count", "city", "flag"]}
+
+
+def in_ascii(table):
+    """Some versions of XGBoost cannot recode other labels."""
+    return table.assign(city=table["city"].cat.rename_categories(ascii))
+
+
+def own_response(model, table):
+    if not hasattr(model, "predict_proba"):
+        return model.predict(table)
+    scores = model.predict_proba(table)
+    return scores[:, 1] if scores.shape[1] == 2 else scores
+
+
+def fit(model, X, y, explained=None, respond=own_response, options=None, **arguments):
+    model.fit(X, y, **arguments)
+    shown = X if explained is None else explained
+    return Case(model, shown, partial(respond, model), options or {})
+
+
+def _every_column(model, table):
+    return model.predict_proba(table)
+
+
+def _positive_classes(model, table):
+    return np.column_stack([scores[:, 1] for scores in model.predict_proba(table)])
+
+
+def _all_classes(model, table):
+    return np.hstack(model.predict_proba(table))
+
+
+def _categorical_forest(kind, y, **settings):
+    if "categorical_features" not in inspect.signature(kind).parameters:
+        pytest.skip("this scikit-learn has no categories in forests")
+    return fit(kind(categorical_features="from_dtype", **settings), MIXED, y, REORDERED)
+
+
+def _stopped_xgboost():
+    model = xgb.XGBRegressor(**{**XGB, "n_estimators": 30}, early_stopping_rounds=3)
+    fitted = fit(model, GAPS, Y, eval_set=[(GAPS, (Y + Y.mean()) / 2)], verbose=False)
+    assert model.best_iteration + 1 < model.get_booster().num_boosted_rounds()
+    return fitted
+
+
+def _stopped_lightgbm():
+    data = lgb.Dataset(GAPS, Y)
+    booster = lgb.train(
+        {"verbose": -1, "num_threads": 1, "learning_rate": 0.3},
+        data,
+        30,
+        valid_sets=[data.create_valid(GAPS, (Y + Y.mean()) / 2)],
+        callbacks=[lgb.early_stopping(3, verbose=False)],
+        keep_training_booster=True,
+    )
+    assert booster.best_iteration < booster.current_iteration()
+    return Case(booster, GAPS, booster.predict)
+
+
+def _native_xgboost(wrapped):
+    booster = wrapped.model.get_booster()
+    matrix = partial(xgb.DMatrix, enable_categorical=True)
+    return Case(booster, wrapped.X, lambda table: booster.predict(matrix(table)))
+
+
+def _native_lightgbm(wrapped):
+    booster = lgb.Booster(model_str=wrapped.model.booster_.model_to_string())
+    return Case(booster, wrapped.X, booster.predict)
+
+
+def _scaled_catboost():
+    fitted = fit(cb.CatBoostRegressor(**CAT), GAPS, Y)
+    fitted.model.set_scale_and_bias(0.5, 3.0)
+    return fitted
+
+
+def columns(encoder, numeric=None, **settings):
+    """Steps for TEXT: `encoder` takes the labels, and `numeric` the numbers."""
+    numeric = numeric or make_pipeline(SimpleImputer(add_indicator=True), pre.StandardScaler())
+    parts = (encoder, ["city", "flag"]), (numeric, ["a", "count"])
+    return make_column_transformer(*parts, **{"remainder": "passthrough", **settings})
+
+
+def one_hot(**settings):
+    return pre.OneHotEncoder(handle_unknown="ignore", **settings)
+
+
+def piped(*steps, X=TEXT, y=Y, last=None, explained=None):
+    last = en.RandomForestRegressor(**FOREST) if last is None else last
+    return fit(make_pipeline(*steps, last), X, y, explained)
+
+
+def _search():
+    pipeline = make_pipeline(columns(one_hot()), lgb.LGBMClassifier(**LGB))
+    return fit(GridSearchCV(pipeline, {"lgbmclassifier__max_depth": [2, 3]}, cv=2), TEXT, BINARY)
+
+
+def _as_categories():
+    labels = pre.FunctionTransformer(lambda table: table.astype("category"))
+    step = make_column_transformer(
+        (labels, ["city"]), remainder="passthrough", verbose_feature_names_out=False
+    )
+    return piped(step.set_output(transform="pandas"), last=lgb.LGBMRegressor(**LGB_LEVELS))
+
+
+def _xgb(y=Y, X=GAPS, kind=xgb.XGBRegressor, explained=None, **settings):
+    return fit(kind(**XGB, **settings), X, y, explained)
+
+
+def _lgb(y=Y, X=GAPS, kind=lgb.LGBMRegressor, explained=None, **settings):
+    return fit(kind(**{**LGB_LEVELS, **settings}), X, y, explained)
+
+
+def _cat(y=Y, X=GAPS, kind=cb.CatBoostRegressor, explained=None, **settings):
+    return fit(kind(**{**CAT, **settings}), X, y, explained)
+
+
+_xgb_classes = partial(_xgb, kind=xgb.XGBClassifier)
+_lgb_classes = partial(_lgb, kind=lgb.LGBMClassifier)
+_cat_classes = partial(_cat, kind=cb.CatBoostClassifier)
+_hist = partial(en.HistGradientBoostingRegressor, **HIST)
+_hist_classes = partial(en.HistGradientBoostingClassifier, **HIST)
+_forest = partial(en.RandomForestRegressor, **FOREST)
+_forest_classes = partial(en.RandomForestClassifier, **FOREST)
+_boosted_classes = partial(en.GradientBoostingClassifier, **FOREST)
+
+TREES = {
+    "tree": lambda: fit(DecisionTreeRegressor(random_state=0), GAPS, Y),
+    "tree-classes": lambda: fit(DecisionTreeClassifier(max_depth=4), PLAIN, CLASSES),
+    "tree-one-leaf": lambda: fit(DecisionTreeRegressor(), PLAIN, np.ones(N_ROWS)),
+    "tree-categories": lambda: _categorical_forest(DecisionTreeRegressor, Y, max_depth=5),
+    "forest-binary": lambda: fit(_forest_classes(), GAPS, BINARY),
+    "forest-targets": lambda: fit(_forest(), GAPS, TARGETS),
+    "forest-labels": lambda: fit(_forest_classes(), GAPS, LABELS, respond=_positive_classes),
+    "forest-class-targets": lambda: fit(
+        _forest_classes(), GAPS, np.c_[CLASSES, BITS], respond=_all_classes
+    ),
+    "forest-sparse": lambda: fit(_forest(), SPARSE, Y),
+    "forest-objects": lambda: fit(_forest(), TEXT.drop(columns="city").to_numpy(object), Y),
+    "forest-flagged": lambda: fit(
+        _forest(), PLAIN.assign(count=PLAIN["count"] * 7), Y, options={"categorical": ["count"]}
+    ),
+    "forest-categories": lambda: _categorical_forest(en.RandomForestClassifier, BINARY, **FOREST),
+    "extra-trees": lambda: fit(en.ExtraTreesClassifier(**FOREST), GAPS, CLASSES),
+    "extra-trees-categories": lambda: _categorical_forest(en.ExtraTreesRegressor, Y, **FOREST),
+    "bagging": lambda: fit(en.BaggingClassifier(n_estimators=3, max_features=3), PLAIN, CLASSES),
+    "boosting": lambda: fit(en.GradientBoostingRegressor(**FOREST, loss="huber"), PLAIN, Y),
+    "boosting-classes": lambda: fit(_boosted_classes(), PLAIN, CLASSES),
+    "boosting-exponential": lambda: fit(_boosted_classes(loss="exponential"), PLAIN, BINARY),
+    "boosting-from-zero": lambda: fit(_boosted_classes(init="zero"), PLAIN, BINARY),
+    "hist-poisson": lambda: fit(_hist(loss="poisson"), GAPS, POSITIVE),
+    "hist-categories": lambda: fit(_hist_classes(), MIXED, CLASSES, REORDERED),
+    "hist-strings": lambda: fit(_hist_classes(categorical_features=["city", "flag"]), TEXT, BINARY),
+    "hist-codes": lambda: fit(_hist(categorical_features=[2]), CODES * 3, Y),
+    "hist-polars": lambda: fit(_hist(), pl.from_pandas(MIXED), Y),
+    "one-per-target": lambda: fit(MultiOutputRegressor(lgb.LGBMRegressor(**LGB)), MIXED, TARGETS),
+    "xgboost": _xgb,
+    "xgboost-binary": lambda: _xgb_classes(BITS),
+    "xgboost-classes": lambda: _xgb_classes(CLASSES, objective="multi:softmax"),
+    "xgboost-two-softmax": lambda: _xgb_classes(BITS, objective="multi:softprob", num_class=2),
+    "xgboost-labels": lambda: fit(xgb.XGBClassifier(**XGB), GAPS, LABELS, respond=_every_column),
+    "xgboost-hinge": lambda: _xgb_classes(BITS, objective="binary:hinge"),
+    "xgboost-logitraw": lambda: _xgb_classes(BITS, objective="binary:logitraw"),
+    "xgboost-tweedie": lambda: _xgb(POSITIVE, objective="reg:tweedie"),
+    "xgboost-quantiles": lambda: _xgb(objective="reg:quantileerror", quantile_alpha=[0.45, 0.5]),
+    "xgboost-categories": lambda: _xgb(
+        X=in_ascii(MIXED), explained=in_ascii(REORDERED), enable_categorical=True
+    ),
+    "xgboost-integer-categories": lambda: _xgb(
+        X=GAPS.assign(count=pd.Categorical(GAPS["count"] * 7)), enable_categorical=True
+    ),
+    "xgboost-codes": lambda: _xgb(X=CODES, feature_types=list("qqcq"), enable_categorical=True),
+    "xgboost-polars": lambda: _xgb(X=pl.from_pandas(TEXT.drop(columns="city"))),
+    "xgboost-arrow": lambda: _xgb(X=pa.Table.from_pandas(GAPS)),
+    "xgboost-dart": lambda: _xgb(booster="dart", rate_drop=0.5),
+    "xgboost-sentinel": lambda: _xgb(X=GAPS.fillna(-999.9), missing=-999.9),
+    "xgboost-sparse": lambda: _xgb(X=SPARSE),
+    "xgboost-pruned": lambda: _xgb(tree_method="exact", gamma=20),
+    "xgboost-targets": lambda: _xgb(TARGETS),
+    "xgboost-vector-leaves": lambda: _xgb(TARGETS, multi_strategy="multi_output_tree"),
+    "xgboost-forest": lambda: _xgb(CLASSES, kind=xgb.XGBRFClassifier),
+    "xgboost-stopped": _stopped_xgboost,
+    "xgboost-booster-stopped": lambda: _native_xgboost(_stopped_xgboost()),
+    "xgboost-booster": lambda: _native_xgboost(_xgb_classes(BITS, MIXED, enable_categorical=True)),
+    "lightgbm": _lgb,
+    "lightgbm-binary": lambda: _lgb_classes(BINARY, sigmoid=0.7),
+    "lightgbm-classes": lambda: _lgb_classes(CLASSES),
+    "lightgbm-one-vs-all": lambda: _lgb_classes(CLASSES, objective="multiclassova"),
+    "lightgbm-gamma": lambda: _lgb(POSITIVE, objective="gamma"),
+    "lightgbm-square-root": lambda: _lgb(reg_sqrt=True),
+    "lightgbm-cross-entropy": lambda: _lgb(BITS, objective="cross_entropy"),
+    "lightgbm-softplus": lambda: _lgb(BITS, objective="cross_entropy_lambda"),
+    "lightgbm-categories": lambda: _lgb(X=MIXED, explained=REORDERED),
+    "lightgbm-ordered": lambda: _lgb(X=MIXED.assign(city=MIXED["city"].cat.as_ordered())),
+    "lightgbm-codes": lambda: fit(
+        lgb.LGBMRegressor(**LGB_LEVELS), CODES, Y, CODES - 0.25, categorical_feature=[2]
+    ),
+    "lightgbm-integers": lambda: _lgb(X=(PLAIN.to_numpy() * 8).astype(int) + 2**25),
+    "lightgbm-forest": lambda: _lgb(**LGB_RF),
+    "lightgbm-forest-binary": lambda: _lgb_classes(BINARY, **LGB_RF),
+    "lightgbm-dart": lambda: _lgb(boosting_type="dart", drop_rate=0.5, skip_drop=0),
+    "lightgbm-zero-as-missing": lambda: _lgb(zero_as_missing=True),
+    "lightgbm-no-missing": lambda: _lgb(use_missing=False),
+    "lightgbm-sparse": lambda: _lgb(X=SPARSE),
+    "lightgbm-one-leaf": lambda: _lgb(min_child_samples=N_ROWS),
+    "lightgbm-booster-stopped": _stopped_lightgbm,
+    "lightgbm-booster": lambda: _native_lightgbm(_lgb_classes(BINARY, MIXED, explained=REORDERED)),
+    "catboost": _scaled_catboost,
+    "catboost-binary": lambda: _cat_classes(BINARY, nan_mode="Max"),
+    "catboost-classes": lambda: _cat_classes(CLASSES),
+    "catboost-two-softmax": lambda: _cat_classes(BINARY, loss_function="MultiClass"),
+    "catboost-one-vs-all": lambda: _cat_classes(CLASSES, loss_function="MultiClassOneVsAll"),
+    "catboost-labels": lambda: fit(
+        cb.CatBoostClassifier(**CAT, loss_function="MultiLogloss"),
+        GAPS,
+        LABELS,
+        None,
+        _every_column,
+    ),
+    "catboost-poisson": lambda: _cat(POSITIVE, loss_function="Poisson"),
+    "catboost-targets": lambda: _cat(TARGETS, loss_function="MultiRMSE"),
+    "catboost-uncertainty": lambda: _cat(loss_function="RMSEWithUncertainty"),
+    "catboost-one-hot": lambda: _cat(X=LABELLED, **{**CAT_LEVELS, "iterations": 30}),
+    "catboost-depthwise": lambda: _cat(X=LABELLED, **CAT_LEVELS, grow_policy="Depthwise"),
+    "catboost-lossguide": lambda: _cat_classes(CLASSES, grow_policy="Lossguide"),
+    "catboost-by-name": lambda: _cat(explained=GAPS.iloc[:, ::-1]),
+    "pipeline-one-hot": lambda: piped(columns(one_hot(drop="if_binary"))),
+    "pipeline-infrequent": lambda: piped(columns(one_hot(max_categories=3), remainder="drop")),
+    "pipeline-by-name": lambda: piped(columns(one_hot()), explained=TEXT.iloc[:, ::-1]),
+    "pipeline-sparse": lambda: piped(
+        columns(one_hot(), sparse_threshold=1), last=xgb.XGBRegressor(**XGB)
+    ),
+    "pipeline-ordinal": lambda: piped(
+        columns(pre.OrdinalEncoder(), "passthrough"), last=_hist(categorical_features=[0])
+    ),
+    "pipeline-target": lambda: piped(
+        columns(pre.TargetEncoder()), y=CLASSES, last=xgb.XGBClassifier(**XGB)
+    ),
+    "pipeline-bins": lambda: piped(pre.KBinsDiscretizer(4, strategy="uniform"), X=PLAIN),
+    "pipeline-scalers": lambda: piped(
+        pre.RobustScaler(),
+        "passthrough",
+        pre.FunctionTransformer(np.arcsinh),
+        pre.PowerTransformer(),
+        pre.QuantileTransformer(n_quantiles=20),
+        pre.MinMaxScaler(copy=False),
+        X=CODES,
+    ),
+    "pipeline-splines": lambda: piped(pre.SplineTransformer(n_knots=3), X=PLAIN),
+    "pipeline-union": lambda: piped(make_union(SimpleImputer(), MissingIndicator()), X=GAPS),
+    "pipeline-empty-column": lambda: piped(SimpleImputer(), X=GAPS.assign(b=np.nan)),
+    "pipeline-selector": lambda: piped(columns(one_hot()), SelectKBest(f_regression, k=5)),
+    "pipeline-words": lambda: piped(
+        make_column_transformer((CountVectorizer(), "city"), remainder="passthrough"), X=LABELLED
+    ),
+    "pipeline-frames": lambda: piped(
+        columns(one_hot(sparse_output=False)).set_output(transform="pandas"),
+        last=cb.CatBoostRegressor(**CAT),
+    ),
+    "pipeline-categories": _as_categories,
+    "pipeline-polars": lambda: piped(columns(one_hot()), X=pl.from_pandas(LABELLED)),
+    "search": _search,
+}
+
+
+class Capped(en.RandomForestRegressor):
+    """Differs from its trees only far outside the data."""
+
+    def predict(self, X):
+        return np.where(np.asarray(X)[:, 0] > 100, 0, super().predict(X))
+
+
+class Swapping(pre.StandardScaler):
+    def transform(self, X):
+        return super().transform(X)[:, ::-1]
+
+
+def _centred():
+    centre = pre.FunctionTransformer(lambda table: table - table.mean())
+    return piped(make_column_transformer((centre, ["a"]), remainder="passthrough"), X=PLAIN)
+
+
+FALLBACKS = {
+    "pca": ("PCA", lambda: piped(columns(one_hot(sparse_output=False)), PCA(3))),
+    "normalizer": ("Normalizer", lambda: piped(pre.Normalizer(), X=PLAIN)),
+    "neighbour-imputer": ("KNNImputer", lambda: piped(KNNImputer(), X=GAPS)),
+    "function": ("FunctionTransformer", lambda: piped(pre.FunctionTransformer(np.fliplr), X=CODES)),
+    "subclassed-step": ("its own transform", lambda: piped(Swapping(), X=PLAIN)),
+    "subclass": ("overrides predict", lambda: fit(Capped(**FOREST), PLAIN, Y)),
+    "linear-leaves": ("linear models", lambda: _lgb(linear_tree=True)),
+    "gblinear": ("gblinear", lambda: fit(xgb.XGBRegressor(booster="gblinear"), PLAIN, Y)),
+    "target-statistics": ("target statistics", lambda: _cat(X=LABELLED, cat_features=["city"])),
+    "custom-start": (
+        "starts from a LinearRegression",
+        lambda: fit(en.GradientBoostingRegressor(**FOREST, init=LinearRegression()), PLAIN, Y),
+    ),
+    "transformed-target": (
+        "no tree reader",
+        lambda: fit(
+            TransformedTargetRegressor(_forest(), func=np.log, inverse_func=np.exp), PLAIN, POSITIVE
+        ),
+    ),
+    "network": (
+        "encoded once",
+        lambda: piped(columns(one_hot()), last=MLPRegressor(hidden_layer_sizes=4, max_iter=5)),
+    ),
+    "logistic": (
+        "encoded once",
+        lambda: piped(columns(one_hot(), sparse_threshold=1), y=CLASSES, last=LogisticRegression()),
+    ),
+    "polynomial": (
+        "encoded once",
+        lambda: piped(columns(pre.TargetEncoder()), pre.PolynomialFeatures(), last=Ridge()),
+    ),
+    "support-vectors": (
+        "encoded once",
+        lambda: fit(
+            make_pipeline(pre.StandardScaler(), SVC()),
+            PLAIN,
+            BINARY,
+            respond=lambda model, table: model.decision_function(table),
+        ),
+    ),
+}
+ROW_DEPENDENT = {"centred": _centred}
+
+
+@cache
+def case(name):
+    build = FALLBACKS[name][1] if name in FALLBACKS else {**TREES, **ROW_DEPENDENT}[name]
+    with warnings.catch_warnings(action="ignore"):
+        return build()
