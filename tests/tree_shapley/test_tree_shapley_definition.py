@@ -58,6 +58,7 @@ def random_case(random):
 
 
 def solver_of(shapley, groups, background, pairs, way, weights=None):
+    shapley = replace(shapley, trees=replace(shapley.trees))  # forgets the trees counted before
     with patch.multiple(planning, **WAYS[way]):
         summary = None
         if background is not None:
@@ -188,3 +189,38 @@ def test_a_solver_gives_the_same_after_pickling_and_from_threads(way):
     with ThreadPoolExecutor(4) as pool:
         for values in pool.map(pickle.loads(pickle.dumps(solver)), [rows] * 8):
             assert_array_equal(values, solver(rows))
+
+
+def test_one_model_can_be_explained_under_several_groupings():
+    random = np.random.default_rng(7)
+    trees, rows = [random_tree(random, 3, 4, stop=0)], random_rows(random, 5, 3)
+    shapley = shapley_of(trees, [0], 3)
+    for groups in (alone(3), [(0, 2), (1,)], [(1,), (0, 2)], alone(3)):
+        truth = by_definition(worths(trees, [0], np.arange(3), groups, rows), False)
+        assert_allclose(shapley.solver(groups, None, 5, False)(rows), truth, atol=1e-12)
+
+
+def test_shallow_trees_need_no_more_memory_or_time_per_row_for_a_larger_background():
+    random = np.random.default_rng(8)
+    shapley = shapley_of([random_tree(random, 8, 6) for _ in range(20)], [0], 8)
+    few, many = (
+        len(pickle.dumps(shapley.summarise(alone(8), random_rows(random, n, 8), np.ones(n))))
+        for n in (1000, 20_000)
+    )
+    assert few == many
+    small, large = (shapley.seconds(alone(8), n, n, False) for n in (10**4, 10**6))
+    assert large <= 100 * small
+
+
+def test_deep_trees_with_a_huge_background_are_estimated_as_hopeless():
+    shapley = shapley_of([chain(np.random.default_rng(9), np.arange(100))], [0], 100)
+    assert shapley.seconds(alone(100), 10, 10, False) < 1
+    assert shapley.seconds(alone(100), 10**6, 10**5, False) > 3600
+    assert shapley.seconds(alone(100), 1, 10**7, False) == np.inf
+
+
+def test_a_symmetric_tree_is_one_table():
+    random = np.random.default_rng(10)
+    shapley = shapley_of([random_tree(random, 30, 6, symmetric=True)], [0], 30)
+    (tables,) = shapley.solver(alone(30), None, 10_000, False).kept
+    assert len(tables.entries) <= 2**6

@@ -4,19 +4,24 @@ A leaf asks one thing of each player on its path: that a row passes all of that 
 An edge is named by the node that it leads to.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from paribus.data.types import Floats, Ints
+from paribus.engines.tree.bits import WORD
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.shapley.lanes import LANES, aligned_zeros
-from paribus.engines.tree.splits import by_column
 from paribus.models.forest import Forest
 
 Count = TypeVar("Count", int, Ints)
+
+# Casts for kernels. Unsigned indices spare numba its check for negative ones.
+signed = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint32)
 
 
 class Paths(NamedTuple):
@@ -57,7 +62,7 @@ class Game:
         column = position[forest.column]
         player = np.append(player_of_column, -1).astype(np.int32)[column[forest.parent]]
         player[forest.roots[:-1]] = -1
-        earlier, level, n_players = np.zeros((3, n_nodes), np.int32)
+        earlier, level, n_players = np.zeros((3, n_nodes), np.uint32)
         paths, reach = Paths(player, earlier, level, n_players, np.ones(n_nodes)), np.ones(n_nodes)
         _trace(forest.parent, forest.share, paths, reach)
 
@@ -80,7 +85,7 @@ class Game:
     @cached_property
     def most_players(self) -> Ints:
         """By tree: the most players on one path."""
-        return np.maximum.reduceat(self.paths.n_players, self.forest.roots[:-1])
+        return np.maximum.reduceat(self.paths.n_players, self.forest.roots[:-1]).astype(np.int64)
 
     @cached_property
     def beta(self) -> Floats:
@@ -99,7 +104,9 @@ class Game:
 
     def tested(self, encoded: Floats) -> Floats:
         """Encoded rows as kernels take them."""
-        return by_column(encoded[:, self.columns])
+        columns: Floats = aligned_zeros(len(self.columns), -(-len(encoded) // WORD) * WORD)
+        columns[:, : len(encoded)] = encoded.T[self.columns]
+        return columns
 
     def new_sums(self, n_rows: int, pairs: bool) -> Floats:
         """Zeros by cell and output (see `cell`), then by row. The last line takes unused lanes."""

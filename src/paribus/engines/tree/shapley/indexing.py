@@ -7,12 +7,11 @@ import numpy as np
 from paribus.data.types import Floats, Ints, Words
 from paribus.engines.tree.bits import WORD
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.shapley.game import Game, Paths
-from paribus.engines.tree.shapley.lanes import LANES, add_to, aligned_zeros, pick, spread
+from paribus.engines.tree.shapley.game import Game, Paths, signed
+from paribus.engines.tree.shapley.lanes import LANES, add_to, aligned_zeros, pick, prefetch, spread
 from paribus.engines.tree.shapley.patches import MAX_BITS, Keys, Patches
 from paribus.engines.tree.shapley.tables import Strips, Tables
-from paribus.engines.tree.shapley.trail import Trail, follow, new_trail
-from paribus.engines.tree.splits import left_word
+from paribus.engines.tree.shapley.trail import Trail, decide, follow, new_trail
 from paribus.models.forest import Forest
 
 _TILE = 2048
@@ -22,8 +21,8 @@ _TILE = 2048
 class _Scratch(NamedTuple):
     trail: Trail
     words: Words
-    """By bit of the index."""
-    index: Ints
+    """By bit of the index, then by word of rows."""
+    indices: Ints
 
 
 def count(
@@ -40,7 +39,9 @@ def look_up(game: Game, tables: Tables, columns: Floats, n_rows: int, sums: Floa
 
 def _new_scratch(game: Game) -> _Scratch:
     trail = new_trail(int(game.forest.depth.max()) + 1, _TILE)
-    return _Scratch(trail, np.zeros(MAX_BITS, np.uint64), aligned_zeros(_TILE, dtype=np.uint32))
+    return _Scratch(
+        trail, np.zeros((MAX_BITS, _TILE // WORD), np.uint64), aligned_zeros(_TILE, dtype=np.uint32)
+    )
 
 
 @step
@@ -55,22 +56,26 @@ def _index_rows(
     start: int,
     size: int,
 ) -> None:
-    """Fill `scratch.index`. The trail must still lead to the previous patch."""
+    """Fill `scratch.indices`. The trail must still lead to the previous patch."""
     root, previous = patches.root[patch], patches.root[patch - 1] if patch else -1
-    node = np.int64(forest.roots[patches.tree[patch]])
+    trail, node = scratch.trail, signed(forest.roots[patches.tree[patch]])
     while node != root:
         above, node = node, node + 1 if root < forest.right[node] else forest.right[node]
+        if above > previous:
+            decide(forest, above, columns, start, size, trail.left[paths.level[node]])
         if node > previous:
-            follow(forest, paths, node, scratch.trail, columns, start, size, above < previous)
-    on_way, n_bits = paths.n_players[root], patches.n_bits[patch]
-    for word in range((size + WORD - 1) // WORD):
-        for bit in range(on_way):
-            scratch.words[bit] = scratch.trail.passing[paths.level[keys.sources[patch, bit]], word]
-        for bit in range(on_way, n_bits):
-            test = keys.sources[patch, bit]
-            values = columns[forest.column[test]]
-            scratch.words[bit] = left_word(forest, test, values, start // WORD + word)
-        spread(scratch.index, word * WORD, scratch.words, n_bits)
+            follow(paths, node, node == above + 1, trail, size)
+    n_words, n_bits = (size + WORD - 1) // WORD, patches.n_bits[patch]
+    for bit in range(n_bits):
+        source = keys.sources[patch, bit]
+        if bit < paths.n_players[root]:
+            passing = trail.passing[paths.level[source]]
+            for word in range(n_words):
+                scratch.words[bit, word] = passing[word]
+        else:
+            decide(forest, source, columns, start, size, scratch.words[bit])
+    for word in range(n_words):
+        spread(scratch.indices, scratch.words, word, n_bits)
 
 
 @kernel
@@ -90,7 +95,7 @@ def _count(
             _index_rows(forest, paths, patches, keys, patch, scratch, columns, start, len(tile))
             entries = counts[keys.first[patch] :]
             for row in range(len(tile)):
-                entries[scratch.index[row]] += tile[row]
+                entries[scratch.indices[row]] += tile[row]
 
 
 @kernel
@@ -112,7 +117,9 @@ def _look_up(
             _index_rows(forest, paths, patches, keys, patch, scratch, columns, start, size)
             for strip in range(strips.of_patch[patch], strips.of_patch[patch + 1]):
                 first, lines = strips.first[strip], strips.lines[strip]
+                following = strips.first[strip + 1]
                 for row in range(0, size, LANES):
-                    picked = pick(entries, first, scratch.index, row)
+                    prefetch(entries, following + row // LANES)
+                    picked = pick(entries, first, scratch.indices, row)
                     for lane in range(LANES):
                         add_to(sums, lines[lane], start + row, picked[lane])

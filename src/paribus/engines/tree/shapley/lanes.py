@@ -112,6 +112,23 @@ def add_to(typing: Any, matrix: Any, row: Any, start: Any, lanes: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing: Any, matrix: Any, row: Any) -> Any:
+    """Start bringing `matrix[row]` into the cache. A row past the end does no harm."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        matrix, row = arguments
+        address = _address(context, builder, signature.args[0], matrix, row, row.type(0))
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, second_cache, data = _I32(0), _I32(2), _I32(1)
+        builder.call(
+            hint, [builder.bitcast(address, kind.args[0]), for_reading, second_cache, data]
+        )
+
+    return types.void(matrix, types.int64), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def zeros(typing: Any) -> Any:
     return _LANES(), lambda context, builder, signature, arguments: _VECTOR(None)
 
@@ -163,22 +180,20 @@ def pick(typing: Any, table: Any, first: Any, index: Any, start: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def spread(typing: Any, index: Any, start: Any, words: Any, count: Any) -> Any:
-    """Bit b of `index[start + i]`, a uint32, becomes bit i of `words[b]`, for b below `count`."""
+def spread(typing: Any, index: Any, words: Any, word: Any, count: Any) -> Any:
+    """Bit b of the uint32 `index[64 * word + i]` becomes bit i of `words[b, word]`, b < `count`."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        target, source = (
-            context.make_array(signature.args[i])(context, builder, arguments[i]).data
-            for i in (0, 2)
-        )
+        target = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         vector = ir.VectorType(_I32, WORD)
         total = cgutils.alloca_once_value(builder, vector(None))
         with cgutils.for_range(builder, arguments[3]) as loop:
-            word = builder.load(builder.gep(source, [loop.index]))
+            source = signature.args[1], arguments[1], loop.index, arguments[2]
+            bits = builder.load(_address(context, builder, *source))
             bit = _repeated(builder, builder.shl(_I32(1), builder.trunc(loop.index, _I32)), WORD)
-            mask, before = builder.bitcast(word, ir.VectorType(_I1, WORD)), builder.load(total)
+            mask, before = builder.bitcast(bits, ir.VectorType(_I1, WORD)), builder.load(total)
             builder.store(builder.select(mask, builder.or_(before, bit), before), total)
-        address = builder.bitcast(builder.gep(target, [arguments[1]]), vector.as_pointer())
+        address = builder.gep(builder.bitcast(target, vector.as_pointer()), [arguments[2]])
         builder.store(builder.load(total), address, align=4)
 
-    return types.void(index, types.int64, words, types.int64), build
+    return types.void(index, words, types.int64, types.int64), build

@@ -11,7 +11,7 @@ import numpy as np
 
 from paribus.data.types import Bools, Floats, Ints
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.shapley.game import Game, Paths
+from paribus.engines.tree.shapley.game import Game, Paths, signed
 from paribus.engines.tree.shapley.lanes import LANES
 from paribus.models.forest import Forest
 
@@ -105,7 +105,7 @@ def _list_inside(
     forest: Forest, paths: Paths, root: int, end: int, sources: Ints, players: Ints
 ) -> tuple[int, int]:
     """Append a subtree's different tests and new players, until too many; give both totals."""
-    on_way = np.int64(paths.n_players[root])
+    on_way = signed(paths.n_players[root])
     n_bits = n_players = on_way
     for node in range(root, end):
         if n_bits > MAX_BITS:

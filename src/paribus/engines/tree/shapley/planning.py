@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from paribus.data.types import Array, Bools, Floats, Ints
+from paribus.engines.tree.shapley.background import CHUNK_ROWS
 from paribus.engines.tree.shapley.game import Game, n_cells
 from paribus.engines.tree.shapley.patches import Patches, cut
 from paribus.engines.tree.shapley.quadrature import n_points
@@ -14,7 +15,7 @@ from paribus.engines.tree.shapley.tables import n_strips
 from paribus.engines.tree.shapley.walk import walk_steps
 
 # Limits on memory. A table entry takes 64 bytes; a count, or a cell of a block, takes 8.
-KEPT_ENTRIES = 2_500_000
+KEPT_ENTRIES = 3_000_000
 PATCH_ENTRIES = 1_000_000
 BATCH_ENTRIES = 200_000
 COUNTS = 3_000_000
@@ -25,10 +26,13 @@ REMAKING_BLOCK_ROWS = 32_768
 """Where tables are made anew for each block, many rows must share the cost."""
 
 # Nanoseconds on a recent core. A wrong guess costs time, never accuracy.
-_NEW_ENTRY, _LEAF_ENTRY, _LEAF_SET = 15.0, 1.0, 0.6
-_INDEX, _LOOK_UP, _FAR_LOOK_UP, _COUNT = 0.5, 1.4, 4.0, 0.8
-_EDGE, _EDGE_ROW, _POINT_ROW, _PAIR_POINT_ROW = 40.0, 0.2, 0.2, 0.1
-_FORK, _MOVE, _CELL = 20.0, 1.0, 3.0
+_NEW_ENTRY, _LEAF_ENTRY, _LEAF_SET = 20.0, 1.2, 0.7
+_INDEX, _LOOK_UP, _FAR_LOOK_UP, _COUNT = 0.8, 2.2, 5.0, 1.6
+_EDGE, _EDGE_ROW, _POINT_ROW, _PAIR_POINT_ROW = 70.0, 0.5, 0.35, 0.13
+_FORK, _MOVE, _ROUTE, _CELL = 25.0, 1.0, 3.0, 3.0
+
+_LATER_ROWS = 3000
+"""A solver is reused, so tables of the training covers are made as if these rows were to follow."""
 
 _NEAR_BITS = 12
 """Larger tables fall out of the processor's caches."""
@@ -81,26 +85,26 @@ class Planner:
         cells = n_cells(game.n_groups, pairs) * game.n_outputs * (1 + pairs) + len(game.columns)
         most_rows = max(1, BLOCK_CELLS // cells)
         remaking_rows = min(most_rows, REMAKING_BLOCK_ROWS)
+        fixed = _CELL * n_rows * cells
         if n_background is None:
-            walking, remaking, fixed = self._quadrature_work(n_rows, pairs), np.inf, 0.0
+            walking, remaking = self._quadrature_work(n_rows, pairs), np.full(len(making), np.inf)
+            later = self._quadrature_work(_LATER_ROWS, pairs) - _LATER_ROWS * looking
         else:
             counting = n_background * (_INDEX + _COUNT) * self._by_tree(1)
-            walking = np.where(self.counted, np.inf, n_rows * self._walk_work(n_background, pairs))
+            walking, later = self._walk_work(n_rows, n_background, pairs), np.zeros(len(making))
             making = making + counting * ~self.counted
             remaking = making * -(-max(n_rows, 1) // remaking_rows) + n_rows * looking
-            fixed = counting[self.counted].sum() + n_background * _MOVE * game.forest.depth.sum()
+            fixed += counting[self.counted].sum() + n_background * _ROUTE * game.forest.depth.sum()
         keeping = making + n_rows * looking
         entries = self._by_tree(self._table_entries(self.patches, pairs))
-        saving = np.minimum(walking, remaking) - keeping
-        wanted = possible & (keeping < walking)
-        kept = _first_that_fit(wanted, -saving / np.maximum(entries, 1), entries, KEPT_ENTRIES)
+        saving = np.minimum(walking, remaking) + later - keeping
+        rank = -saving / np.maximum(entries, 1)
+        kept = _first_that_fit(possible & (saving >= 0), rank, entries, KEPT_ENTRIES)
         remade = possible & ~kept & (remaking < walking)
         walked = self._has_splits & ~kept & ~remade
-        work = np.select([kept, remade, walked], [keeping, remaking, walking]).sum()
+        work = fixed + np.select([kept, remade, walked], [keeping, remaking, walking]).sum()
         block_rows = remaking_rows if remade.any() else min(most_rows, BLOCK_ROWS)
-        return Plan(
-            kept, remade, walked, block_rows, 1e-9 * (work + fixed + _CELL * n_rows * cells)
-        )
+        return Plan(kept, remade, walked, block_rows, 1e-9 * work)
 
     @property
     def _has_splits(self) -> Bools:
@@ -115,7 +119,8 @@ class Planner:
 
     def _can_tabulate(self, pairs: bool) -> Bools:
         too_large = self._table_entries(self.patches, pairs) > PATCH_ENTRIES
-        return (self._by_tree(1) > 0) & (self._by_tree(too_large) == 0)
+        possible: Bools = (self._by_tree(1) > 0) & (self._by_tree(too_large) == 0)
+        return possible
 
     def _table_work(self, pairs: bool) -> tuple[Floats, Floats]:
         """By tree: to make its tables, and to look up one row."""
@@ -137,12 +142,15 @@ class Planner:
         work: Floats = game.width * (edges * _EDGE + per_row * max(n_rows, 8))
         return work
 
-    def _walk_work(self, n_background: int, pairs: bool) -> Floats:
-        """By tree, for one row."""
-        forks, moves = walk_steps(self.game, n_background)
+    def _walk_work(self, n_rows: int, n_background: int, pairs: bool) -> Floats:
+        """Infinite for counted trees, whose background rows may be gone."""
+        if not self.needs_rows:
+            return np.full(len(self.counted), np.inf)
+        n_chunks = max(1, n_background / CHUNK_ROWS)
+        forks, moves = walk_steps(self.game, n_background / n_chunks)
         crediting = self.game.width * (self.game.most_players / 2 if pairs else 1)
-        work: Floats = forks * _FORK * (1 + crediting) / 2 + moves * _MOVE
-        return work
+        work = n_rows * n_chunks * (forks * _FORK * (3 + crediting) / 4 + moves * _MOVE)
+        return np.where(self.counted, np.inf, work)
 
 
 def _first_that_fit(wanted: Bools, rank: Floats, size: Floats, room: int) -> Bools:

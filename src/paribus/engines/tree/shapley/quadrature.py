@@ -29,11 +29,11 @@ from paribus.engines.tree.shapley.lanes import (
     where,
     zeros,
 )
-from paribus.engines.tree.shapley.trail import Trail, follow, new_trail
+from paribus.engines.tree.shapley.trail import Trail, decide, follow, new_trail
 from paribus.models.forest import Forest
 
-_TILE = 128
-"""Rows in one walk: few enough for the lowest levels to stay in the first cache."""
+_TILE = 256
+"""Rows in one walk: enough to share each edge's divisions, few enough to stay in cache."""
 
 
 class _Rule(NamedTuple):
@@ -204,8 +204,10 @@ def _integrate(
             is_leaf = forest.right[node] < 0
             scale = forest.value[node, part] if is_leaf else 1.0
             out = stack.below if is_leaf else stack.product
-            is_right = node != forest.parent[node] + 1
-            follow(forest, paths, node, stack.trail, columns, start, size, is_right)
+            is_left = node == forest.parent[node] + 1
+            if is_left:
+                decide(forest, node - 1, columns, start, size, stack.trail.left[paths.level[node]])
+            follow(paths, node, is_left, stack.trail, size)
             _descend(paths, node, forest.share[node], scale, rule, stack, out, size)
             edge, finished = node, is_leaf
             while finished:

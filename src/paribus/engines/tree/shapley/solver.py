@@ -1,5 +1,6 @@
 """Exact Shapley values of a forest's raw sum."""
 
+import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -20,6 +21,9 @@ from paribus.models.tree_model import Encoding, TreeModel
 
 MAX_KEPT_CELLS = 50_000_000
 """The most cells of background rows (400 MB) held for trees that are too large to be counted."""
+
+_LATEST: dict[int, tuple[tuple[int, bytes], Planner]] = {}
+"""For each live model, its analysis under the latest groups: every block of a job needs it."""
 
 _Batch = tuple[Patches, Floats | None]
 """Patches, with the background's counts if the summary has them."""
@@ -66,22 +70,22 @@ class TreeShapley:
 
     def seconds(self, groups: Groups, n_rows: int, n_background: int | None, pairs: bool) -> float:
         """A rough cost on one core; infinite if the background would not fit in memory."""
-        planner = Planner(self._game(groups))
+        planner = self._planner(groups)
         cells = (n_background or 0) * len(planner.game.columns)
         if cells > MAX_KEPT_CELLS and planner.needs_rows:
             return np.inf
         return float(planner.plan(n_rows, n_background, pairs).seconds)
 
     def summarise(self, groups: Groups, rows: Floats, weights: Floats) -> Summary:
-        planner = Planner(self._game(groups))
+        planner = self._planner(groups)
         counted, encoded = planner.patches_of(planner.counted), self._encode(rows)
         return summarise(planner.game, counted, planner.needs_rows, encoded, weights)
 
     def solver(
         self, groups: Groups, summary: Summary | None, n_rows: int, pairs: bool
     ) -> TreeSolver:
-        game = self._game(groups)
-        planner = Planner(game)
+        planner = self._planner(groups)
+        game = planner.game
         plan = planner.plan(n_rows, summary.n_rows if summary else None, pairs)
         background = summary.chunks if summary else None
         kept = _batches(planner, plan.kept, summary, pairs)
@@ -100,7 +104,7 @@ class TreeShapley:
         )
 
     def against(self, groups: Groups, rows: Floats, donors: Floats, picks: Ints) -> Floats:
-        game = self._game(groups)
+        game = self._planner(groups).game
         needed, picked = np.unique(picks, return_inverse=True)
         columns, others = (game.tested(self._encode(each)) for each in (rows, donors[needed]))
         sums = game.new_sums(picks.size, pairs=False)
@@ -108,9 +112,16 @@ class TreeShapley:
         values = game.values(sums, picks.size, pairs=False)
         return values.reshape(*picks.shape, *values.shape[1:])
 
-    def _game(self, groups: Groups) -> Game:
-        group = group_of_feature(groups, len(self.schema.columns))
-        return Game.of(self.trees.forest, group[self.trees.encoding.owner], len(groups))
+    def _planner(self, groups: Groups) -> Planner:
+        owners = group_of_feature(groups, len(self.schema.columns))[self.trees.encoding.owner]
+        model, grouping = id(self.trees), (len(groups), owners.tobytes())
+        known, planner = _LATEST.get(model, (None, None))
+        if planner is None:
+            weakref.finalize(self.trees, _LATEST.pop, model, None)
+        if planner is None or known != grouping:
+            planner = Planner(Game.of(self.trees.forest, owners, len(groups)))
+            _LATEST[model] = grouping, planner
+        return planner
 
     def _encode(self, rows: Floats) -> Floats:
         return self.trees.encoding(self.schema, rows)

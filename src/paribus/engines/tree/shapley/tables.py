@@ -15,7 +15,7 @@ import numpy as np
 from paribus.data.types import Floats, Ints
 from paribus.engines.tree.bits import count_ones
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.shapley.game import Game, Paths, n_cells
+from paribus.engines.tree.shapley.game import Game, Paths, n_cells, signed
 from paribus.engines.tree.shapley.lanes import LANES, add_to, aligned_zeros, load, store, where
 from paribus.engines.tree.shapley.patches import Keys, Patches, find_test, keys_of, position
 from paribus.models.forest import Forest
@@ -110,12 +110,12 @@ def _read_leaf(
 ) -> None:
     """Fill in the leaf's players, their covers, and which of them each index misses."""
     root, n_bits, count = patches.root[patch], patches.n_bits[patch], 0
-    on_way = np.int64(paths.n_players[root])
+    on_way = signed(paths.n_players[root])
     for bit in range(n_bits):
         leaf.misses[bit, 0] = leaf.misses[bit, 1] = 0
     while forest.parent[node] >= 0:
         slot = position(keys.players[patch], patches.n_players[patch], paths.player[node])
-        own, above = position(leaf.slots, count, slot), np.int64(forest.parent[node])
+        own, above = position(leaf.slots, count, slot), signed(forest.parent[node])
         if own == count:
             leaf.slots[own], leaf.cover[own] = slot, paths.cover[node]
             count += 1
@@ -207,7 +207,7 @@ def _fill(
         for node in range(patches.root[patch], patches.end[patch]):
             if forest.right[node] >= 0:
                 continue
-            d = np.int64(paths.n_players[node])
+            d = signed(paths.n_players[node])
             _read_leaf(forest, paths, patches, keys, patch, node, leaf)
             if len(counts):
                 _g_of_counts(leaf, d, counts[keys.first[patch] : keys.first[patch + 1]])

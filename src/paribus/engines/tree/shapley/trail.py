@@ -7,7 +7,7 @@ import numpy as np
 from paribus.data.types import Floats, Words
 from paribus.engines.tree.bits import WORD
 from paribus.engines.tree.compiling import step
-from paribus.engines.tree.shapley.game import Paths
+from paribus.engines.tree.shapley.game import Paths, unsigned
 from paribus.engines.tree.splits import left_word
 from paribus.models.forest import Forest
 
@@ -26,21 +26,18 @@ def new_trail(levels: int, n_rows: int) -> Trail:
 
 
 @step
-def follow(
-    forest: Forest,
-    paths: Paths,
-    node: int,
-    trail: Trail,
-    columns: Floats,
-    start: int,
-    size: int,
-    after_sibling: bool,
-) -> None:
-    """Extend the trail to `node`, for `size` rows from `start` on."""
-    above, level, earlier = forest.parent[node], paths.level[node], paths.level[paths.earlier[node]]
-    values = columns[forest.column[above]]
+def decide(forest: Forest, node: int, columns: Floats, start: int, size: int, left: Words) -> None:
+    """Fill `left` with the rows, of `size` from `start` on, that go left at `node`."""
+    node = unsigned(node)
+    values, first = columns[unsigned(forest.column[node])], start // WORD
     for word in range((size + WORD - 1) // WORD):
-        if not after_sibling:
-            trail.left[level, word] = left_word(forest, above, values, start // WORD + word)
-        taking = trail.left[level, word] if node == above + 1 else ~trail.left[level, word]
-        trail.passing[level, word] = trail.passing[earlier, word] & taking
+        left[word] = left_word(forest, node, values, first + word)
+
+
+@step
+def follow(paths: Paths, node: int, is_left: bool, trail: Trail, size: int) -> None:
+    """Extend the trail to `node`, once its level of `trail.left` is decided."""
+    level, earlier = paths.level[node], paths.level[paths.earlier[node]]
+    flip = np.uint64(0) if is_left else ~np.uint64(0)
+    for word in range((size + WORD - 1) // WORD):
+        trail.passing[level, word] = trail.passing[earlier, word] & (trail.left[level, word] ^ flip)

@@ -11,7 +11,7 @@ import numpy as np
 
 from paribus.data.types import Floats, Ints
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.shapley.game import Game, Paths, cell
+from paribus.engines.tree.shapley.game import Game, Paths, cell, signed, unsigned
 from paribus.engines.tree.splits import goes_left, partition
 from paribus.models.forest import Forest
 
@@ -38,6 +38,8 @@ class _Scratch(NamedTuple):
     """The players that the current fork has made present or absent."""
     choice: Ints
     """By player."""
+    owed: Floats
+    """`[i, choice, part]`: what leaves below the i-th choice owe to each of the first i players."""
 
 
 def walk_all(
@@ -68,10 +70,13 @@ def _run(game: Game, trees: Ints, jobs: _Jobs, pairs: bool, sums: Floats) -> Non
     scratch = _Scratch(
         order=np.arange(len(jobs.weights), dtype=np.uint32),
         pending=np.zeros((2 * levels, 5), np.int64),
-        chosen=np.zeros(levels, np.int64),
-        choice=np.zeros(len(game.players), np.int64),
+        chosen=np.zeros(levels, np.uint32),
+        choice=np.zeros(len(game.players), np.uint8),
+        owed=np.zeros((levels, 3, game.width)),
     )
-    _walk(game.forest, game.paths.player, trees, jobs, game.beta, scratch, pairs, sums)
+    _walk(
+        game.forest, game.paths.player.view(np.uint32), trees, jobs, game.beta, scratch, pairs, sums
+    )
 
 
 @step
@@ -82,34 +87,6 @@ def _push(
     pending[top, 0], pending[top, 1], pending[top, 2] = node, start, end
     pending[top, 3], pending[top, 4] = chosen, choice
     return top + (start < end)
-
-
-@step
-def _credit(
-    scratch: _Scratch,
-    n_chosen: int,
-    beta: Floats,
-    amount: float,
-    pairs: bool,
-    sums: Floats,
-    k: int,
-    output: int,
-    job: int,
-) -> None:
-    """Share a leaf's `amount` among the chosen players, as `Game.beta` describes."""
-    absent = 0
-    for i in range(n_chosen):
-        absent += scratch.choice[scratch.chosen[i]] == _ABSENT
-    present = n_chosen - absent
-    gain, loss = amount * beta[present - 1, absent], -amount * beta[present, absent - 1]
-    for i in range(n_chosen):
-        player = scratch.chosen[i]
-        is_absent = scratch.choice[player] == _ABSENT
-        sums[cell(player, player, pairs) * k + output, job] += loss if is_absent else gain
-        for j in range(i if pairs else 0):
-            both = is_absent + (scratch.choice[scratch.chosen[j]] == _ABSENT)
-            weight = beta[present - 2 + both, absent - both] * (-1 if both == 1 else 1)
-            sums[cell(player, scratch.chosen[j], pairs) * k + output, job] += amount * weight
 
 
 @step
@@ -142,6 +119,130 @@ def _fork(
     return _push(pending, top, other, differ[0], differ[1], n_chosen, _ABSENT)
 
 
+@step
+def _run_down(
+    forest: Forest,
+    player: Ints,
+    node: int,
+    jobs: _Jobs,
+    job: int,
+    scratch: _Scratch,
+    top: int,
+    start: int,
+    n_chosen: int,
+) -> tuple[int, int, int]:
+    """With one background row left, go straight to a leaf: (leaf, top, players chosen).
+
+    Nothing branches on the data, which would be mispredicted half the time.
+    """
+    row, other, at = unsigned(jobs.row[job]), scratch.order[start], unsigned(node)
+    while forest.right[at] >= 0:
+        column, left, right = (
+            unsigned(forest.column[at]),
+            unsigned(at + 1),
+            unsigned(forest.right[at]),
+        )
+        own = left if goes_left(forest, at, jobs.columns[column, row]) else right
+        theirs = left if goes_left(forest, at, jobs.background[column, other]) else right
+        choice = scratch.choice[player[left]]
+        forks = (choice == _OPEN) & (own != theirs)
+        top = _push(scratch.pending, top, theirs, start, start + forks, n_chosen, _ABSENT)
+        scratch.chosen[n_chosen], scratch.choice[player[left]] = (
+            player[left],
+            choice + forks * _PRESENT,
+        )
+        n_chosen += forks
+        at = theirs if choice == _ABSENT else own
+    return signed(at), top, n_chosen
+
+
+@step
+def _settle(
+    scratch: _Scratch, i: int, sums: Floats, k: int, output: int, job: int, pairs: bool
+) -> int:
+    """Undo the i-th choice, counted from 1, and pay its player. Return what the choice was."""
+    player, owed = scratch.chosen[i - 1], scratch.owed
+    choice, scratch.choice[player] = scratch.choice[player], _OPEN
+    for part in range(owed.shape[2]):
+        sums[cell(player, player, pairs) * k + output + part, job] += owed[i, choice, part]
+        owed[i - 1, _PRESENT, part] += owed[i, _PRESENT, part]
+        owed[i - 1, _ABSENT, part] += owed[i, _ABSENT, part]
+        owed[i, _PRESENT, part] = owed[i, _ABSENT, part] = 0
+    return int(choice)
+
+
+@step
+def _pay_pairs(
+    scratch: _Scratch,
+    present: int,
+    absent: int,
+    beta: Floats,
+    amount: float,
+    sums: Floats,
+    k: int,
+    output: int,
+    job: int,
+) -> None:
+    for i in range(present + absent):
+        for j in range(i):
+            one, other = scratch.chosen[i], scratch.chosen[j]
+            away = (scratch.choice[one] == _ABSENT) + (scratch.choice[other] == _ABSENT)
+            weight = beta[present - 2 + away, absent - away] * (-1 if away == 1 else 1)
+            sums[cell(one, other, True) * k + output, job] += amount * weight
+
+
+@step
+def _walk_tree(
+    forest: Forest,
+    player: Ints,
+    tree: int,
+    jobs: _Jobs,
+    job: int,
+    beta: Floats,
+    scratch: _Scratch,
+    pairs: bool,
+    sums: Floats,
+) -> None:
+    pending, k, output = scratch.pending, len(forest.base), forest.output[tree]
+    top = _push(
+        pending, 0, forest.roots[tree], jobs.first[job], jobs.first[job] + jobs.size, 0, _OPEN
+    )
+    n_chosen = absent = 0
+    while True:
+        top -= 1
+        while n_chosen > (pending[top, 3] if top >= 0 else 0):
+            absent -= _settle(scratch, n_chosen, sums, k, output, job, pairs) == _ABSENT
+            n_chosen -= 1
+        if top < 0:
+            return
+        node, start, end, choice = (
+            pending[top, 0],
+            pending[top, 1],
+            pending[top, 2],
+            pending[top, 4],
+        )
+        if choice != _OPEN:
+            scratch.chosen[n_chosen], scratch.choice[player[node]] = player[node], choice
+            n_chosen, absent = n_chosen + 1, absent + (choice == _ABSENT)
+        if end - start == 1:
+            node, top, n_chosen = _run_down(
+                forest, player, node, jobs, job, scratch, top, start, n_chosen
+            )
+        elif forest.right[node] >= 0:
+            choice = scratch.choice[player[node + 1]]
+            top = _fork(forest, node, jobs, job, scratch, top, start, end, n_chosen, choice)
+            continue
+        weight, present = 0.0, n_chosen - absent
+        for i in range(start, end):
+            weight += jobs.weights[scratch.order[i]]
+        for part in range(forest.value.shape[1]):
+            amount = weight * forest.value[node, part]
+            scratch.owed[n_chosen, _PRESENT, part] += amount * beta[present - 1, absent]
+            scratch.owed[n_chosen, _ABSENT, part] -= amount * beta[present, absent - 1]
+            if pairs:
+                _pay_pairs(scratch, present, absent, beta, amount, sums, k, output + part, job)
+
+
 @kernel
 def _walk(
     forest: Forest,
@@ -153,34 +254,12 @@ def _walk(
     pairs: bool,
     sums: Floats,
 ) -> None:
-    pending, chosen, choice, k = scratch.pending, scratch.chosen, scratch.choice, len(forest.base)
-    n_chosen = 0
-    for tree_job in range(len(trees) * len(jobs.row)):
-        tree, job = trees[tree_job // len(jobs.row)], tree_job % len(jobs.row)
-        first = jobs.first[job]
-        top = _push(pending, 0, forest.roots[tree], first, first + jobs.size, 0, _OPEN)
-        while top:
-            top -= 1
-            node, start, end = pending[top, 0], pending[top, 1], pending[top, 2]
-            while n_chosen > pending[top, 3]:
-                n_chosen -= 1
-                choice[chosen[n_chosen]] = _OPEN
-            if pending[top, 4] != _OPEN:
-                chosen[n_chosen], choice[player[node]] = player[node], pending[top, 4]
-                n_chosen += 1
-            if forest.right[node] >= 0:
-                made = choice[player[node + 1]]
-                top = _fork(forest, node, jobs, job, scratch, top, start, end, n_chosen, made)
-                continue
-            weight = 0.0
-            for i in range(start, end):
-                weight += jobs.weights[scratch.order[i]]
-            for part in range(forest.value.shape[1]):
-                amount, output = weight * forest.value[node, part], forest.output[tree] + part
-                _credit(scratch, n_chosen, beta, amount, pairs, sums, k, output, job)
+    for tree in trees:
+        for job in range(len(jobs.row)):
+            _walk_tree(forest, player, tree, jobs, job, beta, scratch, pairs, sums)
 
 
-def walk_steps(game: Game, n_background: int) -> tuple[Floats, Floats]:
+def walk_steps(game: Game, n_background: float) -> tuple[Floats, Floats]:
     """By tree, for one row: the expected forks visited, and background rows moved at them."""
     forks, moves = np.zeros((2, len(game.forest.output)))
     stack = np.ones((int(game.forest.depth.max()) + 1, 2))
@@ -194,7 +273,7 @@ def _expect_steps(
 ) -> None:
     """Two rows reach a node if one or the other passes for each player: c (2 - c) by its cover.
 
-    However many background rows there are, a player that the row passes makes two forks at most,
+    However many background rows there are, a player that the row passes makes about two forks,
     and one that it misses makes one: 1 + c.
     """
     for tree in range(len(forks)):
@@ -206,7 +285,8 @@ def _expect_steps(
             )
             change = now * (2 - now) / (before * (2 - before)) if before > 0 else 0.0
             stack[level, 0] = stack[level - 1, 0] * change
-            stack[level, 1] = stack[level - 1, 1] * (1 + now) / (1 + before)
+            is_first = paths.level[paths.earlier[node]] == 0
+            stack[level, 1] = stack[level - 1, 1] * (1 + now) / (1 if is_first else 1 + before)
             rows, most = n_background * stack[level, 0], stack[level, 1]
             moves[tree] += rows
             forks[tree] += rows * most / (rows + most)
