@@ -10,6 +10,8 @@ from paribus.engines.tree.bits import WORD, at_most, at_most_or_nan
 from paribus.engines.tree.compiling import step
 from paribus.models.forest import Forest
 
+_NAN_LEFT, _NAN_RIGHT, _BY_LEVEL = range(3)
+
 
 def by_column(encoded: Floats) -> Floats:
     """`(n, q)` as `(q, n)`, padded with zeros to whole words of rows."""
@@ -29,10 +31,22 @@ def _level_goes_left(forest: Forest, node: int, value: float) -> bool:
 
 
 @step
-def goes_left(forest: Forest, node: int, value: float) -> bool:
+def _rule(forest: Forest, node: int) -> int:
     if forest.table_size[node]:
+        return _BY_LEVEL
+    return _NAN_LEFT if forest.missing_left[node] else _NAN_RIGHT
+
+
+@step
+def _decide(rule: int, forest: Forest, node: int, threshold: float, value: float) -> bool:
+    if rule == _BY_LEVEL:
         return _level_goes_left(forest, node, value)
-    return bool((value <= forest.threshold[node]) | ((value != value) & forest.missing_left[node]))
+    return bool(not value > threshold if rule == _NAN_LEFT else value <= threshold)
+
+
+@step
+def goes_left(forest: Forest, node: int, value: float) -> bool:
+    return _decide(_rule(forest, node), forest, node, forest.threshold[node], value)
 
 
 @step
@@ -50,40 +64,48 @@ def left_word(forest: Forest, node: int, values: Floats, word: int) -> np.uint64
     return bits
 
 
+# The loops over lists are inlined once per rule. Each copy then has one comparison and no branch,
+# which would be mispredicted half the time. Unsigned indices spare numba's check for negative ones.
+
+
 @step
 def partition(forest: Forest, node: int, values: Floats, rows: Ints) -> int:
-    """Reorder `rows` so that those going left come first, and return their number.
+    """Reorder `rows` so that those going left come first, and return their number."""
+    rule = _rule(forest, node)
+    if rule == _NAN_LEFT:
+        return _partition(_NAN_LEFT, forest, node, values, rows)
+    if rule == _NAN_RIGHT:
+        return _partition(_NAN_RIGHT, forest, node, values, rows)
+    return _partition(_BY_LEVEL, forest, node, values, rows)
 
-    Every row is swapped whichever way it goes: a branch would be mispredicted half the time.
-    """
-    count = np.uint64(0)  # unsigned indices spare numba its check for negative ones
-    if forest.table_size[node]:
-        for i in range(len(rows)):
-            row = rows[i]
-            rows[i], rows[count] = rows[count], row
-            count += np.uint64(_level_goes_left(forest, node, values[row]))
-        return int(count)
-    threshold, missing_left = forest.threshold[node], forest.missing_left[node]
+
+@step
+def _partition(rule: int, forest: Forest, node: int, values: Floats, rows: Ints) -> int:
+    count, threshold = np.uint64(0), forest.threshold[node]
     for i in range(len(rows)):
         row = rows[i]
-        value = values[row]
         rows[i], rows[count] = rows[count], row
-        count += np.uint64((value <= threshold) | ((value != value) & missing_left))
-    return int(count)
+        count += np.uint64(_decide(rule, forest, node, threshold, values[row]))
+    return int(np.int64(count))
 
 
 @step
 def select(forest: Forest, node: int, values: Floats, rows: Ints, left: bool, out: Ints) -> int:
     """Copy to `out` those of `rows` that go left (or right), and return their number."""
-    count = np.uint64(0)
-    if forest.table_size[node]:
-        for i in range(len(rows)):
-            out[count] = row = rows[i]
-            count += np.uint64(_level_goes_left(forest, node, values[row]) == left)
-        return int(count)
-    threshold, missing_left = forest.threshold[node], forest.missing_left[node]
+    rule = _rule(forest, node)
+    if rule == _NAN_LEFT:
+        return _select(_NAN_LEFT, forest, node, values, rows, left, out)
+    if rule == _NAN_RIGHT:
+        return _select(_NAN_RIGHT, forest, node, values, rows, left, out)
+    return _select(_BY_LEVEL, forest, node, values, rows, left, out)
+
+
+@step
+def _select(
+    rule: int, forest: Forest, node: int, values: Floats, rows: Ints, left: bool, out: Ints
+) -> int:
+    count, threshold = np.uint64(0), forest.threshold[node]
     for i in range(len(rows)):
         out[count] = row = rows[i]
-        value = values[row]
-        count += np.uint64(((value <= threshold) | ((value != value) & missing_left)) == left)
-    return int(count)
+        count += np.uint64(_decide(rule, forest, node, threshold, values[row]) == left)
+    return int(np.int64(count))

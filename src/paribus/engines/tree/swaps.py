@@ -60,7 +60,7 @@ def _keep_first_departures(tree: int, rows: Ints, left_tree: Ints) -> int:
         rows[count] = row = rows[i]
         count += np.uint64(left_tree[row] != tree)
         left_tree[row] = tree
-    return int(count)
+    return int(np.int64(count))
 
 
 @step
