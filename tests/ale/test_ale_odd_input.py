@@ -7,29 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from paribus import Explainer
-from tests.ale.tables import additive, mixed_table, tangled
-
-
-def odd_table(n=120):
-    random = np.random.default_rng(0)
-    x = random.normal(size=n)
-    return pd.DataFrame(
-        {
-            "x": x,
-            "constant": 3.0,
-            "nothing": np.nan,
-            "no label": pd.Categorical([None] * n, ["unused"]),
-            "one label": "only",
-            "two": random.integers(0, 2, n),
-            "zeros": np.where(np.arange(n) < 5, np.abs(x), 0),
-            "outlier": np.r_[1e15, x[1:]],
-            "infinite": np.r_[np.inf, -np.inf, x[2:]],
-            "id": [f"$id_{i}$" for i in range(n)],
-            "day": pd.date_range("2020-01-01", periods=n, tz="Asia/Tokyo"),
-            "nullable": pd.array([None, *range(n - 1)], "Int8"),
-            "single": x.astype(np.float32),
-        }
-    )
+from tests.ale.tables import additive, mixed_table, odd_table, tangled
 
 
 @pytest.mark.parametrize("dtype", ["float64", "Float64", "double[pyarrow]"])

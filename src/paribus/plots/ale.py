@@ -1,6 +1,6 @@
 """Charts of accumulated local effects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,8 @@ from matplotlib.collections import PolyCollection
 from paribus.data.types import Array, Floats, Ints
 from paribus.plots import style
 from paribus.plots.cells import draw_cells
-from paribus.plots.curves import BAND_NOTE, Series, draw_data, draw_series
+from paribus.plots.curves import Series, draw_data, draw_series
+from paribus.plots.effects import interval_note, title_of
 from paribus.plots.feature_axis import FeatureAxis
 
 _NO_ROWS = "grey cells have no rows"
@@ -28,14 +29,14 @@ def ale_curve(
     if not total:
         ax.axhline(0, color=style.MUTED, lw=0.7, zorder=1)
     draw_series(ax, axis, [series])
-    note = BAND_NOTE
+    notes = interval_note(axis, [series])
     if spreads is not None and len(spreads):
         draw = _draw_whiskers if axis.has_levels else _draw_fans
         draw(ax, axis, series.values, spreads)
         step = "from the level before" if axis.has_levels else "across each bin"
-        note += f"\norange: ± 1 SD of the rows' changes {step}"
+        notes.append(f"Orange: ± 1 SD of the rows' changes {step}")
     draw_data(ax, axis)
-    return style.finish(ax, f"{_name(total)} of {axis.name}", axis.title, label, note)
+    return style.finish(ax, title_of(_name(total), axis), axis.title, label, "\n".join(notes))
 
 
 def _draw_fans(ax: Axes, axis: FeatureAxis, values: Floats, spreads: Floats) -> None:
@@ -65,19 +66,19 @@ class Cells:
 
     @property
     def edges(self) -> tuple[Floats, Floats]:
-        x, y = (each.positions if _is_binned(each) else each.cell_edges for each in self._axes)
+        x, y = (axis.positions if binned else axis.cell_edges for axis, binned in self._axes)
         return x, y
 
     def from_points(self, values: Floats) -> Floats:
         """A bin has the mean of its edges."""
-        for axis in self._axes:
-            values = ((values[:-1] + values[1:]) / 2 if _is_binned(axis) else values).T
+        for _, binned in self._axes:
+            values = ((values[:-1] + values[1:]) / 2 if binned else values).T
         return self._shown(values)
 
     def from_steps(self, values: Floats) -> Floats:
         """A level has the larger of the steps on its two sides."""
-        for axis in self._axes:
-            if not _is_binned(axis):
+        for axis, binned in self._axes:
+            if not binned:
                 padded = np.pad(values, [(1, 1), (0, 0)], constant_values=np.nan)
                 values = np.fmax(padded[:-1], padded[1:])[: len(axis.numbers)]
             values = values.T
@@ -92,21 +93,27 @@ class Cells:
         return ax
 
     def finish(self, ax: Axes, kind: str, *notes: str) -> Axes:
-        title = f"{kind} of {style.label(self.across.name, 22)} × {style.label(self.up.name, 22)}"
-        note = "; ".join([*notes, _NO_ROWS] if (self.counts == 0).any() else notes)
+        title = title_of(kind, self.across, self.up)
+        note = "; ".join([*notes, _NO_ROWS] if (self.counts == 0).any() else notes).capitalize()
         return style.finish(ax, title, self.across.title, self.up.title, note)
 
     @property
-    def _axes(self) -> tuple[FeatureAxis, FeatureAxis]:
-        return self.across, self.up
+    def _axes(self) -> list[tuple[FeatureAxis, bool]]:
+        """Each axis, and whether its cells lie between its points."""
+        sizes = zip((self.across, self.up), self.all_counts.shape, strict=True)
+        return [(axis, size < len(axis.numbers)) for axis, size in sizes]
 
     def _shown(self, values: Array) -> Array:
-        for axis in self._axes:
+        for axis, _ in self._axes:
             values = (values[axis.shown] if axis.has_levels else values).T
         return values
 
 
 def ale_map(ax: Axes | None, cells: Cells, values: Floats, label: str, total: bool) -> Axes:
+    # In the middle of a lone bin every interaction is zero, so each of its edges gets a half.
+    for dimension, size in enumerate(cells.all_counts.shape):
+        if size == 1 and values.shape[dimension] == 2:
+            cells = replace(cells, all_counts=cells.all_counts.repeat(2, dimension))
     ax = cells.draw(ax, cells.from_points(values), label, diverging=not total)
     note = "with the mean and main effects" if total else "the interaction only"
     return cells.finish(ax, _name(total), note)
@@ -151,10 +158,6 @@ def _write_counts(ax: Axes, cells: Cells, colours: Floats) -> bool:
             ax.text(middles[0][i], middles[1][j], text, ha="center", va="center", size=7, color=ink)
             written = True
     return written
-
-
-def _is_binned(axis: FeatureAxis) -> bool:
-    return not axis.has_levels and len(axis.numbers) > 1
 
 
 def _name(total: bool) -> str:

@@ -23,8 +23,8 @@ def interaction_bars(
 ) -> Axes:
     """Two sections, each under a line that says what its bars are."""
     sections = [
-        (overall, style.MAIN, "With all other features", "share of the prediction's variance"),
-        (pairwise, style.PALETTE[2], "Pairs", "share of the pair's joint effect"),
+        (overall, style.MAIN, "Features", "share of all variance"),
+        (pairwise, style.PALETTE[2], "Pairs", "share of their joint effect"),
     ]
     sections = [section for section in sections if section[0]]
     height = sum(min(len(strengths), top) + 1.4 for strengths, *_ in sections)

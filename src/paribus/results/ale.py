@@ -43,6 +43,9 @@ class AccumulatedEffect(Effect):
     local_spread: Floats
     local_counts: Ints
 
+    _rounding: Floats
+    """`(k,)`: local effects this small are noise, which a map must not paint in full colour."""
+
     def plot(
         self,
         ax: "Axes | None" = None,
@@ -95,11 +98,14 @@ class AccumulatedEffect(Effect):
         cells = ale.Cells(self._axis(0), self._axis(1), self.counts)
         if view == "effect":
             values = self.values[..., output]
+            if not self.total and (np.abs(self.local_effects) <= self._rounding)[..., output].all():
+                values = np.zeros_like(values)
             return ale.ale_map(ax, cells, values, self._label(output), self.total)
         if view == "counts":
             return ale.count_map(ax, cells)
         what = "standard deviation" if view == "spread" else "standard error"
         local = self.local_spread if view == "spread" else self.local_std_error
+        local = np.where(local <= self._rounding, 0.0, local)
         return ale.noise_map(ax, cells, local[..., output], what, self._quantity(output))
 
     def _label(self, output: int) -> str:

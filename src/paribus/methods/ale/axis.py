@@ -36,6 +36,8 @@ class Axis:
     is_categorical: bool
     anchor: int
     """A typical point, from which the effect of a missing value is measured."""
+    exact: bool
+    """False where the points are quantiles of a sketch."""
 
     @property
     def is_binned(self) -> bool:

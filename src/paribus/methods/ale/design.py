@@ -53,6 +53,10 @@ class Design:
         return tuple(axis.n_slots + 2 for axis in self.axes)
 
     @property
+    def n_slots(self) -> int:
+        return prod(self.slot_shape)
+
+    @property
     def inside(self) -> tuple[slice, ...]:
         """The slots of rows that are neither missing nor outside."""
         return tuple(slice(axis.n_slots) for axis in self.axes)
@@ -85,7 +89,8 @@ class Design:
     @cached_property
     def couples(self) -> Ints:
         """`(2, count)`: all pairs of differences. The variance of a sum gives their covariance."""
-        return np.array(np.triu_indices(len(self.differences), 1))
+        pairs = list(combinations(range(len(self.differences)), 2))
+        return np.array(pairs, np.intp).reshape(-1, 2).T
 
     @property
     def n_columns(self) -> int:
@@ -95,6 +100,10 @@ class Design:
     @cached_property
     def corners(self) -> list[Corner]:
         return sorted({corner for each in self.differences for corner in each.signs})
+
+    def flat_slots(self, slots: list[Ints]) -> Ints:
+        """One number for a row's slot on each axis."""
+        return slots[0] if len(slots) == 1 else slots[0] * self.slot_shape[1] + slots[1]
 
     def steps_of_slots(self) -> Ints:
         """`(slots, differences)`: the step that each difference measures; `n_steps` if none."""

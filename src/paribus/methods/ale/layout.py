@@ -28,18 +28,21 @@ def make_axes(
     axes, histograms = {}, {}
     for j in selection.features:
         column, distribution = context.schema.columns[j], context.data.distribution(j)
+        request = own.get(j, shared)
         if not column.is_categorical:
-            points = bin_edges(column, distribution, own.get(j, shared))
+            points = bin_edges(column, distribution, request)
         else:
             if j in own:
-                points = _chosen_levels(column, distribution, own[j])
+                points = _chosen_levels(column, distribution, request)
             else:
                 points = levels(column, distribution, selection, "bins", count)
             if j in orders:
                 points = _in_given_order(column, points, orders[j])
             elif not column.ordered:
                 points = similarity_order(context, j, points, distribution)
-        axes[j] = Axis(j, points, column.is_categorical, _anchor(column, points, distribution))
+        anchor = _anchor(column, points, distribution)
+        exact = distribution.exact or pd.api.types.is_list_like(request)
+        axes[j] = Axis(j, points, column.is_categorical, anchor, exact)
         histograms[j] = Histogram.of(column, distribution)
     return axes, histograms
 

@@ -83,9 +83,10 @@ def ale(
     designs = [Design(tuple(axes[j] for j in term), bool(total)) for term in selection.terms]
     for design in designs:
         _refuse_large(context, design)
+    sums, magnitude = measure(context, designs, checked)
     effects = [
-        _effect(context, Pool(design, moments), histograms, checked)
-        for design, moments in zip(designs, measure(context, designs, checked), strict=True)
+        _effect(context, Pool(design, moments), histograms, magnitude, checked)
+        for design, moments in zip(designs, sums, strict=True)
     ]
     return selection.pack(effects)
 
@@ -103,7 +104,7 @@ def _refuse_large(context: Context, design: Design) -> None:
 
 
 def _effect(
-    context: Context, pool: Pool, histograms: dict[int, Histogram], scale: Scale
+    context: Context, pool: Pool, histograms: dict[int, Histogram], magnitude: Floats, scale: Scale
 ) -> AccumulatedEffect:
     design, steps = pool.design, pool.steps
     columns = [context.schema.columns[j] for j in design.features]
@@ -131,6 +132,7 @@ def _effect(
         std_error=errors,
         counts=counts,
         missing=missing,
+        exact_grid=all(axis.exact for axis in design.axes),
         total=design.total,
         local_effects=by_step(local if counts.any() else steps.mean),
         local_std_error=by_step(steps.std_error),
@@ -138,6 +140,7 @@ def _effect(
         local_counts=by_step(steps.count[:, 0]),
         _histograms=tuple(histograms[j] for j in design.features),
         _missing_error=missing_error,
+        _rounding=16 * np.finfo(float).eps * magnitude,
         **context.provenance(scale),
     )
 

@@ -78,4 +78,4 @@ class Pool:
         """The slots' squares, lean and scatter about the means of their steps."""
         means = np.vstack([step_means, np.zeros(step_means.shape[1])])[self.step_of]
         centre = np.concatenate([means, means[:, self.design.couples].sum(axis=1)], axis=1)
-        return [self._by_column(each) for each in self.slots._about(centre.reshape(len(means), -1))]
+        return [self._by_column(each) for each in self.slots.about(centre.reshape(len(means), -1))]
