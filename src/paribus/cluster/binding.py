@@ -1,0 +1,52 @@
+"""Binding a model to a Dask frame."""
+
+from typing import Any
+
+from paribus.cluster.dataset import Partitioned
+from paribus.cluster.graphs import active_client
+from paribus.cluster.partitions import pieces_of
+from paribus.cluster.runner import ClusterRunner
+from paribus.cluster.survey import survey, whole_schema, widened_schema
+from paribus.data.schema import Schema
+from paribus.engines.contract import Engine
+from paribus.methods.binding import bind, read_table
+
+
+def bind_partitioned(
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    categorical: Any,
+    feature_names: Any,
+    engine: str,
+    progress: bool | None,
+    client: Any = None,
+) -> tuple[Partitioned, Engine, str, ClusterRunner]:
+    """The dataset, the engine, the reason for it, and the runner. Few rows reach this process."""
+    runner = ClusterRunner(active_client() if client is None else client, progress)
+    pieces = pieces_of(X, y, sample_weight)
+    found = survey(runner.client, pieces)
+    schema, witnesses = whole_schema(
+        runner.client, pieces, X, found.witnesses, categorical, feature_names
+    )
+    if not found.n_positive:
+        raise ValueError("sample_weight is zero for every row. Some row needs a positive weight.")
+    chosen, reason = bind(model, witnesses, y, read_table(witnesses, None, None, schema), engine)
+    has_y, is_weighted = y is not None, sample_weight is not None
+    data = Partitioned(
+        runner.client, schema, pieces, found.sizes, found.empty_index, has_y, is_weighted
+    )
+    return data, chosen, reason, runner
+
+
+def read_partitioned(client: Any, X: Any, schema: Schema) -> Partitioned:
+    """Another Dask frame with the columns of `schema`; its own schema adds its new levels."""
+    pieces = pieces_of(X)
+    found = survey(client, pieces)
+    if not sum(found.sizes):
+        raise ValueError("X is empty: it has no rows.")
+    rows = found.witnesses
+    schema.including(rows).read(rows)  # absent columns and wrong kinds of value show here
+    wider = widened_schema(client, pieces, schema)
+    return Partitioned(client, wider, pieces, found.sizes, found.empty_index)

@@ -1,0 +1,173 @@
+"""A dataset that stays on the cluster."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+import dask
+import numpy as np
+import pandas as pd
+
+from paribus.cluster.copies import earlier_copies, keys_of, tally
+from paribus.cluster.graphs import compute, merged
+from paribus.cluster.parcels import Parcel, Shelf, send
+from paribus.cluster.partitions import Piece
+from paribus.cluster.sketch import Sketch, cell_limit
+from paribus.data.dataset import Block, Table
+from paribus.data.distribution import Distribution
+from paribus.data.keys import scramble
+from paribus.data.schema import Schema
+from paribus.data.types import Array, Floats, Ints, Words
+from paribus.engines.runner import merge
+
+_SCHEMAS = Shelf(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Partitioned:
+    """The `Dataset` of a Dask frame. Each pass reads the partitions anew, and keeps none."""
+
+    client: Any
+    schema: Schema
+    pieces: list[Any]
+    sizes: list[int]
+    empty_index: pd.Index
+    """The form of the frame's index."""
+    has_y: bool = False
+    is_weighted: bool = False
+    _draws: dict[int, tuple[int, "_Draw"]] = field(default_factory=dict, init=False)
+
+    @property
+    def n_rows(self) -> int:
+        return sum(self.sizes)
+
+    def distribution(self, feature: int) -> Distribution:
+        return self._distributions[feature]
+
+    def sample(self, size: int, seed: int) -> Table:
+        drawn, draw = self._draws.get(seed, (0, None))
+        if draw is None or drawn < size:  # a smaller sample is part of a larger one
+            parts = self.each_keyed(_draw, size, seed)
+            draw = compute(self.client, merged(parts, partial(_merge_draws, size)))
+            self._draws[seed] = size, draw
+        return Table(self.schema, *draw.first(size).arrays[1:])
+
+    def whole(self, purpose: str) -> Table:
+        raise ValueError(
+            f"{purpose} needs its rows in memory, but X is a Dask frame of {self.n_rows:,} rows. "
+            "Pass rows=1000 for a seeded sample where the method takes it, or explain a part of X "
+            "as a pandas frame."
+        )
+
+    def each(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """Lazy `function(partition, *arguments)` for each partition that has rows."""
+        return [
+            dask.delayed(_read_and_call)(function, *place, None, *arguments)
+            for place in self._places
+        ]
+
+    def each_keyed(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """The same, for functions that use the rows' keys."""
+        return [
+            dask.delayed(_read_and_call)(function, *place, earlier, *arguments)
+            for place, earlier in zip(self._places, self._earlier, strict=True)
+        ]
+
+    @cached_property
+    def _places(self) -> list[tuple[Any, Any, int]]:
+        schema, starts = send(self.client, self.schema), np.cumsum([0, *self.sizes]).tolist()
+        places = zip(self.pieces, starts, self.sizes, strict=False)
+        return [(schema, piece, start) for piece, start, size in places if size]
+
+    @cached_property
+    def _earlier(self) -> list[Any]:
+        tallies = [
+            dask.delayed(_read_and_call)(_tally, *place, None, number)
+            for number, place in enumerate(self._places)
+        ]
+        return earlier_copies(self.client, tallies)
+
+    @cached_property
+    def _distributions(self) -> list[Distribution]:
+        sketches = compute(self.client, merged(self.each(_sketches), merge))
+        return [sketch.distribution for sketch in sketches]
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """One partition as numbers, on a worker."""
+
+    table: Table
+    index: pd.Index
+    start: int
+    """The position of its first row in the whole frame."""
+    earlier: pd.DataFrame | None
+
+    def keys(self) -> Words:
+        return keys_of(self.table, self.earlier)
+
+    def blocks(self, size: int) -> Iterator[Block]:
+        keys = None if self.earlier is None else self.keys()
+        for block in self.table.blocks(size):
+            own = None if keys is None else keys[block.positions]
+            yield replace(block, positions=block.positions + self.start, keys=own)
+
+
+def _read_and_call(
+    function: Callable[..., Any],
+    schema: Parcel,
+    piece: Piece,
+    start: int,
+    earlier: pd.DataFrame | None,
+    *arguments: Any,
+) -> Any:
+    table = piece.table(_SCHEMAS.open(schema))
+    return function(Partition(table, piece.X.index, start, earlier), *arguments)
+
+
+def _tally(partition: Partition, number: int) -> pd.DataFrame:
+    return tally(partition.table, number)
+
+
+def _sketches(partition: Partition) -> list[Sketch]:
+    table = partition.table
+    limit = cell_limit(len(table.schema.columns))
+    return [
+        Sketch.of(table.column(j), table.given_weights, max(limit, len(column.levels)))
+        for j, column in enumerate(table.schema.columns)
+    ]
+
+
+@dataclass(frozen=True)
+class _Draw:
+    """Rows in the order of the frame, with the ranks by which a sample picks them."""
+
+    arrays: tuple[Words, Floats, Floats | None, Array | None, Ints]
+    """Ranks, and then the fields of a `Table`: numbers, weights, y and positions."""
+
+    def take(self, rows: Ints) -> "_Draw":
+        return _Draw(tuple(None if each is None else each[rows] for each in self.arrays))  # type: ignore[arg-type]
+
+    def first(self, size: int) -> "_Draw":
+        return self.take(_lowest(self.arrays[0], size))
+
+
+def _lowest(ranks: Words, size: int) -> Ints:
+    return np.sort(np.argpartition(ranks, min(size, len(ranks)) - 1)[:size])
+
+
+def _draw(partition: Partition, size: int, seed: int) -> _Draw | None:
+    table, ranks = partition.table, scramble(partition.keys(), seed)
+    candidates = np.flatnonzero(table.weights > 0)
+    if not len(candidates):
+        return None
+    positions = table.positions + partition.start
+    everything = _Draw((ranks, table.numbers, table.given_weights, table.y, positions))
+    return everything.take(candidates[_lowest(ranks[candidates], size)])
+
+
+def _merge_draws(size: int, first: _Draw, second: _Draw) -> _Draw:
+    pairs: Any = zip(first.arrays, second.arrays, strict=True)
+    both: Any = tuple(None if a is None else np.concatenate([a, b]) for a, b in pairs)
+    return _Draw(both).first(size)

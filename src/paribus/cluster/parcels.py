@@ -1,0 +1,66 @@
+"""Sending an object to the workers once, however many tasks need it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from threading import Lock
+from typing import Any
+from uuid import uuid4
+
+import cloudpickle
+import dask
+
+
+class Parcel:
+    """A pickled object. Dask does not look inside it, and a worker can know it again."""
+
+    def __init__(self, content: Any) -> None:
+        self.token = uuid4().hex
+        try:
+            self.pickled = cloudpickle.dumps(content)
+        except Exception as error:
+            raise TypeError(
+                f"The model or function cannot be pickled, so it cannot reach the workers: {error}"
+            ) from error
+
+    def __hash__(self) -> int:
+        return hash(self.token)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Parcel) and other.token == self.token
+
+    def open(self) -> Any:
+        return cloudpickle.loads(self.pickled)
+
+
+def send(client: Any, content: Any) -> Any:
+    """A stand-in that becomes `content`'s parcel when it is an argument of a task."""
+    parcel = Parcel(content)
+    if client is None:
+        return dask.delayed(parcel, name=f"parcel-{parcel.token}")
+    # Unlike scattered data, a submitted task's result outlives the workers that hold it.
+    with large_arguments():
+        return client.submit(_arrive, parcel, key=f"parcel-{parcel.token}")
+
+
+@contextmanager
+def large_arguments() -> Iterator[None]:
+    """Silences Dask's advice to scatter, which would lose the data with a worker."""
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+        yield
+
+
+class Shelf:
+    """A process's latest opened parcels."""
+
+    def __init__(self, size: int) -> None:
+        self._open = lru_cache(size)(Parcel.open)
+        self._lock = Lock()
+
+    def open(self, parcel: Parcel) -> Any:
+        with self._lock:
+            return self._open(parcel)
+
+
+def _arrive(parcel: Parcel) -> Parcel:
+    return parcel

@@ -1,0 +1,116 @@
+"""Running tasks on a cluster: over a Dask frame's partitions, or over the blocks of a table."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import dask
+import distributed
+
+from paribus.cluster.dataset import Partition, Partitioned
+from paribus.cluster.graphs import compute, merged
+from paribus.cluster.parcels import Parcel, Shelf, large_arguments, send
+from paribus.data.dataset import Block, Dataset, Table
+from paribus.engines.contract import Engine
+from paribus.engines.runner import Runner, Task, merge
+
+T = TypeVar("T")
+
+# Apart, so that a stream of jobs never pushes a model off a worker.
+_ENGINES, _TASKS = Shelf(4), Shelf(1)
+
+
+@dataclass(frozen=True, init=False)
+class ClusterRunner(Runner):
+    """Blocks and the order of merging are fixed, so the workers never change a result."""
+
+    client: Any = None
+    """A `distributed.Client`, or None for Dask's threads on this machine."""
+    _sent: WeakKeyDictionary[Engine, Any] = field(default_factory=WeakKeyDictionary)
+
+    def __init__(self, client: Any, progress: bool | None) -> None:
+        if client is not None and not isinstance(client, distributed.Client):
+            raise TypeError(
+                f"client must be a distributed.Client, not {client!r:.60}. "
+                "Pass Client(address), or cluster.get_client()."
+            )
+        super().__init__(1, progress)
+        vars(self).update(client=client, _sent=WeakKeyDictionary())
+
+    def sum(self, engine: Engine, task: Task[T], data: Dataset, size: int, label: str) -> T:
+        if not isinstance(data, Partitioned):
+            return super().sum(engine, task, data, size, label)
+        parts = data.each_keyed(_sum_partition, *self.job(engine, task), size)
+        total: T = self.finish(merged(parts, merge), parts, data, label)
+        return total
+
+    def map(
+        self, engine: Engine, task: Task[T], table: Table, size: int, label: str
+    ) -> Iterator[T]:
+        if self.client is None:
+            yield from super().map(engine, task, table, size, label)
+            return
+        job, pending = self.job(engine, task), deque[Any]()
+        window = 3 * max(1, sum(self.client.nthreads().values()))
+        with self.bar(table.n_rows, label) as advance:
+
+            def oldest() -> Any:
+                future, n_rows = pending.popleft()
+                result = future.result()
+                advance(n_rows)
+                return result
+
+            for block in table.blocks(size):
+                with large_arguments():
+                    future = self.client.submit(_run_block, block, *job, pure=False)
+                pending.append((future, len(block)))
+                if len(pending) > window:
+                    yield oldest()
+            while pending:
+                yield oldest()
+
+    def job(self, engine: Engine, task: Task[T]) -> tuple[Any, Any]:
+        """The two arguments from which `opened` gives the engine and the task on a worker."""
+        if engine not in self._sent:
+            self._sent[engine] = send(self.client, engine)
+        return self._sent[engine], send(self.client, task)
+
+    def finish(self, total: Any, parts: list[Any], data: Partitioned, label: str) -> Any:
+        """Compute `total`, showing progress as its `parts`, one per partition, come in."""
+        if self.client is None:
+            return compute(None, total)
+        # Waiting on the parts themselves would keep all of them in the workers' memory.
+        sizes = filter(None, data.sizes)
+        marks = [dask.delayed(_mark)(*each) for each in zip(parts, sizes, strict=True)]
+        result, *futures = self.client.compute([total, *marks])
+        try:
+            with self.bar(data.n_rows, label) as advance:
+                for _, n_rows in distributed.as_completed(
+                    futures, self.client.loop, with_results=True
+                ):
+                    advance(n_rows)
+            return result.result()
+        except BaseException:  # also Ctrl-C: the cluster must not work on for nobody
+            self.client.cancel([result, *futures])
+            raise
+
+
+def opened(engine: Parcel, task: Parcel) -> tuple[Engine, Task[Any]]:
+    return _ENGINES.open(engine), _TASKS.open(task)
+
+
+def _run_block(block: Block, *job: Parcel) -> Any:
+    engine, task = opened(*job)
+    return task(engine, block)
+
+
+def _sum_partition(partition: Partition, engine: Parcel, task: Parcel, size: int) -> Any:
+    model, work = opened(engine, task)
+    return reduce(merge, (work(model, block) for block in partition.blocks(size)))
+
+
+def _mark(part: Any, n_rows: int) -> int:
+    return n_rows

@@ -1,0 +1,201 @@
+"""SHAP values of a Dask frame, computed partition by partition when they are asked for."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+
+from paribus.cluster.binding import read_partitioned
+from paribus.cluster.dataset import Partition, Partitioned
+from paribus.cluster.graphs import active_client, merged
+from paribus.cluster.parcels import Parcel
+from paribus.cluster.runner import ClusterRunner, opened
+from paribus.data.arguments import position_of, preview, whole_number
+from paribus.data.dataset import Table
+from paribus.data.types import Floats, Name, Scale
+from paribus.engines.runner import merge
+from paribus.methods.context import Context, refuse_large_result
+from paribus.methods.moments import Moments
+from paribus.methods.shap import Explained, Game, Plan, make_plan, pack, read_game, run
+from paribus.results.importance import Importance
+from paribus.results.shap_values import ShapValues
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """The answer for one partition."""
+
+    explained: Explained
+    index: pd.Index
+    weights: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    game: Game
+    plan: Plan
+    data: Partitioned
+    runner: ClusterRunner
+    parts: list[Any]
+    """One lazy `_Part` per partition that has rows."""
+
+    def names(self, stems: Any) -> list[str]:
+        """Column names, as text for Parquet: one per stem and output."""
+        outputs = self.game.context.predictor.outputs
+        endings = [f"|{output}" for output in outputs] if len(outputs) > 1 else [""]
+        return [f"{stem}{ending}" for stem in stems for ending in endings]
+
+    def frame(self, names: list[str], base: Floats | None) -> Any:
+        if len(set(names)) < len(names):
+            raise ValueError(
+                f"Two columns of the SHAP frame would have one name: {preview(names)}. "
+                "Rename a feature with feature_names=."
+            )
+        index = self.data.empty_index
+        meta = pd.DataFrame(np.empty((0, len(names))), index, names)
+        fill = dask.delayed(partial(_to_pandas, meta.columns, base))
+        return dd.from_delayed([fill(part) for part in self.parts], meta, verify_meta=False)
+
+
+class ShapFrame(dd.DataFrame):  # type: ignore[misc]
+    """SHAP values as a lazy Dask frame: the index of X, and one column per feature.
+
+    With several outputs the columns are named ``"feature|output"``. Nothing is computed until a
+    result is asked for, as by ``to_parquet``, and each request computes the values anew.
+
+    Attributes
+    ----------
+    features, outputs : tuple
+    base_values : array of shape (outputs,)
+        What each row's values start from: the mean prediction over the background.
+    scale, units, engine, n_rows, exact, method
+        As in `ShapValues`.
+    """
+
+    features: tuple[Name, ...]
+    outputs: tuple[Name, ...]
+    base_values: Floats
+    scale: Scale
+    units: str
+    engine: str
+    n_rows: int
+    exact: bool
+    method: str
+    _job: _Job
+
+    def __init__(self, job: _Job) -> None:
+        game, plan = job.game, job.plan
+        super().__init__(job.frame(job.names(game.names), None).expr)
+        # Plain assignment would overwrite a column of the same name.
+        vars(self).update(
+            game.context.provenance(game.scale, job.data.n_rows),
+            features=game.names,
+            base_values=plan.base.copy(),
+            exact=plan.exact,
+            method=plan.method,
+            _job=job,
+        )
+
+    def to_frame(self) -> Any:
+        """A lazy frame that stands alone: the values, ``base_value`` and ``prediction``.
+
+        Where the values are sampled, it also has a ``std_error:feature`` column for each.
+        """
+        errors = [] if self.exact else [f"std_error:{name}" for name in self.features]
+        names = self._job.names([*self.features, "base_value", "prediction", *errors])
+        return self._job.frame(names, self._job.plan.base)
+
+    def importance(self, output: Any = None, *, compute: bool = True) -> Any:
+        """The weighted mean absolute value of each feature, merged from the partitions.
+
+        Parameters
+        ----------
+        output : name or position, optional
+            One output. By default all are added up.
+        compute : bool
+            False gives a lazy value. ``dask.compute`` of it and of
+            ``to_parquet(path, compute=False)`` explains each row once for both.
+
+        Returns
+        -------
+        Importance
+        """
+        job = self._job
+        one = None if output is None else position_of(output, self.outputs, "output")
+        parts = [dask.delayed(_sizes)(part, one) for part in job.parts]
+        fill = partial(_filled, self._blank().importance(output), self.n_rows)
+        total = dask.delayed(fill)(merged(parts, merge))
+        return job.runner.finish(total, parts, job.data, "SHAP") if compute else total
+
+    def sample_values(self, rows: int = 2_000) -> ShapValues:
+        """The values of a seeded sample of rows, in memory, with all the plots of `ShapValues`."""
+        game, plan, data = self._job.game, self._job.plan, self._job.data
+        size = min(whole_number("rows", rows), self.n_rows)
+        cells = size * len(self.features) * len(self.outputs)
+        refuse_large_result(cells, "The SHAP values", "Pass fewer rows.")
+        table = data.sample(size, game.context.seed)
+        return pack(game, plan, table, run(game, plan, table))
+
+    def _blank(self) -> ShapValues:
+        """A result of zeros, which knows how these values are to be labelled."""
+        game, k = self._job.game, len(self.outputs)
+        table = Table(game.context.schema, np.zeros((1, len(game.context.schema.columns))))
+        zeros = Explained(np.zeros((1, len(self.features), k)), np.zeros((1, k)))
+        return pack(game, self._job.plan, table, zeros)
+
+
+def lazy_shap(
+    context: Context,
+    X: Any = None,
+    *,
+    background: Any = None,
+    groups: Any = None,
+    method: str = "auto",
+    max_evals: int | None = None,
+    scale: str = "auto",
+) -> ShapFrame:
+    """`shap` for the rows of a Dask frame: X, or else the context's. The background is read now."""
+    runner = context.runner
+    if not isinstance(runner, ClusterRunner):
+        runner = ClusterRunner(active_client(), runner.progress)
+    data = context.data if X is None else read_partitioned(runner.client, X, context.schema)
+    assert isinstance(data, Partitioned)
+    if data.schema is not context.schema:
+        context = replace(context, engine=context.engine.with_schema(data.schema))
+    game = read_game(context, background, groups, scale)
+    plan = make_plan(game, data.n_rows, method, max_evals)
+    parts = data.each(_explain, *runner.job(game.context.engine, plan.task), plan.block_rows)
+    return ShapFrame(_Job(game, plan, data, runner, parts))
+
+
+def _explain(partition: Partition, engine: Parcel, task: Parcel, size: int) -> _Part:
+    model, work = opened(engine, task)
+    fields = zip(*(work(model, block) for block in partition.blocks(size)), strict=True)
+    joined: Any = [None if each[0] is None else np.concatenate(each) for each in fields]
+    return _Part(Explained(*joined), partition.index, partition.table.weights)
+
+
+def _to_pandas(names: pd.Index, base: Floats | None, part: _Part) -> pd.DataFrame:
+    values, predictions, std_error = part.explained
+    arrays = [values]
+    if base is not None:
+        arrays += [np.broadcast_to(base, predictions.shape), predictions]
+        arrays += [] if std_error is None else [std_error]
+    cells = np.hstack([array.reshape(len(values), -1) for array in arrays])
+    return pd.DataFrame(cells, part.index, names, copy=False)
+
+
+def _sizes(part: _Part, output: int | None) -> Moments:
+    sizes = np.abs(part.explained.values)
+    return Moments.of(sizes.sum(axis=2) if output is None else sizes[..., output], part.weights)
+
+
+def _filled(blank: Importance, n_rows: int, sizes: Moments) -> Importance:
+    mean = sizes.mean
+    return replace(
+        blank, values=mean, std_error=sizes.std_error, repeats=mean[:, None], n_rows=n_rows
+    )

@@ -1,0 +1,160 @@
+"""The first look at a Dask frame: its size, its levels, and a few rows that stand for it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import dask
+import numpy as np
+import pandas as pd
+
+from paribus.cluster.graphs import compute, merged
+from paribus.cluster.parcels import Parcel, send
+from paribus.cluster.partitions import Piece
+from paribus.data.column import Column, describe, distinct_labels
+from paribus.data.dataset import BLOCK_CELLS
+from paribus.data.schema import Schema
+from paribus.engines.runner import merge
+
+MAX_LABELS = 1_000_000
+_MAX_WITNESSES = 512
+_EVEN_WITNESSES = 128
+
+Levels = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Survey:
+    sizes: list[int]
+    """The rows in each partition."""
+    n_positive: int
+    """The rows of positive weight."""
+    empty_index: pd.Index
+    witnesses: pd.DataFrame
+    """Real rows that show each column's dtype, gaps and extremes."""
+
+    def __add__(self, other: "Survey") -> "Survey":
+        frames = [frame for frame in (self.witnesses, other.witnesses) if len(frame)]
+        witnesses = _witnesses(pd.concat(frames, ignore_index=True)) if frames else self.witnesses
+        index = (self if len(self.witnesses) else other).empty_index
+        return Survey(
+            self.sizes + other.sizes, self.n_positive + other.n_positive, index, witnesses
+        )
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The levels that some partitions give a column."""
+
+    found: frozenset[Any]
+    longest: Levels
+    """The longest list of levels that one partition has, in its order."""
+
+    def __add__(self, other: "Labels") -> "Labels":
+        found = self.found | other.found
+        if len(found) > MAX_LABELS:
+            raise ValueError(
+                f"A column has more than {MAX_LABELS:,} labels, such as {next(iter(found))!r}. "
+                "It looks like an identifier: make it the index, or drop it."
+            )
+        return Labels(found, max(self.longest, other.longest, key=len))
+
+    def levels(self) -> Levels:
+        """As declared where one partition knows them all, else sorted, as pandas would."""
+        if len(self.longest) == len(self.found):
+            return self.longest
+        return tuple(distinct_labels(pd.Series(list(self.found), dtype=object)))
+
+
+def survey(client: Any, pieces: Sequence[Any]) -> Survey:
+    parts = [dask.delayed(_survey)(piece) for piece in pieces]
+    result: Survey = compute(client, merged(parts, Survey.__add__))
+    return result
+
+
+def widened_schema(client: Any, pieces: Sequence[Any], schema: Schema) -> Schema:
+    """`schema`, with the levels that another frame adds."""
+    if not any(column.is_categorical for column in schema.columns):
+        return schema
+    added = _gather_levels(client, pieces, partial(_added_levels, schema))
+    return schema.with_columns(
+        [
+            replace(column, levels=column.levels + new) if new else column
+            for column, new in zip(schema.columns, added, strict=True)
+        ]
+    )
+
+
+def whole_schema(
+    client: Any, pieces: Sequence[Any], X: Any, rows: pd.DataFrame, *naming: Any
+) -> tuple[Schema, pd.DataFrame]:
+    """The schema that X would have in memory, and its witness `rows` in the dtypes of that table.
+
+    `naming` is the user's `categorical` and `feature_names`.
+    """
+    declared = {c: d for c, d in X.dtypes.items() if isinstance(d, pd.CategoricalDtype)}
+    columns = zip(rows.columns, Schema.of(rows, *naming).columns, strict=True)
+    coded = [label for label, column in columns if column.is_categorical or label in declared]
+    found = _gather_levels(client, pieces, partial(_own_levels, coded)) if coded else []
+    levels = dict(zip(coded, found, strict=True))
+    rows = rows.copy()
+    for label, dtype in declared.items():
+        rows[label] = pd.Categorical(rows[label].astype(object), levels[label], dtype.ordered)
+    schema = Schema.of(rows, *naming)
+    complete: list[Column] = [
+        replace(column, levels=levels[label]) if label in levels else column
+        for label, column in zip(rows.columns, schema.columns, strict=True)
+    ]
+    return schema.with_columns(complete), rows
+
+
+def _survey(piece: Piece) -> Survey:
+    n_rows = len(piece.X)
+    if not n_rows:
+        return Survey([0], 0, piece.X.index, piece.X)
+    piece.targets()  # a fault in y shows now, and not in the middle of a long job
+    weights = piece.weights()
+    n_positive = n_rows if weights is None else int(np.count_nonzero(weights))
+    return Survey([n_rows], n_positive, piece.X.index[:0], _witnesses(piece.X))
+
+
+def _witnesses(frame: pd.DataFrame) -> pd.DataFrame:
+    """Rows that show each column's kinds of cell, then an even spread, then the extremes."""
+    kinds: list[int] = []
+    extremes: list[int] = []
+    for _, values in frame.items():
+        gaps = values.isna().to_numpy()
+        kinds += [int(gaps.argmin()), int(gaps.argmax())]
+        if values.dtype == object:
+            kinds += np.unique(pd.factorize(values.map(type))[0], return_index=True)[1].tolist()
+        elif values.dtype.kind in "iufmM" and not gaps.all():
+            extremes += [int(values.argmin()), int(values.argmax())]
+    even = np.linspace(0, len(frame) - 1, _EVEN_WITNESSES).astype(int).tolist()
+    limit = max(len(set(kinds)), min(_MAX_WITNESSES, BLOCK_CELLS // max(1, frame.shape[1])))
+    chosen = list(dict.fromkeys([*kinds, *even, *extremes]))[:limit]
+    return frame.take(sorted(chosen)).reset_index(drop=True)
+
+
+def _gather_levels(
+    client: Any, pieces: Sequence[Any], find: Callable[[pd.DataFrame], list[Levels]]
+) -> list[Levels]:
+    """The union over all partitions of each list of levels that `find` gives."""
+    sent = send(client, find)
+    parts = [dask.delayed(_labels)(piece, sent) for piece in pieces]
+    return [labels.levels() for labels in compute(client, merged(parts, merge))]
+
+
+def _labels(piece: Piece, find: Parcel) -> list[Labels] | None:
+    if not len(piece.X):
+        return None
+    return [Labels(frozenset(levels), levels) for levels in find.open()(piece.X)]
+
+
+def _own_levels(labels: list[Any], frame: pd.DataFrame) -> list[Levels]:
+    return [describe(label, frame[label], categorical=True).levels for label in labels]
+
+
+def _added_levels(schema: Schema, frame: pd.DataFrame) -> list[Levels]:
+    pairs = zip(schema.columns, schema.including(frame).columns, strict=True)
+    return [wider.levels[len(column.levels) :] for column, wider in pairs]
