@@ -82,15 +82,16 @@ def _witness_positions(source: Source, table: Table) -> Ints:
 
 def _check_predictions(predictor: Predictor, source: Source, witnesses: Table) -> None:
     """Make sure that a row gets one prediction, in X itself and in the tables that we build."""
-    rows, schema = witnesses.rows(), witnesses.schema
-    own = predictor.predict(source.take(witnesses.positions), "response")
-    if _agree(own, predictor.predict(schema.write(rows[::-1]), "response")[::-1]):
+    rows, positions, schema = witnesses.rows(), witnesses.positions, witnesses.schema
+    own = predictor.predict(source.take(positions), "response")
+    # Each row comes in another place, and some twice, so that a model that looks across rows shows.
+    mixed = np.append(np.arange(len(rows))[::-1], np.full(len(rows) // 4, own[:, 0].argmax()))
+    if _agree(own[mixed], predictor.predict(schema.write(rows[mixed]), "response")):
         return
-    rebuilt = predictor.predict(schema.write(rows), "response")
-    if not _agree(own, predictor.predict(source.take(witnesses.positions), "response")):
+    if not _agree(own, predictor.predict(source.take(positions), "response")):
         problem = "is random: it gave two answers for the same rows. Fix its seed or its dropout"
-    elif _agree(own, rebuilt):
-        problem = "depends on the order of the rows, which explanations do not keep"
+    elif _agree(own, predictor.predict(schema.write(rows), "response")):
+        problem = "gives a row a prediction that depends on the other rows in the call"
     else:
         raise ValueError(
             "The model's predictions change when X is rebuilt from its values. It may read the "
