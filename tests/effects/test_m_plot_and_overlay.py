@@ -69,3 +69,9 @@ def test_ale_plus_mean_meets_the_pdp_of_an_additive_model_level_by_level():
     table = Explainer(additive, mixed_table(300)).overlay("kind").to_frame()
     wide = table.pivot(index="kind", columns="curve", values="value")
     assert_allclose(wide["ALE + mean"], wide["PDP"])
+
+
+def test_ale_plus_mean_meets_the_pdp_of_a_linear_model_on_a_heap_of_zeros():
+    X = np.r_[np.zeros(96), 1, 2, 3, 20][:, None]
+    curves = Explainer(lambda t: 5 + t[:, 0], X).overlay(0).to_frame().groupby("curve")["value"]
+    assert_allclose(curves.get_group("ALE + mean"), curves.get_group("PDP"))

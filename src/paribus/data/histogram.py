@@ -48,7 +48,8 @@ class Histogram:
         edges = np.r_[np.nextafter(edges[0], -np.inf), edges[1:]]
         below = np.cumsum(self.shares)
         if self.complete:
-            return np.diff(np.r_[0, below][np.searchsorted(self.marks, edges, "right")])
+            reached: Floats = np.append(0.0, below)[np.searchsorted(self.marks, edges, "right")]
+            return np.diff(reached)
         return np.diff(np.interp(edges, self.marks, below, left=0))
 
     def level_counts(self, numbers: Floats) -> Ints:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from paribus.data.dataset import Block, Dataset, Table
+from paribus.data.dataset import BLOCK_CELLS, Block, Dataset, Table
 from paribus.data.types import Bools, Floats, Ints, Scale
 from paribus.engines.contract import Engine, Sweep
 from paribus.methods.context import Context
@@ -51,9 +51,17 @@ class _Job:
         index = slice(None) if keep.all() else keep
         return block.rows[index], block.weights[index], groups[index]
 
-    def block_rows(self, engine: Engine, holds_curves: bool) -> int:
+    def curve_rows(self, engine: Engine) -> int:
+        """The rows in a block whose curves are made."""
         sizes = [len(sweep.points) for sweep in self.sweeps]
-        return engine.block_rows(sum(sizes), max(sizes) if holds_curves else 1)
+        return engine.block_rows(sum(sizes), max(sizes))
+
+    def sum_rows(self, engine: Engine) -> int:
+        """The rows in a block whose curves are only summed. Each group is a call of its own."""
+        if not engine.sums_are_fast(self.scale):
+            return self.curve_rows(engine)
+        size, most = engine.block_rows(1), BLOCK_CELLS // len(engine.schema.columns)
+        return max(size, min(size * int(self.wanted.sum()), most))
 
 
 def average_curves(
@@ -74,8 +82,9 @@ def average_curves(
 
     done = _reusable_positions(context, sample, scale)
     job = _Job(sweeps, scale, strata, ~is_exact, done)
-    size = job.block_rows(context.engine, not context.engine.sums_are_fast(scale))
-    sums = context.sum(partial(_block_sums, job), size, "partial dependence")
+    sums = context.sum(
+        partial(_block_sums, job), job.sum_rows(context.engine), "partial dependence"
+    )
     if done is not None:
         sums = [rest + each.weight * each.centre for rest, each in zip(sums, moments, strict=True)]
     return [_estimate(*pair, totals, is_exact) for pair in zip(sums, moments, strict=True)]
@@ -105,7 +114,7 @@ def _sample_groups(sample: Table, strata: Strata) -> Ints:
 
 
 def _moments(context: Context, job: _Job, data: Dataset) -> list[Moments]:
-    size = job.block_rows(context.engine, holds_curves=True)
+    size = job.curve_rows(context.engine)
     return context.sum(partial(_block_moments, job), size, "partial dependence", data)
 
 
@@ -138,9 +147,20 @@ def _block_sums(job: _Job, engine: Engine, block: Block) -> list[Floats]:
         members = sparse.csr_array((weights, (groups, np.arange(len(rows)))), (n_groups, len(rows)))
         return [members @ each for each in _flat_curves(job, engine, rows)]
     sums = [np.zeros((n_groups, len(sweep.points) * engine.n_outputs)) for sweep in job.sweeps]
-    for group in np.flatnonzero(np.bincount(groups)):
-        own = slice(None) if n_groups == 1 else groups == group
+    for group, own in _calls(groups, engine.block_rows(1)):
         parts = engine.curve_sums(rows[own], weights[own], job.sweeps, job.scale)
         for total, part in zip(sums, parts, strict=True):
-            total[group] = part.ravel()
+            total[group] += part.ravel()
     return sums
+
+
+def _calls(groups: Ints, size: int) -> Iterator[tuple[int, Ints | slice]]:
+    """Each group with its rows, at most `size` at a time."""
+    for group in np.flatnonzero(np.bincount(groups)):
+        members = np.flatnonzero(groups == group)
+        if len(members) == len(groups) <= size:
+            yield int(group), slice(None)
+        else:
+            yield from (
+                (int(group), part) for part in np.array_split(members, -(-len(members) // size))
+            )

@@ -181,8 +181,8 @@ def _counts(histogram: Histogram, finite: Distribution, numbers: Floats) -> Ints
         return histogram.level_counts(numbers)
     order = np.argsort(numbers)
     cuts = np.searchsorted(finite.values, _midpoints(numbers[order]), "right")
-    below = np.r_[0, np.cumsum(finite.counts)]
-    return np.diff(below[np.r_[0, cuts, -1]])[np.argsort(order)]
+    below = np.concatenate([[0], np.cumsum(finite.counts)])
+    return np.diff(below[[0, *cuts, -1]])[np.argsort(order)]
 
 
 def _shares(percentiles: Any) -> Floats:
@@ -228,7 +228,8 @@ def _like_the_data(column: Column, values: Floats, numbers: Floats) -> Floats:
 
 
 def _are_whole(numbers: Floats) -> bool:
-    return bool((numbers == np.round(numbers)).all())
+    """A look at the first few settles it for most columns."""
+    return all((part == np.round(part)).all() for part in (numbers[:8], numbers))
 
 
 def _wall_clock(column: Column, numbers: Floats) -> Floats:

@@ -88,7 +88,7 @@ def count_rows(context: Context, layouts: Sequence[Layout]) -> list[dict[str, An
 def _cell_counts(layouts: Sequence[Layout], engine: Engine, block: Block) -> list[Ints]:
     """Each axis has two more slots, as `nearest` numbers them."""
     rows = block.rows if block.weights.all() else block.rows[block.weights > 0]
-    tables = []
+    tables: list[Ints] = []
     for layout in layouts:
         cells = [nearest(g.numbers, rows[:, g.feature], g.column) for g in layout.grids]
         first, second = cells if len(cells) == 2 else (cells[0], layout.strata.of(rows))

@@ -61,7 +61,7 @@ def colour_bar(ax: Axes, colours: Any, label: str, beyond_slot: bool = False) ->
     gap = ScaledTranslation((52 if beyond_slot else 7) / 72, 0, ax.figure.dpi_scale_trans)
     side = ax.inset_axes((1, 0, 0.035, 1), transform=ax.transAxes + gap)
     bar = ax.figure.colorbar(colours, cax=side)
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
     bar.set_label(label, fontsize=9, color=style.INK)
     side.tick_params(color=style.DATA_GREY, labelcolor=style.INK, labelsize=8.5)
     style.readable_numbers(side.yaxis)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import AutoLocator
 from matplotlib.transforms import ScaledTranslation, Transform
 
 from paribus.data.types import Floats
@@ -125,6 +126,18 @@ def fit_range(ax: Axes, low: float, high: float) -> None:
     has_strip = any(each.get_gid() == "histogram" for each in ax.collections)
     below = 1.6 * _STRIP if has_strip else 0.05 * (low != 0)
     ax.set_ylim(low - below * span, high + 0.06 * span)
+    ax.yaxis.set_major_locator(_TicksFrom(low - 0.08 * span if has_strip else -np.inf))
+
+
+class _TicksFrom(AutoLocator):
+    """No ticks beside the histogram, where they would suggest values such as a negative share."""
+
+    def __init__(self, lowest: float) -> None:
+        super().__init__()
+        self._lowest = lowest
+
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+        return [tick for tick in super().tick_values(vmin, vmax) if tick >= self._lowest]
 
 
 def _draw_histogram(ax: Axes, axis: FeatureAxis) -> float:
@@ -140,12 +153,14 @@ def _draw_histogram(ax: Axes, axis: FeatureAxis) -> float:
         sides = scale.inverted().transform(sides.ravel()).reshape(-1, 2)
         shares = axis.histogram.shares[in_view]
     else:
-        edges = _even_edges(axis, scale.inverted().transform(np.linspace(*page, _BARS + 1)))
+        edges = _even_edges(
+            axis, scale.inverted().transform(np.linspace(page[0], page[1], _BARS + 1))
+        )
         shares = axis.histogram.between(edges)
         sides = axis.place(np.c_[edges[:-1], edges[1:]])
     tallest = float(shares.max())
     # Even a single row gets a bar that can be seen.
-    heights = _STRIP * np.where(shares > 0, np.maximum(shares / (tallest or 1), 0.04), 0)
+    heights = _STRIP * np.where(shares > 0, np.maximum(shares / (tallest or 1), 0.07), 0)
     outline = np.repeat(sides.ravel(), 2), (heights[:, None] * [0, 1, 1, 0]).ravel()
     look: dict[str, Any] = {"color": style.DATA_GREY, "lw": 0, "zorder": 0.6, "gid": "histogram"}
     limits = ax.dataLim.frozen()
@@ -171,7 +186,7 @@ def _label_missing_slot(ax: Axes, axis: FeatureAxis, tallest: float) -> None:
         Line2D([1, 1], [0, 1], transform=missing_slot(ax, ax.transAxes, -18), lw=0.6, **look)
     )
     if tallest:
-        height = _STRIP * np.clip(histogram.missing_share / tallest, 0.04, 1)
+        height = _STRIP * np.clip(histogram.missing_share / tallest, 0.07, 1)
         ax.add_artist(Line2D([1, 1], [0, height], transform=slot, lw=12, **look))
     place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
     text = f"missing\nn={histogram.missing_count:,}"

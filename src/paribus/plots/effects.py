@@ -42,7 +42,7 @@ def plot_effect(
     if len(entries) > 1:
         side_legend(ax, entries, heading, missing and axis.histogram.missing_count > 0)
     draw_data(ax, axis, missing)
-    notes = [*notes, *_interval_note(axis, series), *draw_shading(ax, axis, shading)]
+    notes = [*notes, *interval_note(axis, series), *draw_shading(ax, axis, shading)]
     return style.finish(ax, title_of(method, axis), axis.title, quantity, "\n".join(notes))
 
 
@@ -94,10 +94,11 @@ def draw_shading(ax: Axes, axis: FeatureAxis, shading: Shading) -> list[str]:
     for left, right, share in zip(lefts, rights, shares, strict=True):
         tint = to_rgba(_SHADE, 0.5 * share)
         ax.add_artist(Rectangle((left, 0), right - left, 1, fc=tint, zorder=0.2, **look))
-    return [f"Orange: rows outside the data, up to {shares.max(initial=0):.0%}"]
+    return [f"Shading: rows outside the data, up to {shares.max(initial=0):.0%}"]
 
 
-def _interval_note(axis: FeatureAxis, series: Sequence[Series]) -> list[str]:
+def interval_note(axis: FeatureAxis, series: Sequence[Series]) -> list[str]:
+    """What the bands or whiskers are, if there are any."""
     if not len(axis.positions):
         return ["This feature has no values to draw"]
     if not any(each.errors is not None and (each.errors > 0).any() for each in series):

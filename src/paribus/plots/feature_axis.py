@@ -56,9 +56,9 @@ class FeatureAxis:
         """The edges of cells around the shown points, halfway between neighbours."""
         at = self.positions
         if len(at) < 2 or self.has_levels:
-            return np.r_[at - 0.5, at[-1:] + 0.5]
+            return np.append(at - 0.5, at[-1:] + 0.5)
         middles = (at[:-1] + at[1:]) / 2
-        return np.r_[2 * at[0] - middles[0], middles, 2 * at[-1] - middles[-1]]
+        return np.hstack([2 * at[0] - middles[0], middles, 2 * at[-1] - middles[-1]])
 
     @property
     def name(self) -> str:
@@ -106,7 +106,7 @@ class FeatureAxis:
         if self.has_levels or not len(self.positions):
             self._level_ticks(axis, _length(ax, side), side)
         else:
-            self._number_ticks(axis, int(np.clip(_length(ax, side) / 50, 3, 8)))
+            self._number_ticks(axis, _length(ax, side))
 
     def _limits(self, margin: float) -> tuple[float, float]:
         at = self.positions
@@ -120,8 +120,9 @@ class FeatureAxis:
         low, high = self.uneven.inverse(ends) if self.uneven else ends
         return low, high
 
-    def _number_ticks(self, axis: Axis, count: int) -> None:
+    def _number_ticks(self, axis: Axis, length: float) -> None:
         column, at = self.histogram.column, self.positions
+        count = int(np.clip(length / 55, 3, 8))
         if column.kind == "date":
             zone: Any = column.timezone or "UTC"
             axis.axis_date(zone)
@@ -133,14 +134,12 @@ class FeatureAxis:
                 axis.set_major_formatter(dates.DateFormatter("%Y-%m-%d", zone))  # type: ignore[no-untyped-call]
         elif self.uneven or len(at) == 1:
             ticks = self.uneven.ticks(count) if self.uneven else at
-            axis.set_ticks(ticks, [style.label(t) for t in ticks])
+            axis.set_ticks(ticks, [_short(t) if self.uneven else style.label(t) for t in ticks])
         else:
-            digits = len(style.number(np.abs(at).max(), 1))
+            widest = _width(style.number(np.abs(at).max(), 1))
+            count = int(np.clip(length / max(36, 1.6 * widest), 2, 9))
             whole = bool((at == np.round(at)).all())
-            steps = [1, 2, 5, 10]
-            axis.set_major_locator(
-                MaxNLocator(count if digits < 8 else 2, integer=whole, steps=steps)
-            )
+            axis.set_major_locator(MaxNLocator(count, integer=whole, steps=[1, 2, 2.5, 5, 10]))
             style.readable_numbers(axis)
 
     def _level_ticks(self, axis: Axis, length: float, side: str) -> None:
@@ -177,6 +176,14 @@ class FeatureAxis:
 def _length(ax: Axes, side: str) -> float:
     """Of one side of the axes, in points."""
     return float((ax.bbox.width if side == "x" else ax.bbox.height) * 72 / ax.figure.dpi)
+
+
+def _short(value: float) -> str:
+    """Ticks of an uneven scale differ in size, and the large ones must not run into each other."""
+    if abs(value) < 1e5 or float(f"{value:.3g}") != value:
+        return style.number(value, 8)
+    power = min(int(np.log10(abs(value))) // 3, 5)
+    return style.number(value / 1000**power) + " kMBT"[power] if power < 5 else style.number(value)
 
 
 def _width(text: str) -> float:

@@ -119,5 +119,5 @@ def _draw_dots(ax: Axes, pair: Pair) -> str:
     x, y = pair.across.place(pair.dots[:, 0]), pair.up.place(pair.dots[:, 1])
     jitter = 0.6 * (np.arange(len(x)) * 0.618034 % 1 - 0.5)  # spreads evenly across a level
     x, y = x + jitter * pair.across.has_levels, y + jitter * pair.up.has_levels
-    ax.scatter(x, y, s=5, c="white", edgecolors=style.INK, lw=0.3, alpha=0.6, zorder=3)
+    ax.scatter(x, y, s=7, c=style.INK, edgecolors="white", lw=0.35, alpha=0.65, zorder=3)
     return "Dots: a sample of the rows"

@@ -36,7 +36,7 @@ def share_range(panels: Sequence[Axes]) -> None:
     curves = [ax for ax in panels if ax.yaxis.get_gid() == "values"]
     ranges = np.array([ax.dataLim.intervaly for ax in curves])
     if (ends := ranges[np.isfinite(ranges)]).size:
-        limits = []
+        limits: list[float] = []
         for ax in curves:
             fit_range(ax, ends.min(), ends.max())
             limits += ax.get_ylim()

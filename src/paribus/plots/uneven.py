@@ -7,9 +7,6 @@ import numpy as np
 
 from paribus.data.types import Floats
 
-_CRAMPED = 0.1
-"""A linear axis will not do where three quarters of the gaps take less than this share of it."""
-
 
 @dataclass(frozen=True, eq=False)
 class UnevenScale:
@@ -21,7 +18,7 @@ class UnevenScale:
     @classmethod
     def if_needed(cls, points: Floats) -> "UnevenScale | None":
         gaps = np.diff(points)
-        if len(gaps) < 3 or np.sort(gaps)[: 3 * len(gaps) // 4].sum() >= _CRAMPED * gaps.sum():
+        if len(gaps) < 3 or not _is_cramped(np.sort(gaps) / gaps.sum()):
             return None
         ratio = gaps / np.median(gaps[gaps > 0])
         widths = np.minimum(ratio, 1 + np.log(np.clip(ratio, 1, 30)))
@@ -39,6 +36,12 @@ class UnevenScale:
         places = np.linspace(0, 1, count + 1)
         windows = self.inverse(np.clip(places[:, None] + [-slack, slack], 0, 1))
         return np.unique([_roundest(low, high) for low, high in windows])
+
+
+def _is_cramped(shares: Floats) -> bool:
+    """Whether most gaps, of these ascending shares of the axis, are tiny, or one takes half."""
+    most = shares[: 3 * len(shares) // 4].sum()
+    return bool(most < 0.1 or (len(shares) >= 8 and shares[-1] > 0.5))
 
 
 def _extended(x: Any, known: Floats, image: Floats) -> Floats:

@@ -1,9 +1,7 @@
 """The result of `m_plot`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from paribus.data.types import Array, Floats
 from paribus.results.effect import Effect
@@ -50,14 +48,13 @@ class BinnedMeans(Effect):
 
         if self.observed is None or self.observed_std_error is None:
             return []
-        gap: list[Any] = [each[output] for each in self._missing_observed or ()]
-        numbers = self.observed[:, output], self.observed_std_error[:, output], *gap
-        return [Series(*numbers, label="observed")]  # type: ignore[misc]
-
-    def _mean(self) -> Floats:
-        """`(k,)`: the mean prediction of all rows in the bins."""
-        shares = self._weights / (self._weights.sum() or 1)
-        return np.asarray(shares @ np.nan_to_num(self.values))
+        series = Series(
+            self.observed[:, output], self.observed_std_error[:, output], label="observed"
+        )
+        if self._missing_observed is None:
+            return [series]
+        mean, error = self._missing_observed
+        return [replace(series, missing=mean[output], missing_error=error[output])]
 
     def _columns(self) -> dict[str, Array]:
         if self.observed is None or self.observed_std_error is None:

@@ -129,9 +129,10 @@ class Effect(Result):
         """The curve at `index` of the axes after the first, ready to draw."""
         from paribus.plots.curves import Series, series_label
 
+        curve: Any = (slice(None), *index)
         return Series(
-            self.values[:, *index],
-            self.std_error[:, *index],
+            self.values[curve],
+            self.std_error[curve],
             None if self.missing is None else self.missing[index],
             np.nan if self._missing_error is None else self._missing_error[index],
             series_label(name),

@@ -1,6 +1,6 @@
 """The result of `overlay`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,7 +21,8 @@ class Overlay(Effect):
     Attributes
     ----------
     m_plot, pdp, ale : Effect
-        The parts. `ale` is centred on zero; `plot` and `to_frame` add the mean prediction to it.
+        The parts. `ale` is centred on zero; `plot` and `to_frame` raise it until its mean over
+        the rows is their mean prediction.
     """
 
     m_plot: BinnedMeans
@@ -45,13 +46,13 @@ class Overlay(Effect):
             )
             for name, part, values, gap in self._curves()
         ]
-        for each in self.m_plot._observed_series(k):  # the only curve with noise of its own
-            curves[0] = curves[0][0], replace(each, label=curves[0][1].label)
+        for observed in self.m_plot._observed_series(k):  # it alone is drawn with its errors
+            curves[0] = curves[0][0], observed
         return plot_overlay(ax, self._axis(), curves, f"mean {self._quantity(k)}")
 
     def _curves(self) -> list[tuple[str, Effect, Floats, Floats | None]]:
         """Each curve's name, the part whose grid it has, its values and its missing value."""
-        means, lift = self.m_plot, self.m_plot._mean()
+        means, lift = self.m_plot, self._lift()
         lifted_gap = None if self.ale.missing is None else self.ale.missing + lift
         curves: list[tuple[str, Effect, Floats, Floats | None]] = [
             ("M-plot", means, means.values, means.missing),
@@ -62,6 +63,17 @@ class Overlay(Effect):
             gap = None if means._missing_observed is None else means._missing_observed[0]
             curves.insert(0, ("observed", means, means.observed, gap))
         return curves
+
+    def _lift(self) -> Floats:
+        """`(k,)`. ALE's centring puts each row mid-bin; this takes it where it really is."""
+        column, means = self._histograms[0].column, self.m_plot
+        edges, places = (column.to_numbers(part.grid[0]) for part in (self.ale, means))
+        if not len(edges) or not means._weights.any():
+            return np.zeros(len(self.outputs))
+        order = np.argsort(edges)
+        at_rows = [np.interp(places, edges[order], each) for each in self.ale.values[order].T]
+        gaps = np.nan_to_num(means.values - np.column_stack(at_rows))
+        return np.asarray(np.average(gaps, axis=0, weights=means._weights))
 
     def _table(self) -> pd.DataFrame:
         tables = []

@@ -69,12 +69,13 @@ class PartialDependence(Effect):
             numbers = self.values[..., position], self.std_error[..., position], self.counts
             pair = Pair(self._axis(0), self._axis(1), *numbers, self._dots)
             return plot_pair(ax, pair, view, "Partial dependence", quantity, notes)
+        heading = self.by
         if len(self.features) == 2:
             series = self._largest_groups(position)
             if len(series) < len(self.grid[1]):
                 notes.append(f"The {len(series)} largest of {len(self.grid[1]):,} groups")
         elif output is None and self.units != "prediction" and 1 < len(self.outputs) <= _MAX_LINES:
-            quantity = f"mean {self.units}"
+            quantity, heading = f"mean {self.units}", "class"
             series = [self._series(k, name=name) for k, name in enumerate(self.outputs)]
         else:
             series = [self._series(position)]
@@ -85,7 +86,7 @@ class PartialDependence(Effect):
             "Partial dependence",
             quantity,
             notes,
-            heading=self.by,
+            heading=heading,
             shading=shading_for(self, extrapolation),
         )
 
