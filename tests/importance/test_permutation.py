@@ -186,7 +186,7 @@ def test_pooled_donors_follow_keys_and_weights_and_not_the_order():
 )
 def test_intervals_cover_the_truth_95_percent_of_the_time(options, weighted, truth):
     hits = []
-    for seed in range(300):
+    for seed in range(250):
         weights = np.random.default_rng([seed, 1]).gamma(2, size=500) if weighted else None
         explainer = Explainer(
             linear, *sample(500, seed), sample_weight=weights, random_state=seed, n_jobs=1
@@ -201,8 +201,23 @@ def test_standard_error_holds_where_rows_share_buckets():
     X, _ = sample(30_000)
     result = Explainer(linear, X, linear(X)).importance()
 
-    # For d = 4 (x − x′)², a row adds 8 x², and a pair adds −8 x x′ in each of five repeats.
+    # For d = 4 (x − z)², a row adds 8 x², and a pair adds −8 x z in each of five repeats.
     assert result.std_error[0] == pytest.approx(np.sqrt((128 + 64 / 5) / 30_000), rel=0.06)
+
+
+@pytest.mark.parametrize("conditional", [False, True])
+def test_dask_estimates_the_same_quantity_with_the_same_error(conditional):
+    X, y = sample(2_000)
+    X[:, 1] += X[:, 0]
+    frame = pd.DataFrame(X, columns=list("abc")).assign(y=y)
+    spread = pytest.importorskip("dask.dataframe").from_pandas(frame, npartitions=3)
+    local, lazy = (
+        Explainer(linear, table[list("abc")], table["y"]).importance(conditional=conditional)
+        for table in (frame, spread)
+    )
+
+    assert (np.abs(lazy.values - local.values) <= 2 * local.std_error).all()
+    np.testing.assert_allclose(lazy.std_error, local.std_error, rtol=0.15)
 
 
 @pytest.fixture

@@ -189,7 +189,7 @@ def _factor_tiles(factors: list[_Factor], weights: Floats) -> Iterator[tuple[Int
 
 def _beyond_chance(explained: Floats, n_levels: Ints, n_rows: Floats) -> Floats:
     """Adjusted R²: unrelated levels explain (levels − 1) / (rows − 1) of any variance."""
-    chance = _share(n_levels - 1.0, n_rows - 1)
+    chance = _share(n_levels.astype(np.float64) - 1, n_rows - 1)
     return _share(explained - chance, 1 - chance)
 
 

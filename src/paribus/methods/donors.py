@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from paribus.data.dataset import Block, Table
-from paribus.data.keys import copy_numbers, row_keys, scramble
+from paribus.data.keys import scramble
 from paribus.data.types import Floats, Ints, Words
 from paribus.methods.similarity import Strata
 
@@ -139,14 +139,9 @@ class PooledDonors:
 
     def identities(self, block: Block, picks: Ints) -> tuple[Words, Words]:
         assert block.keys is not None
-        return block.keys, self._keys[picks]
-
-    @cached_property
-    def _keys(self) -> Words:
-        hashes = self.pool.hashes()
-        return row_keys(hashes, copy_numbers(hashes))
+        return block.keys, self.pool.keys[picks]
 
     @cached_property
     def _rings(self) -> _Rings:
         stratum = self.strata.of(self.pool.rows())
-        return _Rings.of(np.argsort(self._keys), stratum, self.pool.weights)
+        return _Rings.of(np.argsort(self.pool.keys), stratum, self.pool.weights)

@@ -71,7 +71,7 @@ def _clusters(context: Context) -> list[tuple[int, ...]]:
     refuse_large_result(count**2, 'The associations behind groups="auto"', "Name the groups.")
     table = association_sample(context)
     strengths = association_matrix(table)
-    units = {j: (j,) for j in range(count)}
+    units: dict[int, tuple[int, ...]] = {j: (j,) for j in range(count)}
     for first, *others in one_hot_blocks(table):
         strengths[first] = strengths[:, first] = strengths[[first, *others]].max(axis=0)
         strengths[others] = strengths[:, others] = 0
@@ -103,7 +103,7 @@ def _named(clusters: Groups, names: Sequence[Name]) -> _Named:
 def _joint_name(names: list[str]) -> str:
     if len(names) <= _MAX_NAMED:
         return " + ".join(names)
-    stem = commonprefix(names)
+    stem = commonprefix(names)  # noqa: RUF071 (these are names, not paths)
     if len(stem) > 1 and not stem[-1].isalnum():
         return f"{stem}* ({len(names):,} columns)"
     return " + ".join([*names[: _MAX_NAMED - 1], f"{len(names) - _MAX_NAMED + 1:,} more"])

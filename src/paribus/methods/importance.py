@@ -90,7 +90,7 @@ def importance(
             f"{found.baseline:g} ({chosen.name}). Use compare='difference'."
         )
     repeats = 1 + found.increases / found.baseline if as_ratio else found.increases
-    by_rows = chosen.per_row is not None
+    by_rows, is_used = chosen.per_row is not None, np.asarray(found.increases.any(axis=1))
     return Importance(
         features=names,
         values=repeats.mean(axis=1),
@@ -99,7 +99,7 @@ def importance(
         baseline=found.baseline,
         measure=_measure(chosen, as_ratio),
         members=tuple(tuple(context.schema.names[j] for j in group) for group in members),
-        notes=() if conditional else _association_notes(context, members, found.increases.any(1)),
+        notes=() if conditional else _association_notes(context, members, is_used),
         _name="Conditional permutation importance" if conditional else "Permutation importance",
         _errors_cover="the sampling of rows and shuffles" if by_rows else "the shuffles alone",
         _origin=float(as_ratio),

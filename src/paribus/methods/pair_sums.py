@@ -62,7 +62,7 @@ class PairSums:
             received @ weights,
             np.einsum("grn,grn->g", weighted, weighted),
         )
-        totals = len(weights), weights.sum(), weights @ losses, weighted.sum(axis=2)
+        totals = len(weights), weights.sum(), float(weights @ losses), weighted.sum(axis=2)
         return cls(*totals, np.array(powers), touching, by_row)
 
     def __add__(self, other: "PairSums") -> "PairSums":

@@ -107,6 +107,7 @@ class Strata:
 
     def design(self, rows: Floats) -> Any:
         """What the tree sees: the linear predictions, then the strongest inputs."""
+        assert self.slopes is not None
         encoded = np.stack([each(rows[:, each.feature]) for each in self.inputs], axis=1)
         linear = np.nan_to_num(encoded) @ self.slopes
         beyond_any_value = 1e4

@@ -28,7 +28,9 @@ def association_map(ax: Axes | None, names: Sequence[Name], values: Floats, note
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     if count <= _MAX_NUMBERED:
-        for (row, column), value in np.ma.ndenumerate(cells):
+        for (row, column), value in np.ndenumerate(cells.data):
+            if row == column:
+                continue
             colour = "white" if value > 0.6 else style.INK
             ax.text(column, row, f"{value:.2f}", ha="center", va="center", size=8, color=colour)
     bar = ax.figure.colorbar(image, ax=ax, shrink=0.7)
