@@ -199,7 +199,7 @@ def _scorer(scorer: Any, name: str, trial: _Trial, bounded: bool) -> Loss:
 
 def _function(function: Callable[..., Any], trial: _Trial) -> Loss:
     name = getattr(function, "__name__", "<>")
-    if getattr(function, "__module__", "").startswith("sklearn.") and name.endswith("_score"):
+    if str(getattr(function, "__module__", "")).startswith("sklearn.") and name.endswith("_score"):
         return _named(name.removesuffix("_score"), trial)  # for these, larger is better
     model = trial.context.predictor
     truth = Truth(len(model.outputs), model.units, model.classes)
