@@ -95,8 +95,7 @@ def _estimate(sums: Floats, sampled: Moments, totals: Floats, is_exact: Bools) -
     count, weight, weight_squares = totals[:, :, None]
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = sums / weight
-        shift = sampled.centre - mean
-        about_mean = sampled.scatter + 2 * shift * sampled.lean + sampled.weight_squares * shift**2
+        _, _, about_mean = sampled.about(mean)
         scatter = np.maximum(about_mean, 0) * weight_squares / sampled.weight_squares
         error = np.sqrt(scatter * count / (count - 1)) / weight
     exact = is_exact[:, None]
