@@ -59,6 +59,7 @@ def test_each_kind_of_pair_gets_its_chart_in_a_grid_of_panels(ex):
     contours, lines, _ = effects.plot()
     assert _drawn(contours, ContourSet)
     assert (_legend(lines), lines.get_xlabel()) == (list("abcd"), "near")
+    assert lines.get_title("left") == "Partial dependence: kind × near"
     mesh = _drawn(effects["kind", "near"].plot(view="heatmap"), QuadMesh)[0]
     assert_allclose(mesh.get_array(), effects["kind", "near"].values[..., 0].T)
     with pytest.raises(ValueError, match="two numeric features"):

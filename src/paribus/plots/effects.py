@@ -25,7 +25,7 @@ def plot_effect(
     ax: Axes | None,
     axis: FeatureAxis,
     series: Sequence[Series],
-    method: str,
+    title: str,
     quantity: str,
     notes: Sequence[str] = (),
     *,
@@ -43,7 +43,7 @@ def plot_effect(
         side_legend(ax, entries, heading, missing and axis.histogram.missing_count > 0)
     draw_data(ax, axis, missing)
     notes = [*notes, *interval_note(axis, series), *draw_shading(ax, axis, shading)]
-    return style.finish(ax, title_of(method, axis), axis.title, quantity, "\n".join(notes))
+    return style.finish(ax, title, axis.title, quantity, "\n".join(notes))
 
 
 def plot_shares(ax: Axes | None, axis: FeatureAxis, series: Series) -> Axes:

@@ -38,7 +38,7 @@ def plot_pair(
     title = title_of(method, pair.across, pair.up)
     view = _natural_view(pair) if view == "auto" else view
     if view == "lines" and pair.values.size:
-        return _plot_lines(ax, pair, method, quantity, notes)
+        return _plot_lines(ax, pair, title, quantity, notes)
     ax = style.axes_for(ax, height=4.6)
     if not pair.values.size:
         note = "One of the features has no values to draw"
@@ -62,7 +62,7 @@ def _natural_view(pair: Pair) -> str:
 
 
 def _plot_lines(
-    ax: Axes | None, pair: Pair, method: str, quantity: str, notes: Sequence[str]
+    ax: Axes | None, pair: Pair, title: str, quantity: str, notes: Sequence[str]
 ) -> Axes:
     """A line for each point of the feature with levels, or else with fewer points."""
     first, second = ((not axis.has_levels, len(axis.numbers)) for axis in (pair.across, pair.up))
@@ -78,7 +78,7 @@ def _plot_lines(
         notes = [*notes, f"{len(series)} of {len(up.numbers):,} lines"]
     heading = up.histogram.column.name
     return plot_effect(
-        ax, pair.across, series, method, quantity, notes, heading=heading, missing=False
+        ax, pair.across, series, title, quantity, notes, heading=heading, missing=False
     )
 
 

@@ -37,11 +37,12 @@ class BinnedMeans(Effect):
 
     def plot(self, ax: "Axes | None" = None, *, output: Any = None) -> "Axes":
         """Draw the mean prediction and the observed mean of the class or target `output`."""
-        from paribus.plots.effects import plot_effect
+        from paribus.plots.effects import plot_effect, title_of
 
         position = self._output(output)
         series = [self._series(position, name="predicted"), *self._observed_series(position)]
-        return plot_effect(ax, self._axis(), series, "M-plot", f"mean {self._quantity(position)}")
+        axis, quantity = self._axis(), f"mean {self._quantity(position)}"
+        return plot_effect(ax, axis, series, title_of("M-plot", axis), quantity)
 
     def _observed_series(self, output: int) -> list["Series"]:
         from paribus.plots.curves import Series

@@ -58,7 +58,7 @@ class PartialDependence(Effect):
         extrapolation : result of `Explainer.extrapolation`, optional
             Shade one-feature charts where they rest on rows outside the data.
         """
-        from paribus.plots.effects import plot_effect
+        from paribus.plots.effects import plot_effect, title_of
         from paribus.plots.pairs import Pair, plot_pair
 
         one_of("view", view, ("auto", "contours", "heatmap", "lines"))
@@ -83,7 +83,7 @@ class PartialDependence(Effect):
             ax,
             self._axis(),
             series,
-            "Partial dependence",
+            title_of("Partial dependence", self._axis()),
             quantity,
             notes,
             heading=heading,
