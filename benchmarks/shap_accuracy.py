@@ -10,6 +10,7 @@ import logging
 import os
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,6 +77,10 @@ def exact_for_network(network, encoded, owner):
     return shapley_values(worth)[:, :, 0]
 
 
+def ridge(bend, slopes, part):
+    return bend(part @ slopes)
+
+
 def ridge_functions():
     """Bent functions of overlapping sets of up to six out of 30 correlated features.
 
@@ -89,10 +94,7 @@ def ridge_functions():
     for number in range(20):
         columns = random.choice(30, random.integers(2, 7), replace=False)
         slopes = 1.5 * random.normal(size=len(columns)) / np.sqrt(len(columns))
-
-        def term(part, bend=bends[number % len(bends)], slopes=slopes):
-            return bend(part @ slopes)
-
+        term = partial(ridge, bends[number % len(bends)], slopes)
         part = X[:, columns]
         values = Explainer(term, part).shap(part[:N_EXPLAINED], method="exact").values
         exact[:, columns] += values[:, :, 0]

@@ -10,7 +10,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, SplineTransformer
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, SplineTransformer
 
 from paribus import Explainer
 from paribus.methods.shap import enumeration
@@ -239,3 +239,22 @@ def test_jobs_past_the_limits_are_refused():
         Explainer(lambda rows: rows[:, 0], X[:, :21]).shap_interactions()
     with pytest.raises(ValueError, match="would hold 600,000,000 numbers"):
         Explainer(lambda rows: rows[:, 0], X).shap_interactions()
+
+
+def test_a_term_that_bends_only_outside_the_background_is_still_exact():
+    X = np.random.default_rng(0).random((50, 3))
+    model = make_pipeline(MinMaxScaler(clip=True), LinearRegression()).fit(X, X.sum(axis=1))
+    rows = np.array([[0.5, 9.0, -4.0]])
+    result = Explainer(model, X).shap(rows)
+
+    assert "additive" in result.method
+    expected = rows.clip(X.min(axis=0), X.max(axis=0)) - X.mean(axis=0)
+    np.testing.assert_allclose(result.values[:, :, 0], expected)
+
+
+def test_one_huge_outlier_leaves_the_other_terms_of_a_linear_model_exact():
+    X = np.random.default_rng(0).normal(100, 1, size=(50, 7))
+    model = LinearRegression().fit(X, X @ np.arange(7.0))
+    model.coef_[0], X[3, 1] = 0, 1e30
+    values = Explainer(model, X).shap().values[:, :, 0]
+    np.testing.assert_allclose(values, (X - X.mean(axis=0)) * model.coef_, rtol=1e-8)

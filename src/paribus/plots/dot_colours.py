@@ -12,7 +12,7 @@ from paribus.data.column import Column
 from paribus.data.types import Bools, Floats
 from paribus.plots import style
 
-MISSING = "#8A8A8A"
+MISSING = "#777777"
 MAX_LEVELS = 7
 _MIN_SHARE = 0.02
 """Among many levels, one with fewer of the rows is not worth a colour."""
@@ -41,9 +41,9 @@ class DotColours:
         size = float(np.clip(260 / np.sqrt(len(x)), 7, 24))
         look |= {"s": size, "alpha": 0.85, "rasterized": len(x) > 200}
         known, unknown = np.isfinite(x) & ~self.missing, np.isfinite(x) & self.missing
+        ax.scatter(x[known], y[known], c=self.colours[known], linewidths=0, **look)
         if unknown.any():
             ax.scatter(x[unknown], y[unknown], c=MISSING, marker="x", linewidths=0.7, **look)
-        ax.scatter(x[known], y[known], c=self.colours[known], linewidths=0, **look)
 
 
 def _by_size(numbers: Floats) -> DotColours:

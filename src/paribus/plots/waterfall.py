@@ -44,7 +44,7 @@ def draw_waterfall(
     if reach.any():
         ax.errorbar(ends, places, xerr=reach, fmt="none", ecolor=style.INK, elinewidth=1.1)
     rights = np.maximum(starts, ends + reach)
-    for place, right, value in zip(places, rights, values, strict=True):
+    for place, right, value in zip(places.tolist(), rights, values, strict=True):
         _write(ax, "+" * bool(value > 0) + style.number(value), right, place, "normal")
     low, high = min(base, (ends - reach).min()), rights.max()
     span = high - low or abs(base) or 1.0

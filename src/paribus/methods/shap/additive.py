@@ -10,16 +10,15 @@ from functools import partial
 import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS, Block, Dataset
-from paribus.data.types import Bools, Floats, Groups, Scale
+from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Task
 from paribus.methods.moments import Moments
 from paribus.methods.shap.game import Explained, Game, Plan
-from paribus.methods.shap.players import sum_by_group, without_dust
+from paribus.methods.shap.players import sum_by_group
 
-_WIDE = 32
-"""From this many features on, slopes are tried before one prediction per cell."""
 _SAMPLE_ROWS = 512
+_PADDING = 16
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Terms:
     """`(k,)`: the prediction for the reference row."""
     scale: Scale
     slopes: Floats
-    """`(p, k)`; NaN where unknown."""
+    """`(p, k)` for terms that look straight, else NaN. They save a prediction per cell."""
 
     def of(self, engine: Engine, rows: Floats, predictions: Floats) -> Floats:
         """`(n, p, k)`. Slopes serve the rows whose predictions they reproduce."""
@@ -39,7 +38,7 @@ class Terms:
             terms = (rows - self.reference)[:, :, None] * self.slopes
         moved = (rows != self.reference) & ~(np.isnan(rows) & np.isnan(self.reference))
         terms[~moved] = 0.0
-        unknown = ~np.isfinite(terms).all(axis=2)
+        unknown = np.asarray(~np.isfinite(terms).all(axis=2))
         terms[unknown] = self.predicted(engine, rows, unknown)
         doubtful = moved & ~unknown & ~self._adds_up(terms, predictions, moved)[:, None]
         terms[doubtful] = self.predicted(engine, rows, doubtful)
@@ -54,23 +53,37 @@ class Terms:
         is_new[1:] = (np.diff(feature[order]) != 0) | (values[order][1:] != values[order][:-1])
         distinct = order[is_new]
         found = np.empty((len(distinct), len(self.level)))
-        size = max(1, BLOCK_CELLS // len(self.reference))
+        size = max(1, min(2**15, BLOCK_CELLS // len(self.reference)) - 1 - _PADDING)
         for start in range(0, len(distinct), size):
             part = distinct[start : start + size]
-            changed = np.tile(self.reference, (len(part), 1))
-            changed[np.arange(len(part)), feature[part]] = values[part]
-            found[start : start + size] = engine.predict(changed, self.scale) - self.level
+            found[start : start + size] = self._rises(engine, feature[part], values[part])
         terms = np.empty((len(order), len(self.level)))
         terms[order] = found[np.cumsum(is_new) - 1]
         return terms
 
+    def _rises(self, engine: Engine, features: Ints, values: Floats) -> Floats:
+        """How the prediction moves when the reference takes each of these values in turn.
+
+        A matrix product rounds the last rows of a call in another way. With copies of the
+        reference at both ends, a feature that the model ignores moves it by exactly zero.
+        """
+        changed = np.tile(self.reference, (1 + len(values) + _PADDING, 1))
+        changed[1 + np.arange(len(values)), features] = values
+        predictions = engine.predict(changed, self.scale)
+        return np.asarray(predictions[1:-_PADDING] - predictions[0])
+
     def _adds_up(self, terms: Floats, predictions: Floats, moved: Bools) -> Bools:
-        is_single = (predictions.astype(np.float32) == predictions).all()
-        digit = float(np.finfo(np.float32 if is_single else np.float64).eps)
         size = np.abs(self.level) + np.abs(terms).sum(axis=1)
-        allowed = 16 * digit * size * np.sqrt(moved.sum(axis=1))[:, None]
+        allowed = _rounding(predictions) * size * np.sqrt(moved.sum(axis=1))[:, None]
         gap = np.abs(self.level + terms.sum(axis=1) - predictions)
         return np.asarray((gap <= allowed).all(axis=1))
+
+
+def _rounding(predictions: Floats) -> float:
+    """The relative error to expect of a model that predicts in this precision."""
+    with np.errstate(over="ignore"):
+        is_single = (predictions.astype(np.float32) == predictions).all()
+    return 16 * float(np.finfo(np.float32 if is_single else np.float64).eps)
 
 
 def additive_plan(game: Game, background: Dataset) -> Plan:
@@ -84,7 +97,7 @@ def additive_plan(game: Game, background: Dataset) -> Plan:
         return terms, sums / moments.weight, moments.mean
 
     terms, means, base = game.remembered("additive terms", prepare)
-    task = partial(_explain, terms, means, base, game.groups)
+    task = partial(_explain, terms, means, game.groups)
     return Plan(task, block_rows, base, True, "exact, from the terms of an additive model")
 
 
@@ -109,17 +122,27 @@ def _terms(game: Game, sample: Floats) -> Terms:
     reference = np.sort(sample, axis=0)[middle, range(p)]
     level = engine.predict(reference[None], game.scale)[0]
     terms = Terms(reference, level, game.scale, np.full((p, len(level)), np.nan))
-    if p < _WIDE:
-        return terms
+    return replace(terms, slopes=_slopes(engine, terms, sample))
+
+
+def _slopes(engine: Engine, terms: Terms, sample: Floats) -> Floats:
+    """The slope to each feature's farthest value, if a value halfway lies on that line too."""
     with np.errstate(invalid="ignore"):
-        distances = np.nan_to_num(np.abs(sample - reference), nan=0.0, posinf=0.0)
-    farthest = sample[distances.argmax(axis=0), range(p)]
+        distances = np.nan_to_num(np.abs(sample - terms.reference), nan=0.0, posinf=0.0)
+    off_centre = np.where(distances > 0, np.abs(distances - distances.max(axis=0) / 2), np.inf)
+    rows = [distances.argmax(axis=0), off_centre.argmin(axis=0)]
+    probes = np.take_along_axis(sample, np.array(rows), axis=0)
     is_numeric = np.array([not column.is_categorical for column in engine.schema.columns])
     probed = is_numeric & distances.any(axis=0)
+    rises = terms.predicted(engine, probes, np.array([probed, probed]))
+    far, near = np.split(rises, 2)
+    runs = (probes[:, probed] - terms.reference[probed])[:, :, None]
+    allowed = _rounding(rises + terms.level) * (np.abs(terms.level) + np.abs(far).sum(axis=0))
     slopes = terms.slopes.copy()
-    runs = farthest[probed] - reference[probed]
-    slopes[probed] = terms.predicted(engine, farthest[None], probed[None]) / runs[:, None]
-    return replace(terms, slopes=slopes)
+    slopes[probed] = np.where(
+        np.abs(far / runs[0] * runs[1] - near) <= allowed, far / runs[0], np.nan
+    )
+    return slopes
 
 
 def _sums(terms: Terms, engine: Engine, block: Block) -> tuple[Floats, Moments]:
@@ -129,8 +152,8 @@ def _sums(terms: Terms, engine: Engine, block: Block) -> tuple[Floats, Moments]:
 
 
 def _explain(
-    terms: Terms, means: Floats, base: Floats, groups: Groups, engine: Engine, block: Block
+    terms: Terms, means: Floats, groups: Groups, engine: Engine, block: Block
 ) -> Explained:
     predictions = engine.predict(block.rows, terms.scale)
     values = terms.of(engine, block.rows, predictions) - means
-    return Explained(without_dust(sum_by_group(values, groups), base), predictions)
+    return Explained(sum_by_group(values, groups), predictions)
