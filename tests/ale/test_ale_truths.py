@@ -172,7 +172,8 @@ def test_engines_agree(is_classifier):
 
     for scale in ("response", "raw"):
         assert_same(*(each.ale(TERMS, bins=4, scale=scale) for each in (tree, generic)), atol=1e-7)
-        first, second = (each.interactions(rows=40, scale=scale) for each in (tree, generic))
+        subset = ["a", "b", "colour"]
+        first, second = (e.interactions(subset, rows=40, scale=scale) for e in (tree, generic))
         pd.testing.assert_frame_equal(first.to_frame(), second.to_frame())
 
 

@@ -62,7 +62,7 @@ def interactions(
     chosen = sorted(select(context, list(features) if is_several else features).features)
     sample = _Sample.of(context, rows, checked, len(chosen))
 
-    sets = [(j,) for j in chosen]
+    sets: list[tuple[int, ...]] = [(j,) for j in chosen]
     if 1 < len(chosen) < len(names):
         sets.append(tuple(chosen))
     found = sample.with_complements(sets)

@@ -70,7 +70,7 @@ class Axis:
     def widths(self) -> Floats:
         """Of each step, as a share of the whole axis."""
         gaps = np.diff(self.points / 2) if self.is_binned else np.ones(self.n_steps)
-        return gaps / gaps.sum()
+        return np.asarray(gaps / gaps.sum())
 
     def locate(self, numbers: Floats) -> Ints:
         if self.is_binned:

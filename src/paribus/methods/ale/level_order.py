@@ -88,7 +88,7 @@ def _distances(table: Floats, is_numeric: bool) -> Floats:
     shares = table / table.sum(axis=1, keepdims=True)
     if is_numeric:
         return np.asarray(squareform(pdist(shares.cumsum(axis=1), "chebyshev")))
-    return np.asarray(squareform(pdist(shares, "cityblock"))) / 2
+    return np.asarray(squareform(pdist(shares, "cityblock")) / 2)
 
 
 def _coded_sample(context: Context) -> tuple[Table, dict[int, _Companion]]:
