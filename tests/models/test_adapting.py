@@ -142,7 +142,7 @@ def test_several_targets_take_their_names_from_y():
     ],
 )
 def test_unfitted_model_gets_one_clear_error(model):
-    with pytest.raises(ValueError, match="is not fitted. Call its fit method"):
+    with pytest.raises(ValueError, match=r"is not fitted\. Call its fit method"):
         Explainer(model, PLAIN)
 
 

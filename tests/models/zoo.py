@@ -300,6 +300,9 @@ TREES = {
     "lightgbm-one-leaf": lambda: _lgb(min_child_samples=N_ROWS),
     "lightgbm-booster-stopped": _stopped_lightgbm,
     "lightgbm-booster": lambda: _native_lightgbm(_lgb_classes(BINARY, MIXED, explained=REORDERED)),
+    "lightgbm-booster-objects": lambda: _native_lightgbm(
+        _lgb(X=CODES, explained=CODES.astype(object))
+    ),
     "catboost": _scaled_catboost,
     "catboost-binary": lambda: _cat_classes(BINARY, nan_mode="Max"),
     "catboost-classes": lambda: _cat_classes(CLASSES),

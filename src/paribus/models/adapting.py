@@ -168,7 +168,7 @@ def _is_multilabel(model: Any, scores: Array, trial: _Trial) -> bool:
         return last.get_all_params()["loss_function"] in ("MultiLogloss", "MultiCrossEntropy")
     if is_a(last, "LGBMModel") or not hasattr(model, "predict"):
         return False
-    return np.shape(trial(model.predict)) == scores.shape
+    return bool(np.shape(trial(model.predict)) == scores.shape)
 
 
 def _several_targets(
@@ -189,8 +189,8 @@ def _voter(model: Any, predict: Call, classes: list[Any], trial: _Trial) -> Pred
     if labels.ndim == 2 and labels.shape[1] > 1 and not isinstance(classes[0], list):
         classes = [[0, 1]] * labels.shape[1]
     if isinstance(classes[0], list):
-        call = partial(_indicators_by_target, predict, classes)
-        return _several_targets(model, call, classes, "class share", trial)
+        by_target = partial(_indicators_by_target, predict, classes)
+        return _several_targets(model, by_target, classes, "class share", trial)
     shown = classes[1:] if len(classes) == 2 else classes
     call = partial(_indicators, predict, shown)
     return Predictor(model, call, tuple(shown), "class share", tuple(classes))

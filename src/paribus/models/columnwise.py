@@ -103,7 +103,7 @@ def _sources(step: Any, count: int) -> Ints:
     if is_a(step, *_ONE_TO_ONE) or _is_elementwise_function(step):
         return inputs
     if is_a(step, "SelectorMixin"):
-        return inputs[step.get_support()]
+        return np.flatnonzero(step.get_support())
     if is_a(step, "MissingIndicator"):
         return np.asarray(step.features_)
     if is_a(step, "SimpleImputer"):

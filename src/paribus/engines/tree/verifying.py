@@ -81,13 +81,13 @@ class _Check:
         gap = raw_scores(forest, encoded) - expected
         error = np.abs(gap)
         # A sum is no larger than its terms together, so most rows pass without finding those.
-        wrong = ~(error <= self._rounding(np.abs(expected))).all(axis=1)
+        doubtful = np.flatnonzero(~(error <= self._rounding(np.abs(expected))).all(axis=1))
         sizes = forest._replace(base=np.abs(forest.base), value=np.abs(forest.value))
-        allowed = self._rounding(raw_scores(sizes, encoded[wrong]))
-        wrong[wrong] = ~(error[wrong] <= allowed).all(axis=1)
-        if wrong.any():
+        allowed = self._rounding(raw_scores(sizes, encoded[doubtful]))
+        wrong = doubtful[~(error[doubtful] <= allowed).all(axis=1)]
+        if len(wrong):
             raise Unsupported(
-                f"the trees as read do not reproduce its predictions on {wrong.sum():,} of "
+                f"the trees as read do not reproduce its predictions on {len(wrong):,} of "
                 f"{len(rows):,} check rows (off by up to {error[wrong].max():.3g})"
             )
         is_blurred = np.ptp(gap, axis=0) / 2 > _MAX_ROUNDING * np.ptp(expected, axis=0)

@@ -21,7 +21,7 @@ _READERS = {
 def check_readable(estimator: Any) -> None:
     """Raise `Unsupported` where the estimator's type alone rules out a reading."""
     library = library_of(estimator)
-    if is_a(estimator, "MultiOutputRegressor", "BaseBagging"):
+    if is_a(estimator, "MultiOutputRegressor", "BaggingRegressor", "BaggingClassifier"):
         check_readable(estimator.estimators_[0])
     elif library is None or (library == "sklearn" and not is_a(estimator, *sklearn.FAMILIES)):
         raise Unsupported("there is no tree reader for it")

@@ -114,9 +114,9 @@ def _nested(root: Json, translate: _Splits, scale: float) -> Tree:
     value = np.zeros((len(nodes), leaves[0].size))
     value[np.array(left) < 0] = leaves.reshape(len(leaves), -1) * scale
     cover = np.array([node.get("weight", 0) for node in nodes], np.float64)
-    for node, child in reversed(list(enumerate(left))):
+    for parent, child in reversed(list(enumerate(left))):
         if child >= 0:
-            cover[node] = cover[child] + cover[child + 1]
+            cover[parent] = cover[child] + cover[child + 1]
     splits = [translate(node["split"]) if "split" in node else _Split() for node in nodes]
     return _tree(splits, np.arange(len(nodes)), np.array(left), value, cover)
 

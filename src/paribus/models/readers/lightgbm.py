@@ -29,7 +29,9 @@ def read(estimator: Any, table: Any) -> Reading:
     n_outputs = int(header["num_tree_per_iteration"])
     weight = n_outputs / len(sections) if "average_output" in header else 1.0
     trees = [_tree(section, t % n_outputs, weight) for t, section in enumerate(sections)]
-    is_narrowed = isinstance(table, np.ndarray) and table.dtype.kind in "iu"
+    # Arrays that are not of floats pass through float32, but the wrappers convert objects first.
+    narrowed_kinds = "iuO" if estimator is booster else "iu"
+    is_narrowed = isinstance(table, np.ndarray) and table.dtype.kind in narrowed_kinds
     inputs = _inputs(sections, _labels(booster, table), np.float32 if is_narrowed else np.float64)
     return Reading(trees, np.zeros(n_outputs), inputs)
 
