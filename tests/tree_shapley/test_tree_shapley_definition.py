@@ -30,7 +30,12 @@ WAYS = {
     "tables": {"_LOOK_UP": 0, "_INDEX": 0},
     "tables in batches": {"_LOOK_UP": 0, "_INDEX": 0, "BATCH_ENTRIES": 20},
     "some tables remade": {"KEPT_ENTRIES": 100, "BATCH_ENTRIES": 50},
-    "some trees uncounted": {"COUNTS": 50, "KEPT_ENTRIES": 200, "_FORK": 1e6},
+    "some trees uncounted": {
+        "SUMMARY_COUNTS": 20,
+        "SOLVER_COUNTS": 50,
+        "KEPT_ENTRIES": 50,
+        "_FORK": 1e6,
+    },
     "walks": {"PATCH_ENTRIES": 0},
 }
 seeds = st.integers(0, 2**32)

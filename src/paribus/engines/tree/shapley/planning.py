@@ -18,7 +18,8 @@ from paribus.engines.tree.shapley.walk import walk_steps
 KEPT_ENTRIES = 3_000_000
 PATCH_ENTRIES = 1_000_000
 BATCH_ENTRIES = 200_000
-COUNTS = 3_000_000
+SUMMARY_COUNTS = 3_000_000
+SOLVER_COUNTS = 10_000_000
 BLOCK_CELLS = 4_000_000
 
 BLOCK_ROWS = 1024
@@ -63,7 +64,14 @@ class Planner:
     def counted(self) -> Bools:
         """The trees for which a summary holds counts, so that they need no background rows."""
         entries = self._by_tree(self.patches.entries())
-        return _first_that_fit(self._can_tabulate(pairs=True), entries, entries, COUNTS)
+        return _first_that_fit(self._can_tabulate(pairs=True), entries, entries, SUMMARY_COUNTS)
+
+    @cached_property
+    def counted_later(self) -> Bools:
+        """Further trees whose counts a solver may hold, so as not to count for every block."""
+        entries = self._by_tree(self.patches.entries())
+        others = self._can_tabulate(pairs=False) & ~self.counted
+        return _first_that_fit(others, entries, entries, SOLVER_COUNTS)
 
     @property
     def needs_rows(self) -> bool:
@@ -92,8 +100,9 @@ class Planner:
         else:
             counting = n_background * (_INDEX + _COUNT) * self._by_tree(1)
             walking, later = self._walk_work(n_rows, n_background, pairs), np.zeros(len(making))
+            n_blocks, once = -(-max(n_rows, 1) // remaking_rows), counting * self.counted_later
             making = making + counting * ~self.counted
-            remaking = making * -(-max(n_rows, 1) // remaking_rows) + n_rows * looking
+            remaking = making + (making - once) * (n_blocks - 1) + n_rows * looking
             fixed += counting[self.counted].sum() + n_background * _ROUTE * game.forest.depth.sum()
         keeping = making + n_rows * looking
         entries = self._by_tree(self._table_entries(self.patches, pairs))

@@ -26,7 +26,7 @@ _LATEST: dict[int, tuple[tuple[int, bytes], Planner]] = {}
 """For each live model, its analysis under the latest groups: every block of a job needs it."""
 
 _Batch = tuple[Patches, Floats | None]
-"""Patches, with the background's counts if the summary has them."""
+"""Patches, with the background's counts unless there is no room to hold them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +133,10 @@ def _batches(
     if summary is None:
         yield from ((patches, None) for patches in planner.batches(trees, pairs))
         return
-    yield from ((patches, None) for patches in planner.batches(trees & ~planner.counted, pairs))
+    for patches in planner.batches(trees & ~planner.counted & ~planner.counted_later, pairs):
+        yield patches, None
+    for patches in planner.batches(trees & planner.counted_later, pairs):
+        yield patches, counts_of(planner.game, patches, summary.chunks)
     counted = planner.patches_of(planner.counted)
     counts = summary.counts[np.repeat(trees[counted.tree], counted.entries())]
     for patches in planner.batches(trees & planner.counted, pairs):
