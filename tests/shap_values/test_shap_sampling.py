@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.special import softmax
 
 from paribus import Explainer
 from paribus.methods.shap import background, make_plan, read_game
@@ -149,3 +150,14 @@ def test_a_plan_survives_pickling():
     part = pickle.loads(pickle.dumps(plan)).task(context.engine, next(context.data.blocks(2)))
     expected = explainer.shap(X[:2], method="sampling", max_evals=300)
     np.testing.assert_array_equal(part.values, expected.values)
+
+
+def test_sampled_values_of_class_probabilities_cancel_over_the_classes():
+    def classes(rows):
+        return softmax(np.column_stack([tangled(rows), rows[:, 0], rows[:, 1] - 2]), axis=1)
+
+    X = normal_table(500)
+    result = Explainer(classes, X).shap(X[:5], method="sampling", max_evals=500)
+
+    np.testing.assert_allclose(result.values.sum(axis=2), 0, atol=1e-12)
+    assert 0.92 <= coverage(classes, X, 1000, seeds=2) <= 0.98

@@ -77,4 +77,6 @@ def _draw_key(ax: Axes, dots: DotColours, column: Column, beyond_slot: bool) -> 
         ends = np.unique(dots.limits)
         places = [0, 1] if len(ends) == 2 else [0.5]
         side.set_yticks(places, [style.label(end) for end in column.to_values(ends)])
+        if len(ends) == 2:
+            side.yaxis.set_label_coords(1.6, 0.5)  # between the two ticks
         style.as_typed(side)

@@ -86,13 +86,16 @@ class RandomRows:
         noise = (pulls**2).sum(axis=2)
         portions = _portions(np.where(noise.any(axis=0), noise, np.abs(values)))
         pulls -= portions[:, :, None] * pulls.sum(axis=0)
+        values += portions * gap
+        if k > 1 and np.abs(draws.sum(axis=2)).max() <= 1e-5 * np.abs(draws).max():
+            values, pulls = _cancelling_over_outputs(values, pulls)
         variance = pulls.var(axis=2) * (t - 1)
         # The jackknife sees neither who should get the gap, nor values that no draw has met.
         variance += (portions * gap) ** 2 + self.controls.unseen(picks) ** 2
         if self.pool_variance:
             variance += self.pool_variance * draws.var(axis=0)
         # Draws have long tails, which make a variance about as uncertain as half as many would.
-        return values + portions * gap, np.sqrt(variance) * _widening(t / 2)
+        return values, np.sqrt(variance) * _widening(t / 2)
 
 
 def _intercepts(draws: Floats, controls: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -113,8 +116,18 @@ def _intercepts(draws: Floats, controls: Floats, weights: Floats) -> tuple[Float
     return anchor[:, 0] + coefficients[:, 0], reach[:, :, 0] * residuals / (1 - leverage)
 
 
+def _cancelling_over_outputs(values: Floats, pulls: Floats) -> tuple[Floats, Floats]:
+    """Where the outputs have a fixed sum, as probabilities do, what one gains the others lose."""
+    excess = values.sum(axis=1)
+    excess -= _portions(np.abs(excess)) * excess.sum()  # keeps each output's total
+    portions = _portions((pulls**2).sum(axis=(0, 2)))
+    return values - np.outer(excess, portions), pulls - portions[:, None] * pulls.sum(axis=1)[
+        :, None
+    ]
+
+
 def _portions(claims: Floats) -> Floats:
-    """Each player's part of what is missing from the total; equal parts if none has a claim."""
+    """Parts of one along the first axis, in proportion to the claims; equal if there are none."""
     claims = np.where(claims.any(axis=0), claims, 1.0)
     return np.asarray(claims / claims.sum(axis=0))
 
