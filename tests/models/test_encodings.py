@@ -128,7 +128,9 @@ def test_other_models_are_encoded_once_and_not_once_per_point():
 
     seen.clear()
     sweep = Sweep((0,), np.arange(50.0)[:, None])
-    list(engine.curves(engine.schema.read(PLAIN), [sweep], "response"))
+    sweeps = [sweep, Sweep((2,), np.arange(5.0)[:, None])]
+    for block in np.array_split(engine.schema.read(PLAIN), 3):
+        list(engine.curves(block, sweeps, "response"))
     assert sum(seen) == len(PLAIN) + 50
 
 

@@ -19,9 +19,6 @@ from paribus.models.tree_model import TreeModel, Unsupported
 from paribus.models.trees import Candidate
 from paribus.models.unwrapping import unwrap
 
-_MAX_REFUSALS = 16
-"""How often a model may refuse a batch of probes before the rest of the batch is given up."""
-
 _MAX_ROUNDING = 0.01
 """The most that single precision may move the predictions, as a part of their range."""
 
@@ -36,7 +33,8 @@ def verify(predictor: Predictor, candidate: Candidate, witnesses: Table) -> int:
             witnesses.rows(), chain(probes, node_probes(trees.forest, direct, witnesses))
         )
     # Thresholds cannot be reached through a pipeline, so its last step is probed alone as well.
-    count = whole.run(witnesses.rows(), probes)
+    # That is the sharper check, and spares us many slow calls of a pipeline that refuses gaps.
+    count = replace(whole, max_refusals=3).run(witnesses.rows(), probes)
     schema = Schema.of(candidate.last_table)
     encoded = Table(schema, schema.read(candidate.last_table))
     last = adapt(unwrap(predictor.model)[1], candidate.last_table, None)
@@ -50,6 +48,8 @@ class _Check:
     trees: TreeModel
     schema: Schema
     arithmetic: type[np.floating[Any]]
+    max_refusals: int = 16
+    """How often the model may refuse a batch of probes before the rest of it is given up."""
 
     def run(self, real: Floats, probes: Iterable[Probes]) -> int:
         answered = [self._ask(real), *(part for each in probes for part in self._accepted(each))]
@@ -68,7 +68,7 @@ class _Check:
     def _accepted(self, probes: Probes) -> Iterator[tuple[Floats, Floats, Floats]]:
         """The answers to the probes that the model takes, found by halving the features."""
         batches, refusals = [np.unique(probes.feature)], 0
-        while batches and len(probes.rows) and refusals < _MAX_REFUSALS:
+        while batches and len(probes.rows) and refusals < self.max_refusals:
             features = batches.pop(0)
             try:
                 yield self._ask(probes.rows[np.isin(probes.feature, features)])
