@@ -18,6 +18,7 @@ from paribus.data.dataset import Table
 from paribus.data.keys import copy_numbers, row_keys, scramble
 from paribus.data.types import Words
 
+_BUCKET_ROWS = 1_000_000
 _TALLY = pd.DataFrame(columns=["hash", "variant", "partition", "count"]).astype(
     {"hash": np.uint64, "variant": np.uint64, "partition": np.int32, "count": np.uint64}
 )
@@ -31,14 +32,15 @@ def tally(table: Table, partition: int) -> pd.DataFrame:
     return pd.DataFrame({**columns, "count": counts}).astype(_TALLY.dtypes)
 
 
-def earlier_copies(client: Any, tallies: Sequence[Any]) -> list[Any]:
+def earlier_copies(client: Any, tallies: Sequence[Any], n_rows: int) -> list[Any]:
     """From each partition's lazy `tally`, its table for `keys_of`, kept on the workers."""
-    # The shuffle takes its method from the scheduler that is configured while it is planned.
-    with dask.config.set({"scheduler": client} if client else {}):
-        by_hash = dd.from_delayed(tallies, _TALLY).shuffle("hash", ignore_index=True)
-        repeated = by_hash.map_partitions(_count_earlier, meta=_TALLY)
-        home = repeated.set_index("partition", divisions=list(range(len(tallies) + 1)))
-        return list(dask.persist(*home.to_delayed()))
+    # Plain tasks, since a peer-to-peer shuffle starts all over when a worker is lost.
+    how = {"shuffle_method": "tasks"}
+    buckets = 1 + n_rows // _BUCKET_ROWS
+    by_hash = dd.from_delayed(tallies, _TALLY).shuffle("hash", npartitions=buckets, **how)
+    repeated = by_hash.map_partitions(_count_earlier, meta=_TALLY)
+    home = repeated.set_index("partition", divisions=list(range(len(tallies) + 1)), **how)
+    return list(dask.persist(*home.to_delayed(), scheduler=client))
 
 
 def keys_of(table: Table, earlier: pd.DataFrame) -> Words:

@@ -75,10 +75,10 @@ class Partitioned:
         ]
 
     @cached_property
-    def _places(self) -> list[tuple[Any, Any, int]]:
+    def _places(self) -> list[tuple[Any, Any, int, int]]:
         schema, starts = send(self.client, self.schema), np.cumsum([0, *self.sizes]).tolist()
         places = zip(self.pieces, starts, self.sizes, strict=False)
-        return [(schema, piece, start) for piece, start, size in places if size]
+        return [(schema, piece, start, size) for piece, start, size in places if size]
 
     @cached_property
     def _earlier(self) -> list[Any]:
@@ -86,7 +86,7 @@ class Partitioned:
             dask.delayed(_read_and_call)(_tally, *place, None, number)
             for number, place in enumerate(self._places)
         ]
-        return earlier_copies(self.client, tallies)
+        return earlier_copies(self.client, tallies, self.n_rows)
 
     @cached_property
     def _distributions(self) -> list[Distribution]:
@@ -119,9 +119,15 @@ def _read_and_call(
     schema: Parcel,
     piece: Piece,
     start: int,
+    size: int,
     earlier: pd.DataFrame | None,
     *arguments: Any,
 ) -> Any:
+    if len(piece.X) != size:
+        raise ValueError(
+            f"A partition of X had {size:,} rows, and now has {len(piece.X):,}. X must give the "
+            "same rows each time that it is computed: call persist() on it."
+        )
     table = piece.table(_SCHEMAS.open(schema))
     return function(Partition(table, piece.X.index, start, earlier), *arguments)
 

@@ -23,7 +23,7 @@ T = TypeVar("T")
 _ENGINES, _TASKS = Shelf(4), Shelf(1)
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, eq=False)
 class ClusterRunner(Runner):
     """Blocks and the order of merging are fixed, so the workers never change a result."""
 

@@ -118,7 +118,7 @@ class ShapFrame(dd.DataFrame):  # type: ignore[misc]
             One output. By default all are added up.
         compute : bool
             False gives a lazy value. ``dask.compute`` of it and of
-            ``to_parquet(path, compute=False)`` explains each row once for both.
+            ``to_parquet(path, compute=False).to_delayed()`` explains each row once for both.
 
         Returns
         -------

@@ -15,6 +15,7 @@ from paribus.data.dataset import Block, Table
 from paribus.data.reading import Source
 from paribus.data.types import Array, Floats, Scale
 from paribus.engines.contract import Engine, Sweep
+from paribus.engines.tree.engine import TreeEngine
 from paribus.inspection.binding import answering, bind_estimator
 from paribus.inspection.grids import GridRule, custom_axis, to_points
 from paribus.inspection.quantity import prediction_method, trees_alone, uses_recursion
@@ -89,9 +90,15 @@ def _by_recursion(context: Context, source: Source, panels: list[Panel]) -> list
         return [_left_to_sklearn(context, source, panel) for panel in panels]
     context, sweeps = _sweeps(context, panels)
     row = context.data.whole("a row").rows(slice(1))[0]
-    start = context.engine.trees.forest.base  # type: ignore[attr-defined]
-    curves = context.engine.training_curves(row, sweeps)
-    return [panel.bunch(curve - start) for panel, curve in zip(panels, curves, strict=True)]
+    curves = _without_base(context.engine).training_curves(row, sweeps)
+    return [panel.bunch(curve) for panel, curve in zip(panels, curves, strict=True)]
+
+
+def _without_base(engine: Any) -> Engine:
+    """A tree engine whose sums start at 0. Subtracting a large base later would cost digits."""
+    forest = engine.trees.forest
+    trees = replace(engine.trees, forest=forest._replace(base=np.zeros_like(forest.base)))
+    return TreeEngine(engine.predictor, engine.schema, trees)
 
 
 def _left_to_sklearn(context: Context, source: Source, panel: Panel) -> Any:
