@@ -1,0 +1,65 @@
+"""Timing one job beside its peers, and checking that both computed the same thing."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from paribus import Explainer
+
+
+def explainer(model, X, y=None, **options):
+    return Explainer(model, X, y, **{"n_jobs": 1, "progress": False, **options})
+
+
+def timed(call, repeats=1, clock=time.process_time):
+    """The median seconds of `call`, and its last result."""
+    seconds = []
+    for _ in range(repeats):
+        start = clock()
+        result = call()
+        seconds.append(clock() - start)
+    return statistics.median(seconds), result
+
+
+@dataclass
+class Peer:
+    name: str
+    run: Callable
+    """Takes our result (for its grid) and does the peer's work. This is what is timed."""
+    pair: Callable
+    """Takes our result and the peer's, and gives the two arrays that must agree."""
+    part: int = 1
+    """The peer does one of this many equal parts of the job, and its time is scaled up."""
+    tolerance: float = 1e-3
+    """Of the values' range. XGBoost and woodelf work in single precision."""
+    repeats: int = 1
+
+
+def race(job, ours, *peers, must=1):
+    """Print a line per peer; say whether every ratio and every comparison held."""
+    ours()  # loads the compiled kernels
+    seconds, result = timed(ours, 3)
+    held = True
+    for peer in peers:
+        their_seconds, theirs = timed(lambda peer=peer: peer.run(result), peer.repeats)
+        mine, other = (np.squeeze(np.asarray(side, float)) for side in peer.pair(result, theirs))
+        gap = np.abs(mine - other).max() / np.ptp(other)
+        ratio = their_seconds * peer.part / seconds
+        faults = ["TOO SLOW"] * (ratio < must) + ["VALUES DIFFER"] * (not gap <= peer.tolerance)
+        scaled = f" (ran 1/{peer.part}, scaled)" if peer.part > 1 else ""
+        print(
+            f"| {job} | {seconds:.3g} | {peer.name}{scaled} | {their_seconds * peer.part:.3g} "
+            f"| {ratio:,.1f}x | {must}x | {gap:.0e} {' '.join(faults)}|",
+            flush=True,
+        )
+        held &= not faults
+    return held
+
+
+HEADER = (
+    "| Job | Paribus, s | Peer | Peer, s | Ratio | Must | Largest difference / range |\n"
+    "|---|--:|---|--:|--:|--:|--:|"
+)
