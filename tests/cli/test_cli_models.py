@@ -155,6 +155,7 @@ def test_classes_name_the_outputs_of_a_model_trained_on_codes(run, houses):
     xgboost.XGBClassifier(n_estimators=5).fit(houses[NUMBERS], dear).save_model("m.json")
     houses.assign(kind=np.where(dear, "dear", "cheap")).to_csv("kinds.csv", index=False)
     command = "importance kinds.csv -m m.json -t kind"
+    assert "--classes" in run(command).error()
     table = run(f"{command} --classes cheap --classes dear").table()
     assert table["feature"][0] == "floor area"
     assert table["importance"][0] > 0.3

@@ -143,6 +143,13 @@ def test_every_format_gives_the_same_table(read, tmp_path):
     assert_clean(read(CLEAN.replace(",", "\t"), "DATA.TSV"))
 
 
+def test_missing_markers_apply_to_parquet_too(read, tmp_path):
+    cells = {"n": [1, -999], "text": ["a", "?"], "level": pd.Categorical(["a", "?"])}
+    pd.DataFrame(cells).to_parquet(tmp_path / "data.parquet")
+    frame = read(None, "data.parquet", missing=["?", "-999"])
+    assert frame.isna().to_numpy().tolist() == [[False] * 3, [True] * 3]
+
+
 def test_a_workbook_can_mix_numbers_with_numbers_as_text(read, tmp_path):
     with pd.ExcelWriter(tmp_path / "data.xlsx") as book:
         pd.DataFrame({"notes": ["see next sheet"]}).to_excel(book, sheet_name="a", index=False)

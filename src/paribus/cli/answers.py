@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paribus.cli.clusters import partitions_of
 from paribus.cli.jobs import Job
 from paribus.cli.writing import is_picture, write_picture, write_table
 from paribus.data.arguments import preview
@@ -35,7 +36,7 @@ def write_shap(
         warnings.warn(f"Drew {_DRAWN_ROWS:,} random rows of {len(chosen):,}.", stacklevel=1)
         chosen = np.sort(np.random.default_rng(0).choice(chosen, _DRAWN_ROWS, replace=False))
     some = None if len(chosen) == len(job.rows) else job.X.take(chosen, axis=0)
-    result = job.explainer.shap(some, scale=scale)
+    result: Any = job.explainer.shap(some, scale=scale)
     options = _drawing_options(result, output, drawn)
     if output and is_picture(output):
         write_picture(lambda: _retitled(result.plot(**options), row), output)
@@ -52,14 +53,14 @@ def _write_lazy_shap(
 ) -> None:
     if row is not None:
         raise ValueError("--row needs the table in memory. Leave out --scheduler for one row.")
+    values: Any = job.explainer.shap(scale=scale)
     if is_picture(output):
-        share = min(1.0, _DRAWN_ROWS / len(job.X))
-        sample = job.X.sample(frac=share, random_state=0).compute()
-        warnings.warn(f"Drew {len(sample):,} random rows.", stacklevel=1)
-        write_result(job, job.explainer.shap(sample, scale=scale), output, drawn)
+        sample = values.sample_values(_DRAWN_ROWS)
+        warnings.warn(f"Drew {len(sample):,} random rows of {values.n_rows:,}.", stacklevel=1)
+        write_result(job, sample, output, drawn)
         return
-    frame = job.explainer.shap(scale=scale)
-    write_table((part.compute() for part in frame.partitions), output)
+    _drawing_options(values, output, drawn)
+    write_table(partitions_of(values.to_frame()), output)
 
 
 def _position(rows: Ints, row: int) -> Ints:

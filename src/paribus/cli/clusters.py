@@ -33,11 +33,21 @@ def connected(address: str | None) -> Iterator[Any]:
 
 def open_parquet(inputs: Inputs) -> Any:
     """A lazy frame. The workers read it, so they must see the files at the same path."""
+    if inputs.missing:
+        raise ValueError("--missing does not apply to Parquet on a cluster. Store gaps as nulls.")
     require("pyarrow", "Reading Parquet")
     frame = require("dask.dataframe", "--scheduler").read_parquet(inputs.data.resolve())
     if not len(frame.columns):
         raise ValueError(f"{inputs.data} holds no Parquet files.")
     return frame.reset_index() if frame.index.name else frame
+
+
+def partitions_of(frame: Any) -> Iterator[pd.DataFrame]:
+    """The partitions in order, fetched one per worker at a time."""
+    client, parts = require("distributed", "--scheduler").get_client(), frame.to_delayed()
+    step = max(1, len(client.nthreads()))
+    for start in range(0, len(parts), step):
+        yield from client.compute(parts[start : start + step], sync=True)
 
 
 def sample_to_fit(frame: Any, seed: int) -> pd.DataFrame:

@@ -35,8 +35,7 @@ def run_demo(page: Path) -> None:
         f"A boosted model of diabetes progression after one year, fitted on {len(X_train)} "
         f"patients and explained on {len(X_test)} others."
     )
-    print(origin)
-    print("The first run compiles the tree engine, which can take a minute.", flush=True)
+    print(origin, flush=True)
     explainer = Explainer(model, X_test, y_test, categorical=["sex"], engine="tree")
     print(f"\nEngine       {explainer.engine}")
     print(f"Fit          R-squared is {model.score(X_test, y_test):.2f} on the held-out rows")
@@ -62,7 +61,7 @@ def _findings(explainer: Explainer, X: pd.DataFrame) -> dict[str, str]:
     row = int(shap.predictions[:, 0].argmax())
     cause = int(shap.values[row, :, 0].argmax())
     return {
-        "Importance": f"the model relies most on {', '.join(ranking[:3])}",
+        "Importance": f"the model relies most on {top}, then on {ranking[1]}",
         "PDP": f"as {top} goes from {_ends(average.grid[0])}, the mean prediction goes from "
         f"{_ends(average.values[:, 0])}",
         "ICE": f"for single patients, that change runs from {_ends(np.sort(changes))}",

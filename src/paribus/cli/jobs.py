@@ -13,7 +13,7 @@ from paribus.cli.clusters import connected, open_parquet, sample_to_fit
 from paribus.cli.columns import typed
 from paribus.cli.expectations import expected_by
 from paribus.cli.inputs import Inputs
-from paribus.cli.matching import class_numbers, model_columns, with_model_labels
+from paribus.cli.matching import class_numbers, holds_words, model_columns, with_model_labels
 from paribus.cli.model_files import load_model
 from paribus.cli.names import Names
 from paribus.cli.tables import is_parquet, read_file
@@ -148,6 +148,11 @@ def _for_saved_model(model: Any, frame: Any, roles: _Roles, inputs: Inputs) -> _
     X, index = with_model_labels(X, expected), X.index
     if inputs.classes and y is not None:
         y = class_numbers(y, inputs.classes)
+    elif y is not None and holds_words(y.dtype) and type(model).__name__ == "Booster":
+        raise ValueError(
+            f"The target {roles.target!r} holds text, but this model file knows its classes only "
+            "as 0, 1 and so on. Give the labels in that order, as in --classes no --classes yes."
+        )
     if expected.names:
         X = X.rename(columns=dict(zip(columns, expected.names, strict=True)))
     elif expected.library == "other" and expected.width and isinstance(X, pd.DataFrame):

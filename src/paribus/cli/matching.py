@@ -39,7 +39,7 @@ def model_columns(expected: Expected, available: Sequence[str]) -> list[str]:
 
 def with_model_labels(X: Any, expected: Expected) -> Any:
     """`X`, whose columns are the model's, with labels and dtypes as they were in training."""
-    worded = [name for name in X.columns if _holds_words(X[name].dtype)]
+    worded = [name for name in X.columns if holds_words(X[name].dtype)]
     if expected.library == "other":
         return _respelled(X, worded, expected)
     declared = [X.columns[j] for j in expected.categorical]
@@ -74,7 +74,7 @@ def class_numbers(y: Any, classes: Sequence[str]) -> Any:
     return _mapped(y, {label: classes.index(known) for label, known in positions.items()}, np.int64)
 
 
-def _holds_words(dtype: Any) -> bool:
+def holds_words(dtype: Any) -> bool:
     values = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
     return bool(values.kind in "OSU")
 

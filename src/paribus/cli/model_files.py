@@ -38,7 +38,7 @@ def load_model(path: Path, inputs: Inputs) -> Any:
     except Exception as error:
         cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
         raise ValueError(
-            f"Cannot load {path.name} as a {form} file; if it is of another kind, pass "
+            f"Cannot load {path.name} in the format {form}; if it is of another kind, pass "
             f"--model-format. The cause: {cause}"
         ) from error
 

@@ -49,6 +49,12 @@ def _read_parquet(inputs: Inputs) -> pd.DataFrame:
     except (ValueError, OSError) as error:
         raise ValueError(f"Cannot read {inputs.data} as Parquet: {error}") from error
     frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
+    if inputs.missing:
+        numbers = pd.to_numeric(pd.Series(inputs.missing), errors="coerce").dropna().tolist()
+        for name in frame.select_dtypes("number", exclude="timedelta"):
+            frame[name] = frame[name].mask(frame[name].isin(numbers))
+        for name in frame.select_dtypes("category"):
+            frame[name] = frame[name].mask(frame[name].isin([*inputs.missing, *numbers]))
     return frame.set_axis(frame.index + 1)
 
 

@@ -26,7 +26,7 @@ def render(study: Study, title: str | None, notes: Sequence[str]) -> str:
         lstrip_blocks=True,
     )
     return templates.get_template("page.html").render(
-        title=title or f"What drives the predictions of {study.context.name}",
+        title=title or "What drives the model’s predictions",
         subtitle=(
             f"{study.context.name} · {counted(study.n_rows, 'row')} · "
             f"{counted(len(study.names), 'feature')}"

@@ -23,7 +23,7 @@ class Chart:
 
     title: str
     sentence: str
-    png: str
+    webp: str
     """In base 64."""
     width: int
     height: int
@@ -90,6 +90,5 @@ def chart(
     pixels, (width, depth) = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
     picture = Image.frombytes("RGBA", (width, depth), pixels).convert("RGB")
     file = io.BytesIO()
-    # A palette makes the file a third of the size.
-    picture.quantize(method=Image.Quantize.FASTOCTREE).save(file, "png")
+    picture.save(file, "webp", quality=82, method=2)  # a third of the size of a PNG
     return Chart(title, sentence, base64.b64encode(file.getvalue()).decode(), width, depth)

@@ -3,7 +3,9 @@
 from dataclasses import astuple, dataclass, replace
 
 from paribus.data.dataset import BLOCK_CELLS
+from paribus.data.types import Scale
 from paribus.methods.context import Context
+from paribus.models.linear import is_additive
 
 REPEATS = 3
 _PREDICTIONS = 150_000
@@ -25,16 +27,15 @@ class Sizes:
     def of(cls, context: Context, limit: int | None) -> "Sizes":
         width = len(context.schema.columns)
         fitting = max(200, BLOCK_CELLS // width)
+        scale: Scale = "raw" if context.predictor.link else "response"
         if context.engine.name == "tree":
-            sizes = cls(20_000, max(200, min(20_000, 400_000 // width)), 500, 300, 1_000, 1_000)
-            sizes = (
-                sizes
-                if _trees_are_quick(context)
-                else replace(sizes, explained=200, background=100)
-            )
+            sizes = cls(20_000, max(200, min(20_000, 400_000 // width)), 500, 300, 1_000, 5_000)
+            if not _trees_are_quick(context, scale):
+                sizes = replace(sizes, explained=200, background=100)
         else:
             shuffled = max(30, min(2_000, _PREDICTIONS // (REPEATS * width)))
-            explained = max(5, min(150, _PREDICTIONS // shap_evals(context)))
+            is_linear = is_additive(context.predictor, context.schema, scale)
+            explained = 150 if is_linear else max(5, _PREDICTIONS // shap_evals(context))
             sizes = cls(2_000, shuffled, 150, 60, explained, 100)
         return cls(*(min(size, fitting, limit or size) for size in astuple(sizes)))
 
@@ -44,7 +45,7 @@ def shap_evals(context: Context) -> int:
     return max(1_000, 8 * len(context.schema.columns))
 
 
-def _trees_are_quick(context: Context) -> bool:
-    trees = context.engine.shapley("raw" if context.predictor.link else "response")
+def _trees_are_quick(context: Context, scale: Scale) -> bool:
+    trees = context.engine.shapley(scale)
     players = [(j,) for j in range(len(context.schema.columns))]
-    return trees is not None and trees.seconds(players, 1_000, 1_000, False) < _SHAP_SECONDS
+    return trees is not None and trees.seconds(players, 1_000, 5_000, False) < _SHAP_SECONDS

@@ -72,7 +72,9 @@ class Study:
         """By shuffling where there is y to measure a loss against, else from SHAP values."""
         if self.loss is None:
             return self.shap.importance()
-        return importance(self.on(self.sizes.shuffled), loss=self.loss, n_repeats=REPEATS)
+        # A root has the units of the target, which a reader can judge.
+        loss = "rmse" if self.loss.name == "mean squared error" else self.loss
+        return importance(self.on(self.sizes.shuffled), loss=loss, n_repeats=REPEATS)
 
     @cached_property
     def shap(self) -> ShapValues:
@@ -127,7 +129,12 @@ class Study:
         return np.average(per_row, axis=0, weights=self.table.weights)
 
     @cached_property
+    def background(self) -> Context:
+        """Its rows are those that SHAP values compare with."""
+        return self.on(self.sizes.background)
+
+    @cached_property
     def _shap_plan(self) -> tuple[Game, Plan]:
-        game = read_game(self.on(self.sizes.background), None, None, "auto")
+        game = read_game(self.background, None, None, "auto")
         n_rows = min(self.sizes.explained, self.table.n_rows)
         return game, make_plan(game, n_rows, "auto", shap_evals(self.context))

@@ -48,7 +48,7 @@ def summary_section(study: Study, output: int) -> Section:
         sentence,
         partial(values.beeswarm, max_features=_SWARMS),
         1.7 + 0.36 * len(order),
-        [f"{study.names[j]} (colours)" for j in order],
+        [study.names[j] for j in order],
     )
     cut = f" The chart shows {_SWARMS} of {len(sizes):,} features." if len(sizes) > _SWARMS else ""
     return Section(
@@ -63,14 +63,17 @@ def summary_section(study: Study, output: int) -> Section:
 
 
 def rows_section(study: Study) -> Section:
-    picks = list({(pick.row, pick.output): pick for pick in reversed(_picks(study))}.values())[::-1]
+    picks = _merged([*_by_prediction(study), *_worst(study)])
     values = study.explain(study.table.take(np.array([pick.row for pick in picks])))
+    background = study.background.data.whole("the report")
+    predictions = study.context.predict(background, "response")
+    average = np.average(predictions, axis=0, weights=background.weights)
     return Section(
         "rows",
         "Single rows",
         "Each chart starts at the average prediction and adds what each feature contributes, "
         f"ending at the prediction for that row. {_SCALES.get(values.units, '')}",
-        [_row_card(study, values, place, pick) for place, pick in enumerate(picks)],
+        [_row_card(study, values, place, pick, average) for place, pick in enumerate(picks)],
         basis=(
             f"Chosen among {rows_used(study.table.n_rows, study.n_rows)}. {_against(study)} "
             "Row numbers count from 0."
@@ -79,12 +82,20 @@ def rows_section(study: Study) -> Section:
 
 
 def _against(study: Study) -> str:
-    count = min(study.sizes.background, study.table.n_rows)
+    count = study.background.data.n_rows
     how = "exact" if study.shap.exact else "estimated by sampling"
     return f"Contributions are {how}, against {rows_used(count, study.n_rows)}."
 
 
-def _picks(study: Study) -> list[_Pick]:
+def _merged(picks: list[_Pick]) -> list[_Pick]:
+    """One chart for a row that is notable in several ways."""
+    titles: dict[tuple[int, int], list[str]] = {}
+    for pick in picks:
+        titles.setdefault((pick.row, pick.output), []).append(pick.title)
+    return [_Pick(" / ".join(each), *key) for key, each in titles.items()]
+
+
+def _by_prediction(study: Study) -> list[_Pick]:
     first, is_alone = study.outputs[0], study.context.engine.n_outputs == 1
     order = np.argsort(study.predictions[:, first], kind="stable")
     weight_below = np.cumsum(study.table.weights[order])
@@ -94,15 +105,7 @@ def _picks(study: Study) -> list[_Pick]:
         picks.append(_Pick(title, int(study.predictions[:, k].argmax()), k))
     if is_alone:
         picks.append(_Pick("Lowest", order[0], first))
-    worst = _worst(study)
-    titles = {(pick.row, pick.output): pick.title for pick in worst}
-    both = [
-        _Pick(f"{pick.title}, and {titles[pick.row, pick.output].lower()}", pick.row, pick.output)
-        if (pick.row, pick.output) in titles
-        else pick
-        for pick in picks
-    ]
-    return both + worst
+    return picks
 
 
 def _worst(study: Study) -> list[_Pick]:
@@ -118,20 +121,17 @@ def _worst(study: Study) -> list[_Pick]:
     return [_Pick(t, row, int(misses[row].argmax())) for t, row in zip(titles, rows, strict=False)]
 
 
-def _row_card(study: Study, values: ShapValues, place: int, pick: _Pick) -> Card:
+def _row_card(study: Study, values: ShapValues, place: int, pick: _Pick, average: Floats) -> Card:
     parts = values.values[place, :, pick.output]
     order = np.argsort(-np.abs(parts), kind="stable")[:_STEPS]
     numbers, columns = study.table.rows(np.array([pick.row]))[0], study.context.schema.columns
     own = {j: columns[j].to_values(numbers[[j]])[0] for j in order}
-    predicted = study.predictions[:, pick.output]
-    here, average = apart(predicted[pick.row], study.mean(predicted))
-    sentence = (
-        f"The {study.quantity(pick.output)} is {here}, against an average of {average}."
-        f"{_truth(study, pick)}"
-    )
+    here, usual = apart(study.predictions[pick.row, pick.output], average[pick.output])
+    sentence = f"The {study.quantity(pick.output)} is {here}, against an average of {usual}."
     for verb, sign in (("raised", 1), ("lowered", -1)):
         causes = [f"{named(study.names[j])} = {cell(own[j])}" for j in order if sign * parts[j] > 0]
         sentence += f" It is {verb} most by {listed(causes[:2])}." if causes else ""
+    sentence += _truth(study, pick)
     title = f"{pick.title}: row {study.table.positions[pick.row]:,}"
     picture = chart(
         f"Contributions to the prediction. {title}",

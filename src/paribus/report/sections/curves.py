@@ -18,6 +18,7 @@ from paribus.report.words import apart, cell, named, percent, rows_used, signed
 from paribus.results.effect import Effect
 
 _POINTS = 30
+_BINS = 20
 _LEVELS = 24
 _LINES = 60
 _OUTSIDE = 0.25
@@ -38,12 +39,21 @@ class Curves:
         charted = (name for k in study.outputs for name in study.ranked(k)[: study.n_charted])
         names = list(dict.fromkeys(charted))
         grid = {name: _LEVELS if _is_categorical(study, name) else _POINTS for name in names}
-        levels = {name: _LEVELS for name in names if _is_categorical(study, name)}
+        bins = {name: _bins(study, name) for name in names}
         return cls(
             ice(context, names, grid=grid, rows=study.sizes.curves),
-            ale(context, names, bins=levels or 20),
+            ale(context, names, bins=bins),
             extrapolation(context, names, grid=grid),
         )
+
+
+def _bins(study: Study, name: Name) -> Any:
+    """A feature with few values gets a step between each two, as its ICE curves do."""
+    j = study.names.index(name)
+    column, values = study.context.schema.columns[j], study.table.distribution(j).finite().values
+    if column.is_categorical:
+        return _LEVELS
+    return column.to_values(values) if 2 <= len(values) <= _POINTS else _BINS
 
 
 def feature_anchor(study: Study, name: Name, output: int) -> str:
@@ -78,8 +88,9 @@ def curves_section(study: Study, curves: Curves, output: int) -> Section:
 def _card(study: Study, curves: Curves, name: Name, output: int) -> Card:
     lines, local, outside = curves.ice[name], curves.ale[name], curves.outside[name]
     key, quantity = study.key(output), study.quantity(output)
-    share = float(outside.values.mean()) if outside.values.size else 0.0
-    is_outside = share >= _OUTSIDE
+    # Rare values are left out here, because the grey marks already warn of those.
+    shares = outside.values[outside.counts >= 0.01 * outside.counts.sum(), 0]
+    is_outside = shares.size > 0 and shares.mean() >= _OUTSIDE
     draw = partial(
         lines.plot, output=key, lines=_LINES, extrapolation=outside if is_outside else None
     )
@@ -91,7 +102,7 @@ def _card(study: Study, curves: Curves, name: Name, output: int) -> Card:
             partial(local.plot, output=key),
         ),
     ]
-    warning = _warning(study, name, share) if is_outside else ""
+    warning = _warning(study, outside) if is_outside else ""
     return Card(charts, label(name, 200), feature_anchor(study, name, output), warning)
 
 
@@ -105,12 +116,13 @@ def ice_sentence(effect: Any, output: int, quantity: str) -> str:
         if _is_flat((rows - rows[:, :1]).ravel(), np.abs(rows).max()):
             return f"Over this range, {name} changes no prediction.{_missing(effect, output)}"
         return f"{name} raises some predictions and lowers others, which cancels on average."
-    least, most = apart(mean[low], mean[high])
+    start, end = sorted((low, high))
+    before, after = apart(mean[start], mean[end])
     sentence = (
-        f"With {name} set to {cell(points[low])} in every row, the {quantity} averages {least}; "
-        f"at {cell(points[high])} it averages {most}."
+        f"With {name} set to {cell(points[start])} in every row, the {quantity} averages {before}; "
+        f"at {cell(points[end])} it averages {after}."
     )
-    changes = Distribution.of(rows[:, high] - rows[:, low]).quantiles(np.array([0.1, 0.9]))
+    changes = Distribution.of(rows[:, end] - rows[:, start]).quantiles(np.array([0.1, 0.9]))
     if np.ptp(changes) <= 0.25 * (mean[high] - mean[low]):
         sentence += " Most rows change by about the same amount."
     else:
@@ -123,7 +135,9 @@ def ice_sentence(effect: Any, output: int, quantity: str) -> str:
 
 def ale_sentence(effect: Effect, output: int, quantity: str, is_categorical: bool) -> str:
     name, points, values = named(effect.features[0]), effect.grid[0], effect.values[:, output]
-    if len(points) < 2 or _is_flat(values):
+    if len(points) < 2:
+        return f"These rows cannot show an effect of {name}, because it does not vary."
+    if _is_flat(values):
         return f"Small changes in {name} leave the {quantity} as it is, on average."
     low, high, size = int(values.argmin()), int(values.argmax()), number(np.ptp(values))
     lowest, highest = cell(points[low]), cell(points[high])
@@ -169,18 +183,17 @@ def _missing(effect: Effect, output: int) -> str:
     return f" With the value missing, the average is {number(effect.missing[output])}."
 
 
-def _warning(study: Study, name: Name, share: float) -> str:
-    links, cause = study.associations, ""
-    if name in links.features and len(links.features) > 1:
-        partner = max(
-            (other for other in links.features if other != name),
-            key=lambda other: links[name, other],
-        )
+def _warning(study: Study, outside: Effect) -> str:
+    name, links, cause = outside.features[0], study.associations, ""
+    others = [other for other in links.features if other != name]
+    if name in links.features and others:
+        partner = max(others, key=lambda other: links[name, other])
         if links[name, partner] >= 0.5:
             cause = f", because {named(name)} goes with {named(partner)}"
+    advice = "Prefer the second chart." if len(outside.values) > 2 else "Read both with care."
     return (
-        f"Extrapolation: {percent(share)} of the changed rows behind the first chart are unlike "
-        f"any in the data{cause}. Orange marks where. Prefer the second chart."
+        f"Extrapolation: where the first chart is orange, up to {percent(outside.values.max())} of "
+        f"the changed rows are unlike any in the data{cause}. {advice}"
     )
 
 

@@ -39,8 +39,8 @@ def facts_section(study: Study) -> Section:
         f"{counted(width, 'feature')}: the columns from which the model predicts.{weighted}",
         grids=[features],
         basis=(
-            f"The table describes {rows_used(study.table.n_rows, study.n_rows)}.{cut} Computed by "
-            f"the {context.engine.name} engine: {context.engine_reason.rstrip('.')}."
+            f"The table describes {rows_used(study.table.n_rows, study.n_rows)}.{cut} "
+            f"The {context.engine.name} engine did the work ({context.engine_reason.rstrip('.')})."
         ),
     )
 

@@ -81,7 +81,8 @@ def _scatter(actual: Floats, predicted: Floats, quantity: str, ax: Axes) -> None
 
 
 def _classification(study: Study, truth: Truth) -> _Findings:
-    assert study.table.y is not None and truth.classes is not None
+    assert study.table.y is not None
+    assert truth.classes is not None
     codes, weights = truth.codes(study.table.y), study.table.weights
     is_right = truth.chosen(study.predictions) == codes
     totals = np.bincount(codes, weights, len(truth.classes))
@@ -115,10 +116,10 @@ def _labels(study: Study, truth: Truth) -> _Findings:
     is_right = truth.chosen(study.predictions) == truth.numbers(study.table.y)
     by_label, whole = study.mean(is_right), study.mean(is_right.all(axis=1))
     names = study.context.predictor.outputs
-    sentence = (
-        f"The model gets every label right for {percent(whole)} of the rows. The hardest label is "
-        f"{named(names[by_label.argmin()])}, which is right for {percent(by_label.min())}."
-    )
+    sentence = f"The model gets every label right for {percent(whole)} of the rows."
+    if whole < 1:
+        hardest = named(names[by_label.argmin()])
+        sentence += f" The hardest is {hardest}, which is right for {percent(by_label.min())}."
     hits = _hits("Rows predicted right, by label", sentence, list(map(str, names)), by_label)
     return [(percent(whole), "of rows wholly right")], [hits]
 

@@ -1,5 +1,6 @@
 """Which features matter, and which go together."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,11 +10,15 @@ from paribus.plots.style import number
 from paribus.report.parts import Card, Section, chart
 from paribus.report.sizes import REPEATS
 from paribus.report.study import Study
-from paribus.report.words import counted, listed, named, rows_used
+from paribus.report.words import apart, counted, listed, named, rows_used
 from paribus.results.importance import Importance
 
 _BARS = 20
 _CELLS = 14
+_SHARED = (
+    "Some features go together (see the next section). Each of them can look less important than "
+    "they are as a group, and shuffling one alone makes unrealistic rows."
+)
 
 
 def importance_section(study: Study) -> Section:
@@ -32,16 +37,17 @@ def importance_section(study: Study) -> Section:
     picture = chart(
         "The importance of each feature",
         f"{finding} {_size_of_first(study)}".strip(),
-        partial(result.plot, max_features=_BARS),
-        1.7 + 0.24 * len(shown) + 0.3 * len(result.notes),
+        partial(replace(result, notes=()).plot, max_features=_BARS),
+        1.7 + 0.24 * len(shown),
         shown,
     )
+    is_shared = (np.triu(study.associations.values, 1) >= STRONG).any()
     cut = f" The chart shows the first {_BARS} of {width:,} features." if width > _BARS else ""
     return Section(
         "importance",
         "Which features matter",
         introduction,
-        [Card([picture])],
+        [Card([picture], warning=_SHARED if is_shared else "")],
         finding=finding,
         basis=f"{basis}.{cut}",
     )
@@ -54,13 +60,14 @@ def _clear(result: Importance) -> list[int]:
 
 
 def _leaders(result: Importance) -> str:
-    order = [j for j in np.argsort(-result.values, kind="stable")[:3] if result.values[j] > 0]
-    if not order:
+    if result.values.max() <= 0:
         return "No feature shows any importance on these rows."
-    first, *next_ = (named(result.features[j]) for j in order)
-    sentence = f"The model relies most on {first}" + (f", then on {listed(next_)}" if next_ else "")
-    doubt = "" if order[0] in _clear(result) else ", but these rows are too few to be sure"
-    return f"{sentence}{doubt}."
+    first, clear = int(result.values.argmax()), _clear(result)
+    sentence = f"The model relies most on {named(result.features[first])}"
+    if first not in clear:
+        return f"{sentence}, but these rows are too few to be sure."
+    others = [named(result.features[j]) for j in clear[1:3]]
+    return f"{sentence}, then on {listed(others)}." if others else f"{sentence}."
 
 
 def _size_of_first(study: Study) -> str:
@@ -70,10 +77,9 @@ def _size_of_first(study: Study) -> str:
         return ""
     if study.loss is None:
         return f"On average {first} contributes {number(largest)}, up or down."
-    sentence = (
-        f"Shuffling {first} raises the {study.loss.name} from {number(result.baseline)} to "
-        f"{number(result.baseline + largest)}."
-    )
+    error = result.measure.removeprefix("increase in ")
+    before, after = apart(result.baseline, result.baseline + largest)
+    sentence = f"Shuffling {first} raises the {error} from {before} to {after}."
     if unclear := len(result.features) - len(_clear(result)):
         sentence += f" For {counted(unclear, 'feature')}, the rise is not clearly above zero."
     return sentence

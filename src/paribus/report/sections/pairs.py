@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from paribus.data.types import Name
 from paribus.methods.associations import STRONG
@@ -43,7 +44,7 @@ def pairs_section(study: Study, found: Interactions | None, output: int) -> Sect
     overview = chart(
         "The strength of interactions",
         sentence,
-        partial(found.plot, output=study.key(output), top=_BARS, measure="size"),
+        partial(_bars, found, study.key(output)),
         1.9 + 0.24 * bars,
         [f"{a} × {b}" for a, b in ranked[:_BARS]],
     )
@@ -59,6 +60,11 @@ def pairs_section(study: Study, found: Interactions | None, output: int) -> Sect
         finding=sentence if notable else "",
         basis=f"{basis}.",
     )
+
+
+def _bars(found: Interactions, output: Name, ax: Axes) -> None:
+    found.plot(ax, output=output, top=_BARS, measure="size")
+    ax.xaxis.label.set_text("typical shift of the prediction")
 
 
 def _overall(

@@ -1,0 +1,42 @@
+"""The commands that write a page."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.report.reading import text_of
+
+CORE_ONLY = """
+import socket, sys
+from importlib.machinery import PathFinder
+
+absent = "xgboost lightgbm catboost polars pyarrow openpyxl skops dask distributed shap".split()
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name in absent else find(name, *rest)
+socket.socket.connect = None
+
+from paribus.cli import main
+sys.exit(main(["demo"]))
+"""
+
+
+def test_the_demo_needs_no_optional_package_and_no_network(tmp_path):
+    options = {"cwd": tmp_path, "env": {**os.environ, "PARIBUS_TRACEBACK": "1"}, "text": True}
+    done = subprocess.run([sys.executable, "-c", CORE_ONLY], capture_output=True, **options)
+    assert done.returncode == 0, done.stderr
+    found = dict(line.split(maxsplit=1) for line in done.stdout.splitlines() if line)
+    assert found["Engine"] == "tree"
+    assert {"Importance", "PDP", "ICE", "ALE", "SHAP"} <= set(found)
+    assert "body mass index" in found["Importance"]
+    (page,) = tmp_path.iterdir()
+    assert page.stat().st_size < 2_000_000
+    assert "What each feature does" in text_of(page)
+
+
+def test_a_report_without_a_model_says_how_it_was_fitted(run, shared):
+    outcome = run("report -t cnt --max-features 1 -o bikes.html", shared / "data/hour.csv")
+    assert outcome.out == "Wrote bikes.html\n"
+    text = text_of(Path("bikes.html"))
+    for words in ("What drives the predicted cnt", "held out", "'instant'", "--drop casual"):
+        assert words in text
