@@ -22,12 +22,13 @@ def ranked_bars(
     notes: Sequence[str] = (),
     origin: float = 0.0,
     max_bars: int = 20,
+    max_letters: int = 36,
 ) -> Axes:
     """Bars from `origin` to the largest values, with 95% intervals where there are errors."""
     shown = np.argsort(-values, kind="stable")[:max_bars]
     if len(shown) < len(values):
         notes = [f"The largest {len(shown)} of {len(values):,}.", *notes]
-    labels = [style.label(names[j], 36) for j in shown]
+    labels = [style.label(names[j], max_letters) for j in shown]
     note = "\n".join(fill(line, 72) for line in notes)
     height = 1.25 + 0.28 * len(shown) + 0.16 * len(note.splitlines())
     ax = style.axes_for(ax, 5.6 + 0.075 * max(map(len, labels)), height)

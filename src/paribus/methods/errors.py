@@ -1,0 +1,173 @@
+"""Error analysis: the worst rows, what misled the model there, and where the loss sits."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from paribus.data.arguments import whole_number
+from paribus.data.dataset import Table
+from paribus.data.types import Array, Bools, Floats
+from paribus.methods import row_losses
+from paribus.methods.context import Context
+from paribus.methods.contributions import contributions
+from paribus.methods.losses import resolve_loss
+from paribus.methods.moments import Moments
+from paribus.methods.segments import Finder, Segment
+from paribus.methods.shap import read_game
+from paribus.methods.truth import Truth
+from paribus.models.links import sigmoid
+from paribus.results.errors import Errors, Share
+
+_SEARCH_ROWS = 100_000
+_SEARCH_CELLS = 2**24
+
+
+def errors(
+    context: Context,
+    *,
+    top: int = 100,
+    loss: Any = None,
+    groups: Any = None,
+    max_evals: int | None = None,
+) -> Errors:
+    """The worst-predicted rows, what pushed each the wrong way, and where the loss is high.
+
+    It needs y, preferably of rows that the model was not trained on. It predicts every row once
+    and explains the worst. Ranges and levels of one or two features are reported only where their
+    loss is too high for chance, allowing for all that were tried.
+
+    Parameters
+    ----------
+    top : int
+        How many of the worst rows to list and explain.
+    loss : str or callable, optional
+        As in `importance`, but it must have a value for each row, which "roc_auc" has not.
+    groups, max_evals : optional
+        As in `shap`, for the explanations of the worst rows.
+
+    Returns
+    -------
+    Errors
+        `to_frame()` lists the rows, worst first; `segments()` and `ranges()` say where the loss is.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from paribus import Explainer
+    >>> X = pd.DataFrame({"age": range(20, 80)})
+    >>> y = X["age"].where(X["age"] < 65, 0)
+    >>> result = Explainer(lambda rows: rows["age"], X, y).errors()
+    >>> int(result.rows[0]), result.segments()["segment"][0]
+    (59, 'age > 64')
+    """
+    top = whole_number("top", top)
+    table, chosen = context.data.whole("errors"), resolve_loss(context, loss, "errors")
+    if chosen.per_row is None:
+        raise ValueError(
+            f"errors needs a loss for each row, but {chosen.name!r} scores all rows together. "
+            "Try 'mse', 'mae', 'log_loss', 'error_rate' or a function that returns one per row."
+        )
+    game, truth = read_game(context, None, groups, "auto"), chosen.truth
+    counted = np.flatnonzero(table.weights > 0)
+    table = table if len(counted) == table.n_rows else table.take(counted)
+    assert table.y is not None
+    y, predictions = table.y, context.predict(table, "response")
+    losses = chosen.finite(chosen.per_row(y, predictions))
+    misses = residuals(truth, y, predictions)
+    worst = np.lexsort((-np.linalg.norm(misses, axis=1), -losses))[:top]
+    shap = contributions(game, table.take(worst), max_evals)
+    directions = _wrong_way(truth, y[worst], predictions[worst])
+    classifies = truth.classes is not None or truth.is_multilabel
+    wrong = row_losses.error_rate(truth, y, predictions) > 0 if classifies else None
+    searched = replace(table, origin=None).sample(_search_rows(table), context.seed)
+    finder = Finder.of(searched)
+    segments, ranges = finder.find(losses[searched.positions])
+    ledger = _Ledger(finder, table, losses)
+    return Errors(
+        rows=table.positions[worst],
+        losses=losses[worst],
+        features=shap.features,
+        pushes=np.einsum("ngk,nk->ng", shap.values, directions),
+        shap=shap,
+        measure="mean squared error" if chosen.is_root else chosen.name,
+        mean_loss=float(np.average(losses, weights=table.weights)),
+        misclassified=None if wrong is None else table.positions[wrong],
+        _outcomes=_outcomes(truth, y[worst], predictions[worst], context.predictor.outputs),
+        _segments=ledger.in_turn(segments),
+        _ranges=tuple(share for each in ranges for share in ledger.in_turn([each])[:-1]),
+        _searched=searched.n_rows,
+        **context.provenance("response", table.n_rows),
+    )
+
+
+def residuals(truth: Truth, y: Array, predictions: Floats) -> Floats:
+    """`(n, k)`: the prediction less the truth. Decision scores are first squeezed into 0 to 1."""
+    is_score = truth.units == "decision score"
+    return (sigmoid(predictions) if is_score else predictions) - truth.numbers(y)
+
+
+def _wrong_way(truth: Truth, y: Array, predictions: Floats) -> Floats:
+    """`(n, k)`: the direction of each row's error; among classes, from the true to its rival."""
+    if truth.classes is not None:
+        wanted = truth.numbers(y)
+        if truth.n_outputs == 1:
+            return 1 - 2 * wanted
+        rival = np.where(wanted > 0, -np.inf, predictions).argmax(axis=1)
+        return np.asarray((rival[:, None] == np.arange(truth.n_outputs)) - wanted)
+    misses = residuals(truth, y, predictions)
+    size = np.linalg.norm(misses, axis=1, keepdims=True)
+    return np.asarray(misses / np.where(size > 0, size, 1))
+
+
+def _outcomes(truth: Truth, y: Array, predictions: Floats, outputs: Any) -> dict[str, Array]:
+    """The columns that set the truth beside the prediction; of several targets, the worst."""
+    if truth.classes is not None:
+        labels = np.fromiter(truth.classes, object)[truth.chosen(predictions)]
+        columns = {"y": y, "prediction": labels}
+        if truth.has_probabilities:
+            columns["probability_of_y"] = truth.chance_of(y, predictions)[:, 0]
+        return columns
+    if truth.n_outputs == 1:
+        return {"y": y, "prediction": predictions[:, 0]}
+    worst = np.arange(len(y)), np.abs(residuals(truth, y, predictions)).argmax(axis=1)
+    names = np.fromiter(outputs, object)[worst[1]]
+    return {"output": names, "y": y[worst], "prediction": predictions[worst]}
+
+
+def _search_rows(table: Table) -> int:
+    return min(_SEARCH_ROWS, max(2_000, _SEARCH_CELLS // len(table.schema.columns)))
+
+
+class _Ledger:
+    """Measures segments on all rows, with their weights."""
+
+    def __init__(self, finder: Finder, table: Table, losses: Floats) -> None:
+        self.finder, self.table, self.losses = finder, table, losses
+
+    def in_turn(self, segments: list[Segment]) -> tuple[Share, ...]:
+        """Each segment without the rows of those before it, and then all other rows."""
+        left, shares = np.ones(self.table.n_rows, dtype=bool), []
+        for segment in segments:
+            inside = left & self.finder.members(segment, self.table)
+            features = tuple(self.table.schema.names[each.feature] for each in segment.conditions)
+            share = self._share(self.finder.describe(segment), features, inside, left & ~inside)
+            if share.loss > share.loss_elsewhere:  # the search counts rows; weights may disagree
+                shares.append(share)
+                left &= ~inside
+        return (*shares, self._share("all other rows" if shares else "all rows", (), left, ~left))
+
+    def _share(self, name: str, features: tuple[Any, ...], inside: Bools, others: Bools) -> Share:
+        weights = self.table.weights
+        own, rest = (Moments.of(self.losses[rows], weights[rows]) for rows in (inside, others))
+        total = float(weights @ self.losses)
+        return Share(
+            segment=name,
+            features=features,
+            n_rows=int(own.count),
+            loss=float(own.mean),
+            std_error=float(own.std_error),
+            loss_elsewhere=float(rest.mean),
+            share_of_rows=float(own.weight / weights.sum()),
+            share_of_loss=float(own.weight * own.mean) / total if total else np.nan,
+        )

@@ -1,0 +1,97 @@
+"""The result of `unusual_rows`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.arguments import whole_number
+from paribus.data.types import Floats
+from paribus.results.ranked_rows import RankedRows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class UnusualRows(RankedRows):
+    """Rows ranked by how unusual their SHAP values are.
+
+    Attributes
+    ----------
+    rows : ndarray of shape (n,)
+        Positions in X, most unusual first.
+    scores : ndarray of shape (n,)
+        The distance to the most similar rows, in standard deviations. Compare it with the median.
+    features : tuple
+        The features and groups, in column order.
+    shares : ndarray of shape (n, features)
+        Each feature's share of the squared score.
+    shap : ShapValues
+        The SHAP values of `rows`: `result.shap.waterfall(0)` draws the most unusual.
+    """
+
+    scores: Floats
+    shares: Floats
+    _total: int
+
+    def to_frame(self) -> pd.DataFrame:
+        """One line per row: `row`, `score` and the three features that make it most unusual.
+
+        Each has the columns `feature_1`, `value_1` and `share_1`, and so on.
+        """
+        return self._first(len(self.rows))
+
+    def plot(self, ax: "Axes | None" = None, *, row: int | None = None, top: int = 10) -> "Axes":
+        """Draw the highest scores with the features behind them, or one row's shares.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+            Where to draw; new axes by default.
+        row : int, optional
+            A position in X that is among `rows`.
+        top : int
+            How many rows to draw.
+        """
+        from paribus.plots import style
+        from paribus.plots.ranking import ranked_bars
+
+        if row is not None:
+            return self._plot_row(ax, row, 100 * self.shares, "What is unusual", "share (%)")
+        labels = []
+        for position, shares in zip(
+            self.rows[: whole_number("top", top)], self.shares, strict=False
+        ):
+            main = [j for j in np.argsort(-shares)[:2] if shares[j] > shares.max() / 3]
+            names = ", ".join(style.label(self.features[j], 20) for j in main)
+            labels.append(f"row {position:,}" + f": {names}" * bool(main))
+        return ranked_bars(
+            ax,
+            labels,
+            self.scores[:top],
+            title=self._title(),
+            xlabel="distance to the most similar rows (standard deviations)",
+            notes=self._notes(),
+            max_bars=top,
+            max_letters=60,
+        )
+
+    def _first(self, count: int) -> pd.DataFrame:
+        columns = {"row": self.rows[:count], "score": self.scores[:count]}
+        return pd.DataFrame(columns | self._leading(self.shares[:count], "share"))
+
+    def _notes(self) -> list[str]:
+        part = [f"Only {self.n_rows:,} of {self._total:,} rows were ranked; see rows=."]
+        median = f"The median row scores {np.median(self.scores):.3g}."
+        return [median, *part * (self.n_rows < self._total), *self._estimated()]
+
+    def _title(self) -> str:
+        return "Unusual rows"
+
+    def _heading(self) -> str:
+        return "\n".join([super()._heading(), *self._notes()])
+
+    def _preview(self) -> pd.DataFrame:
+        return self._first(10).iloc[:, :8]
