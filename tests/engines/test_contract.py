@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from paribus.engines.contract import Sweep
 from paribus.engines.generic import engine as generic
-from paribus.engines.tree import averages
+from paribus.engines.tree import engine as tree_engine
+from paribus.engines.tree import paths
 from paribus.models.links import SOFTMAX
 from tests.engines.random_forests import (
     N_FEATURES,
@@ -28,7 +29,7 @@ def _small_batches():
     """So that small cases cross the boundaries of predict calls and of batches of trees."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(generic, "CALL_ROWS", 150)
-        patch.setattr(averages, "_BATCH_NODES", 16)
+        patch.setattr(paths, "_BATCH_NODES", 16)
         yield
 
 
@@ -62,8 +63,11 @@ def test_curves_and_their_sums(seed, link, scale, sizes, weighted):
         )
 
 
+@pytest.mark.parametrize("as_deep_trees", [False, True])
 @given(seeds, links, scales, st.sampled_from([1, 40, 200]))
-def test_predictions_and_swaps(seed, link, scale, n_rows):
+def test_predictions_and_swaps(monkeypatch, as_deep_trees, seed, link, scale, n_rows):
+    if as_deep_trees:
+        monkeypatch.setattr(tree_engine, "MAX_SWAP_NODES", 0)
     rng = np.random.default_rng(seed)
     *_, engines = random_engines(rng, link)
     rows, *donors = random_values(rng, (3, n_rows, N_FEATURES))
@@ -113,3 +117,12 @@ def test_training_curves_follow_free_splits_and_average_the_others(seed, feature
                 tree, 0, encoded, free
             )
     close(engine.training_curves(rows[0], [Sweep(features, points)])[0], truth)
+
+
+def test_more_rows_than_one_bitset_holds():
+    rng = np.random.default_rng(3)
+    *_, (tree, plain) = random_engines(rng)
+    rows, donor = random_values(rng, (2, 2100, N_FEATURES))
+    sweeps, weights = [Sweep((0,), random_values(rng, (3, 1)))], rng.random(2100)
+    close(*(list(each.swapped(rows, [donor], GROUPS, "raw")) for each in (tree, plain)))
+    close(*(each.curve_sums(rows, weights, sweeps, "raw") for each in (tree, plain)))

@@ -160,14 +160,38 @@ def mixed_rows(
 
 
 def encoded_points(
-    sweep: Sweep, row: Floats, encode: Callable[[Floats], Floats], columns: Ints
-) -> Floats:
-    """`(G, len(columns))`: a sweep's points in the encoded columns that its features own."""
-    encoded = np.empty((len(sweep.points), len(columns)))
-    size = max(1, BLOCK_CELLS // len(row))
-    for start in range(0, len(encoded) if len(columns) else 0, size):
-        points = sweep.points[start : start + size]
-        rows = np.tile(row, (len(points), 1))
-        rows[:, sweep.features] = points
-        encoded[start : start + size] = encode(rows)[:, columns]
-    return encoded
+    sweeps: Sequence[Sweep], row: Floats, encode: Callable[[Floats], Floats], owner: Ints
+) -> list[Floats]:
+    """Each sweep's points in the encoded columns that its features own, in ascending order.
+
+    Sweeps of different features share their rows, and so one call of a pipeline.
+    """
+    found = {}
+    size = max(1, BLOCK_CELLS // max(len(row), len(owner)))
+    for together in _disjoint_runs(sweeps):
+        parts: list[list[Floats]] = [[] for _ in together]
+        owned = [np.isin(owner, sweep.features) for sweep in together]
+        longest = max(1, *(len(sweep.points) for sweep in together))
+        for start in range(0, longest, size):
+            rows = np.tile(row, (min(size, longest - start), 1))
+            pieces = [sweep.points[start : start + size] for sweep in together]
+            for sweep, piece in zip(together, pieces, strict=True):
+                rows[: len(piece), sweep.features] = piece
+            encoded = encode(rows)
+            for part, piece, columns in zip(parts, pieces, owned, strict=True):
+                part.append(encoded[: len(piece), columns])
+        found.update(zip(together, map(np.concatenate, parts), strict=True))
+    return [found[sweep] for sweep in sweeps]
+
+
+def _disjoint_runs(sweeps: Sequence[Sweep]) -> Iterator[list[Sweep]]:
+    run: list[Sweep] = []
+    taken: set[int] = set()
+    for sweep in sweeps:
+        if taken.intersection(sweep.features):
+            yield run
+            run, taken = [], set()
+        run.append(sweep)
+        taken.update(sweep.features)
+    if run:
+        yield run

@@ -1,6 +1,6 @@
 """The generic engine behind a column-wise pipeline: it encodes once and swaps encoded columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
-from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.dataset import Table
 from paribus.data.schema import Schema
 from paribus.data.types import Floats, Ints, Scale
 from paribus.engines.contract import Sweep, encoded_points
@@ -49,28 +49,12 @@ class EncodedEngine(GenericEngine):
     def call(self, encoded: Floats, scale: Scale) -> Floats:
         return self._rest.predict(self._form.write(encoded), scale)
 
-    def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:
-        self._encode_together([sweep for sweep in sweeps if sweep not in self._points], rows[0])
-        return super().curves(rows, sweeps, scale)
-
-    def points(self, sweep: Sweep, row: Floats) -> Floats:
-        if sweep not in self._points:
-            columns = self._columns(sweep.features)
-            self._points[sweep] = encoded_points(sweep, row, self.encode, columns)
-        return self._points[sweep]
-
-    def _encode_together(self, sweeps: Sequence[Sweep], row: Floats) -> None:
-        """Sweeps of different features can share their rows, and so one call of the pipeline."""
-        lone = {s.features[0]: s for s in sweeps if len(s.features) == 1 and len(s.points)}
-        count = max((len(sweep.points) for sweep in lone.values()), default=0)
-        if not 0 < count * max(len(row), len(self.owner)) <= BLOCK_CELLS:
-            return
-        rows = np.tile(row, (count, 1))
-        for j, sweep in lone.items():
-            rows[:, j] = np.resize(sweep.points, count)
-        encoded = self.encode(rows)
-        for j, sweep in lone.items():
-            self._points[sweep] = encoded[: len(sweep.points), self.owner == j]
+    def points(self, sweeps: Sequence[Sweep], row: Floats) -> list[Floats]:
+        new = [sweep for sweep in sweeps if sweep not in self._points]
+        self._points.update(
+            zip(new, encoded_points(new, row, self.encode, self.owner), strict=True)
+        )
+        return [self._points[sweep] for sweep in sweeps]
 
     @cached_property
     def _points(self) -> WeakKeyDictionary[Sweep, Floats]:

@@ -58,14 +58,14 @@ class GenericEngine(Engine):
             out[columns] = points[part].T[:, :, None]
 
         stacks = (
-            _Stack(len(s.points), partial(fill, self._columns(s.features), self.points(s, rows[0])))
-            for s in sweeps
+            _Stack(len(points), partial(fill, self._columns(sweep.features), points))
+            for sweep, points in zip(sweeps, self.points(sweeps, rows[0]), strict=True)
         )
         return (each.swapaxes(0, 1) for each in self._predict_stacks(stacks, len(rows), scale))
 
-    def points(self, sweep: Sweep, row: Floats) -> Floats:
-        """A sweep's points in the columns that its features own, in ascending column order."""
-        return sweep.points[:, np.argsort(sweep.features)]
+    def points(self, sweeps: Sequence[Sweep], row: Floats) -> list[Floats]:
+        """Each sweep's points in the columns that its features own, in ascending order."""
+        return [sweep.points[:, np.argsort(sweep.features)] for sweep in sweeps]
 
     def swapped(
         self, rows: Floats, donors: Sequence[Floats], groups: Groups, scale: Scale

@@ -3,15 +3,27 @@
 They are written in LLVM's portable vector form, so they run on any processor.
 """
 
+from math import prod
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from paribus.data.types import Array
+
 WORD = 64
 
 _I1, _I32, _I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type[np.float64 | np.uint64]) -> Array:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    size = prod(shape)
+    spare = np.zeros(size + 8, dtype)
+    start = -spare.ctypes.data % 64 // 8
+    return spare[start : start + size].reshape(shape)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -1,7 +1,7 @@
 """The tree engine: it answers from the forest itself, and never calls the model."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,16 +11,23 @@ from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.contract import Engine, ExactShapley, Sweep, encoded_points, mixed_rows
-from paribus.engines.tree.averages import MAX_TREE_NODES, score_sums
+from paribus.engines.tree.averages import score_sums
 from paribus.engines.tree.covers import cover_scores
 from paribus.engines.tree.curves import curve_scores
+from paribus.engines.tree.deep_swaps import deep_swapped_scores
 from paribus.engines.tree.index import SplitIndex, Splits
 from paribus.engines.tree.points import Points, make_points
-from paribus.engines.tree.routing import BLOCK_ROWS, raw_scores, route
-from paribus.engines.tree.splits import by_column
+from paribus.engines.tree.routing import raw_scores, route
+from paribus.engines.tree.rowsets import SET_ROWS
+from paribus.engines.tree.splits import by_column, side_by_side
 from paribus.engines.tree.swaps import swapped_scores
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel
+
+# Bitsets cost a step per node, and lists a step per row and level. Past these sizes of the largest
+# tree, lists are quicker.
+MAX_SWAP_NODES = 10_000
+MAX_SUM_NODES = 100_000
 
 
 class TreeEngine(Engine):
@@ -37,7 +44,7 @@ class TreeEngine(Engine):
         width = max(len(self.schema.columns), len(self.trees.encoding.owner))
         results = (held or per_row) * self.n_outputs
         cells_per_row = max(width, results, len(self.trees.forest.output))
-        return max(1, min(BLOCK_ROWS, BLOCK_CELLS // cells_per_row))
+        return max(1, min(SET_ROWS, BLOCK_CELLS // cells_per_row))
 
     def predict(self, rows: Floats, scale: Scale) -> Floats:
         return self._on_scale(raw_scores(self.trees.forest, self._encode(rows)), scale)
@@ -45,25 +52,24 @@ class TreeEngine(Engine):
     def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:
         forest, columns = self.trees.forest, by_column(self._encode(rows))
         routes = route(forest, columns, len(rows))
-        for sweep in sweeps:
-            scores = curve_scores(forest, columns, routes, *self._prepared(sweep, rows[0]))
-            yield self._on_scale(scores.T, scale)
+        for splits, points in self._prepared(sweeps, rows[0]):
+            yield self._on_scale(curve_scores(forest, columns, routes, splits, points).T, scale)
 
     def swapped(
         self, rows: Floats, donors: Sequence[Floats], groups: Groups, scale: Scale
     ) -> Iterator[Floats]:
-        forest, columns = self.trees.forest, by_column(self._encode(rows))
-        routes = route(forest, columns, len(rows))
-        others = [self._encode(donor).T for donor in donors]
-        for group in groups:
-            splits = self._index.splits(group)
-            own = columns[splits.columns]
-            scores = np.empty((len(donors), len(rows), self.n_outputs))
-            for other, out in zip(others, scores, strict=True):
-                columns[splits.columns, : len(rows)] = other[splits.columns]
-                out[:] = swapped_scores(forest, routes, splits, columns).T
-            columns[splits.columns] = own
-            yield self._on_scale(scores, scale)
+        find = swapped_scores if self._largest_tree <= MAX_SWAP_NODES else deep_swapped_scores
+        own, others = self._encode(rows), [self._encode(donor) for donor in donors]
+        blocks = [
+            (by_column(own[part]), len(own[part]), side_by_side([each[part] for each in others]))
+            for part in _parts(len(rows), SET_ROWS)
+        ]
+        cells = max(len(donors) * len(rows) * self.n_outputs, own.shape[1])
+        for batch in _parts(len(groups), max(1, BLOCK_CELLS // 2 // cells)):
+            splits = [self._index.splits(group) for group in groups[batch]]
+            found = [find(self.trees.forest, *block, splits) for block in blocks]
+            for scores in found[0] if len(found) == 1 else np.concatenate(found, axis=-1):
+                yield self._on_scale(scores.swapaxes(1, 2), scale)
 
     def coalitions(
         self,
@@ -77,25 +83,33 @@ class TreeEngine(Engine):
         owner, size = self.trees.encoding.owner, self.block_rows(1)
         mixed = mixed_rows(self._encode(rows), self._encode(donors), pairs, present, groups, owner)
         scores = np.empty((len(pairs), self.n_outputs))
-        for start in range(0, len(pairs), size):
-            part = slice(start, start + size)
+        for part in _parts(len(pairs), size):
             scores[part] = raw_scores(self.trees.forest, mixed(part))
         return self._on_scale(scores, scale)
 
     def sums_are_fast(self, scale: Scale) -> bool:
-        largest_tree = np.diff(self.trees.forest.roots).max()
-        return self._is_sum_of_leaves(scale) and bool(largest_tree <= MAX_TREE_NODES)
+        return self._is_sum_of_leaves(scale) and self._largest_tree <= MAX_SUM_NODES
 
     def curve_sums(
         self, rows: Floats, weights: Floats, sweeps: Sequence[Sweep], scale: Scale
     ) -> list[Floats]:
         if not self.sums_are_fast(scale):
             return super().curve_sums(rows, weights, sweeps, scale)
-        prepared = [self._prepared(sweep, rows[0]) for sweep in sweeps]
-        return score_sums(self.trees.forest, by_column(self._encode(rows)), weights, prepared)
+        forest, encoded, prepared = (
+            self.trees.forest,
+            self._encode(rows),
+            self._prepared(sweeps, rows[0]),
+        )
+        parts = (
+            score_sums(forest, by_column(encoded[part]), weights[part], prepared)
+            for part in _parts(len(rows), SET_ROWS)
+        )
+        return [reduce(np.add, sums) for sums in zip(*parts, strict=True)]
 
     def training_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
-        return [cover_scores(self.trees.forest, self._prepared(sweep, row)[1]) for sweep in sweeps]
+        return [
+            cover_scores(self.trees.forest, points) for _, points in self._prepared(sweeps, row)
+        ]
 
     def shapley(self, scale: Scale) -> ExactShapley | None:
         from paribus.engines.tree.shapley import TreeShapley
@@ -121,10 +135,18 @@ class TreeEngine(Engine):
         """Every block meets the same sweeps, and a pipeline is slow to encode them."""
         return WeakKeyDictionary()
 
-    def _prepared(self, sweep: Sweep, row: Floats) -> tuple[Splits, Points]:
-        if sweep not in self._sweeps:
+    def _prepared(self, sweeps: Sequence[Sweep], row: Floats) -> list[tuple[Splits, Points]]:
+        new = [sweep for sweep in sweeps if sweep not in self._sweeps]
+        encoded = encoded_points(new, row, self._encode, self.trees.encoding.owner)
+        for sweep, values in zip(new, encoded, strict=True):
             splits = self._index.splits(sweep.features)
-            encoded = encoded_points(sweep, row, self._encode, splits.columns)
-            points = make_points(encoded, splits, len(self.trees.encoding.owner))
-            self._sweeps[sweep] = splits, points
-        return self._sweeps[sweep]
+            self._sweeps[sweep] = splits, make_points(values, splits)
+        return [self._sweeps[sweep] for sweep in sweeps]
+
+    @cached_property
+    def _largest_tree(self) -> int:
+        return int(np.diff(self.trees.forest.roots).max())
+
+
+def _parts(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]

@@ -14,8 +14,18 @@ class Splits(NamedTuple):
     """Ascending, so tree by tree and parents first."""
     trees: Ints
     """The tree of each node."""
+    tops: Ints
+    """Those of the nodes that have none of the others above them."""
+    top_trees: Ints
     columns: Ints
     """The encoded columns of the features."""
+    slot: Ints
+    """By encoded column: its place in `columns`, or -1."""
+
+    def tops_in(self, first: int, stop: int) -> tuple[Ints, Ints]:
+        """The topmost splits of some trees, and the tree of each."""
+        start, end = self.top_trees.searchsorted((first, stop)).tolist()
+        return self.tops[start:end], self.top_trees[start:end]
 
 
 class SplitIndex:
@@ -26,6 +36,7 @@ class SplitIndex:
         self._nodes = inner[order]
         self._starts = np.searchsorted(feature[order], np.arange(n_features + 1))
         self._tree = np.repeat(np.arange(len(forest.output)), np.diff(forest.roots))
+        self._last = _last_descendants(forest)
         self._owner = owner
 
     def splits(self, features: Sequence[int]) -> Splits:
@@ -34,4 +45,16 @@ class SplitIndex:
             nodes, owned = parts[0], self._owner == features[0]
         else:
             nodes, owned = np.sort(np.concatenate(parts)), np.isin(self._owner, features)
-        return Splits(nodes, self._tree[nodes], np.flatnonzero(owned))
+        covered_to = np.maximum.accumulate(np.append(-1, self._last[nodes]))[:-1]
+        tops, columns = nodes[nodes > covered_to], np.flatnonzero(owned)
+        slot = np.full(len(owned), -1, np.int32)
+        slot[columns] = np.arange(len(columns))
+        return Splits(nodes, self._tree[nodes], tops, self._tree[tops], columns, slot)
+
+
+def _last_descendants(forest: Forest) -> Ints:
+    """By node, its rightmost leaf: a subtree is the nodes from its top to that one."""
+    last = np.where(forest.right < 0, np.arange(len(forest.right)), forest.right)
+    for _ in range(int(forest.depth.max()).bit_length()):  # each round doubles the steps taken
+        last = last[last]
+    return last

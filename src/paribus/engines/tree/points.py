@@ -27,16 +27,11 @@ class Points(NamedTuple):
     """The set of all points."""
 
 
-def make_points(encoded: Floats, splits: Splits, n_columns: int) -> Points:
+def make_points(encoded: Floats, splits: Splits) -> Points:
     """From the `(G, len(splits.columns))` encoded values of the points."""
-    slot = np.full(n_columns, -1, np.int32)
-    slot[splits.columns] = np.arange(len(splits.columns))
-    return Points(len(encoded), by_column(encoded), slot, full_set(len(encoded)))
-
-
-def full_set(size: int) -> Words:
-    bits = np.arange(size + -size % WORD) < size
-    return np.packbits(bits, bitorder="little").view("<u8")
+    values = by_column(encoded)
+    everything = np.packbits(np.arange(values.shape[1]) < len(encoded), bitorder="little")
+    return Points(len(encoded), values, splits.slot, everything.view("<u8"))
 
 
 def new_sets(forest: Forest, n_words: int) -> Words:

@@ -10,11 +10,9 @@ import numpy as np
 
 from paribus.data.types import Floats, Ints
 from paribus.engines.tree.compiling import kernel, step
+from paribus.engines.tree.rowsets import SET_ROWS
 from paribus.engines.tree.splits import by_column, partition
 from paribus.models.forest import Forest
-
-BLOCK_ROWS = 2048
-"""Enough rows to fill the lists at depth 6, few enough to stay in the processor's cache."""
 
 
 class Routes(NamedTuple):
@@ -33,8 +31,8 @@ class Routes(NamedTuple):
 def raw_scores(forest: Forest, encoded: Floats) -> Floats:
     """`(n, k)` sums of the forest for `(n, q)` encoded rows."""
     parts = [np.empty((len(forest.base), 0))]
-    for start in range(0, len(encoded), BLOCK_ROWS):
-        block = encoded[start : start + BLOCK_ROWS]
+    for start in range(0, len(encoded), SET_ROWS):
+        block = encoded[start : start + SET_ROWS]
         parts.append(_base_scores(forest, len(block)))
         rows = np.arange(len(block), dtype=np.uint32)
         _add_trees(forest, by_column(block), rows, new_stack(forest), parts[-1])

@@ -3,10 +3,12 @@
 Kernels take encoded rows by column: a C-ordered `(columns, rows)` array.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from paribus.data.types import Floats, Ints
-from paribus.engines.tree.bits import WORD, at_most, at_most_or_nan
+from paribus.engines.tree.bits import WORD, aligned_zeros, at_most, at_most_or_nan
 from paribus.engines.tree.compiling import step
 from paribus.models.forest import Forest
 
@@ -15,9 +17,15 @@ _NAN_LEFT, _NAN_RIGHT, _BY_LEVEL = range(3)
 
 def by_column(encoded: Floats) -> Floats:
     """`(n, q)` as `(q, n)`, padded with zeros to whole words of rows."""
-    n_rows, n_columns = encoded.shape
-    columns = np.zeros((n_columns, n_rows + -n_rows % WORD))
-    columns[:, :n_rows] = encoded.T
+    return side_by_side([encoded])[:, 0]
+
+
+def side_by_side(tables: Sequence[Floats]) -> Floats:
+    """Several `(n, q)` tables as one `(q, tables, n)` array, padded likewise."""
+    n_rows, n_columns = tables[0].shape
+    columns = aligned_zeros((n_columns, len(tables), n_rows + -n_rows % WORD), np.float64)
+    for position, table in enumerate(tables):
+        columns[:, position, :n_rows] = table.T
     return columns
 
 

@@ -1,74 +1,129 @@
 """Scores of rows in which a few columns have changed: the kernel of importance and ALE.
 
-A tree's answer changes only if a split on the row's own path now sends it the other way. From
-the first such split the row descends anew:
+The rows at each topmost split on those columns descend again, as a bitset. Only those that come to
+another leaf than before are touched one by one:
 
-    new score = own score + sum over those trees of (new leaf - own leaf)
+    new score = own score + sum over trees of (new leaf - own leaf)
 """
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from paribus.data.types import Floats, Ints
+from paribus.data.types import Floats, Ints, Words
+from paribus.engines.tree.bits import aligned_zeros
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.index import Splits
-from paribus.engines.tree.routing import Routes, add_subtree, new_stack
-from paribus.engines.tree.splits import select
+from paribus.engines.tree.paths import (
+    Paths,
+    Walk,
+    decide,
+    first_row,
+    new_walk,
+    push_children,
+    traced,
+)
+from paribus.engines.tree.rowsets import WORDS, assign, assign_without, drop_lowest
 from paribus.models.forest import Forest
 
 
-def swapped_scores(forest: Forest, routes: Routes, splits: Splits, changed: Floats) -> Floats:
-    """`(k, n)` scores of `changed`: the routed columns, with those of `splits` replaced."""
-    n_rows = routes.scores.shape[1]
-    changes = np.zeros_like(routes.scores)
-    left_tree = np.full(n_rows, -1, np.int32)
-    scratch = np.empty(n_rows, np.uint32)
-    _add_changes(forest, routes, splits, changed, left_tree, scratch, new_stack(forest), changes)
-    return routes.scores + changes
+class _Swap(NamedTuple):
+    slot: Ints
+    """By encoded column: its place in `values`, or -1 where it keeps its own."""
+    values: Floats
+    """`(swapped columns, donors, rows)`."""
+    changes: Floats
+    """`(donors, k, rows)`."""
+
+
+def swapped_scores(
+    forest: Forest, columns: Floats, n_rows: int, donors: Floats, groups: Sequence[Splits]
+) -> Floats:
+    """`(groups, donors, k, n)` scores of up to `SET_ROWS` rows; `donors` is `(q, donors, rows)`."""
+    own = np.repeat(forest.base[:, None], n_rows, axis=1)
+    changes = np.zeros((len(groups), donors.shape[1], *own.shape))
+    swaps = [
+        _Swap(splits.slot, _columns(donors, splits.columns), out)
+        for splits, out in zip(groups, changes, strict=True)
+    ]
+    walk, goes_left = new_walk(forest), aligned_zeros((WORDS,), np.uint64)
+    for paths in traced(forest, columns, n_rows):
+        leaves = np.empty((paths.stop - paths.first, n_rows), np.uint32)
+        _find_leaves(forest, paths, walk.rows[0], leaves, own)
+        for splits, swap in zip(groups, swaps, strict=True):
+            tops, trees = splits.tops_in(paths.first, paths.stop)
+            if len(tops):
+                _add_changes(forest, paths, leaves, tops, trees, swap, walk, goes_left)
+    changes += own
+    return changes
+
+
+def _columns(donors: Floats, columns: Ints) -> Floats:
+    return donors[columns[0] : columns[0] + 1] if len(columns) == 1 else donors[columns]
+
+
+@kernel
+def _find_leaves(forest: Forest, paths: Paths, rows: Words, leaves: Ints, scores: Floats) -> None:
+    """Note each row's leaf in each tree, and add it to the row's score."""
+    for tree in range(paths.first, paths.stop):
+        leaf = leaves[tree - paths.first]
+        for node in range(forest.roots[tree], forest.roots[tree + 1]):
+            if forest.right[node] >= 0:
+                continue
+            filled = assign(rows, paths.reaches[node - paths.offset])
+            while filled:
+                while filled:
+                    row, filled = first_row(rows, filled)
+                    leaf[row] = node
+                filled = drop_lowest(rows)
+        for w in range(forest.value.shape[1]):
+            out = scores[forest.output[tree] + w]
+            for row in range(len(out)):  # type: ignore[assignment]
+                out[row] += forest.value[leaf[row], w]
 
 
 @kernel
 def _add_changes(
     forest: Forest,
-    routes: Routes,
-    splits: Splits,
-    changed: Floats,
-    left_tree: Ints,
-    scratch: Ints,
-    stack: Ints,
-    changes: Floats,
+    paths: Paths,
+    leaves: Ints,
+    tops: Ints,
+    trees: Ints,
+    swap: _Swap,
+    walk: Walk,
+    goes_left: Words,
 ) -> None:
-    for i in range(len(splits.nodes)):
-        node, tree = splits.nodes[i], splits.trees[i]
-        if routes.start[node] == routes.stop[node]:
-            continue
-        values = changed[forest.column[node]]
-        for side in range(2):
-            to_left = side == 0
-            old, new = (forest.right[node], node + 1) if to_left else (node + 1, forest.right[node])
-            rows = routes.order[tree, routes.start[old] : routes.stop[old]]
-            count = select(forest, node, values, rows, to_left, scratch)
-            count = _keep_first_departures(tree, scratch[:count], left_tree)
-            _remove_own_leaves(forest, routes, tree, scratch[:count], changes)
-            add_subtree(forest, changed, tree, new, scratch[:count], stack, changes)
+    for i in range(len(tops)):
+        own_leaf, output = leaves[trees[i] - paths.first], forest.output[trees[i]]
+        for donor in range(len(swap.changes)):
+            walk.nodes[0] = tops[i]
+            size = int(assign(walk.rows[0], paths.reaches[tops[i] - paths.offset]) != 0)
+            while size:
+                size -= 1
+                node = walk.nodes[size]
+                at = node - paths.offset
+                if forest.right[node] < 0:
+                    for w in range(forest.value.shape[1]):
+                        newcomers = walk.rows[size + 1]
+                        filled = assign_without(newcomers, walk.rows[size], paths.reaches[at])
+                        out = swap.changes[donor, output + w]
+                        _add_leaf(forest, node, w, own_leaf, newcomers, filled, out)
+                elif swap.slot[forest.column[node]] >= 0:
+                    values = swap.values[swap.slot[forest.column[node]], donor]
+                    decide(forest, node, values, goes_left)
+                    size = push_children(forest, node, goes_left, walk, size)
+                else:
+                    size = push_children(forest, node, paths.goes_left[at], walk, size)
 
 
 @step
-def _keep_first_departures(tree: int, rows: Ints, left_tree: Ints) -> int:
-    """Drop the rows that already left their path higher up in this tree, and mark the rest."""
-    count = np.uint64(0)
-    for i in range(len(rows)):
-        rows[count] = row = rows[i]
-        count += np.uint64(left_tree[row] != tree)
-        left_tree[row] = tree
-    return int(np.int64(count))
-
-
-@step
-def _remove_own_leaves(
-    forest: Forest, routes: Routes, tree: int, rows: Ints, changes: Floats
+def _add_leaf(
+    forest: Forest, leaf: int, w: int, own_leaf: Ints, rows: Words, filled: np.uint64, out: Floats
 ) -> None:
-    leaf = routes.leaf[tree]
-    for w in range(forest.value.shape[1]):
-        out = changes[forest.output[tree] + w]
-        for i in range(len(rows)):
-            out[rows[i]] -= forest.value[leaf[rows[i]], w]
+    value = forest.value[leaf, w]
+    while filled:
+        while filled:
+            row, filled = first_row(rows, filled)
+            out[row] += value - forest.value[own_leaf[row], w]
+        filled = drop_lowest(rows)
