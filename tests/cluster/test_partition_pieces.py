@@ -180,3 +180,11 @@ def test_parquet_and_importance_together_explain_each_row_once(tmp_path, monkeyp
     _, importance = dask.compute(written, values.importance(compute=False))
     assert len(explained) == LAZY.npartitions
     assert importance["x"] == pytest.approx(pd.read_parquet(tmp_path)["x"].abs().mean())
+
+
+def test_shap_values_line_up_with_the_frame_that_they_explain():
+    frame = dd.from_pandas(TABLE, npartitions=4).query("x < 2 or x > 3")  # one partition is empty
+    values = Explainer(lambda rows: rows["x"], frame).shap()
+    assert values.divisions == frame.divisions
+    both = frame.assign(effect=values["x"]).compute()
+    assert_allclose(both["effect"], both["x"] - both["x"].mean())

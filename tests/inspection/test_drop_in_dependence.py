@@ -119,6 +119,15 @@ def test_default_curve_is_the_right_features_when_a_category_is_not_first():
     assert np.ptp(curve) > 7
 
 
+def test_a_forests_probability_is_exactly_zero_where_scikit_learns_is():
+    model = ensemble.RandomForestClassifier(10, random_state=0).fit(X, TARGETS["three"])
+    found, expected = (
+        module.partial_dependence(model, X, [0], kind="individual", grid_resolution=20).individual
+        for module in (ours, theirs)
+    )
+    assert_allclose(found, expected, rtol=1e-12, atol=0)
+
+
 def test_recursion_gives_every_output_of_a_forest():
     model = DecisionTreeRegressor(max_depth=3).fit(X[:, :1], TARGETS["pair"])
     result = ours.partial_dependence(model, X[:, :1], [0], grid_resolution=6)

@@ -25,7 +25,7 @@ def bind_partitioned(
 ) -> tuple[Partitioned, Engine, str, ClusterRunner]:
     """The dataset, the engine, the reason for it, and the runner. Few rows reach this process."""
     runner = ClusterRunner(active_client() if client is None else client, progress)
-    pieces = pieces_of(X, y, sample_weight)
+    pieces, divisions = pieces_of(X, y, sample_weight)
     found = survey(runner.client, pieces)
     schema, witnesses = whole_schema(
         runner.client, pieces, X, found.witnesses, categorical, feature_names
@@ -35,18 +35,18 @@ def bind_partitioned(
     chosen, reason = bind(model, witnesses, y, read_table(witnesses, None, None, schema), engine)
     has_y, is_weighted = y is not None, sample_weight is not None
     data = Partitioned(
-        runner.client, schema, pieces, found.sizes, found.empty_index, has_y, is_weighted
+        runner.client, schema, pieces, divisions, found.sizes, found.empty_index, has_y, is_weighted
     )
     return data, chosen, reason, runner
 
 
 def read_partitioned(client: Any, X: Any, schema: Schema) -> Partitioned:
     """Another Dask frame with the columns of `schema`; its own schema adds its new levels."""
-    pieces = pieces_of(X)
+    pieces, divisions = pieces_of(X)
     found = survey(client, pieces)
     if not sum(found.sizes):
         raise ValueError("X is empty: it has no rows.")
     rows = found.witnesses
     schema.including(rows).read(rows)  # absent columns and wrong kinds of value show here
     wider = widened_schema(client, pieces, schema)
-    return Partitioned(client, wider, pieces, found.sizes, found.empty_index)
+    return Partitioned(client, wider, pieces, divisions, found.sizes, found.empty_index)

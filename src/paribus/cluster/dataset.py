@@ -31,6 +31,7 @@ class Partitioned:
     client: Any
     schema: Schema
     pieces: list[Any]
+    divisions: Any
     sizes: list[int]
     empty_index: pd.Index
     """The form of the frame's index."""
@@ -56,8 +57,8 @@ class Partitioned:
     def whole(self, purpose: str) -> Table:
         raise ValueError(
             f"{purpose} needs its rows in memory, but X is a Dask frame of {self.n_rows:,} rows. "
-            "Pass rows=1000 for a seeded sample where the method takes it, or explain a part of X "
-            "as a pandas frame."
+            "Pass rows=1000 for a seeded sample if the method takes that. Otherwise give it a part "
+            "of X as a pandas frame, such as X.sample(frac=0.01).compute()."
         )
 
     def each(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:

@@ -40,8 +40,11 @@ def _size(piece: Piece) -> int:
     return int(sizeof([piece.X, piece.y, piece.sample_weight]))
 
 
-def pieces_of(X: Any, y: Any = None, sample_weight: Any = None) -> list[Any]:
-    """Lazy pieces. They come from one query, so a file is read, or a shuffle made, only once."""
+def pieces_of(X: Any, y: Any = None, sample_weight: Any = None) -> tuple[list[Any], Any]:
+    """Lazy pieces, and the divisions of their index.
+
+    They come from one query, so that a shuffle in it leaves X and y in the same order.
+    """
     for argument, given in (("y", y), ("sample_weight", sample_weight)):
         if given is not None and not isinstance(given, dd.Series | dd.DataFrame):
             raise TypeError(
@@ -54,7 +57,8 @@ def pieces_of(X: Any, y: Any = None, sample_weight: Any = None) -> list[Any]:
                 f"{_REMEDY}"
             )
     joined = dd.map_partitions(_piece, X, y, sample_weight, meta=X, enforce_metadata=False)
-    return list(joined.to_delayed())
+    planned = joined.optimize()  # this can join small partitions
+    return list(planned.to_delayed(optimize_graph=False)), planned.divisions
 
 
 def _piece(X: pd.DataFrame, y: Any, sample_weight: Any) -> Piece:

@@ -58,11 +58,13 @@ class _Job:
         index = self.data.empty_index
         meta = pd.DataFrame(np.empty((0, len(names))), index, names)
         fill = dask.delayed(partial(_to_pandas, meta.columns, base))
-        return dd.from_delayed([fill(part) for part in self.parts], meta, verify_meta=False)
+        filled, empty = map(fill, self.parts), dask.delayed(meta)
+        partitions = [next(filled) if size else empty for size in self.data.sizes]
+        return dd.from_delayed(partitions, meta, self.data.divisions, verify_meta=False)
 
 
 class ShapFrame(dd.DataFrame):  # type: ignore[misc]
-    """SHAP values as a lazy Dask frame: the index of X, and one column per feature.
+    """SHAP values as a lazy Dask frame: the index and partitions of X, and one column per feature.
 
     With several outputs the columns are named ``"feature|output"``. Nothing is computed until a
     result is asked for, as by ``to_parquet``, and each request computes the values anew.
@@ -91,7 +93,7 @@ class ShapFrame(dd.DataFrame):  # type: ignore[misc]
         game, plan = job.game, job.plan
         super().__init__(job.frame(job.names(game.names), None).expr)
         # Plain assignment would overwrite a column of the same name.
-        vars(self).update(
+        self.__dict__.update(
             game.context.provenance(game.scale, job.data.n_rows),
             features=game.names,
             base_values=plan.base.copy(),

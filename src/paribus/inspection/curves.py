@@ -66,7 +66,8 @@ def compute(
 ) -> list[Any]:
     """One result per panel. Panels of the same quantity share a pass over the rows."""
     response = prediction_method(estimator, response_method)
-    recursive, brute = [], []
+    recursive: list[int] = []
+    brute: list[int] = []
     for place, panel in enumerate(panels):
         walks = uses_recursion(estimator, panel.features, method, panel.kind, table.is_weighted)
         (recursive if walks else brute).append(place)
@@ -124,26 +125,47 @@ def _by_averaging(context: Context, scale: Scale, panels: list[Panel]) -> list[A
         for place, panel in enumerate(panels)
         if panel.kind != "average"
     }
-    task = partial(_block_sums, sweeps, scale, lines)
+    noise = _rounding_noise(engine)
+    task = partial(_block_sums, sweeps, scale, lines, noise)
     sums = context.sum(task, engine.block_rows(sum(sizes), max(sizes)), "partial dependence")
     weight = table.weights.sum()
-    return [panel.bunch(sums[i] / weight, lines.get(i)) for i, panel in enumerate(panels)]
+    return [
+        panel.bunch(_cleaned(sums[i] / weight, noise), lines.get(i))
+        for i, panel in enumerate(panels)
+    ]
 
 
 def _block_sums(
-    sweeps: list[Sweep], scale: Scale, lines: dict[int, Floats], engine: Engine, block: Block
+    sweeps: list[Sweep],
+    scale: Scale,
+    lines: dict[int, Floats],
+    noise: float,
+    engine: Engine,
+    block: Block,
 ) -> dict[int, Floats]:
     """Each sweep's weighted sum of curves. It also fills this block's rows of `lines`."""
-    sums = {}
+    sums: dict[int, Floats] = {}
     if plain := [place for place in range(len(sweeps)) if place not in lines]:
         found = engine.curve_sums(block.rows, block.weights, [sweeps[i] for i in plain], scale)
         sums.update(zip(plain, found, strict=True))
     if lines:
         curves = engine.curves(block.rows, [sweeps[place] for place in lines], scale)
         for place, each in zip(lines, curves, strict=True):
-            lines[place][:, block.positions] = each.transpose(2, 0, 1)
+            lines[place][:, block.positions] = _cleaned(each, noise).transpose(2, 0, 1)
             sums[place] = np.einsum("n,ngk->gk", block.weights, each)
     return sums
+
+
+def _rounding_noise(engine: Engine) -> float:
+    """What can be left of leaves that cancel, such as a forest's probability just below 0."""
+    if not isinstance(engine, TreeEngine) or engine.trees.link is not None:
+        return 0.0
+    forest = engine.trees.forest
+    return 1e-14 * float(np.ptp(forest.value)) * len(forest.output)
+
+
+def _cleaned(values: Floats, noise: float) -> Floats:
+    return np.where(np.abs(values) < noise, 0.0, values) if noise else values
 
 
 def _sweeps(context: Context, panels: list[Panel]) -> tuple[Context, list[Sweep]]:

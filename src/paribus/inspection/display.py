@@ -166,7 +166,7 @@ def _read_kinds(kind: str | Sequence[str], entries: list[tuple[int, ...]]) -> li
 
 
 def _check_drawing(ax: Any, subsample: Any, n_panels: int) -> None:
-    if np.iterable(ax) and np.size(ax) != n_panels:
+    if np.ndim(ax) and np.size(ax) != n_panels:
         raise ValueError(f"Expected ax to have {n_panels} axes, got {np.size(ax)}.")
     if is_whole(subsample):
         if subsample < 1:

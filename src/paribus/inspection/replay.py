@@ -104,7 +104,7 @@ class Replayer:
 
     def _labels(self, scores: Floats, rows: Callable[[Ints], Floats]) -> Array:
         estimator, shares = self.context.predictor.model, self._probabilities(scores)
-        labels = np.asarray(estimator.classes_)[shares.argmax(axis=1)]
+        labels: Array = np.asarray(estimator.classes_)[shares.argmax(axis=1)]
         leaders = shares >= shares.max(axis=1, keepdims=True) - _CLOSE_CALL
         # Rounding decides a close call, so the model itself must make it.
         close = np.flatnonzero(leaders.sum(axis=1) > 1)
