@@ -17,13 +17,13 @@ def blend(first: Floats, second: Floats, table: Table, folds: Ints, loss: Loss) 
     def curve(rows: Ints) -> Floats:
         a, b, truth = first[rows], second[rows], y[rows]
         own = None if weights is None else weights[rows]
-        return np.array([loss.total(truth, b + w * (a - b), own) for w in BLEND_WEIGHTS])
+        return np.array([loss.total(truth, w * a + (1 - w) * b, own) for w in BLEND_WEIGHTS])
 
     held_out = np.empty_like(first)
     for fold in np.unique(folds):
         own = folds == fold
         weight = BLEND_WEIGHTS[curve(np.flatnonzero(~own)).argmin()]
-        held_out[own] = second[own] + weight * (first[own] - second[own])
+        held_out[own] = weight * first[own] + (1 - weight) * second[own]
     losses, total = curve(np.arange(table.n_rows)), loss.total(y, held_out, weights)
     alone, better = min((losses[-1], first), (losses[0], second), key=lambda pair: pair[0])
     error = np.nan

@@ -146,7 +146,7 @@ def _effects(
     lineup: Lineup, tables: Mapping[Name, Table], features: list[Name], scale: Scale
 ) -> dict[tuple[Name, Name], Any]:
     """By feature and model, the partial dependence of each model that sees the feature."""
-    effects = {}
+    effects: dict[tuple[Name, Name], Any] = {}
     for model, context in lineup.contexts.items():
         own = dict(zip(lineup.features[model], context.schema.names, strict=True))
         if seen := [feature for feature in features if feature in own]:

@@ -71,8 +71,8 @@ def blanked(table: Table, kept: Bools, like: Table) -> Table:
         numbers.eliminate_zeros()
         return replace(table, numbers=numbers)
     numbers = table.numbers.copy()
-    for j in np.flatnonzero(~kept):
-        finite = like.distribution(int(j)).finite()
+    for j in np.flatnonzero(~kept).tolist():
+        finite = like.distribution(j).finite()
         numbers[:, j] = finite.quantiles(np.array(0.5)) if len(finite.values) else like.column(j)[0]
     return replace(table, numbers=numbers)
 

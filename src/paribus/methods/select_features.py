@@ -182,7 +182,7 @@ class _Elimination:
             self.advance(1)
             yield kept, fitted, loss
             if following:
-                groups = [self.groups[g] for g in kept]
+                groups = [self.groups[g] for g in kept.tolist()]
                 values = _importance(fitted, blanked(ranking, columns, fitting), groups, loss)
                 order = np.argsort(-_beyond_stronger(values, groups, links), kind="stable")
                 kept = np.sort(kept[order[:following]])

@@ -25,6 +25,11 @@ class Blend(NamedTuple):
     curve: Floats
     """The loss on all rows at each of `BLEND_WEIGHTS`."""
 
+    @property
+    def is_clear(self) -> bool:
+        """Whether the gain is more than chance and rounding."""
+        return bool(self.gain > np.fmax(2 * self.gain_error, 1e-9 * abs(self.loss)))
+
 
 class Pair(NamedTuple):
     a: Name
@@ -179,7 +184,7 @@ class Comparison(Result):
         how = "exact" if all(each.exact for each in self.shap.values()) else "estimated"
         lines = [super()._heading(), f"SHAP values ({how}) and effects use {len(shap):,} rows."]
         a, b, *_, blend = self._pairs[0]
-        if blend is not None and blend.gain > 2 * np.nan_to_num(blend.gain_error):
+        if blend is not None and blend.is_clear:
             lines.append(
                 f"Best blend: {blend.weight:.0%} {a} + {1 - blend.weight:.0%} {b}, with a held-out "
                 f"{self.measure} of {blend.loss:.4g} against {blend.loss + blend.gain:.4g} alone."

@@ -139,4 +139,4 @@ class Errors(RankedRows):
         return "\n".join([f"Errors ({facts}; {self.engine} engine)", *notes])
 
     def _preview(self) -> pd.DataFrame:
-        return self.to_frame().loc[:9, :"push_1"]  # type: ignore[misc]
+        return self.to_frame().loc[:9, :"push_1"]
