@@ -80,12 +80,15 @@ def random_engines(rng, link=None):
         for _ in range(rng.integers(1, 5))
     ]
     base = rng.normal(size=k)
+    return trees, base, engines_for(trees, base, link)
 
+
+def engines_for(trees, base, link=None):
     def score(rows):
         return walk(trees, base, rows)
 
     respond = (lambda rows: link.respond(score(rows))) if link else score
-    predictor = Predictor(None, respond, tuple(range(k)), link=link, score=score)
+    predictor = Predictor(None, respond, tuple(range(len(base))), link=link, score=score)
     schema = Schema.of(np.zeros((1, N_FEATURES)))
     model = TreeModel(flatten(trees, base), WithNegatedFirst(), link)
-    return trees, base, (TreeEngine(predictor, schema, model), GenericEngine(predictor, schema))
+    return TreeEngine(predictor, schema, model), GenericEngine(predictor, schema)

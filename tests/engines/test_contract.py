@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 
 from paribus.engines.contract import Sweep
 from paribus.engines.generic import engine as generic
+from paribus.engines.tree import decisions
 from paribus.engines.tree import engine as tree_engine
-from paribus.engines.tree import paths
+from paribus.models.forest import Tree
 from paribus.models.links import SOFTMAX
 from tests.engines.random_forests import (
     N_FEATURES,
     WithNegatedFirst,
+    engines_for,
     next_node,
     random_engines,
     random_values,
@@ -29,7 +31,7 @@ def _small_batches():
     """So that small cases cross the boundaries of predict calls and of batches of trees."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(generic, "CALL_ROWS", 150)
-        patch.setattr(paths, "_BATCH_NODES", 16)
+        patch.setattr(decisions, "_BATCH_NODES", 16)
         yield
 
 
@@ -126,3 +128,26 @@ def test_more_rows_than_one_bitset_holds():
     sweeps, weights = [Sweep((0,), random_values(rng, (3, 1)))], rng.random(2100)
     close(*(list(each.swapped(rows, [donor], GROUPS, "raw")) for each in (tree, plain)))
     close(*(each.curve_sums(rows, weights, sweeps, "raw") for each in (tree, plain)))
+
+
+@given(seeds)
+def test_a_column_with_many_thresholds(seed):
+    """Past 64 thresholds, rows are placed by a search."""
+    rng = np.random.default_rng(seed)
+    cuts = np.append(rng.normal(size=rng.integers(100, 200)), [-np.inf, np.inf][: rng.integers(3)])
+    stumps = [
+        Tree(
+            *np.array([[1, -1, -1], [2, -1, -1], [1, 0, 0]]),
+            threshold=np.full(3, cut),
+            missing_left=rng.random(3) < 0.5,
+            value=rng.normal(size=(3, 1)),
+            cover=np.ones(3),
+        )
+        for cut in rng.choice(cuts, 300)
+    ]
+    engine, _ = engines_for(stumps, np.zeros(1))
+    rows, donor = rng.choice([*cuts, *cuts + 1e-9, np.nan, np.inf, -np.inf], (2, 70, N_FEATURES))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(decisions, "_BATCH_NODES", 10_000)
+        found = list(engine.swapped(rows, [donor], [(0,), (1,)], "raw"))
+    close(found, [[engine.predictor.predict(each, "raw")] for each in (rows, donor)])

@@ -12,15 +12,20 @@ import numpy as np
 
 from paribus.data.types import Floats, Ints, Words
 from paribus.engines.tree.compiling import kernel, step
+from paribus.engines.tree.decisions import Batch
 from paribus.engines.tree.index import Splits
-from paribus.engines.tree.paths import Paths, Walk, first_row, new_walk, push_children, traced
+from paribus.engines.tree.paths import Paths, Walk, first_row, new_walk, push_children, trace
 from paribus.engines.tree.points import Points, add_steps, copy_set, is_free, keep_side, new_sets
 from paribus.engines.tree.rowsets import assign, count, drop_lowest
 from paribus.models.forest import Forest
 
 
 def score_sums(
-    forest: Forest, columns: Floats, weights: Floats, sweeps: Sequence[tuple[Splits, Points]]
+    forest: Forest,
+    batches: Sequence[Batch],
+    columns: Floats,
+    weights: Floats,
+    sweeps: Sequence[tuple[Splits, Points]],
 ) -> list[Floats]:
     """For each sweep, `(G, k)`: the weighted sum of the raw scores of up to `SET_ROWS` rows."""
     own = forest.base * weights.sum()
@@ -28,11 +33,12 @@ def score_sums(
     steps = [np.zeros((len(own), points.size + 1)) for _, points in sweeps]
     point_sets = [new_sets(forest, len(points.everything)) for _, points in sweeps]
     walk = new_walk(forest)
-    for paths in traced(forest, columns, len(weights)):
+    for batch in batches:
+        paths = trace(forest, batch, columns, len(weights))
         totals = np.empty((len(paths.reaches), forest.value.shape[1]))
         _find_totals(forest, paths, uneven, walk.rows[0], totals, own)
         for (splits, points), sets, out in zip(sweeps, point_sets, steps, strict=True):
-            tops, trees = splits.tops_in(paths.first, paths.stop)
+            tops, trees = splits.tops_in(batch.first, batch.stop)
             if len(tops):
                 _add_changes(forest, paths, tops, trees, points, uneven, totals, walk, sets, out)
     return [own + np.cumsum(each[:, :-1], axis=1).T for each in steps]
@@ -43,10 +49,10 @@ def _find_totals(
     forest: Forest, paths: Paths, weights: Floats, scratch: Words, totals: Floats, own: Floats
 ) -> None:
     """Sum each node's rows' weighted leaf values, and add the roots' totals to `own`."""
-    for tree in range(paths.first, paths.stop):
+    for tree in range(paths.batch.first, paths.batch.stop):
         root = forest.roots[tree]
         for node in range(forest.roots[tree + 1] - 1, root - 1, -1):
-            at, right = node - paths.offset, forest.right[node] - paths.offset
+            at, right = node - paths.batch.offset, forest.right[node] - paths.batch.offset
             if forest.right[node] < 0:
                 assign(scratch, paths.reaches[at])
                 weight = _take_weight(scratch, weights)
@@ -56,7 +62,7 @@ def _find_totals(
                 for w in range(totals.shape[1]):
                     totals[at, w] = totals[at + 1, w] + totals[right, w]
         for w in range(totals.shape[1]):
-            own[forest.output[tree] + w] += totals[root - paths.offset, w]
+            own[forest.output[tree] + w] += totals[root - paths.batch.offset, w]
 
 
 @step
@@ -88,7 +94,7 @@ def _add_changes(
 ) -> None:
     """Replace each topmost free split's own total by its sum at every point."""
     for i in range(len(tops)):
-        at, tree = tops[i] - paths.offset, trees[i]
+        at, tree = tops[i] - paths.batch.offset, trees[i]
         for w in range(totals.shape[1]):
             steps[forest.output[tree] + w, 0] -= totals[at, w]
         walk.nodes[0] = tops[i]
@@ -105,7 +111,8 @@ def _add_changes(
             if is_free(forest, points, node):
                 size = _divide_points(forest, node, points, walk, point_sets, size)
             else:
-                size = push_children(forest, node, paths.goes_left[node - paths.offset], walk, size)
+                question = paths.batch.question[node - paths.batch.offset]
+                size = push_children(forest, node, paths.answers[question, 0], walk, size)
 
 
 @step

@@ -18,10 +18,10 @@ WORD = 64
 _I1, _I32, _I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type[np.float64 | np.uint64]) -> Array:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
+def aligned_empty(shape: tuple[int, ...], dtype: type[np.float64 | np.uint64]) -> Array:
+    """An array that starts on a cache line, so that no vector load straddles two."""
     size = prod(shape)
-    spare = np.zeros(size + 8, dtype)
+    spare = np.empty(size + 8, dtype)
     start = -spare.ctypes.data % 64 // 8
     return spare[start : start + size].reshape(shape)
 

@@ -1,7 +1,7 @@
 """The tree engine: it answers from the forest itself, and never calls the model."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -14,6 +14,7 @@ from paribus.engines.contract import Engine, ExactShapley, Sweep, encoded_points
 from paribus.engines.tree.averages import score_sums
 from paribus.engines.tree.covers import cover_scores
 from paribus.engines.tree.curves import curve_scores
+from paribus.engines.tree.decisions import Batch, make_batches
 from paribus.engines.tree.deep_swaps import deep_swapped_scores
 from paribus.engines.tree.index import SplitIndex, Splits
 from paribus.engines.tree.points import Points, make_points
@@ -28,6 +29,9 @@ from paribus.models.tree_model import TreeModel
 # tree, lists are quicker.
 MAX_SWAP_NODES = 10_000
 MAX_SUM_NODES = 100_000
+
+_DONORS_AT_ONCE = 8
+"""Each donor needs a bitset for every question of a batch."""
 
 
 class TreeEngine(Engine):
@@ -58,18 +62,22 @@ class TreeEngine(Engine):
     def swapped(
         self, rows: Floats, donors: Sequence[Floats], groups: Groups, scale: Scale
     ) -> Iterator[Floats]:
-        find = swapped_scores if self._largest_tree <= MAX_SWAP_NODES else deep_swapped_scores
-        own, others = self._encode(rows), [self._encode(donor) for donor in donors]
-        blocks = [
-            (by_column(own[part]), len(own[part]), side_by_side([each[part] for each in others]))
-            for part in _parts(len(rows), SET_ROWS)
-        ]
+        forest, own = self.trees.forest, self._encode(rows)
+        find = partial(deep_swapped_scores, forest)
+        if self._largest_tree <= MAX_SWAP_NODES:
+            find = partial(swapped_scores, forest, self._batches)
+        others = [self._encode(donor) for donor in donors]
         cells = max(len(donors) * len(rows) * self.n_outputs, own.shape[1])
-        for batch in _parts(len(groups), max(1, BLOCK_CELLS // 2 // cells)):
-            splits = [self._index.splits(group) for group in groups[batch]]
-            found = [find(self.trees.forest, *block, splits) for block in blocks]
-            for scores in found[0] if len(found) == 1 else np.concatenate(found, axis=-1):
-                yield self._on_scale(scores.swapaxes(1, 2), scale)
+        for some in _parts(len(groups), max(1, BLOCK_CELLS // 2 // cells)):
+            splits = [self._index.splits(tuple(group)) for group in groups[some]]
+            scores = np.empty((len(splits), len(donors), self.n_outputs, len(rows)))
+            for part in _parts(len(rows), SET_ROWS):
+                columns = by_column(own[part])
+                for few in _parts(len(donors), _DONORS_AT_ONCE):
+                    values = side_by_side([each[part] for each in others[few]])
+                    scores[:, few, :, part] = find(columns, len(own[part]), values, splits)
+            for each in scores:
+                yield self._on_scale(each.swapaxes(1, 2), scale)
 
     def coalitions(
         self,
@@ -101,7 +109,7 @@ class TreeEngine(Engine):
             self._prepared(sweeps, rows[0]),
         )
         parts = (
-            score_sums(forest, by_column(encoded[part]), weights[part], prepared)
+            score_sums(forest, self._batches, by_column(encoded[part]), weights[part], prepared)
             for part in _parts(len(rows), SET_ROWS)
         )
         return [reduce(np.add, sums) for sums in zip(*parts, strict=True)]
@@ -139,9 +147,13 @@ class TreeEngine(Engine):
         new = [sweep for sweep in sweeps if sweep not in self._sweeps]
         encoded = encoded_points(new, row, self._encode, self.trees.encoding.owner)
         for sweep, values in zip(new, encoded, strict=True):
-            splits = self._index.splits(sweep.features)
+            splits = self._index.splits(tuple(sweep.features))
             self._sweeps[sweep] = splits, make_points(values, splits)
         return [self._sweeps[sweep] for sweep in sweeps]
+
+    @cached_property
+    def _batches(self) -> list[Batch]:
+        return make_batches(self.trees.forest, len(self.trees.encoding.owner))
 
     @cached_property
     def _largest_tree(self) -> int:

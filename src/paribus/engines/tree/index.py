@@ -1,12 +1,14 @@
 """Finding the splits that test some features: the only places where changing them matters."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from paribus.data.types import Ints
 from paribus.models.forest import Forest
+
+_REMEMBERED = 256
+"""Every block asks for the same groups of features."""
 
 
 class Splits(NamedTuple):
@@ -38,8 +40,15 @@ class SplitIndex:
         self._tree = np.repeat(np.arange(len(forest.output)), np.diff(forest.roots))
         self._last = _last_descendants(forest)
         self._owner = owner
+        self._known: dict[tuple[int, ...], Splits] = {}
 
-    def splits(self, features: Sequence[int]) -> Splits:
+    def splits(self, features: tuple[int, ...]) -> Splits:
+        found = self._known.get(features) or self._find(features)
+        if len(self._known) < _REMEMBERED:
+            self._known[features] = found
+        return found
+
+    def _find(self, features: tuple[int, ...]) -> Splits:
         parts = [self._nodes[self._starts[j] : self._starts[j + 1]] for j in features]
         if len(features) == 1:
             nodes, owned = parts[0], self._owner == features[0]

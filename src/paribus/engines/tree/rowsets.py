@@ -62,6 +62,13 @@ def assign_both(builder: Any, target: Any, first: Any, second: Any) -> Any:
 
 
 @_operation(3)
+def assign_either(builder: Any, target: Any, first: Any, second: Any) -> Any:
+    """target = first | second"""
+    either = builder.or_(builder.load(first, align=8), builder.load(second, align=8))
+    return _stored(builder, either, target)
+
+
+@_operation(3)
 def assign_without(builder: Any, target: Any, rows: Any, removed: Any) -> Any:
     """target = rows & ~removed"""
     kept = builder.xor(builder.load(removed, align=8), _SET([-1] * WORDS))

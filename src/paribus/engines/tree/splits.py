@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from paribus.data.types import Floats, Ints
-from paribus.engines.tree.bits import WORD, aligned_zeros, at_most, at_most_or_nan
+from paribus.engines.tree.bits import WORD, aligned_empty, at_most, at_most_or_nan
 from paribus.engines.tree.compiling import step
 from paribus.models.forest import Forest
 
@@ -23,7 +23,8 @@ def by_column(encoded: Floats) -> Floats:
 def side_by_side(tables: Sequence[Floats]) -> Floats:
     """Several `(n, q)` tables as one `(q, tables, n)` array, padded likewise."""
     n_rows, n_columns = tables[0].shape
-    columns = aligned_zeros((n_columns, len(tables), n_rows + -n_rows % WORD), np.float64)
+    columns = aligned_empty((n_columns, len(tables), n_rows + -n_rows % WORD), np.float64)
+    columns[:, :, n_rows:] = 0
     for position, table in enumerate(tables):
         columns[:, position, :n_rows] = table.T
     return columns
