@@ -27,6 +27,13 @@ def test_an_ordinary_table_raises_no_suspicion(houses):
     assert len(fit(houses, "price").notes) == 1
 
 
+def test_the_order_of_columns_does_not_change_the_model(houses):
+    twins = houses.assign(twin=houses["rooms"])
+    first, second = fit(twins, "price"), fit(twins.iloc[:, ::-1], "price")
+    changed = [each.model.predict(each.held_out.assign(twin=1)) for each in (first, second)]
+    np.testing.assert_array_equal(*changed)
+
+
 def test_identifiers_are_named_and_left_out_unless_kept(houses):
     n = len(houses)
     frame = houses.assign(
@@ -36,7 +43,7 @@ def test_identifiers_are_named_and_left_out_unless_kept(houses):
         sold=pd.date_range("2020-01-01", periods=n),
     )
     fitted = fit(frame, "price")
-    assert list(fitted.held_out) == ["floor area", "rooms", "city", "garden"]
+    assert list(fitted.held_out) == ["city", "floor area", "garden", "rooms"]
     assert all(repr(name) in fitted.notes[1] for name in ("number", "code", "owner_id", "sold"))
     assert fit(frame, "price", keep=["sold"]).held_out["sold"].between(2020, 2021).all()
 
@@ -82,9 +89,8 @@ def test_awkward_columns_run_on_the_tree_engine(run):
         assert note in outcome.err
 
 
-@pytest.mark.parametrize("name", ["day.csv", "hour.csv"])
-def test_the_bike_files_have_two_identifiers_and_one_leak(run, shared, name):
-    err = run("pdp -t cnt -f temp", shared / "data" / name).err
+def test_the_bike_file_has_two_identifiers_and_one_leak(run, shared):
+    err = run("pdp -t cnt -f temp", shared / "data/hour.csv").err
     assert "'instant' (a running number), 'dteday' (a date)" in err
     assert err.count("Likely leak") == 1
     assert "'casual' and 'registered' together" in err

@@ -35,7 +35,7 @@ def test_the_demo_needs_no_optional_package_and_no_network(tmp_path):
 
 
 def test_a_report_without_a_model_says_how_it_was_fitted(run, shared):
-    outcome = run("report -t cnt --max-features 1 -o bikes.html", shared / "data/hour.csv")
+    outcome = run("report -t cnt --max-features 1 -o bikes.html", shared / "data/day.csv")
     assert outcome.out == "Wrote bikes.html\n"
     text = text_of(Path("bikes.html"))
     for words in ("What drives the predicted cnt", "held out", "'instant'", "--drop casual"):

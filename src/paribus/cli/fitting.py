@@ -43,7 +43,9 @@ def fit_default(
         )
     is_classes, notes = _judge_target(y, y.name in labels)
     X = _usable_columns(X, {*keep, *labels}, notes)
-    X = pd.DataFrame({name: _for_trees(X[name], name in labels, notes) for name in X})
+    # Trees break ties by position, so sorting makes the file's order of columns irrelevant.
+    names = sorted(X, key=str.casefold)
+    X = pd.DataFrame({name: _for_trees(X[name], name in labels, notes) for name in names})
     held = _held_out(y, is_classes, seed)
     model = _booster(y[~held], is_classes, seed)
     model.fit(X[~held], y[~held], sample_weight=None if weights is None else weights[~held])

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable
+from io import TextIOWrapper
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
@@ -73,6 +74,8 @@ def write_table(parts: Iterable[pd.DataFrame], path: Path | None) -> None:
 def _print(parts: Iterable[pd.DataFrame]) -> None:
     """Aligned columns for a person, and CSV for a pipe or a file."""
     if not sys.stdout.isatty():
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # as in a file, whatever the locale
         _write_csv(parts, sys.stdout, ",")
         return
     for part in parts:

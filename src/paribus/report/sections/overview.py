@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -66,7 +67,8 @@ def _leaders(result: Importance) -> str:
     sentence = f"The model relies most on {named(result.features[first])}"
     if first not in clear:
         return f"{sentence}, but these rows are too few to be sure."
-    others = [named(result.features[j]) for j in clear[1:3]]
+    following = np.argsort(-result.values, kind="stable")[1:3]
+    others = [named(result.features[j]) for j in takewhile(clear.__contains__, following)]
     return f"{sentence}, then on {listed(others)}." if others else f"{sentence}."
 
 
