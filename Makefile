@@ -31,5 +31,5 @@ $(VENV)/.core: pyproject.toml | $(BIN)/python
 
 # One stamp per extra, so that each target installs only what it needs.
 $(VENV)/.%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -1,35 +1,90 @@
 """The front door: it binds a model to its data and hands each question to a method."""
 
-from importlib import import_module
-from typing import Any
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
 
 from narwhals.dependencies import is_dask_dataframe
 
 from paribus.data.dataset import Dataset, Table
 from paribus.data.schema import Schema
+from paribus.methods.ale import ale
+from paribus.methods.associations import associations
 from paribus.methods.binding import bind, make_runner, make_seed, read_table
+from paribus.methods.compare import compare as compare_models
 from paribus.methods.context import Context
-
-_METHODS = {
-    "pdp": "methods.pdp",
-    "ice": "methods.ice",
-    "ale": "methods.ale",
-    "m_plot": "methods.m_plot",
-    "overlay": "methods.overlay",
-    "extrapolation": "methods.extrapolation",
-    "associations": "methods.associations",
-    "interactions": "methods.interactions",
-    "importance": "methods.importance",
-    "shap": "methods.shap",
-    "shap_interactions": "methods.shap_interactions",
-    "errors": "methods.errors",
-    "unusual_rows": "methods.unusual_rows",
-    "select_features": "methods.select_features",
-    "report": "report",
-}
+from paribus.methods.errors import errors
+from paribus.methods.extrapolation import extrapolation
+from paribus.methods.ice import ice
+from paribus.methods.importance import importance
+from paribus.methods.interactions import interactions
+from paribus.methods.m_plot import m_plot
+from paribus.methods.overlay import overlay
+from paribus.methods.pdp import pdp
+from paribus.methods.select_features import select_features
+from paribus.methods.shap import shap
+from paribus.methods.shap_interactions import shap_interactions
+from paribus.methods.unusual_rows import unusual_rows
+from paribus.report import report
+from paribus.results.associations import Associations
+from paribus.results.comparison import Comparison
+from paribus.results.effect import Effect
+from paribus.results.effects import Effects
+from paribus.results.errors import Errors
+from paribus.results.feature_selection import FeatureSelection
+from paribus.results.importance import Importance
+from paribus.results.interactions import Interactions
+from paribus.results.shap_interactions import ShapInteractions
+from paribus.results.shap_values import ShapValues
+from paribus.results.unusual_rows import UnusualRows
 
 
 class Explainer:
+    """A fitted model with the table on which to explain it.
+
+    Neither is ever changed. One explainer can serve several threads, and works after a fork.
+
+    Parameters
+    ----------
+    model : estimator, pipeline, booster or callable
+        Fitted. It always receives the container, column order and dtypes of X, except that an
+        integer column widens to float for a fractional value that you ask for.
+    X : pandas, polars, pyarrow or Dask table, 2-D array, or sparse matrix
+        The rows to explain and to average over. Strings, categories and booleans are categorical.
+    y : array of shape (n,) or (n, targets), optional
+        The true values or class labels, by position. Methods that measure a loss need them.
+    sample_weight : array of shape (n,), optional
+        Non-negative weights. An integer weight acts as that many copies of a row.
+    categorical : names, positions or a mask, optional
+        Further columns to treat as labels, such as integer codes.
+    feature_names : sequence, optional
+        The names to use in calls and results. An array's columns are otherwise x0, x1 and so on.
+    name : str, optional
+        What to call the model in reports.
+    engine : {"auto", "generic", "tree"}
+        "auto" reads the model's trees where it can. "tree" raises, with the reason, where not.
+    n_jobs : int
+        Threads; -1 is one per core. Results do not depend on it. Pass 1 if the model cannot be
+        called from several threads at once.
+    random_state : int, generator or None
+        The seed of all samples and shuffles.
+    progress : bool, optional
+        By default a bar shows on a terminal or in a notebook once work passes a second.
+    client : distributed.Client, optional
+        A Dask cluster on which to run, also for a table in memory. A Dask table otherwise uses
+        the active client.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from paribus import Explainer
+    >>> X = pd.DataFrame({"age": [20, 35, 50], "noise": [3, 1, 2]})
+    >>> ex = Explainer(lambda rows: 2 * rows["age"], X)
+    >>> ex.pdp("age").values[:, 0]
+    array([ 40.,  70., 100.])
+    """
+
     def __init__(
         self,
         model: Any,
@@ -66,28 +121,782 @@ class Explainer:
 
     @property
     def engine(self) -> str:
+        """The engine in use: "tree" or "generic"."""
         return self._context.engine.name
 
     @property
     def engine_reason(self) -> str:
+        """Why that engine is in use."""
         return self._context.engine_reason
 
-    def shap(self, X: Any = None, **options: Any) -> Any:
+    def __repr__(self) -> str:
+        context = self._context
+        shape = f"{context.data.n_rows:,} rows x {len(context.schema.columns):,} features"
+        return f"Explainer({context.name}; {shape}; {self.engine} engine)"
+
+    def importance(
+        self,
+        *,
+        groups: Any = None,
+        loss: Any = None,
+        compare: str = "difference",
+        n_repeats: int = 5,
+        conditional: bool = False,
+    ) -> Importance:
+        """How much the loss rises when a feature's values are shuffled between rows.
+
+        It needs y, preferably of rows that the model was not trained on, and costs
+        `n_repeats` predictions per row and feature. A feature that the model ignores scores exactly 0.
+
+        Parameters
+        ----------
+        groups : mapping or "auto", optional
+            `{"name": [columns]}` shuffles those columns together; the others stand alone. "auto"
+            groups strongly associated features and one-hot blocks.
+        loss : str or callable, optional
+            "mse", "rmse", "mae", "mape", "msle", "poisson", "gamma", "log_loss", "brier",
+            "error_rate", a scikit-learn scorer or its name, or a function `(y, prediction)` that
+            returns one loss, or one per row. The default is squared error; for a classifier it is log
+            loss, or the error rate if there are no probabilities. Scores are turned into losses, so
+            larger always means more important.
+        compare : {"difference", "ratio"}
+            The shuffled loss minus the baseline loss, or divided by it.
+        n_repeats : int
+            The number of shuffles.
+        conditional : bool
+            Shuffle only among rows that are similar in the other features. This measures what a
+            feature adds beyond the others, and avoids impossible rows.
+
+        Returns
+        -------
+        Importance
+            `values` and `std_error` are `(p,)`, and `repeats` is `(p, n_repeats)`. The standard errors
+            cover the sampling of rows and the shuffles where the loss is a mean over rows, and only
+            the shuffles otherwise. They do not cover refitting the model.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from paribus import Explainer
+        >>> X = pd.DataFrame({"age": [20, 35, 50], "noise": [3, 1, 2]})
+        >>> result = Explainer(lambda rows: 2 * rows["age"], X, [40, 70, 100]).importance()
+        >>> result["age"], result["noise"]
+        (1800.0, 0.0)
+        """
+        return importance(
+            self._context,
+            groups=groups,
+            loss=loss,
+            compare=compare,
+            n_repeats=n_repeats,
+            conditional=conditional,
+        )
+
+    def pdp(
+        self,
+        features: Any = None,
+        *,
+        grid: Any = 50,
+        percentiles: tuple[float, float] = (0.05, 0.95),
+        by: Any = None,
+        background: Any = None,
+        scale: str = "response",
+    ) -> Effect | Effects:
+        """Partial dependence: the mean prediction when every row is given the same feature value.
+
+        The generic engine predicts each row once per grid point. Trees need about one pass for all
+        features together. Where features are correlated, some of these rows cannot occur: see
+        `extrapolation` and `ale`.
+
+        Parameters
+        ----------
+        features : feature, pair, list of either, or None
+            A name or position; a tuple of two for their joint effect; None for all features.
+        grid : int, values, or mapping from feature to either
+            Evenly spaced points, or all distinct values if there are no more than that. A categorical
+            feature gets all levels that have rows; a number mapped to it takes the commonest.
+        percentiles : pair of floats
+            The weighted quantiles at which an evenly spaced grid starts and ends.
+        by : feature, optional
+            Average within each group of this feature: its levels, its values if at most 8, else its
+            quartiles. It becomes the result's second axis.
+        background : table or "training", optional
+            The rows to average over; X by default. "training" weights the branches of a tree model
+            by the training rows that took them, like scikit-learn's `method="recursion"`.
+        scale : {"response", "raw"}
+            The prediction, or the score before the link.
+
+        Returns
+        -------
+        Effect, or Effects for a list or None
+            `values` has shape `(*grid_shape, k)`.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from paribus import Explainer
+        >>> X = np.array([[0.0, 1.0], [1.0, 3.0]])
+        >>> Explainer(lambda rows: rows[:, 0] * rows[:, 1], X).pdp(0).values[:, 0]
+        array([0., 2.])
+        """
+        return pdp(
+            self._context,
+            features,
+            grid=grid,
+            percentiles=percentiles,
+            by=by,
+            background=background,
+            scale=scale,
+        )
+
+    def ice(
+        self,
+        features: Any = None,
+        *,
+        grid: Any = 50,
+        percentiles: tuple[float, float] = (0.05, 0.95),
+        rows: Any = None,
+        centered: bool = False,
+        derivative: bool = False,
+        within_support: bool = False,
+        scale: str = "response",
+    ) -> Effect | Effects:
+        """Individual conditional expectation: each row's prediction as one feature varies.
+
+        Curves that are not parallel show an interaction, which their mean, the partial dependence,
+        hides. It costs one prediction, and one number of memory, per row, point and output.
+
+        Parameters
+        ----------
+        features : feature, list of features, or None
+            A name or position; None for all features.
+        grid, percentiles
+            As in `pdp`.
+        rows : int or positions, optional
+            A seeded sample of this size, or these rows of X. All rows by default.
+        centered : bool
+            Subtract each curve's value at the first grid point.
+        derivative : bool
+            Give slopes: central differences on the grid, one-sided at its ends; per day for times.
+            Categorical features have none, and a call over all features skips them.
+        within_support : bool
+            Set `individual` to NaN where the changed row is unlike any in X. `values` stays the
+            mean of the whole curves.
+        scale : {"response", "raw"}
+            The prediction, or the score before the link.
+
+        Returns
+        -------
+        Effect, or Effects for a list or None
+            `individual` has shape `(rows, grid, k)`, and `values` is its weighted mean.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from paribus import Explainer
+        >>> X = np.array([[0.0, 1.0], [1.0, 3.0]])
+        >>> Explainer(lambda rows: rows[:, 0] * rows[:, 1], X).ice(0).individual[..., 0]
+        array([[0., 1.],
+               [0., 3.]])
+        """
+        return ice(
+            self._context,
+            features,
+            grid=grid,
+            percentiles=percentiles,
+            rows=rows,
+            centered=centered,
+            derivative=derivative,
+            within_support=within_support,
+            scale=scale,
+        )
+
+    def ale(
+        self,
+        features: Any = None,
+        *,
+        bins: Any = 20,
+        order: Any = None,
+        total: bool = False,
+        scale: str = "response",
+    ) -> Effect | Effects:
+        """Accumulated local effects: what a feature does, asked only near the rows that exist.
+
+        Each row is moved across its own bin, or to the neighbouring levels. The changes in its
+        prediction are averaged per step, added up, and centred on zero. For a pair the result is the
+        interaction alone, with both main effects removed.
+
+        Parameters
+        ----------
+        features : feature, tuple of two, or list of those, optional
+            All single features by default.
+        bins : int, list of edges, or mapping from feature to either
+            A number gives quantile bins; ties leave fewer. Rows outside your own edges, and infinite
+            values, are left out. In a mapping, a categorical feature takes the levels to keep, or
+            how many of the commonest.
+        order : list of levels, or mapping from feature to one, optional
+            The order in which levels are walked. By default an ordered category keeps its own, and
+            any other is ordered so that neighbours have similar rows.
+        total : bool
+            Add the mean prediction, and a pair's two main effects, so that values read as predictions.
+        scale : {"response", "raw"}
+            The prediction, or the score before the link.
+
+        Returns
+        -------
+        AccumulatedEffect, or Effects for a list or for all features
+            `values` and `std_error` have shape `(*grid_shape, outputs)`, at the edges or levels.
+
+        Notes
+        -----
+        For n rows, a numeric feature costs 2n predictions and a categorical one at most 3n. A pair
+        costs the product: 4n, 6n or 9n, and always 9n with `total`.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from paribus import Explainer
+        >>> X = np.arange(5.0)[:, None]
+        >>> effect = Explainer(lambda X: 10 * X[:, 0], X).ale("x0", bins=2)
+        >>> effect.grid[0], effect.values[:, 0]
+        (array([0., 2., 4.]), array([-18.,   2.,  22.]))
+        """
+        return ale(self._context, features, bins=bins, order=order, total=total, scale=scale)
+
+    def m_plot(
+        self, features: Any = None, *, bins: Any = 20, scale: str = "response"
+    ) -> Effect | Effects:
+        """The mean prediction of the rows in each bin of a feature, beside the mean of y if given.
+
+        No row is changed, so it never extrapolates, and costs one prediction per row for all features
+        together. It also shows the effects of everything correlated with the feature: see `ale`.
+
+        Parameters
+        ----------
+        features : feature, list of features, or None
+            A name or position; None for all features.
+        bins : int, edges, or mapping from feature to either
+            Bins between quantiles, as in `ale`. A feature with no more values than bins gets one for
+            each value, and a categorical one for each level.
+        scale : {"response", "raw"}
+            The prediction, or the score before the link, which has no observed counterpart.
+
+        Returns
+        -------
+        Effect, or Effects for a list or None
+            `values` and `observed` have shape `(bins, k)`. `grid` holds each bin's mean of the feature.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from paribus import Explainer
+        >>> X = np.array([[0.0, 1.0], [0.0, 3.0], [1.0, 8.0]])
+        >>> Explainer(lambda rows: rows[:, 1], X).m_plot(0).values[:, 0]
+        array([2., 8.])
+        """
+        return m_plot(self._context, features, bins=bins, scale=scale)
+
+    def overlay(
+        self, features: Any = None, *, bins: Any = 20, scale: str = "response"
+    ) -> Effect | Effects:
+        """Four views of a feature on one chart: the mean of y, the M-plot, the PDP and the ALE.
+
+        Where the first two part, the model misses the data. Where the M-plot leaves the ALE, other
+        features are at work. Where the PDP leaves the ALE, it probably rests on unrealistic rows.
+
+        Parameters
+        ----------
+        features : feature, list of features, or None
+            A name or position; None for all features.
+        bins : int, edges, or mapping from feature to either
+            As in `ale`. The PDP is taken at the same edges.
+        scale : {"response", "raw"}
+            The prediction, or the score before the link.
+
+        Returns
+        -------
+        Effect, or Effects for a list or None
+            The parts are in `m_plot`, `pdp` and `ale`; `grid` and `values` are those of the PDP.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from paribus import Explainer
+        >>> X = np.array([[0.0, 1.0], [0.0, 3.0], [1.0, 8.0]])
+        >>> both = Explainer(lambda rows: rows[:, 1], X).overlay(0)
+        >>> both.m_plot.values[:, 0], both.pdp.values[:, 0]
+        (array([2., 8.]), array([4., 4.]))
+        """
+        return overlay(self._context, features, bins=bins, scale=scale)
+
+    def extrapolation(
+        self,
+        features: Any = None,
+        *,
+        grid: Any = 50,
+        percentiles: tuple[float, float] = (0.05, 0.95),
+    ) -> Effect | Effects:
+        """At each grid point, the share of the PDP's synthetic rows that lie outside the data.
+
+        A synthetic row is outside where similar rows of X do not take that value of the feature.
+        The share is near zero for a feature that is independent of the others. It is weighted, and
+        taken over a seeded sample of 1,000 rows where X has more. The model is not called.
+
+        Parameters
+        ----------
+        features : feature, list of features, or None
+            A name or position; None for all features.
+        grid, percentiles
+            As in `pdp`.
+
+        Returns
+        -------
+        Effect, or Effects for a list or None
+            `values` has shape `(grid, 1)`. Pass the result to the `plot` of a PDP or an ICE, as
+            `extrapolation=`, to shade it there.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from paribus import Explainer
+        >>> x, noise = np.random.default_rng(0).random((2, 500))
+        >>> ex = Explainer(lambda rows: rows.sum(axis=1), np.c_[x, x + noise / 10])
+        >>> bool(ex.extrapolation(0).values.mean() > 0.5)
+        True
+        """
+        return extrapolation(self._context, features, grid=grid, percentiles=percentiles)
+
+    def associations(self) -> Associations:
+        """How strongly each pair of features is associated, from 0 to 1.
+
+        The measure is the square root of the share of one feature's variance that a linear model on
+        the other explains, in whichever direction explains more. That is the absolute Pearson
+        correlation for two numeric features, the correlation ratio for a numeric and a categorical
+        one, and Cramér's V for two categorical ones. Weights count; the model plays no part.
+
+        A missing category is a level of its own. Missing and infinite numbers are left out, pair by
+        pair. What more than 50 levels would explain by chance is taken off, and constant columns
+        and identifiers are associated with nothing.
+
+        Returns
+        -------
+        Associations
+            A symmetric `(p, p)` matrix. It rests on a seeded sample where X has more than 100,000
+            rows or 8 million cells; `n_rows` says how many.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from paribus import Explainer
+        >>> X = pd.DataFrame({"metres": [1.0, 2.0, 4.0], "feet": [3.28, 6.56, 13.12]})
+        >>> round(Explainer(lambda rows: rows["feet"], X).associations()["metres", "feet"], 3)
+        1.0
+        """
+        return associations(self._context)
+
+    def interactions(
+        self, features: Any = None, *, rows: Any = None, scale: str = "response"
+    ) -> Interactions:
+        """Friedman's H squared: in total, for each feature, and for pairs of features.
+
+        H squared is the share of a variance that separate effects leave unexplained: 0 for an
+        additive model. It is built from partial dependence, with the chosen rows as both the
+        background and the points, so it can rest on impossible rows when features are correlated.
+
+        Parameters
+        ----------
+        features : feature or list of features, optional
+            All by default. Pairs are taken among the 10 of them that interact most.
+        rows : int or list of positions, optional
+            The size of a seeded sample, or the rows themselves. The default is at most 1,000.
+        scale : {"response", "raw"}
+            A model that is additive before its link still interacts on the response scale.
+
+        Returns
+        -------
+        Interactions
+            `total`, `overall[feature]` and `pairwise[a, b]`, each of shape `(outputs,)`.
+
+        Notes
+        -----
+        Each feature and each pair costs `rows` predictions for each of its distinct values, so up
+        to `rows` squared. For a slow model, pass `rows=200` or name a few features.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from paribus import Explainer
+        >>> X = np.random.default_rng(0).normal(size=(100, 3))
+        >>> found = Explainer(lambda X: X[:, 0] * X[:, 1] + X[:, 2], X).interactions()
+        >>> list(found.pairwise)[0], float(found.overall["x2"][0])
+        (('x0', 'x1'), 0.0)
+        """
+        return interactions(self._context, features, rows=rows, scale=scale)
+
+    def shap(
+        self,
+        X: Any = None,
+        *,
+        background: Any = None,
+        groups: Any = None,
+        method: str = "auto",
+        max_evals: int | None = None,
+        scale: str = "auto",
+    ) -> ShapValues:
+        """Split each prediction among the features: SHAP values.
+
+        A feature's value is what it adds to the prediction, averaged over all orders of adding the
+        features. Features not yet added take their values from the rows of the background. The
+        values of a row add up to its prediction less the mean prediction, sampled or not.
+
+        Parameters
+        ----------
+        X : table, optional
+            The rows to explain. By default all rows of the explainer's X.
+        background : table or "training", optional
+            By default all of the explainer's X, with its weights. "training" uses the row counts
+            stored in a tree model, which gives path-dependent SHAP.
+        groups : dict or "auto", optional
+            ``{"name": [columns]}`` makes each group one player; "auto" joins associated features.
+            Other columns stand alone.
+        method : {"auto", "exact", "sampling"}
+            "auto" is exact wherever that is affordable, and otherwise estimates the same quantity.
+            The result's ``exact`` and ``method`` say which it was.
+        max_evals : int, optional
+            The most rows that enumeration or sampling may predict per explained row; for sampling
+            16,384 by default, or 32 per feature if that is more. Sampling stops sooner once a row's
+            standard errors are all within 0.5% of its largest value. The background itself is
+            predicted once, on top of this.
+        scale : {"auto", "response", "raw"}
+            "auto" is "raw" (log-odds, log) for a model with a link, and otherwise "response".
+            "response" gives the Shapley values of the probability or mean itself.
+
+        Returns
+        -------
+        ShapValues
+            With ``values`` and ``std_error`` of shape ``(rows, features, outputs)``.
+
+        Notes
+        -----
+        For boosted trees on the raw scale and for linear models, time grows with rows plus
+        background rows. For other models an exact row takes ``2**features`` predictions per distinct
+        background row, and more than 20 features are refused.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from paribus import Explainer
+        >>> X = np.array([[0.0, 0.0], [2.0, 4.0]])
+        >>> result = Explainer(lambda rows: rows[:, 0] * rows[:, 1], X).shap()
+        >>> result.base_values, result.values[1, :, 0]
+        (array([4.]), array([2., 2.]))
+        """
         if is_dask_dataframe(X) or (X is None and not isinstance(self._context.data, Table)):
             from paribus.cluster import lazy_shap
 
-            return lazy_shap(self._context, X, **options)
-        from paribus.methods.shap import shap
+            lazy: Any = lazy_shap(
+                self._context,
+                X,
+                background=background,
+                groups=groups,
+                method=method,
+                max_evals=max_evals,
+                scale=scale,
+            )
+            return cast(ShapValues, lazy)
+        return shap(
+            self._context,
+            X,
+            background=background,
+            groups=groups,
+            method=method,
+            max_evals=max_evals,
+            scale=scale,
+        )
 
-        return shap(self._context, X, **options)
+    def shap_interactions(
+        self, X: Any = None, *, background: Any = None, scale: str = "auto"
+    ) -> ShapInteractions:
+        """Split each prediction among the features and their pairs, exactly.
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in _METHODS:
-            raise AttributeError(name)
-        method = getattr(import_module(f"paribus.{_METHODS[name]}"), name)
-        return lambda *args, **options: method(self._context, *args, **options)
+        A pair's interaction is how much more the two features add together than apart, averaged as
+        SHAP values are. Each of its two cells holds half of it, and the diagonal holds the rest of a
+        feature's SHAP value.
+
+        Parameters
+        ----------
+        X : table, optional
+            The rows to explain. By default all rows of the explainer's X.
+        background : table or "training", optional
+            As in `shap`: by default all of the explainer's X, with its weights.
+        scale : {"auto", "response", "raw"}
+            "auto" is "raw" (log-odds, log) for a model with a link, and otherwise "response".
+
+        Returns
+        -------
+        ShapInteractions
+            With ``values`` of shape ``(rows, features, features, outputs)``.
+
+        Notes
+        -----
+        Tree models, on the scale where their trees add up, and linear models may have any number of
+        features. Other models take ``2**features`` predictions per row and distinct background row,
+        and more than 20 features are refused.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from paribus import Explainer
+        >>> X = np.array([[0.0, 0.0], [2.0, 4.0]])
+        >>> result = Explainer(lambda rows: rows[:, 0] * rows[:, 1], X).shap_interactions()
+        >>> result.values[1, :, :, 0].tolist()
+        [[0.0, 2.0], [2.0, 0.0]]
+        """
+        return shap_interactions(self._context, X, background=background, scale=scale)
+
+    def errors(
+        self, *, top: int = 100, loss: Any = None, groups: Any = None, max_evals: int | None = None
+    ) -> Errors:
+        """The worst-predicted rows, what pushed each the wrong way, and where the loss is high.
+
+        It needs y, preferably of rows that the model was not trained on. It predicts every row once
+        and explains the worst. Ranges and levels of one or two features are reported only where their
+        loss is too high for chance, allowing for all that were tried.
+
+        Parameters
+        ----------
+        top : int
+            How many of the worst rows to list and explain.
+        loss : str or callable, optional
+            As in `importance`, but it must have a value for each row, which "roc_auc" has not.
+        groups, max_evals : optional
+            As in `shap`, for the explanations of the worst rows.
+
+        Returns
+        -------
+        Errors
+            `to_frame()` lists the rows, worst first; `segments()` and `ranges()` say where the loss is.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from paribus import Explainer
+        >>> X = pd.DataFrame({"age": range(20, 80)})
+        >>> y = X["age"].where(X["age"] < 65, 0)
+        >>> result = Explainer(lambda rows: rows["age"], X, y).errors()
+        >>> int(result.rows[0]), result.segments()["segment"][0]
+        (59, 'age > 64')
+        """
+        return errors(self._context, top=top, loss=loss, groups=groups, max_evals=max_evals)
+
+    def unusual_rows(
+        self, *, rows: Any = None, groups: Any = None, max_evals: int | None = None
+    ) -> UnusualRows:
+        """Rank rows by how unusual the reasons for their predictions are. It needs no y.
+
+        A row's score is the distance from its SHAP values to those of the ten most similar rows, in
+        standard deviations and allowing for correlation. So an odd combination of ordinary values
+        counts, and a feature that the model hardly uses does not.
+
+        Parameters
+        ----------
+        rows : int or positions, optional
+            The rows to rank, against each other: a seeded sample, or these. By default as many as
+            can be explained in seconds, which the result states.
+        groups, max_evals : optional
+            As in `shap`. By default the rows share about four million predictions.
+
+        Returns
+        -------
+        UnusualRows
+            `rows` and `scores` are `(n,)`, most unusual first; `shares` is `(n, features)`.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from paribus import Explainer
+        >>> X = np.linspace(-1, 1, 50)[:, None] * [1, 1]
+        >>> X[7] = 0.5, -0.5
+        >>> int(Explainer(lambda rows: rows.sum(axis=1), X).unusual_rows().rows[0])
+        7
+        """
+        return unusual_rows(self._context, rows=rows, groups=groups, max_evals=max_evals)
+
+    def select_features(
+        self,
+        *,
+        groups: Any = None,
+        loss: Any = None,
+        cv: Any = 5,
+        step: float = 0.25,
+        rows: int | None = None,
+        fit_params: Any = None,
+    ) -> FeatureSelection:
+        """Find the fewest features that predict as well as the best set, by refitting clones.
+
+        Each fold drops the weakest features step by step. Three quarters of its training rows fit
+        the clones, the rest rank the features, and its test rows only score. One more run on all rows
+        names the features. That is `cv + 1` fits per size. It needs y and a scikit-learn-style
+        estimator or pipeline, which stays untouched. Sample weights are passed to `fit`.
+
+        Parameters
+        ----------
+        groups : mapping or "auto", optional
+            Columns that stay or go together, as in `importance`.
+        loss : str or callable, optional
+            As in `importance`.
+        cv : int, splitter, or list of (train, test) positions
+            A number gives random folds, stratified for a classifier. For rows that belong together,
+            pass `list(GroupKFold().split(X, y, ids))`.
+        step : float
+            The share of the remaining features to drop at each step; always at least one.
+        rows : int, optional
+            The size of a seeded sample to work on. By default 5,000, or all rows if `cv` is no number.
+        fit_params : dict, optional
+            More arguments for `fit`, the same for every clone.
+
+        Returns
+        -------
+        FeatureSelection
+            `selected` is the smallest set whose loss is within one standard error of the lowest.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from sklearn.linear_model import LinearRegression
+        >>> from paribus import Explainer
+        >>> X = np.random.default_rng(0).normal(size=(100, 4))
+        >>> y = X[:, 0] - X[:, 2]
+        >>> Explainer(LinearRegression().fit(X, y), X, y).select_features().selected
+        ('x0', 'x2')
+        """
+        return select_features(
+            self._context,
+            groups=groups,
+            loss=loss,
+            cv=cv,
+            step=step,
+            rows=rows,
+            fit_params=fit_params,
+        )
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        notes: Sequence[str] = (),
+        row_numbers: Any = None,
+        max_rows: int | None = None,
+        max_features: int = 20,
+        max_classes: int = 4,
+    ) -> Path:
+        """Write one HTML page that explains the model to someone who does not know the methods.
+
+        It holds the fit, importance, associations, each feature's curves, interactions, SHAP values
+        and some single rows, each with a sentence computed from its numbers. Without y it leaves out
+        what needs y. The page works offline and shows real rows of X, so share it as you would them.
+
+        Each part rests on a seeded sample, whose size the page states. A model on the generic engine
+        is asked for well under a million predictions, unless it has thousands of features.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. A failure leaves any old file whole.
+        title : str, optional
+            The page's heading.
+        notes : sequence of str
+            Remarks to show at the top, as plain text.
+        row_numbers : array of int, optional
+            The number by which the page names each row of X; its position by default.
+        max_rows : int, optional
+            Let no part use more rows than this. Lower it for a very slow model.
+        max_features : int
+            How many features get curves. Classes share this number, but each gets 5 or more if it is
+            at least 5.
+        max_classes : int
+            How many classes or targets get charts. Of classes, the likeliest are taken.
+
+        Returns
+        -------
+        pathlib.Path
+            The file.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from paribus import Explainer
+        >>> X = np.random.default_rng(0).normal(size=(100, 2))
+        >>> Explainer(lambda rows: rows[:, 0] * rows[:, 1], X).report("model.html").name
+        'model.html'
+        """
+        return report(
+            self._context,
+            path,
+            title=title,
+            notes=notes,
+            row_numbers=row_numbers,
+            max_rows=max_rows,
+            max_features=max_features,
+            max_classes=max_classes,
+        )
 
 
-def compare(explainers: Any, **options: Any) -> Any:
+def compare(
+    explainers: Mapping[Any, Explainer],
+    *,
+    features: Any = None,
+    loss: Any = None,
+    rows: int | None = None,
+    scale: str = "auto",
+    max_evals: int | None = None,
+) -> Comparison:
+    """Compare two or more models of the same rows, which may see different columns of them.
+
+    It sets importance and effects side by side, explains the difference between any two models,
+    and says how alike their SHAP values are. With y it adds how alike their errors are, and each
+    pair's best blend. Use rows that no model was trained on.
+
+    Parameters
+    ----------
+    explainers : mapping from name to Explainer
+        Their rows, y and weights must agree. Columns are matched by name.
+    features : feature or list of features, optional
+        Whose partial dependence to compute; by default the six most important.
+    loss : str or callable, optional
+        As in `Explainer.importance`.
+    rows : int, optional
+        The size of the seeded sample for SHAP values and effects; by default at most 1,000.
+        The background is all rows, and losses use up to 100,000.
+    scale : {"auto", "response", "raw"}
+        Of SHAP values and effects. "auto" is "raw" if all models have the same link. Errors and
+        blends are always on the response scale.
+    max_evals : int, optional
+        As in `Explainer.shap`.
+
+    Returns
+    -------
+    Comparison
+        `to_frame()` has one line per pair of models, the most complementary first.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from paribus import Explainer, compare
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = X[:, 0] + X[:, 1]
+    >>> left, right = (lambda rows: 2 * rows[:, 0]), (lambda rows: 2 * rows[:, 1])
+    >>> compare({"a": Explainer(left, X, y), "b": Explainer(right, X, y)}).blend
+    {'a': 0.5, 'b': 0.5}
+    """
+    if not isinstance(explainers, Mapping) or not all(
+        isinstance(each, Explainer) for each in explainers.values()
+    ):
+        raise TypeError(
+            f"compare takes Explainers by name, as in compare({{'a': ex_a, 'b': ex_b}}), not {explainers!r:.80}."
+        )
     contexts = {name: explainer._context for name, explainer in explainers.items()}
-    return import_module("paribus.methods.compare").compare(contexts, **options)
+    return compare_models(
+        contexts, features=features, loss=loss, rows=rows, scale=scale, max_evals=max_evals
+    )

@@ -96,6 +96,8 @@ def label(value: Any, limit: int = 28) -> str:
     if isinstance(value, np.datetime64 | pd.Timestamp):
         time = pd.Timestamp(value)
         return str(time.strftime("%Y-%m-%d" if time == time.normalize() else "%Y-%m-%d %H:%M"))
+    if isinstance(value, np.timedelta64 | pd.Timedelta):
+        return str(pd.Timedelta(value)).removeprefix("0 days ").removesuffix(" 00:00:00")
     if isinstance(value, float | np.floating):
         is_year = 1000 <= value < 2200 and value == round(value)
         return str(int(value)) if is_year else number(float(value), 4)
