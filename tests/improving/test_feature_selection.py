@@ -160,3 +160,18 @@ def test_what_cannot_be_refitted_is_refused():
         Explainer(neighbours, X, y, sample_weight=np.ones(400)).select_features()
     with pytest.raises(ValueError, match="other rows to test on"):
         Explainer(neighbours, X, y).select_features(cv=[(np.arange(50), np.arange(50))] * 2)
+
+
+def test_catboost_keeps_its_list_of_categorical_features():
+    catboost = pytest.importorskip("catboost")
+    X, _, random = table()
+    X = X[["a"]].assign(city=random.choice(list("pq"), 400))
+    y = (X["city"] == "p") + 0.1 * random.normal(size=400)
+    quiet = {"verbose": 0, "allow_writing_files": False, "thread_count": 1}
+    model = catboost.CatBoostRegressor(10, 0.5, cat_features=["city"], **quiet)
+    pipeline = make_pipeline(model).fit(X, y)
+    before = pipeline.predict(X)
+
+    assert Explainer(pipeline, X, y, engine="generic").select_features(cv=2).selected == ("city",)
+    assert pipeline[-1] is model
+    np.testing.assert_array_equal(pipeline.predict(X), before)

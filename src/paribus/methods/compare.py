@@ -39,44 +39,7 @@ def compare(
     scale: str = "auto",
     max_evals: int | None = None,
 ) -> Comparison:
-    """Compare two or more models of the same rows, which may see different columns of them.
-
-    It sets importance and effects side by side, explains the difference between any two models,
-    and says how alike their SHAP values are. With y it adds how alike their errors are, and each
-    pair's best blend. Use rows that no model was trained on.
-
-    Parameters
-    ----------
-    explainers : mapping from name to Explainer
-        Their rows, y and weights must agree. Columns are matched by name.
-    features : feature or list of features, optional
-        Whose partial dependence to compute; by default the six most important.
-    loss : str or callable, optional
-        As in `Explainer.importance`.
-    rows : int, optional
-        The size of the seeded sample for SHAP values and effects; by default at most 1,000.
-        The background is all rows, and losses use up to 100,000.
-    scale : {"auto", "response", "raw"}
-        Of SHAP values and effects. "auto" is "raw" if all models have the same link. Errors and
-        blends are always on the response scale.
-    max_evals : int, optional
-        As in `Explainer.shap`.
-
-    Returns
-    -------
-    Comparison
-        `to_frame()` has one line per pair of models, the most complementary first.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from paribus import Explainer, compare
-    >>> X = np.random.default_rng(0).normal(size=(200, 2))
-    >>> y = X[:, 0] + X[:, 1]
-    >>> left, right = (lambda rows: 2 * rows[:, 0]), (lambda rows: 2 * rows[:, 1])
-    >>> compare({"a": Explainer(left, X, y), "b": Explainer(right, X, y)}).blend
-    {'a': 0.5, 'b': 0.5}
-    """
+    """See `paribus.compare`."""
     lineup = Lineup.of(contexts)
     contexts, on_scale = lineup.contexts, lineup.scale(scale)
     # A model that knows its classes reads y for all.

@@ -21,6 +21,8 @@ from paribus.results.errors import Errors, Share
 
 _SEARCH_ROWS = 100_000
 _SEARCH_CELLS = 2**24
+_LEAST_EXCESS = 0.01
+"""The share of the loss that a segment must add to be worth naming, however sure it is."""
 
 
 def errors(
@@ -31,36 +33,7 @@ def errors(
     groups: Any = None,
     max_evals: int | None = None,
 ) -> Errors:
-    """The worst-predicted rows, what pushed each the wrong way, and where the loss is high.
-
-    It needs y, preferably of rows that the model was not trained on. It predicts every row once
-    and explains the worst. Ranges and levels of one or two features are reported only where their
-    loss is too high for chance, allowing for all that were tried.
-
-    Parameters
-    ----------
-    top : int
-        How many of the worst rows to list and explain.
-    loss : str or callable, optional
-        As in `importance`, but it must have a value for each row, which "roc_auc" has not.
-    groups, max_evals : optional
-        As in `shap`, for the explanations of the worst rows.
-
-    Returns
-    -------
-    Errors
-        `to_frame()` lists the rows, worst first; `segments()` and `ranges()` say where the loss is.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> from paribus import Explainer
-    >>> X = pd.DataFrame({"age": range(20, 80)})
-    >>> y = X["age"].where(X["age"] < 65, 0)
-    >>> result = Explainer(lambda rows: rows["age"], X, y).errors()
-    >>> int(result.rows[0]), result.segments()["segment"][0]
-    (59, 'age > 64')
-    """
+    """See `Explainer.errors`."""
     top = whole_number("top", top)
     table, chosen = context.data.whole("errors"), resolve_loss(context, loss, "errors")
     if chosen.per_row is None:
@@ -144,6 +117,7 @@ class _Ledger:
 
     def __init__(self, finder: Finder, table: Table, losses: Floats) -> None:
         self.finder, self.table, self.losses = finder, table, losses
+        self.least_excess = _LEAST_EXCESS * abs(np.average(losses, weights=table.weights))
 
     def in_turn(self, segments: list[Segment]) -> tuple[Share, ...]:
         """Each segment without the rows of those before it, and then all other rows."""
@@ -152,7 +126,7 @@ class _Ledger:
             inside = left & self.finder.members(segment, self.table)
             features = tuple(self.table.schema.names[each.feature] for each in segment.conditions)
             share = self._share(self.finder.describe(segment), features, inside, left & ~inside)
-            if share.loss > share.loss_elsewhere:  # the search counts rows; weights may disagree
+            if (share.loss - share.loss_elsewhere) * share.share_of_rows > self.least_excess:
                 shares.append(share)
                 left &= ~inside
         return (*shares, self._share("all other rows" if shares else "all rows", (), left, ~left))

@@ -7,6 +7,7 @@ shape, so every setting that names or numbers a column still holds.
 import inspect
 import warnings
 from collections.abc import Mapping
+from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,9 +42,7 @@ class Refitter:
 
     def fit(self, table: Table, wanted: str) -> Engine:
         """A clone fitted on `table`, behind the `wanted` engine."""
-        from sklearn.base import clone
-
-        model, options = clone(self.template), dict(self.fit_params)
+        model, options = _unfitted(self.template), dict(self.fit_params)
         if self.weight_argument:
             options[self.weight_argument] = table.weights.copy()
         assert table.y is not None
@@ -85,9 +84,18 @@ def _written(table: Table) -> Any:
     return sparse.vstack(parts, format=parts[0].format)
 
 
-def _template(model: Any, seed: int) -> Any:
+def _unfitted(model: Any) -> Any:
+    """`sklearn.clone`, which by itself refuses a CatBoost model that has a list as a setting."""
     from sklearn.base import clone
 
+    if is_a(model, "CatBoostClassifier", "CatBoostRegressor"):
+        return type(model)(**deepcopy(model.get_params()))
+    if is_a(model, "Pipeline"):
+        return copy(model).set_params(steps=[(name, _unfitted(s)) for name, s in model.steps])
+    return clone(model, safe=False)
+
+
+def _template(model: Any, seed: int) -> Any:
     if is_a(model, "BaseSearchCV"):
         model = model.best_estimator_
     if not hasattr(model, "fit") or not hasattr(model, "get_params"):
@@ -96,7 +104,7 @@ def _template(model: Any, seed: int) -> Any:
             f"but this model is a {type(model).__name__}. Pass the estimator or pipeline itself; "
             "for a native booster, its scikit-learn class, such as XGBRegressor."
         )
-    template = clone(model)
+    template = _unfitted(model)
     parts = [template, *template.get_params().values()]
     if any(is_a(part, "FrozenEstimator") for part in parts):
         raise TypeError(

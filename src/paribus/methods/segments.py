@@ -105,8 +105,9 @@ class _Search:
         starts = [each.conditions for each in singles[:_STARTS]]
         # Two opposite corners cancel in either feature alone, but not within one half of it.
         for j in features[:_HALVES]:
-            middle = np.median(self.finder.codes[j][self.rows])
-            starts.append((Condition(j, np.arange(max(1, int(middle))), 0.0),))
+            codes = self.finder.codes[j][self.rows]
+            lower = np.arange(max(int(codes.min()) + 1, int(np.median(codes))))
+            starts.append((Condition(j, lower, 0.0),))
         found = []
         for first in starts if len(features) > 1 else ():
             rows = self._meeting(first)

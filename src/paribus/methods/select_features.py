@@ -40,44 +40,7 @@ def select_features(
     rows: int | None = None,
     fit_params: Any = None,
 ) -> FeatureSelection:
-    """Find the fewest features that predict as well as the best set, by refitting clones.
-
-    Each fold drops the weakest features step by step. Three quarters of its training rows fit
-    the clones, the rest rank the features, and its test rows only score. One more run on all rows
-    names the features. That is `cv + 1` fits per size. It needs y and a scikit-learn-style
-    estimator or pipeline, which stays untouched. Sample weights are passed to `fit`.
-
-    Parameters
-    ----------
-    groups : mapping or "auto", optional
-        Columns that stay or go together, as in `importance`.
-    loss : str or callable, optional
-        As in `importance`.
-    cv : int, splitter, or list of (train, test) positions
-        A number gives random folds, stratified for a classifier. For rows that belong together,
-        pass `list(GroupKFold().split(X, y, ids))`.
-    step : float
-        The share of the remaining features to drop at each step; always at least one.
-    rows : int, optional
-        The size of a seeded sample to work on. By default 5,000, or all rows if `cv` is no number.
-    fit_params : dict, optional
-        More arguments for `fit`, the same for every clone.
-
-    Returns
-    -------
-    FeatureSelection
-        `selected` is the smallest set whose loss is within one standard error of the lowest.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from sklearn.linear_model import LinearRegression
-    >>> from paribus import Explainer
-    >>> X = np.random.default_rng(0).normal(size=(100, 4))
-    >>> y = X[:, 0] - X[:, 2]
-    >>> Explainer(LinearRegression().fit(X, y), X, y).select_features().selected
-    ('x0', 'x2')
-    """
+    """See `Explainer.select_features`."""
     refitter, whole = Refitter.of(context, fit_params), context.data.whole("select_features")
     chosen = resolve_loss(context, loss, "select_features")
     names, members = resolve_groups(context, groups)

@@ -24,34 +24,7 @@ _FLOOR = 0.02
 def unusual_rows(
     context: Context, *, rows: Any = None, groups: Any = None, max_evals: int | None = None
 ) -> UnusualRows:
-    """Rank rows by how unusual the reasons for their predictions are. It needs no y.
-
-    A row's score is the distance from its SHAP values to those of the ten most similar rows, in
-    standard deviations and allowing for correlation. So an odd combination of ordinary values
-    counts, and a feature that the model hardly uses does not.
-
-    Parameters
-    ----------
-    rows : int or positions, optional
-        The rows to rank, against each other: a seeded sample, or these. By default as many as
-        can be explained in seconds, which the result states.
-    groups, max_evals : optional
-        As in `shap`. By default the rows share about four million predictions.
-
-    Returns
-    -------
-    UnusualRows
-        `rows` and `scores` are `(n,)`, most unusual first; `shares` is `(n, features)`.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from paribus import Explainer
-    >>> X = np.linspace(-1, 1, 50)[:, None] * [1, 1]
-    >>> X[7] = 0.5, -0.5
-    >>> int(Explainer(lambda rows: rows.sum(axis=1), X).unusual_rows().rows[0])
-    7
-    """
+    """See `Explainer.unusual_rows`."""
     total = np.count_nonzero(context.data.whole("unusual_rows").weights)
     game = read_game(context, None, groups, "auto")
     table = context.rows(affordable_rows(game) if rows is None else rows, "unusual_rows")
