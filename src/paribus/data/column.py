@@ -16,7 +16,9 @@ from paribus.data.types import Array, Floats, Name
 
 Kind = Literal["numeric", "date", "duration", "categorical"]
 
-_MICROSECONDS = {"D": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
+DAY = 86_400e6
+_MICROSECONDS = {"D": DAY, "s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
+_PLAIN_NUMBERS = ("integer", "floating", "mixed-integer-float", "mixed-integer")
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,7 @@ class Column:
         return np.asarray(np.array([*map(self._positions.get, labels), np.nan])[codes])
 
     def _time_numbers(self, series: pd.Series) -> Floats:
-        if pd.api.types.infer_dtype(series) in ("integer", "floating") and series.notna().any():
+        if pd.api.types.infer_dtype(series) in _PLAIN_NUMBERS and series.notna().any():
             raise TypeError("plain numbers have no unit of time")
         if self.kind == "duration":
             index = pd.TimedeltaIndex(series)
@@ -136,6 +138,8 @@ class Column:
             index = pd.DatetimeIndex(series)
             if index.tz is None and self.timezone is not None:
                 index = index.tz_localize(self.timezone)
+            elif index.tz is not None and self.timezone is None:
+                raise TypeError("these have a time zone, and the column has none")
         ticks = index.asi8
         if index.unit == "ns":
             micro = ticks // 1000 + (ticks % 1000) / 1000

@@ -6,7 +6,7 @@ import numpy as np
 
 from paribus.data.column import Column
 from paribus.data.distribution import Distribution
-from paribus.data.types import Floats, Ints
+from paribus.data.types import Array, Floats, Ints
 
 _MARKS = 256
 
@@ -58,3 +58,8 @@ class Histogram:
         counts[self.column.codes(self.marks)] = self.counts
         counts[-1] = self.missing_count
         return counts[self.column.codes(numbers)]
+
+
+def heaviest(weights: Array, count: int) -> Ints:
+    """The positions of the `count` largest weights, ascending. Of equal ones the first win."""
+    return np.sort(np.argsort(-weights, kind="stable")[:count])

@@ -21,31 +21,7 @@ _PANEL = 512
 
 
 def associations(context: Context) -> Associations:
-    """How strongly each pair of features is associated, from 0 to 1.
-
-    The measure is the square root of the share of one feature's variance that a linear model on
-    the other explains, in whichever direction explains more. That is the absolute Pearson
-    correlation for two numeric features, the correlation ratio for a numeric and a categorical
-    one, and Cramér's V for two categorical ones. Weights count; the model plays no part.
-
-    A missing category is a level of its own. Missing and infinite numbers are left out, pair by
-    pair. What more than 50 levels would explain by chance is taken off, and constant columns
-    and identifiers are associated with nothing.
-
-    Returns
-    -------
-    Associations
-        A symmetric `(p, p)` matrix. It rests on a seeded sample where X has more than 100,000
-        rows or 8 million cells; `n_rows` says how many.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> from paribus import Explainer
-    >>> X = pd.DataFrame({"metres": [1.0, 2.0, 4.0], "feet": [3.28, 6.56, 13.12]})
-    >>> round(Explainer(lambda rows: rows["feet"], X).associations()["metres", "feet"], 3)
-    1.0
-    """
+    """See `Explainer.associations`."""
     names = context.schema.names
     refuse_large_result(len(names) ** 2, "The matrix of associations", "Pass fewer columns.")
     table = association_sample(context)

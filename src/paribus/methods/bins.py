@@ -8,7 +8,7 @@ import pandas as pd
 from paribus.data.column import Column
 from paribus.data.distribution import Distribution
 from paribus.data.types import Floats, Ints
-from paribus.methods.grids import given_numbers, point_count
+from paribus.methods.requests import given_numbers, point_count
 
 DEFAULT_BINS = 20
 
@@ -20,7 +20,7 @@ def bin_edges(column: Column, distribution: Distribution, request: Any) -> Float
     observed value and ties leave fewer bins. A constant has one edge; an empty column has none.
     """
     if pd.api.types.is_list_like(request):
-        return _given_edges(column, list(request))
+        return _given_edges(column, distribution.finite().values, request)
     count, finite = point_count("bins", request, 1), distribution.finite()
     if not len(finite.values):
         return finite.values
@@ -42,13 +42,15 @@ def locate(edges: Floats, numbers: Floats) -> Ints:
     return bins
 
 
-def _given_edges(column: Column, values: list[Any]) -> Floats:
+def _given_edges(column: Column, observed: Floats, values: Any) -> Floats:
+    """An open end, as in `[-inf, 0, inf]`, reaches to the outermost of the `observed` values."""
     edges = given_numbers(column, values, "bins")
-    if len(edges) < max(2, len(values)) or (np.diff(edges) < 0).any():
+    if len(edges) < 2 or not (edges[1:] > edges[:-1]).all():
         raise ValueError(
             f"bins for {column.name!r} must be a number, or at least two edges in strictly "
             f"ascending order, not {values!r:.80}."
         )
-    point_count("bins", len(edges) - 1, 1)
+    known = np.r_[edges[np.isfinite(edges)], observed[:1], observed[-1:]]
+    edges = np.unique(edges.clip(known.min(), known.max())) if len(known) else known
     # Rounded as the column's values were, so that a row on an edge stays on it.
     return edges if column.is_integer else np.unique(column.snap(edges))

@@ -24,34 +24,7 @@ def extrapolation(
     grid: Any = 50,
     percentiles: tuple[float, float] = (0.05, 0.95),
 ) -> Effect | Effects:
-    """At each grid point, the share of the PDP's synthetic rows that lie outside the data.
-
-    A synthetic row is outside where similar rows of X do not take that value of the feature.
-    The share is near zero for a feature that is independent of the others. It is weighted, and
-    taken over a seeded sample of 1,000 rows where X has more. The model is not called.
-
-    Parameters
-    ----------
-    features : feature, list of features, or None
-        A name or position; None for all features.
-    grid, percentiles
-        As in `pdp`.
-
-    Returns
-    -------
-    Effect, or Effects for a list or None
-        `values` has shape `(grid, 1)`. Pass the result to the `plot` of a PDP or an ICE, as
-        `extrapolation=`, to shade it there.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from paribus import Explainer
-    >>> x, noise = np.random.default_rng(0).random((2, 500))
-    >>> ex = Explainer(lambda rows: rows.sum(axis=1), np.c_[x, x + noise / 10])
-    >>> bool(ex.extrapolation(0).values.mean() > 0.5)
-    True
-    """
+    """See `Explainer.extrapolation`."""
     selection = select(context, features, no_pairs_in="extrapolation")
     grids, sample = make_grids(context, selection, grid, percentiles), context.sample(SAMPLE_ROWS)
     effects = []

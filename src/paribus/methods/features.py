@@ -71,13 +71,6 @@ def select(context: Context, features: Any, no_pairs_in: str | None = None) -> S
     return Selection(tuple(terms), tuple(terms.values()), names, is_single)
 
 
-def per_feature(context: Context, value: Any, default: Any) -> tuple[Any, dict[int, Any]]:
-    """Split an argument that may map features to values: what all get, and the exceptions."""
-    if not isinstance(value, Mapping):
-        return value, {}
-    return default, {context.schema.position(key): item for key, item in value.items()}
-
-
 def _listed(items: Any) -> list[Any]:
     return list(items.tolist() if hasattr(items, "tolist") else items)
 

@@ -1,28 +1,28 @@
 """The values at which a feature is tried."""
 
-import warnings
 from dataclasses import dataclass
-from math import prod
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import preview, whole_number
-from paribus.data.column import Column
+from paribus.data.column import DAY, Column
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.context import Context
-from paribus.methods.features import Selection, per_feature
+from paribus.methods.features import Selection
+from paribus.methods.requests import (
+    choose_levels,
+    given_numbers,
+    point_count,
+    read_requests,
+    refuse_many_cells,
+)
 
 DEFAULT_POINTS = 50
-MAX_LEVELS = 5_000
-MAX_CELLS = 1_000_000
-"""The most points, bins or cells in one effect."""
 
-DAY = 86_400e6
 _NEARLY_ALL = 0.8
 
 
@@ -69,95 +69,32 @@ def make_grids(
 ) -> dict[int, Grid]:
     """The grid of each selected feature, from the arguments `grid` and `percentiles`."""
     shares = _shares(percentiles)
-    shared, own = per_feature(context, grid, DEFAULT_POINTS)
     grids = {}
-    for j in selection.features:
+    for j, request in read_requests(context, selection, "grid", grid, DEFAULT_POINTS).items():
         column, distribution = context.schema.columns[j], context.data.distribution(j)
-        finite, request = distribution.finite(), own.get(j, shared)
+        finite = distribution.finite()
         if column.is_categorical:
-            numbers = choose_levels(column, finite, selection, "grid", request, j in own)
-        elif pd.api.types.is_list_like(request):
-            numbers = given_numbers(column, request, "grid")
+            numbers = choose_levels(column, finite, selection, request)
+        elif request.lists_values:
+            numbers = _given_points(column, request.value)
         else:
-            numbers = _spaced(column, finite, point_count("grid", request, 2), shares)
+            numbers = _spaced(column, finite, point_count("grid", request.value, 2), shares)
         histogram = Histogram.of(column, distribution)
-        exact = distribution.exact or pd.api.types.is_list_like(request)
+        exact = distribution.exact or request.lists_values
         grids[j] = Grid(j, numbers, _counts(histogram, finite, numbers), histogram, exact)
     for term in selection.terms:
         refuse_many_cells(selection.names_of(term), [len(grids[j]) for j in term], "grid")
     return grids
 
 
-def point_count(argument: str, request: Any, minimum: int) -> int:
-    count = whole_number(argument, request, minimum)
-    if count > MAX_CELLS:
-        raise ValueError(f"{argument}={count:,} is past the limit of {MAX_CELLS:,}. Pass fewer.")
-    return count
-
-
-def refuse_many_cells(names: tuple[Any, ...], shape: list[int], argument: str) -> None:
-    if prod(shape) > MAX_CELLS:
-        raise ValueError(
-            f"The effect of {list(names)} would have {' × '.join(f'{n:,}' for n in shape)} cells; "
-            f"the limit is {MAX_CELLS:,}. Pass fewer, as in {argument}={{{names[0]!r}: 20}}."
-        )
-
-
-def given_numbers(column: Column, values: Any, argument: str) -> Floats:
-    """The user's own points, in their order, each once."""
-    items = list(values)
-    if not column.is_categorical and any(pd.api.types.is_list_like(item) for item in items):
-        raise TypeError(
-            f"{argument} for {column.name!r} must be one flat list of values. To give each "
-            f"feature its own, pass a mapping: {argument}={{{column.name!r}: [...]}}."
-        )
-    numbers = column.to_numbers(items)
-    if not len(numbers) or not np.isfinite(numbers).all():
-        raise ValueError(
-            f"{argument} for {column.name!r} must hold finite values, not {preview(items)}. "
-            "The effect of a missing value is in the result's `missing`."
-        )
+def _given_points(column: Column, values: Any) -> Floats:
+    numbers = given_numbers(column, values, "grid")
+    if np.isinf(numbers).any():
+        raise ValueError(f"grid for {column.name!r} holds an infinity. Pass finite values.")
     return np.asarray(pd.unique(numbers))
 
 
-def choose_levels(
-    column: Column,
-    distribution: Distribution,
-    selection: Selection,
-    argument: str,
-    request: Any,
-    is_own: bool,
-) -> Floats:
-    """The levels that `request` means. A number limits them only if it `is_own` to the feature."""
-    if pd.api.types.is_list_like(request):
-        return given_numbers(column, request, argument)
-    count = point_count(argument, request, 1)
-    if is_own:
-        return commonest(distribution, count)
-    return levels(column, distribution, selection, argument, count)
-
-
-def levels(
-    column: Column, distribution: Distribution, selection: Selection, argument: str, fallback: int
-) -> Floats:
-    """The levels that have rows. Of far too many, a call over all features takes the commonest."""
-    count = len(distribution.values)
-    if count <= MAX_LEVELS:
-        return distribution.values
-    problem = f"Feature {column.name!r} has {count:,} levels; the limit is {MAX_LEVELS:,}."
-    remedy = f"{argument}={{{column.name!r}: ...}} takes the levels, or how many of the commonest."
-    if not selection.is_everything:
-        raise ValueError(f"{problem} {remedy}")
-    warnings.warn(f"{problem} Only its {fallback:,} commonest are used. {remedy}", stacklevel=2)
-    return commonest(distribution, fallback)
-
-
-def commonest(distribution: Distribution, count: int) -> Floats:
-    """The heaviest levels, in the column's order."""
-    return distribution.values[np.sort(np.argsort(-distribution.weights, kind="stable")[:count])]
-
-
-def nearest(points: Floats, numbers: Floats, column: Column) -> Ints:
+def nearest(points: Floats, numbers: Floats, are_levels: bool) -> Ints:
     """Each number's nearest point, from 0 to m - 1; m if it is missing; else m + 1.
 
     Infinities and levels that are not among the points have no nearest one.
@@ -168,7 +105,7 @@ def nearest(points: Floats, numbers: Floats, column: Column) -> Ints:
         return slots
     order = np.argsort(points)
     found = order[np.searchsorted(_midpoints(points[order]), numbers)]
-    has_point = points[found] == numbers if column.is_categorical else np.isfinite(numbers)
+    has_point = points[found] == numbers if are_levels else np.isfinite(numbers)
     return np.where(has_point, found, slots)
 
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from paribus.data.column import DAY
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine, Sweep
 from paribus.engines.runner import merge
 from paribus.methods.context import Context, refuse_large_result
 from paribus.methods.features import Selection, select
-from paribus.methods.grids import DAY, Grid, make_grids
+from paribus.methods.grids import Grid, make_grids
 from paribus.methods.moments import Moments
 from paribus.results.effect import Effect
 from paribus.results.effects import Effects
@@ -34,44 +35,7 @@ def ice(
     within_support: bool = False,
     scale: str = "response",
 ) -> Effect | Effects:
-    """Individual conditional expectation: each row's prediction as one feature varies.
-
-    Curves that are not parallel show an interaction, which their mean, the partial dependence,
-    hides. It costs one prediction, and one number of memory, per row, point and output.
-
-    Parameters
-    ----------
-    features : feature, list of features, or None
-        A name or position; None for all features.
-    grid, percentiles
-        As in `pdp`.
-    rows : int or positions, optional
-        A seeded sample of this size, or these rows of X. All rows by default.
-    centered : bool
-        Subtract each curve's value at the first grid point.
-    derivative : bool
-        Give slopes: central differences on the grid, one-sided at its ends; per day for times.
-        Categorical features have none, and a call over all features skips them.
-    within_support : bool
-        Set `individual` to NaN where the changed row is unlike any in X. `values` stays the
-        mean of the whole curves.
-    scale : {"response", "raw"}
-        The prediction, or the score before the link.
-
-    Returns
-    -------
-    Effect, or Effects for a list or None
-        `individual` has shape `(rows, grid, k)`, and `values` is its weighted mean.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from paribus import Explainer
-    >>> X = np.array([[0.0, 1.0], [1.0, 3.0]])
-    >>> Explainer(lambda rows: rows[:, 0] * rows[:, 1], X).ice(0).individual[..., 0]
-    array([[0., 1.],
-           [0., 3.]])
-    """
+    """See `Explainer.ice`."""
     on_scale, selection = context.scale(scale), select(context, features, no_pairs_in="ice")
     if derivative:
         selection = _with_slopes(context, selection)

@@ -22,44 +22,12 @@ PAIRED_FEATURES = 10
 def interactions(
     context: Context, features: Any = None, *, rows: Any = None, scale: str = "response"
 ) -> Interactions:
-    """Friedman's H squared: in total, for each feature, and for pairs of features.
-
-    H squared is the share of a variance that separate effects leave unexplained: 0 for an
-    additive model. It is built from partial dependence, with the chosen rows as both the
-    background and the points, so it can rest on impossible rows when features are correlated.
-
-    Parameters
-    ----------
-    features : feature or list of features, optional
-        All by default. Pairs are taken among the 10 of them that interact most.
-    rows : int or list of positions, optional
-        The size of a seeded sample, or the rows themselves. The default is at most 1,000.
-    scale : {"response", "raw"}
-        A model that is additive before its link still interacts on the response scale.
-
-    Returns
-    -------
-    Interactions
-        `total`, `overall[feature]` and `pairwise[a, b]`, each of shape `(outputs,)`.
-
-    Notes
-    -----
-    Each feature and each pair costs `rows` predictions for each of its distinct values, so up
-    to `rows` squared. For a slow model, pass `rows=200` or name a few features.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from paribus import Explainer
-    >>> X = np.random.default_rng(0).normal(size=(100, 3))
-    >>> found = Explainer(lambda X: X[:, 0] * X[:, 1] + X[:, 2], X).interactions()
-    >>> list(found.pairwise)[0], float(found.overall["x2"][0])
-    (('x0', 'x1'), 0.0)
-    """
+    """See `Explainer.interactions`."""
     checked = context.scale(scale)
     names = context.schema.names
     is_several = isinstance(features, tuple) and features not in names
-    chosen = sorted(select(context, list(features) if is_several else features).features)
+    selection = select(context, list(features) if is_several else features)
+    chosen = sorted(selection.features)
     sample = _Sample.of(context, rows, checked, len(chosen))
 
     sets: list[tuple[int, ...]] = [(j,) for j in chosen]
@@ -75,7 +43,8 @@ def interactions(
         for j, each in zip(chosen, found, strict=False)
     }
     strongest = _ranked(overall)[:PAIRED_FEATURES]
-    pairs = list(combinations(sorted(strongest), 2))
+    named = [(min(term), max(term)) for term in selection.terms if len(term) == 2]
+    pairs = sorted({*combinations(sorted(strongest), 2), *named})
     pairwise = {
         (a, b): sample.statistic(joint - own[a] - own[b], joint)
         for (a, b), joint in zip(pairs, sample.dependence(pairs), strict=True)

@@ -90,7 +90,9 @@ def _cell_counts(layouts: Sequence[Layout], engine: Engine, block: Block) -> lis
     rows = block.rows if block.weights.all() else block.rows[block.weights > 0]
     tables: list[Ints] = []
     for layout in layouts:
-        cells = [nearest(g.numbers, rows[:, g.feature], g.column) for g in layout.grids]
+        cells = [
+            nearest(g.numbers, rows[:, g.feature], g.column.is_categorical) for g in layout.grids
+        ]
         first, second = cells if len(cells) == 2 else (cells[0], layout.strata.of(rows))
         height, width = (size + 2 for size in layout.shape)
         counts = np.bincount(first * width + second, minlength=height * width)

@@ -15,9 +15,10 @@ from paribus.data.types import Array, Floats, Ints, Scale
 from paribus.engines.contract import Engine
 from paribus.methods.bins import DEFAULT_BINS, bin_edges, locate
 from paribus.methods.context import Context
-from paribus.methods.features import Selection, per_feature, select
-from paribus.methods.grids import choose_levels, nearest, point_count
+from paribus.methods.features import Selection, select
+from paribus.methods.grids import nearest
 from paribus.methods.moments import Moments
+from paribus.methods.requests import Request, choose_levels, read_requests
 from paribus.models.predictor import Predictor
 from paribus.results.binned_means import BinnedMeans
 from paribus.results.effect import Effect
@@ -27,37 +28,10 @@ from paribus.results.effects import Effects
 def m_plot(
     context: Context, features: Any = None, *, bins: Any = 20, scale: str = "response"
 ) -> Effect | Effects:
-    """The mean prediction of the rows in each bin of a feature, beside the mean of y if given.
-
-    No row is changed, so it never extrapolates, and costs one prediction per row for all features
-    together. It also shows the effects of everything correlated with the feature: see `ale`.
-
-    Parameters
-    ----------
-    features : feature, list of features, or None
-        A name or position; None for all features.
-    bins : int, edges, or mapping from feature to either
-        Bins between quantiles, as in `ale`. A feature with no more values than bins gets one for
-        each value, and a categorical one for each level.
-    scale : {"response", "raw"}
-        The prediction, or the score before the link, which has no observed counterpart.
-
-    Returns
-    -------
-    Effect, or Effects for a list or None
-        `values` and `observed` have shape `(bins, k)`. `grid` holds each bin's mean of the feature.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from paribus import Explainer
-    >>> X = np.array([[0.0, 1.0], [0.0, 3.0], [1.0, 8.0]])
-    >>> Explainer(lambda rows: rows[:, 1], X).m_plot(0).values[:, 0]
-    array([2., 8.])
-    """
+    """See `Explainer.m_plot`."""
     on_scale, selection = context.scale(scale), select(context, features, no_pairs_in="m_plot")
-    shared, own = per_feature(context, bins, DEFAULT_BINS)
-    cuts = [_cut(context, selection, j, own.get(j, shared), j in own) for (j,) in selection.terms]
+    requests = read_requests(context, selection, "bins", bins, DEFAULT_BINS)
+    cuts = [_cut(context, selection, j, requests[j]) for (j,) in selection.terms]
     with_y = _has_observed(context, on_scale)
     task = partial(_block, cuts, on_scale, with_y)
     moments = context.sum(task, context.engine.block_rows(1), "M-plot")
@@ -80,25 +54,22 @@ class _Cut:
         """As `locate`: after the bins comes one for missing values, then one for all others."""
         if self.edges is not None:
             return locate(self.edges, numbers)
-        return nearest(self.points, numbers, self.histogram.column)
+        return nearest(self.points, numbers, self.histogram.column.is_categorical)
 
 
-def _cut(context: Context, selection: Selection, j: int, request: Any, is_own: bool) -> _Cut:
+def _cut(context: Context, selection: Selection, j: int, request: Request) -> _Cut:
     column, distribution = context.schema.columns[j], context.data.distribution(j)
     histogram, finite = Histogram.of(column, distribution), distribution.finite()
     if column.is_categorical:
-        if pd.api.types.is_list_like(request) and not (is_own or selection.is_single):
-            request = DEFAULT_BINS  # edges meant for the numeric features
-        return _Cut(j, histogram, choose_levels(column, finite, selection, "bins", request, is_own))
-    is_count = not pd.api.types.is_list_like(request)
-    if is_count and len(finite.values) <= point_count("bins", request, 1) and finite.exact:
-        return _Cut(j, histogram, finite.values)
-    edges = bin_edges(column, finite, request)
-    if is_count and _starts_with_heap(finite, request):
-        edges = np.r_[edges[0], edges]
-    return _Cut(
-        j, histogram, edges[:-1] / 2 + edges[1:] / 2, edges, distribution.exact or not is_count
-    )
+        return _Cut(j, histogram, choose_levels(column, finite, selection, request))
+    edges = bin_edges(column, finite, request.value)
+    if not request.lists_values:
+        if len(finite.values) <= request.value and finite.exact:
+            return _Cut(j, histogram, finite.values)
+        if _starts_with_heap(finite, request.value):
+            edges = np.r_[edges[0], edges]
+    middles = edges[:-1] / 2 + edges[1:] / 2
+    return _Cut(j, histogram, middles, edges, finite.exact or request.lists_values)
 
 
 def _starts_with_heap(finite: Distribution, n_bins: int) -> bool:

@@ -13,8 +13,9 @@ from paribus.engines.contract import Sweep
 from paribus.methods.averaging import SPREAD_ROWS, Average, average_curves
 from paribus.methods.context import Context, refuse_large_result
 from paribus.methods.features import Selection, select
-from paribus.methods.grids import make_grids, refuse_many_cells
+from paribus.methods.grids import make_grids
 from paribus.methods.layout import Layout, count_rows
+from paribus.methods.requests import refuse_many_cells
 from paribus.methods.strata import Strata, stratify
 from paribus.results.effect import Effect
 from paribus.results.effects import Effects
@@ -31,43 +32,7 @@ def pdp(
     background: Any = None,
     scale: str = "response",
 ) -> Effect | Effects:
-    """Partial dependence: the mean prediction when every row is given the same feature value.
-
-    The generic engine predicts each row once per grid point. Trees need about one pass for all
-    features together. Where features are correlated, some of these rows cannot occur: see
-    `extrapolation` and `ale`.
-
-    Parameters
-    ----------
-    features : feature, pair, list of either, or None
-        A name or position; a tuple of two for their joint effect; None for all features.
-    grid : int, values, or mapping from feature to either
-        Evenly spaced points, or all distinct values if there are no more than that. A categorical
-        feature gets all levels that have rows; a number mapped to it takes the commonest.
-    percentiles : pair of floats
-        The weighted quantiles at which an evenly spaced grid starts and ends.
-    by : feature, optional
-        Average within each group of this feature: its levels, its values if at most 8, else its
-        quartiles. It becomes the result's second axis.
-    background : table or "training", optional
-        The rows to average over; X by default. "training" weights the branches of a tree model
-        by the training rows that took them, like scikit-learn's `method="recursion"`.
-    scale : {"response", "raw"}
-        The prediction, or the score before the link.
-
-    Returns
-    -------
-    Effect, or Effects for a list or None
-        `values` has shape `(*grid_shape, k)`.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from paribus import Explainer
-    >>> X = np.array([[0.0, 1.0], [1.0, 3.0]])
-    >>> Explainer(lambda rows: rows[:, 0] * rows[:, 1], X).pdp(0).values[:, 0]
-    array([0., 2.])
-    """
+    """See `Explainer.pdp`."""
     on_scale, selection = context.scale(scale), select(context, features)
     from_training, source = isinstance(background, str), context
     if from_training:

@@ -11,7 +11,7 @@ from paribus.data.types import Array, Floats, Ints
 from paribus.plots import style
 from paribus.plots.cells import draw_cells
 from paribus.plots.curves import Series, draw_data, draw_series
-from paribus.plots.effects import interval_note, title_of
+from paribus.plots.effects import finish_fitted, interval_note, title_of
 from paribus.plots.feature_axis import FeatureAxis
 
 _NO_ROWS = "grey cells have no rows"
@@ -36,7 +36,7 @@ def ale_curve(
         step = "from the level before" if axis.has_levels else "across each bin"
         notes.append(f"Orange: ± 1 SD of the rows' changes {step}")
     draw_data(ax, axis)
-    return style.finish(ax, title_of(_name(total), axis), axis.title, label, "\n".join(notes))
+    return finish_fitted(ax, title_of(_name(total), axis), axis.title, label, notes)
 
 
 def _draw_fans(ax: Axes, axis: FeatureAxis, values: Floats, spreads: Floats) -> None:
@@ -95,7 +95,7 @@ class Cells:
     def finish(self, ax: Axes, kind: str, *notes: str) -> Axes:
         title = title_of(kind, self.across, self.up)
         note = "; ".join([*notes, _NO_ROWS] if (self.counts == 0).any() else notes).capitalize()
-        return style.finish(ax, title, self.across.title, self.up.title, note)
+        return finish_fitted(ax, title, self.across.title, self.up.title, [note])
 
     @property
     def _axes(self) -> list[tuple[FeatureAxis, bool]]:
@@ -135,8 +135,7 @@ def noise_map(ax: Axes | None, cells: Cells, local: Floats, what: str, quantity:
         notes.append("numbers are rows")
     if (np.isnan(values) & (cells.counts > 0)).any():
         notes.append("white cells have one row")
-    lines = ["; ".join(notes[:2]), *notes[2:]]
-    return cells.finish(ax, "ALE", "\n".join(lines))
+    return cells.finish(ax, "ALE", *notes)
 
 
 def _write_counts(ax: Axes, cells: Cells, colours: Floats) -> bool:
@@ -154,7 +153,7 @@ def _write_counts(ax: Axes, cells: Cells, colours: Floats) -> bool:
     for i, j in np.argwhere(cells.counts):
         text = f"{cells.counts[i, j]:,}"
         if sizes[0][i] >= 3 + 4.5 * len(text) and sizes[1][j] >= 8:
-            ink = "white" if colours[i, j] < halfway else style.INK
+            ink = "white" if colours[i, j] <= halfway else style.INK
             ax.text(middles[0][i], middles[1][j], text, ha="center", va="center", size=7, color=ink)
             written = True
     return written

@@ -51,7 +51,7 @@ def colouring(values: Floats, diverging: bool = False) -> dict[str, Any]:
         return {"cmap": style.DIVERGING, "norm": Normalize(-reach, reach)}
     if high - low <= 1e-14 * max(-low, high):  # flat but for rounding
         half = 0.05 * abs(high) or 0.5
-        low, high = low - half, high + half
+        low, high = low - half * (low != 0), high + half  # no negative counts or errors
     return {"cmap": style.SEQUENTIAL, "norm": Normalize(low, high)}
 
 

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import AutoLocator
 from matplotlib.transforms import ScaledTranslation, Transform
 
+from paribus.data.column import DAY
 from paribus.data.types import Floats
 from paribus.plots import style
 from paribus.plots.feature_axis import FeatureAxis
@@ -126,18 +127,15 @@ def fit_range(ax: Axes, low: float, high: float) -> None:
     has_strip = any(each.get_gid() == "histogram" for each in ax.collections)
     below = 1.6 * _STRIP if has_strip else 0.05 * (low != 0)
     ax.set_ylim(low - below * span, high + 0.06 * span)
-    ax.yaxis.set_major_locator(_TicksFrom(low - 0.08 * span if has_strip else -np.inf))
+    ax.yaxis.set_major_locator(_TicksAboveStrip() if has_strip else AutoLocator())
 
 
-class _TicksFrom(AutoLocator):
+class _TicksAboveStrip(AutoLocator):
     """No ticks beside the histogram, where they would suggest values such as a negative share."""
 
-    def __init__(self, lowest: float) -> None:
-        super().__init__()
-        self._lowest = lowest
-
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
-        return [tick for tick in super().tick_values(vmin, vmax) if tick >= self._lowest]
+        lowest = vmin + (_STRIP + 0.025) * (vmax - vmin)
+        return [tick for tick in super().tick_values(lowest, vmax) if tick >= lowest]
 
 
 def _draw_histogram(ax: Axes, axis: FeatureAxis) -> float:
@@ -172,7 +170,7 @@ def _draw_histogram(ax: Axes, axis: FeatureAxis) -> float:
 def _even_edges(axis: FeatureAxis, positions: Floats) -> Floats:
     """Edges as numbers. Over whole numbers each bar gets equally many, or the bars would comb."""
     edges, marks = axis.numbers_at(positions), axis.histogram.marks
-    step = 86_400e6 if axis.histogram.column.is_time else 1.0
+    step = DAY if axis.histogram.column.is_time else 1.0
     if axis.uneven or (marks % step != 0).any() or not 1 < np.ptp(edges) / step < 1e6:
         return edges
     width = np.ceil(np.ptp(edges) / step / _BARS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,14 @@ from paribus.data.types import Floats
 from paribus.plots import style
 from paribus.plots.curves import Series, draw_data, draw_series, fit_range, missing_slot
 from paribus.plots.feature_axis import FeatureAxis
+from paribus.plots.ticks import length
 
 Shading = tuple[Floats, Floats] | None
 """Points, as numbers, and the share of synthetic rows outside the data at each."""
 
 _SHADE = style.PALETTE[4]
+_TITLE_LETTER, _NOTE_LETTER = 7.0, 4.4
+"""The width of an average letter, in points."""
 
 
 def plot_effect(
@@ -43,7 +47,7 @@ def plot_effect(
         side_legend(ax, entries, heading, missing and axis.histogram.missing_count > 0)
     draw_data(ax, axis, missing)
     notes = [*notes, *interval_note(axis, series), *draw_shading(ax, axis, shading)]
-    return style.finish(ax, title, axis.title, quantity, "\n".join(notes))
+    return finish_fitted(ax, title, axis.title, quantity, notes)
 
 
 def plot_shares(ax: Axes | None, axis: FeatureAxis, series: Series) -> Axes:
@@ -55,12 +59,25 @@ def plot_shares(ax: Axes | None, axis: FeatureAxis, series: Series) -> Axes:
     ax.yaxis.set_gid("shares")
     ax.set_yticks(np.linspace(0, 1, 5))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    return style.finish(ax, title_of("Extrapolation", axis), axis.title, "rows outside the data")
+    title = title_of("Extrapolation", axis)
+    return finish_fitted(ax, title, axis.title, "rows outside the data", [])
 
 
 def title_of(method: str, *axes: FeatureAxis) -> str:
-    names = (style.label(axis.histogram.column.name, 22 // len(axes)) for axis in axes)
-    return f"{method}: {' × '.join(names)}"
+    return f"{method}: {' × '.join(axis.name for axis in axes)}"
+
+
+def finish_fitted(ax: Axes, title: str, xlabel: str, ylabel: str, notes: Sequence[str]) -> Axes:
+    """`style.finish`, with lines broken where they would run into the next panel."""
+    room = max(1.15 * length(ax, "x"), 150)  # the gap between panels is free too
+    letters = int(room / _TITLE_LETTER)
+    method, _, names = title.partition(": ")
+    if len(names) <= letters < len(title):
+        title = f"{method}:\n{names}"
+    else:
+        title = "\n".join(wrap(title, letters))
+    lines = [line for note in notes for line in wrap(note, int(room / _NOTE_LETTER))]
+    return style.finish(ax, title, xlabel, ylabel, "\n".join(lines))
 
 
 def side_legend(ax: Axes, entries: list[tuple[Any, str]], heading: Any, beyond_slot: bool) -> None:

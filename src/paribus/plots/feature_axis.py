@@ -8,17 +8,18 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FixedLocator, Locator, MaxNLocator
 
-from paribus.data.histogram import Histogram
+from paribus.data.column import DAY
+from paribus.data.histogram import Histogram, heaviest
 from paribus.data.types import Array, Floats, Ints
 from paribus.plots import style
+from paribus.plots.ticks import DateTicks, Fitting, date_labels, length, width
 from paribus.plots.uneven import UnevenScale
 
 MAX_SHOWN_LEVELS = 24
 
-_DAY = 86_400e6
-_TIME_UNITS = {"days": _DAY, "hours": 3_600e6, "minutes": 60e6, "seconds": 1e6, "ms": 1e3}
+_TIME_UNITS = {"days": DAY, "hours": 3_600e6, "minutes": 60e6, "seconds": 1e6, "ms": 1e3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +45,7 @@ class FeatureAxis:
         """The points that are drawn, from left to right: of many levels, the commonest."""
         if not self.has_levels:
             return np.argsort(self.numbers)
-        counts = self.histogram.level_counts(self.numbers)
-        return np.sort(np.argsort(-counts, kind="stable")[: self.max_levels])
+        return heaviest(self.histogram.level_counts(self.numbers), self.max_levels)
 
     @cached_property
     def positions(self) -> Floats:
@@ -104,9 +104,9 @@ class FeatureAxis:
             set_scale("function", functions=(self.uneven.forward, self.uneven.inverse))
         ax.set(**{f"{side}lim": self._limits(margin)})
         if self.has_levels or not len(self.positions):
-            self._level_ticks(axis, _length(ax, side), side)
+            self._level_ticks(axis, length(ax, side), side)
         else:
-            self._number_ticks(axis, _length(ax, side))
+            self._number_ticks(axis, length(ax, side))
 
     def _limits(self, margin: float) -> tuple[float, float]:
         at = self.positions
@@ -120,35 +120,38 @@ class FeatureAxis:
         low, high = self.uneven.inverse(ends) if self.uneven else ends
         return low, high
 
-    def _number_ticks(self, axis: Axis, length: float) -> None:
+    def _number_ticks(self, axis: Axis, room: float) -> None:
         column, at = self.histogram.column, self.positions
-        count = int(np.clip(length / 55, 3, 8))
+        most = int(np.clip(room / 36, 4, 9))
+        locators: list[Locator]
+        if self.uneven:
+            locators = [FixedLocator(list(self.uneven.ticks(n))) for n in range(most - 1, 1, -1)]
+        elif len(at) == 1:
+            locators = [FixedLocator(list(at))]
+        elif column.kind == "date":
+            locators = [DateTicks(count, column.timezone or "UTC") for count in (4, 3, 2)]
+        else:
+            whole, steps = bool((at == np.round(at)).all()), [1, 2, 2.5, 5, 10]
+            locators = [MaxNLocator(n, integer=whole, steps=steps) for n in range(most, 1, -1)]
         if column.kind == "date":
             zone: Any = column.timezone or "UTC"
             axis.axis_date(zone)
-            locator = dates.AutoDateLocator(zone, minticks=3, maxticks=count + 4)  # type: ignore[no-untyped-call]
-            axis.set_major_locator(locator)
-            axis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
-            if self.uneven:
-                axis.set_ticks(self.uneven.ticks(3))
-                axis.set_major_formatter(dates.DateFormatter("%Y-%m-%d", zone))  # type: ignore[no-untyped-call]
+            is_round = isinstance(locators[0], DateTicks)
+            plain = dates.DateFormatter("%Y-%m-%d", zone)  # type: ignore[no-untyped-call]
+            axis.set_major_formatter(date_labels(zone) if is_round else plain)
         elif self.uneven or len(at) == 1:
-            ticks = self.uneven.ticks(count) if self.uneven else at
-            axis.set_ticks(ticks, [_short(t) if self.uneven else style.label(t) for t in ticks])
+            axis.set_major_formatter(_uneven_label if self.uneven else _lone_label)
         else:
-            widest = _width(style.number(np.abs(at).max(), 1))
-            count = int(np.clip(length / max(36, 1.6 * widest), 2, 9))
-            whole = bool((at == np.round(at)).all())
-            axis.set_major_locator(MaxNLocator(count, integer=whole, steps=[1, 2, 2.5, 5, 10]))
             style.readable_numbers(axis)
+        axis.set_major_locator(Fitting(locators))
 
-    def _level_ticks(self, axis: Axis, length: float, side: str) -> None:
+    def _level_ticks(self, axis: Axis, points: float, side: str) -> None:
         """Each level with its rows: on two lines if they fit side by side, else turned."""
         names = self.labels(20)
         counts = self.histogram.level_counts(self.numbers[self.shown]) if names else np.zeros(0)
         stacked = [f"{name}\nn={count:,}" for name, count in zip(names, counts, strict=True)]
-        room = length / max(len(names), 1)
-        widest = max((_width(line) for text in stacked for line in text.split("\n")), default=0)
+        room = points / max(len(names), 1)
+        widest = max((width(line) for text in stacked for line in text.split("\n")), default=0)
         if side == "x" and widest <= room:
             axis.set_ticks(self.positions, stacked, fontsize=8.5)
             return
@@ -165,7 +168,7 @@ class FeatureAxis:
     @property
     def _unit(self) -> float:
         kind = self.histogram.column.kind
-        return {"date": _DAY, "duration": _TIME_UNITS[self._time_unit]}.get(kind, 1.0)
+        return {"date": DAY, "duration": _TIME_UNITS[self._time_unit]}.get(kind, 1.0)
 
     @property
     def _origin(self) -> float:
@@ -173,19 +176,13 @@ class FeatureAxis:
         return float(dates.date2num(np.datetime64("1970-01-01"))) if is_date else 0.0  # type: ignore[no-untyped-call]
 
 
-def _length(ax: Axes, side: str) -> float:
-    """Of one side of the axes, in points."""
-    return float((ax.bbox.width if side == "x" else ax.bbox.height) * 72 / ax.figure.dpi)
+def _lone_label(value: float, _: Any) -> str:
+    return style.label(value)
 
 
-def _short(value: float) -> str:
+def _uneven_label(value: float, _: Any) -> str:
     """Ticks of an uneven scale differ in size, and the large ones must not run into each other."""
     if abs(value) < 1e5 or float(f"{value:.3g}") != value:
         return style.number(value, 8)
     power = min(int(np.log10(abs(value))) // 3, 5)
     return style.number(value / 1000**power) + " kMBT"[power] if power < 5 else style.number(value)
-
-
-def _width(text: str) -> float:
-    """Roughly, in points. East Asian letters are twice as wide."""
-    return 4 + sum(9.0 if ord(letter) > 0x2E7F else 5.6 for letter in text)

@@ -11,11 +11,12 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 
 from paribus.data.column import Column
+from paribus.data.histogram import heaviest
 from paribus.data.types import Floats
 from paribus.plots import style
 from paribus.plots.cells import colour_bar, colouring
 from paribus.plots.curves import Series, draw_curve, draw_data, draw_missing
-from paribus.plots.effects import Shading, draw_shading, side_legend, title_of
+from paribus.plots.effects import Shading, draw_shading, finish_fitted, side_legend, title_of
 from paribus.plots.feature_axis import FeatureAxis
 
 _LEVEL_COLOURS = style.PALETTE[:6]
@@ -63,7 +64,7 @@ def plot_ice(
         draw_missing(ax, mean)
     draw_data(ax, axis, has_slot)
     notes = [*_notes(lines, mean is not None), *draw_shading(ax, axis, shading)]
-    return style.finish(ax, title_of(method, axis), axis.title, quantity, "\n".join(notes))
+    return finish_fitted(ax, title_of(method, axis), axis.title, quantity, notes)
 
 
 def _notes(lines: Lines, has_mean: bool) -> list[str]:
@@ -94,7 +95,7 @@ def _colours(ax: Axes, lines: Lines, beyond_slot: bool) -> Floats:
 
 def _level_colours(ax: Axes, column: Column, numbers: Floats, beyond_slot: bool) -> Floats:
     found, slots, counts = np.unique(numbers, return_inverse=True, return_counts=True)
-    named = np.sort(np.argsort(-counts, kind="stable")[: len(_LEVEL_COLOURS)])
+    named = heaviest(counts, len(_LEVEL_COLOURS))
     colours = np.full(len(found), _OTHER)
     colours[named] = _LEVEL_COLOURS[: len(named)]
     labels = [style.label(value, 20) for value in column.to_values(found[named])]

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from paribus.data.types import Floats
 from paribus.plots import style
 from paribus.plots.curves import Series, draw_data, draw_missing
-from paribus.plots.effects import side_legend, title_of
+from paribus.plots.effects import finish_fitted, side_legend, title_of
 from paribus.plots.feature_axis import FeatureAxis
 
 _LOOKS: dict[str, dict[str, Any]] = {
@@ -43,4 +43,4 @@ def plot_overlay(
     draw_data(ax, axis)
     has_whiskers = any(series.errors is not None for _, series in curves)
     note = "Whiskers: 95% interval of the observed mean" if has_whiskers else ""
-    return style.finish(ax, title_of("Effects compared", axis), axis.title, quantity, note)
+    return finish_fitted(ax, title_of("Effects compared", axis), axis.title, quantity, [note])

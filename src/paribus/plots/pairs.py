@@ -10,7 +10,7 @@ from paribus.data.types import Floats, Ints
 from paribus.plots import style
 from paribus.plots.cells import colour_bar, colouring, draw_cells
 from paribus.plots.curves import Series
-from paribus.plots.effects import plot_effect, title_of
+from paribus.plots.effects import finish_fitted, plot_effect, title_of
 from paribus.plots.feature_axis import FeatureAxis
 
 _MAX_LINES = len(style.PALETTE)
@@ -47,9 +47,7 @@ def plot_pair(
         note = _draw_contours(ax, pair, quantity)
     else:
         note = _draw_heat_map(ax, pair, quantity)
-    return style.finish(
-        ax, title, pair.across.title, pair.up.title, "\n".join([*notes, note]).strip()
-    )
+    return finish_fitted(ax, title, pair.across.title, pair.up.title, [*notes, note])
 
 
 def _natural_view(pair: Pair) -> str:
@@ -91,7 +89,7 @@ def _draw_contours(ax: Axes, pair: Pair, quantity: str) -> str:
         )
     surface = pair.values[np.ix_(across.shown, up.shown)].T
     norm = colouring(surface)["norm"]
-    if norm.vmin < surface.min():  # flat: there are no contours
+    if norm.vmax > surface.max():  # flat: there are no contours
         return _draw_heat_map(ax, pair, quantity)
     filled = ax.contourf(across.positions, up.positions, surface, 12, cmap=style.SEQUENTIAL)
     ax.contour(filled, colors="white", linewidths=0.4, alpha=0.5, linestyles="solid")

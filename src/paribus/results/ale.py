@@ -81,14 +81,8 @@ class AccumulatedEffect(Effect):
 
     def _plot_curve(self, ax: "Axes | None", output: int, spread: bool) -> "Axes":
         from paribus.plots.ale import ale_curve
-        from paribus.plots.curves import Series
 
-        series = Series(
-            self.values[:, output],
-            self.std_error[:, output],
-            None if self.missing is None else self.missing[output],
-            np.nan if self._missing_error is None else self._missing_error[output],
-        )
+        series = self._series(output)
         spreads = self.local_spread[:, output] if spread else None
         return ale_curve(ax, self._axis(), series, spreads, self._label(output), self.total)
 

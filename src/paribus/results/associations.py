@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from paribus.data.arguments import position_of, whole_number
+from paribus.data.histogram import heaviest
 from paribus.data.types import Floats, Ints, Name
 from paribus.results.base import Result
+from paribus.results.tables import objects, one_type
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,13 +62,13 @@ class Associations(Result):
 
     def _most_associated(self, count: int) -> Ints:
         strongest = [np.delete(row, j).max(initial=0) for j, row in enumerate(self.values)]
-        return np.sort(np.argsort(-np.array(strongest), kind="stable")[:count])
+        return heaviest(np.array(strongest), count)
 
     def _pairs(self, among: Ints) -> pd.DataFrame:
         first, second = (among[side] for side in np.triu_indices(len(among), 1))
         strengths = self.values[first, second]
         order = np.argsort(-strengths, kind="stable")
-        names = np.fromiter(self.features, dtype=object)
+        names = one_type(objects(self.features))
         return pd.DataFrame(
             {
                 "feature_1": names[first[order]],

@@ -10,6 +10,7 @@ import pandas as pd
 from paribus.data.histogram import Histogram
 from paribus.data.types import Array, Floats, Ints, Name
 from paribus.results.base import Provenance, Result
+from paribus.results.tables import Piece, objects, stack
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,7 +68,7 @@ class Effect(Result):
 
         The effect of a missing value comes last, in rows where the feature's column is empty.
         """
-        return self._with_names(self._table())
+        return self._with_names(stack(self._pieces()))
 
     def _with_names(self, table: pd.DataFrame) -> pd.DataFrame:
         taken = set(table.columns) - set(POINT_COLUMNS)
@@ -86,17 +87,15 @@ class Effect(Result):
         count = self._histograms[0].missing_count
         return {"value": self.missing, "std_error": error, "count": count}
 
-    def _table(self) -> pd.DataFrame:
-        """`to_frame()`, with `POINT_COLUMNS` in place of the features' names."""
-        labels = dict(zip(POINT_COLUMNS, self.grid, strict=False)) | {"output": self._outputs()}
-        table = tidy(labels, self._columns())
-        if self.missing is None:
-            return table
-        del labels["point"]
-        return pd.concat([table, tidy(labels, self._missing_columns())], ignore_index=True)
+    def _pieces(self) -> list[Piece]:
+        """The rows of `to_frame()`, with `POINT_COLUMNS` in place of the features' names."""
+        return self._on_grid(self._columns(), self._missing_columns())
 
-    def _outputs(self) -> Array:
-        return np.fromiter(self.outputs, object)
+    def _on_grid(self, columns: dict[str, Any], of_missing: dict[str, Any]) -> list[Piece]:
+        first, *others = zip(POINT_COLUMNS, self.grid, strict=False)
+        rest = dict(others) | {"output": objects(self.outputs)}
+        present = Piece(dict([first]) | rest, columns)
+        return [present] if self.missing is None else [present, Piece(rest, of_missing)]
 
     def _provenance(self) -> Provenance:
         return Provenance(
@@ -109,6 +108,11 @@ class Effect(Result):
 
     def _heading(self) -> str:
         return super()._heading() + ("" if self.exact_grid else APPROXIMATE_GRID)
+
+    @property
+    def _is_grouped(self) -> bool:
+        """Whether the second axis holds groups of rows, whatever the kind of its feature."""
+        return False
 
     def _subject(self) -> str:
         """The features, for a title."""
@@ -137,14 +141,3 @@ class Effect(Result):
             np.nan if self._missing_error is None else self._missing_error[index],
             series_label(name),
         )
-
-
-def tidy(labels: dict[str, Array], columns: dict[str, Any]) -> pd.DataFrame:
-    """One row for each combination of `labels`, the axes that `columns` broadcast over."""
-    shape = tuple(len(each) for each in labels.values())
-    cells = np.indices(shape, sparse=True)
-    table = {
-        name: pd.Series(each).infer_objects().array.take(np.broadcast_to(index, shape).ravel())
-        for (name, each), index in zip(labels.items(), cells, strict=True)
-    }
-    return pd.DataFrame(table | {n: np.broadcast_to(c, shape).ravel() for n, c in columns.items()})

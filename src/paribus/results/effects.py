@@ -10,7 +10,11 @@ import pandas as pd
 from paribus.data.arguments import position_of, preview, whole_number
 from paribus.data.types import Array, Name
 from paribus.results.base import Result
-from paribus.results.effect import APPROXIMATE_GRID, POINT_COLUMNS, Effect
+from paribus.results.effect import APPROXIMATE_GRID, Effect
+from paribus.results.tables import Piece, objects, stack
+
+_COLUMN_OF_KIND = {"numeric": "point", "categorical": "level", "date": "time", "duration": "time"}
+_PLACES = [name + end for end in ("", "_2") for name in ("feature", "point", "level", "time")]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -44,11 +48,12 @@ class Effects(Result, Mapping[Name, Effect]):
     def to_frame(self) -> pd.DataFrame:
         """All effects in one tidy table.
 
-        `feature` and `point` say where a row is, with `feature_2` and `point_2` for pairs.
-        The other columns are those of `Effect.to_frame`.
+        `feature` says whose row it is. Its value is in `point` if it is a number, in `level` if it
+        is categorical, and in `time` if it is a date or duration; a missing value is in none.
+        Pairs add `feature_2`, `point_2` and so on. The rest is as in `Effect.to_frame`.
         """
-        table = pd.concat([_long_table(effect) for effect in self.values()], ignore_index=True)
-        first = [name for name in ("feature", "point", "feature_2", "point_2") if name in table]
+        table = stack([piece for effect in self.values() for piece in _named_pieces(effect)])
+        first = [name for name in _PLACES if name in table]
         return table[[*first, *table.columns.drop(first)]]
 
     def plot(
@@ -84,7 +89,7 @@ class Effects(Result, Mapping[Name, Effect]):
         """
         from paribus.plots.panels import panel_axes, share_range
 
-        shown = self._widest(whole_number("top", top), self._output(output))
+        shown = self._widest(whole_number("top", top), output)
         note = f"The {len(shown)} widest of {len(self):,} effects" if len(shown) < len(self) else ""
         panels = panel_axes(ax, len(shown), whole_number("columns", columns), note)
         for effect, panel in zip(shown, panels, strict=True):
@@ -93,11 +98,12 @@ class Effects(Result, Mapping[Name, Effect]):
             share_range(list(panels))
         return panels
 
-    def _widest(self, count: int, output: int) -> list[Effect]:
+    def _widest(self, count: int, output: Any) -> list[Effect]:
         effects = list(self.values())
+        position = effects[0]._output(output)
         if len(effects) <= count:
             return effects
-        widths = np.array([np.ptp(effect._span(output)) for effect in effects])
+        widths = np.array([np.ptp(effect._span(position)) for effect in effects])
         return [effects[i] for i in np.argsort(-widths, kind="stable")[:count]]
 
     def _title(self) -> str:
@@ -113,11 +119,12 @@ class Effects(Result, Mapping[Name, Effect]):
         return pd.DataFrame(rows, columns=["feature", "points", "lowest", "highest"])
 
 
-def _long_table(effect: Effect) -> pd.DataFrame:
-    table = effect._table()
-    for label, point, name in zip(
-        ("feature", "feature_2"), POINT_COLUMNS, effect.features, strict=False
-    ):
-        table[label] = pd.Series([name] * len(table), dtype=object)
-        table[point] = table[point].astype(object)  # features of all kinds share the column
-    return table
+def _named_pieces(effect: Effect) -> Iterator[Piece]:
+    """An effect's rows, with the names of its features, and its points sorted by kind."""
+    ends = list(zip(("", "_2"), effect._histograms, strict=False))
+    names = {f"feature{end}": objects([each.column.name]) for end, each in ends}
+    places = {f"point{end}": _COLUMN_OF_KIND[each.column.kind] + end for end, each in ends}
+    if effect._is_grouped:
+        places["point_2"] = "level_2"
+    for labels, numbers in effect._pieces():
+        yield Piece(names | {places.get(key, key): each for key, each in labels.items()}, numbers)

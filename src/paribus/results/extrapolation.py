@@ -22,6 +22,9 @@ class Extrapolation(Effect):
 
         return plot_shares(ax, self._axis(), self._series(0))
 
+    def _output(self, output: Any) -> int:
+        return 0
+
     def _title(self) -> str:
         return f"Extrapolation in {self._subject()}"
 

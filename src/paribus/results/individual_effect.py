@@ -8,8 +8,9 @@ import pandas as pd
 from paribus.data.arguments import position_of, whole_number
 from paribus.data.column import Column
 from paribus.data.types import Floats, Ints
-from paribus.results.effect import Effect, tidy
+from paribus.results.effect import Effect
 from paribus.results.extrapolation import shading_for
+from paribus.results.tables import Piece, objects, stack
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -102,12 +103,12 @@ class IndividualEffect(Effect):
             return f"slope of {quantity}" + " per day" * self._histograms[0].column.is_time
         return f"change in {quantity}" if self.centered else quantity
 
-    def _table(self) -> pd.DataFrame:
-        labels = {"row": self.rows, "point": self.grid[0], "output": self._outputs()}
-        return tidy(labels, {"value": self.individual})
+    def _pieces(self) -> list[Piece]:
+        labels = {"row": self.rows, "point": self.grid[0], "output": objects(self.outputs)}
+        return [Piece(labels, {"value": self.individual})]
 
     def _preview(self) -> pd.DataFrame:
-        return self._with_names(super()._table().rename(columns={"value": "mean"}))
+        return self._with_names(stack(super()._pieces()).rename(columns={"value": "mean"}))
 
     def _method(self) -> str:
         return "Derivative ICE" if self.derivative else "Centred ICE" if self.centered else "ICE"

@@ -9,6 +9,7 @@ import pandas as pd
 from paribus.data.arguments import one_of, whole_number
 from paribus.data.types import Floats, Name
 from paribus.results.base import Result
+from paribus.results.tables import objects, one_type
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,10 +57,8 @@ class Interactions(Result):
             for position, output in enumerate(self.outputs)
         ]
         columns = ["statistic", "feature", "feature_2", "output", "h2", "size"]
-        # As objects, or integer names would turn into floats beside None.
-        return pd.DataFrame(rows, columns=columns, dtype=object).astype(
-            {"h2": float, "size": float}
-        )
+        cells = zip(columns, zip(*rows, strict=True), strict=True)
+        return pd.DataFrame({name: one_type(objects(each)) for name, each in cells})
 
     def plot(
         self, ax: "Axes | None" = None, *, output: Any = None, top: int = 10, measure: str = "h2"
@@ -103,5 +102,6 @@ class Interactions(Result):
         return "Interactions, as Friedman's H²"
 
     def _preview(self) -> pd.DataFrame:
-        strongest = self.to_frame().groupby("statistic").head(5 * len(self.outputs))
-        return strongest.map(lambda cell: "" if cell is None else cell)
+        """The strongest features and pairs, for the first output."""
+        strongest = self.to_frame()[:: len(self.outputs)].groupby("statistic").head(5)
+        return strongest.astype({"feature": object, "feature_2": object}).fillna("")

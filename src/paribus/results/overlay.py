@@ -8,7 +8,8 @@ import pandas as pd
 
 from paribus.data.types import Floats
 from paribus.results.binned_means import BinnedMeans
-from paribus.results.effect import Effect, tidy
+from paribus.results.effect import Effect
+from paribus.results.tables import Piece, objects
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -75,15 +76,12 @@ class Overlay(Effect):
         gaps = np.nan_to_num(means.values - np.column_stack(at_rows))
         return np.asarray(np.average(gaps, axis=0, weights=means._weights))
 
-    def _table(self) -> pd.DataFrame:
-        tables = []
-        for name, part, values, gap in self._curves():
-            labels = {"curve": np.array([name]), "point": part.grid[0], "output": self._outputs()}
-            tables.append(tidy(labels, {"value": values}))
-            if gap is not None:
-                del labels["point"]
-                tables.append(tidy(labels, {"value": gap}))
-        return pd.concat(tables, ignore_index=True)
+    def _pieces(self) -> list[Piece]:
+        return [
+            Piece({"curve": objects([name]), **labels}, numbers)
+            for name, part, values, gap in self._curves()
+            for labels, numbers in part._on_grid({"value": values}, {"value": gap})
+        ]
 
     def _title(self) -> str:
         return f"Effects of {self._subject()} compared"

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from paribus.data.arguments import one_of
+from paribus.data.histogram import heaviest
 from paribus.data.types import Floats, Ints, Name
 from paribus.results.effect import Effect
 from paribus.results.extrapolation import shading_for
@@ -91,12 +90,16 @@ class PartialDependence(Effect):
         )
 
     def _largest_groups(self, output: int) -> list["Series"]:
-        largest = np.sort(np.argsort(-self.counts.sum(axis=0), kind="stable")[:_MAX_LINES])
+        largest = heaviest(self.counts.sum(axis=0), _MAX_LINES)
         return [self._series(group, output, name=self.grid[1][group]) for group in largest]
 
     def _missing_columns(self) -> dict[str, Any]:
         columns = super()._missing_columns()
         return columns if self.by is None else columns | {"count": self._missing_counts}
+
+    @property
+    def _is_grouped(self) -> bool:
+        return self.by is not None
 
     def _subject(self) -> str:
         return super()._subject() if self.by is None else f"{self.features[0]} by {self.by}"

@@ -8,6 +8,7 @@ import numpy as np
 
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.bins import locate
+from paribus.methods.grids import nearest
 
 
 class Place(IntEnum):
@@ -75,12 +76,7 @@ class Axis:
     def locate(self, numbers: Floats) -> Ints:
         if self.is_binned:
             return locate(self.points, numbers)
-        slots = np.where(np.isnan(numbers), self.n_slots, self.n_slots + 1)
-        if len(self.points):
-            order = np.argsort(self.points)
-            found = order[np.searchsorted(self.points[order][:-1], numbers)]
-            slots = np.where(self.points[found] == numbers, found, slots)
-        return slots
+        return nearest(self.points, numbers, are_levels=True)
 
     def moved(self, slots: Ints, place: Place) -> Floats:
         """The point below or above each slot. A missing value is a step up from the anchor."""

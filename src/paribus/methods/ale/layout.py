@@ -15,33 +15,28 @@ from paribus.methods.ale.axis import Axis
 from paribus.methods.ale.level_order import similarity_order
 from paribus.methods.bins import DEFAULT_BINS, bin_edges
 from paribus.methods.context import Context
-from paribus.methods.features import Selection, per_feature
-from paribus.methods.grids import commonest, given_numbers, levels, point_count
+from paribus.methods.features import Selection
+from paribus.methods.requests import by_position, choose_levels, given_numbers, read_requests
 
 
 def make_axes(
     context: Context, selection: Selection, bins: Any, order: Any
 ) -> tuple[dict[int, Axis], dict[int, Histogram]]:
-    shared, own = per_feature(context, bins, DEFAULT_BINS)
-    count = DEFAULT_BINS if pd.api.types.is_list_like(shared) else point_count("bins", shared, 1)
     orders = _orders(context, selection, order)
     axes, histograms = {}, {}
-    for j in selection.features:
+    for j, request in read_requests(context, selection, "bins", bins, DEFAULT_BINS).items():
         column, distribution = context.schema.columns[j], context.data.distribution(j)
-        request = own.get(j, shared)
         if not column.is_categorical:
-            points = bin_edges(column, distribution, request)
+            points = bin_edges(column, distribution, request.value)
         else:
-            if j in own:
-                points = _chosen_levels(column, distribution, request)
-            else:
-                points = levels(column, distribution, selection, "bins", count)
+            chosen = choose_levels(column, distribution, selection, request)
+            points = np.intersect1d(chosen, distribution.values)
             if j in orders:
                 points = _in_given_order(column, points, orders[j])
             elif not column.ordered:
                 points = similarity_order(context, j, points, distribution)
         anchor = _anchor(column, points, distribution)
-        exact = distribution.exact or pd.api.types.is_list_like(request)
+        exact = distribution.exact or request.lists_values
         axes[j] = Axis(j, points, column.is_categorical, anchor, exact)
         histograms[j] = Histogram.of(column, distribution)
     return axes, histograms
@@ -60,7 +55,7 @@ def _orders(context: Context, selection: Selection, order: Any) -> dict[int, Any
             f"{len(categorical)}. Pass order={{feature: [levels]}}; a column of numbers must "
             "also be named in the Explainer's categorical=."
         )
-    orders = per_feature(context, order, None)[1]
+    orders = by_position(context, order)
     if numeric := [columns[j].name for j in orders if not columns[j].is_categorical]:
         raise ValueError(
             f"order is for categorical features, but {preview(numeric)} hold numbers or times. "
@@ -69,19 +64,13 @@ def _orders(context: Context, selection: Selection, order: Any) -> dict[int, Any
     return orders
 
 
-def _chosen_levels(column: Column, distribution: Distribution, request: Any) -> Floats:
-    if not pd.api.types.is_list_like(request):
-        return commonest(distribution, point_count("bins", request, 1))
-    return np.intersect1d(given_numbers(column, request, "bins"), distribution.values)
-
-
 def _in_given_order(column: Column, present: Floats, order: Any) -> Floats:
     """Levels without rows are dropped, since no row measures the steps to them."""
     if not pd.api.types.is_list_like(order, allow_sets=False):
         raise TypeError(f"order for {column.name!r} must be a list of its levels, not {order!r}.")
     labels = list(order)
     numbers = given_numbers(column, labels, "order")
-    if len(numbers) < len(labels):
+    if len(np.unique(numbers)) < len(numbers):
         raise ValueError(f"order for {column.name!r} names a level twice: {preview(labels)}.")
     if len(absent := np.setdiff1d(present, numbers)):
         raise ValueError(

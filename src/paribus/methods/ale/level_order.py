@@ -10,9 +10,9 @@ import numpy as np
 
 from paribus.data.dataset import Table
 from paribus.data.distribution import Distribution
+from paribus.data.histogram import heaviest
 from paribus.data.types import Floats, Ints
 from paribus.methods.context import Context
-from paribus.methods.grids import commonest
 
 MAX_ORDERED_LEVELS = 1_000
 _PROBES = 100
@@ -38,8 +38,8 @@ def similarity_order(
     key = ("level order", feature, levels.tobytes())
     if key not in context.memo:
         weights = distribution.weights[np.searchsorted(distribution.values, levels)]
-        heaviest = levels[np.sort(np.argsort(-weights, kind="stable")[:MAX_ORDERED_LEVELS])]
-        placed, distances = level_distances(context, feature, heaviest)
+        commonest = levels[heaviest(weights, MAX_ORDERED_LEVELS)]
+        placed, distances = level_distances(context, feature, commonest)
         line = placed[np.argsort(principal_coordinate(distances), kind="stable")]
         context.memo[key] = np.concatenate([line, np.setdiff1d(levels, placed)])
     return np.asarray(context.memo[key])
@@ -104,7 +104,10 @@ def _coded_sample(context: Context) -> tuple[Table, dict[int, _Companion]]:
 def _companion(sample: Table, feature: int) -> _Companion:
     numbers, distribution = sample.column(feature), sample.distribution(feature)
     is_numeric = not sample.schema.columns[feature].is_categorical
-    marks = _probes(distribution) if is_numeric else commonest(distribution, _COMPANION_LEVELS)
+    if is_numeric:
+        marks = _probes(distribution)
+    else:
+        marks = distribution.values[heaviest(distribution.weights, _COMPANION_LEVELS)]
     codes = np.searchsorted(marks, numbers)
     if not is_numeric:
         codes[~np.isin(numbers, marks)] = len(marks)

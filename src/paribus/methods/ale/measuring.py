@@ -102,7 +102,7 @@ def _block_moments(
 
 
 def _moved_rows(rows: Floats, slots: dict[Design, list[Ints]], corner: Corner) -> Floats:
-    moved = rows.copy(order="F")
+    moved = rows.copy(order="K")
     for design, own_slots in slots.items():
         for axis, slot, place in zip(design.axes, own_slots, corner, strict=True):
             if place is not Place.OWN:

@@ -16,7 +16,7 @@ from paribus.methods.ale.measuring import measure
 from paribus.methods.ale.pooling import Pool
 from paribus.methods.context import Context
 from paribus.methods.features import select
-from paribus.methods.grids import refuse_many_cells
+from paribus.methods.requests import refuse_many_cells
 from paribus.results.ale import AccumulatedEffect
 from paribus.results.effect import Effect
 from paribus.results.effects import Effects
@@ -34,47 +34,7 @@ def ale(
     total: bool = False,
     scale: str = "response",
 ) -> Effect | Effects:
-    """Accumulated local effects: what a feature does, asked only near the rows that exist.
-
-    Each row is moved across its own bin, or to the neighbouring levels. The changes in its
-    prediction are averaged per step, added up, and centred on zero. For a pair the result is the
-    interaction alone, with both main effects removed.
-
-    Parameters
-    ----------
-    features : feature, tuple of two, or list of those, optional
-        All single features by default.
-    bins : int, list of edges, or mapping from feature to either
-        A number gives quantile bins; ties leave fewer. Rows outside your own edges, and infinite
-        values, are left out. In a mapping, a categorical feature takes the levels to keep, or
-        how many of the commonest.
-    order : list of levels, or mapping from feature to one, optional
-        The order in which levels are walked. By default an ordered category keeps its own, and
-        any other is ordered so that neighbours have similar rows.
-    total : bool
-        Add the mean prediction, and a pair's two main effects, so that values read as predictions.
-    scale : {"response", "raw"}
-        The prediction, or the score before the link.
-
-    Returns
-    -------
-    AccumulatedEffect, or Effects for a list or for all features
-        `values` and `std_error` have shape `(*grid_shape, outputs)`, at the edges or levels.
-
-    Notes
-    -----
-    For n rows, a numeric feature costs 2n predictions and a categorical one at most 3n. A pair
-    costs the product: 4n, 6n or 9n, and always 9n with `total`.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from paribus import Explainer
-    >>> X = np.arange(5.0)[:, None]
-    >>> effect = Explainer(lambda X: 10 * X[:, 0], X).ale("x0", bins=2)
-    >>> effect.grid[0], effect.values[:, 0]
-    (array([0., 2., 4.]), array([-18.,   2.,  22.]))
-    """
+    """See `Explainer.ale`."""
     checked = context.scale(scale)
     if not isinstance(total, bool | np.bool_):
         raise TypeError(f"total must be True or False, not {total!r}.")
