@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -22,6 +23,8 @@ from paribus import Explainer
 FEATURES = [f"x{j}" for j in range(20)]
 FILE_ROWS = 250_000
 MEMORY_LIMIT = "1.5GB"
+# Dask's default hands every freed array back to the system; docs/dask.md advises against it.
+KEEP_FREED_MEMORY = {"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}
 METHODS = ("pdp", "ale", "importance", "shap")
 
 
@@ -79,6 +82,7 @@ def main(arguments: Sequence[str] = ()) -> pd.DataFrame:
     model.fit(training[FEATURES], training["y"])
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with (
+        dask.config.set(KEEP_FREED_MEMORY),
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(n_workers=options.workers, memory_limit=MEMORY_LIMIT, **local) as cluster,
         Client(cluster) as client,
