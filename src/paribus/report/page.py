@@ -1,10 +1,10 @@
 """Putting the sections in order, and filling the template."""
 
 from collections.abc import Sequence
+from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from paribus import __version__
 from paribus.plots.style import label
 from paribus.report.parts import Chapter, Section
 from paribus.report.sections.contributions import rows_section, summary_section
@@ -33,7 +33,7 @@ def render(study: Study, title: str | None, notes: Sequence[str]) -> str:
         ),
         notes=[*notes, *_limits(study)],
         chapters=_chapters(study),
-        version=__version__,
+        version=version("paribus"),
     )
 
 
