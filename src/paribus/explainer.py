@@ -146,7 +146,8 @@ class Explainer:
         """How much the loss rises when a feature's values are shuffled between rows.
 
         It needs y, preferably of rows that the model was not trained on, and costs
-        `n_repeats` predictions per row and feature. A feature that the model ignores scores exactly 0.
+        `n_repeats` predictions per row and feature. A feature that the model ignores scores exactly
+        0.
 
         Parameters
         ----------
@@ -155,10 +156,10 @@ class Explainer:
             groups strongly associated features and one-hot blocks.
         loss : str or callable, optional
             "mse", "rmse", "mae", "mape", "msle", "poisson", "gamma", "log_loss", "brier",
-            "error_rate", a scikit-learn scorer or its name, or a function `(y, prediction)` that
-            returns one loss, or one per row. The default is squared error; for a classifier it is log
-            loss, or the error rate if there are no probabilities. Scores are turned into losses, so
-            larger always means more important.
+            "error_rate"; a scikit-learn metric, scorer or scorer name; or a function
+            `(y, prediction)` that returns one loss, or one per row. The default is squared error;
+            for a classifier it is log loss, or the error rate if there are no probabilities. Scores
+            are turned into losses, so larger always means more important.
         compare : {"difference", "ratio"}
             The shuffled loss minus the baseline loss, or divided by it.
         n_repeats : int
@@ -170,9 +171,9 @@ class Explainer:
         Returns
         -------
         Importance
-            `values` and `std_error` are `(p,)`, and `repeats` is `(p, n_repeats)`. The standard errors
-            cover the sampling of rows and the shuffles where the loss is a mean over rows, and only
-            the shuffles otherwise. They do not cover refitting the model.
+            `values` and `std_error` are `(p,)`, and `repeats` is `(p, n_repeats)`. The standard
+            errors cover the sampling of rows and the shuffles; for a function of your own that
+            returns one number, only the shuffles. They do not cover refitting the model.
 
         Examples
         --------
@@ -213,8 +214,9 @@ class Explainer:
         features : feature, pair, list of either, or None
             A name or position; a tuple of two for their joint effect; None for all features.
         grid : int, values, or mapping from feature to either
-            Evenly spaced points, or all distinct values if there are no more than that. A categorical
-            feature gets all levels that have rows; a number mapped to it takes the commonest.
+            Evenly spaced points, or all distinct values if there are no more than that. A
+            categorical feature gets all levels that have rows; a number mapped to it takes the
+            commonest.
         percentiles : pair of floats
             The weighted quantiles at which an evenly spaced grid starts and ends.
         by : feature, optional
@@ -323,22 +325,23 @@ class Explainer:
         """Accumulated local effects: what a feature does, asked only near the rows that exist.
 
         Each row is moved across its own bin, or to the neighbouring levels. The changes in its
-        prediction are averaged per step, added up, and centred on zero. For a pair the result is the
-        interaction alone, with both main effects removed.
+        prediction are averaged per step, added up, and centred on zero. For a pair the result is
+        the interaction alone, with both main effects removed.
 
         Parameters
         ----------
         features : feature, tuple of two, or list of those, optional
             All single features by default.
         bins : int, list of edges, or mapping from feature to either
-            A number gives quantile bins; ties leave fewer. Rows outside your own edges, and infinite
-            values, are left out. In a mapping, a categorical feature takes the levels to keep, or
-            how many of the commonest.
+            A number gives quantile bins; ties leave fewer. Rows outside your own edges, and
+            infinite values, are left out. In a mapping, a categorical feature takes the levels to
+            keep, or how many of the commonest.
         order : list of levels, or mapping from feature to one, optional
             The order in which levels are walked. By default an ordered category keeps its own, and
             any other is ordered so that neighbours have similar rows.
         total : bool
-            Add the mean prediction, and a pair's two main effects, so that values read as predictions.
+            Add the mean prediction, and a pair's two main effects, so that values read as
+            predictions.
         scale : {"response", "raw"}
             The prediction, or the score before the link.
 
@@ -368,23 +371,25 @@ class Explainer:
     ) -> Effect | Effects:
         """The mean prediction of the rows in each bin of a feature, beside the mean of y if given.
 
-        No row is changed, so it never extrapolates, and costs one prediction per row for all features
-        together. It also shows the effects of everything correlated with the feature: see `ale`.
+        No row is changed, so it never extrapolates, and costs one prediction per row for all
+        features together. It also shows the effects of everything correlated with the feature: see
+        `ale`.
 
         Parameters
         ----------
         features : feature, list of features, or None
             A name or position; None for all features.
         bins : int, edges, or mapping from feature to either
-            Bins between quantiles, as in `ale`. A feature with no more values than bins gets one for
-            each value, and a categorical one for each level.
+            Bins between quantiles, as in `ale`. A feature with no more values than bins gets one
+            for each value, and a categorical one for each level.
         scale : {"response", "raw"}
             The prediction, or the score before the link, which has no observed counterpart.
 
         Returns
         -------
         Effect, or Effects for a list or None
-            `values` and `observed` have shape `(bins, k)`. `grid` holds each bin's mean of the feature.
+            `values` and `observed` have shape `(bins, k)`. `grid` holds each bin's mean of the
+            feature.
 
         Examples
         --------
@@ -506,7 +511,8 @@ class Explainer:
         Parameters
         ----------
         features : feature or list of features, optional
-            All by default. Pairs are taken among the 10 of them that interact most.
+            All by default. Pairs are taken among the 10 of them that interact most; a pair in the
+            list is always measured.
         rows : int or list of positions, optional
             The size of a seeded sample, or the rows themselves. The default is at most 1,000.
         scale : {"response", "raw"}
@@ -579,8 +585,8 @@ class Explainer:
         Notes
         -----
         For boosted trees on the raw scale and for linear models, time grows with rows plus
-        background rows. For other models an exact row takes ``2**features`` predictions per distinct
-        background row, and more than 20 features are refused.
+        background rows. For other models an exact row takes ``2**features`` predictions per
+        distinct background row, and more than 20 features are refused.
 
         Examples
         --------
@@ -620,8 +626,8 @@ class Explainer:
         """Split each prediction among the features and their pairs, exactly.
 
         A pair's interaction is how much more the two features add together than apart, averaged as
-        SHAP values are. Each of its two cells holds half of it, and the diagonal holds the rest of a
-        feature's SHAP value.
+        SHAP values are. Each of its two cells holds half of it, and the diagonal holds the rest of
+        a feature's SHAP value.
 
         Parameters
         ----------
@@ -660,8 +666,8 @@ class Explainer:
         """The worst-predicted rows, what pushed each the wrong way, and where the loss is high.
 
         It needs y, preferably of rows that the model was not trained on. It predicts every row once
-        and explains the worst. Ranges and levels of one or two features are reported only where their
-        loss is too high for chance, allowing for all that were tried.
+        and explains the worst. Ranges and levels of one or two features are reported only where
+        their loss is too high for chance, allowing for all that were tried.
 
         Parameters
         ----------
@@ -675,7 +681,8 @@ class Explainer:
         Returns
         -------
         Errors
-            `to_frame()` lists the rows, worst first; `segments()` and `ranges()` say where the loss is.
+            `to_frame()` lists the rows, worst first; `segments()` and `ranges()` say where the loss
+            is.
 
         Examples
         --------
@@ -735,8 +742,8 @@ class Explainer:
         """Find the fewest features that predict as well as the best set, by refitting clones.
 
         Each fold drops the weakest features step by step. Three quarters of its training rows fit
-        the clones, the rest rank the features, and its test rows only score. One more run on all rows
-        names the features. That is `cv + 1` fits per size. It needs y and a scikit-learn-style
+        the clones, the rest rank the features, and its test rows only score. One more run on all
+        rows names the features. That is `cv + 1` fits per size. It needs y and a scikit-learn-style
         estimator or pipeline, which stays untouched. Sample weights are passed to `fit`.
 
         Parameters
@@ -751,7 +758,8 @@ class Explainer:
         step : float
             The share of the remaining features to drop at each step; always at least one.
         rows : int, optional
-            The size of a seeded sample to work on. By default 5,000, or all rows if `cv` is no number.
+            The size of a seeded sample to work on. By default 5,000, or all rows if `cv` is no
+            number.
         fit_params : dict, optional
             More arguments for `fit`, the same for every clone.
 
@@ -794,11 +802,12 @@ class Explainer:
         """Write one HTML page that explains the model to someone who does not know the methods.
 
         It holds the fit, importance, associations, each feature's curves, interactions, SHAP values
-        and some single rows, each with a sentence computed from its numbers. Without y it leaves out
-        what needs y. The page works offline and shows real rows of X, so share it as you would them.
+        and some single rows, each with a sentence computed from its numbers. Without y it leaves
+        out what needs y. The page works offline and shows real rows of X, so share it as you would
+        them.
 
-        Each part rests on a seeded sample, whose size the page states. A model on the generic engine
-        is asked for well under a million predictions, unless it has thousands of features.
+        Each part rests on a seeded sample, whose size the page states. A model on the generic
+        engine is asked for well under a million predictions, unless it has thousands of features.
 
         Parameters
         ----------
@@ -813,8 +822,8 @@ class Explainer:
         max_rows : int, optional
             Let no part use more rows than this. Lower it for a very slow model.
         max_features : int
-            How many features get curves. Classes share this number, but each gets 5 or more if it is
-            at least 5.
+            How many features get curves. Classes share this number, but each gets 5 or more if it
+            is at least 5.
         max_classes : int
             How many classes or targets get charts. Of classes, the likeliest are taken.
 
@@ -894,7 +903,8 @@ def compare(
         isinstance(each, Explainer) for each in explainers.values()
     ):
         raise TypeError(
-            f"compare takes Explainers by name, as in compare({{'a': ex_a, 'b': ex_b}}), not {explainers!r:.80}."
+            "compare takes Explainers by name, as in compare({'a': ex_a, 'b': ex_b}), "
+            f"not {explainers!r:.80}."
         )
     contexts = {name: explainer._context for name, explainer in explainers.items()}
     return compare_models(
