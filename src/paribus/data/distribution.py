@@ -55,4 +55,4 @@ class Distribution:
         below = np.cumsum(self.weights)
         # A share such as 3/11 is rounded; the slack keeps that from skipping to the next rank.
         wanted = np.asarray(shares) * below[-1] * (1 - 1e-12)
-        return self.values[np.minimum(np.searchsorted(below, wanted), len(below) - 1)]
+        return np.asarray(self.values[np.minimum(np.searchsorted(below, wanted), len(below) - 1)])

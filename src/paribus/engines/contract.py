@@ -166,7 +166,7 @@ def encoded_points(
 
     Sweeps of different features share their rows, and so one call of a pipeline.
     """
-    found = {}
+    found: dict[Sweep, Floats] = {}
     size = max(1, BLOCK_CELLS // max(len(row), len(owner)))
     for together in _disjoint_runs(sweeps):
         parts: list[list[Floats]] = [[] for _ in together]

@@ -82,7 +82,8 @@ class Moments:
 
         It is sqrt(Σ w² d² · n / (n - 1)) / Σ w, which the scale of the weights does not change.
         """
-        correction = _ratio(self.count.astype(np.float64), self.count - 1.0, np.nan)
+        count = self.count.astype(np.float64)
+        correction = _ratio(count, count - 1, np.nan)
         return _ratio(np.sqrt(np.maximum(self.scatter, 0) * correction), self.weight, np.nan)
 
     def about(self, centre: Floats) -> tuple[Floats, Floats, Floats]:

@@ -99,7 +99,7 @@ def label(value: Any, limit: int = 28) -> str:
     if isinstance(value, np.timedelta64 | pd.Timedelta):
         return str(pd.Timedelta(value)).removeprefix("0 days ").removesuffix(" 00:00:00")
     if isinstance(value, float | np.floating):
-        is_year = 1000 <= value < 2200 and value == round(value)
+        is_year = 1000 <= float(value) < 2200 and float(value).is_integer()
         return str(int(value)) if is_year else number(float(value), 4)
     if isinstance(value, int | np.integer) and abs(value) >= 10_000:
         return f"{value:,}"
