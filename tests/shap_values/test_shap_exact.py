@@ -51,7 +51,7 @@ def test_a_table_replaces_the_background_and_may_bring_new_levels_and_another_co
     result = explainer.shap(rows[rows.columns[::-1]], background=background)
 
     np.testing.assert_allclose(result.values, by_all_orders(mixed_model, rows, background))
-    assert result.to_frame().query("feature == 'city'")["feature_value"].tolist() == ["Rome"] * 2
+    assert result.to_frame().query("feature == 'city'")["feature_label"].tolist() == ["Rome"] * 2
 
 
 def test_a_second_background_is_not_answered_from_the_first():

@@ -69,7 +69,7 @@ def test_importance_is_the_weighted_mean_of_absolute_values(result):
 
 def test_the_frame_pairs_each_value_with_the_rows_own(result):
     line = result.to_frame().query("row == 4 and feature == 'city' and output == 'cost'")
-    assert line[["feature_value", "value"]].values.tolist() == [[X.city[4], result.values[4, 2, 0]]]
+    assert line[["feature_label", "value"]].values.tolist() == [[X.city[4], result.values[4, 2, 0]]]
 
 
 def test_results_pickle_and_stay_read_only(explainer, result):

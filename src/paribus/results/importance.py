@@ -1,5 +1,6 @@
 """How much each feature, or group of features, matters to a model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from paribus.data.arguments import position_of, whole_number
 from paribus.data.types import Floats, Name
 from paribus.results.base import Result
+from paribus.results.names import name_column
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,6 +60,12 @@ class Importance(Result):
     def __getitem__(self, feature: Any) -> float:
         return float(self.values[position_of(feature, self.features)])
 
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self.features)
+
+    def __len__(self) -> int:
+        return len(self.features)
+
     def __contains__(self, feature: Any) -> bool:
         return feature in self.features
 
@@ -66,7 +74,7 @@ class Importance(Result):
         order = np.argsort(-self.values, kind="stable")
         return pd.DataFrame(
             {
-                "feature": np.fromiter(self.features, dtype=object)[order],
+                "feature": name_column(self.features)[order],
                 "importance": self.values[order],
                 "std_error": self.std_error[order],
             }
@@ -102,5 +110,6 @@ class Importance(Result):
         return self._name
 
     def _heading(self) -> str:
-        heading = f"{self._name} ({self.measure}; {self.n_rows:,} rows; {self.engine} engine)"
+        rows = f"{self.n_rows:,} row{'s' * (self.n_rows != 1)}"
+        heading = f"{self._name} ({self.measure}; {rows}; {self.engine} engine)"
         return "\n".join([heading, *self.notes])

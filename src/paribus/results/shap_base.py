@@ -9,6 +9,7 @@ import pandas as pd
 
 from paribus.data.types import Floats, Ints, Name
 from paribus.results.base import Result
+from paribus.results.names import name_column
 from paribus.results.shap_rows import ExplainedRows, row_index, split_key
 
 
@@ -70,8 +71,8 @@ class Attribution(Result):
 
     def _key_columns(self, *feature_columns: str) -> dict[str, Any]:
         """The columns that name each entry of the flattened `values`."""
-        features = np.fromiter(self.features, dtype=object)
-        outputs = pd.Series(self.outputs).to_numpy()
+        features = name_column(self.features)
+        outputs = pd.Series(name_column(self.outputs)).infer_objects().to_numpy()
         axes = [self._rows.positions, *[features] * len(feature_columns), outputs]
         grids = np.meshgrid(*axes, indexing="ij", copy=False)
         names = ["row", *feature_columns, "output"]

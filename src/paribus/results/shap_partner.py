@@ -49,7 +49,8 @@ def _bins(column: Column, numbers: Floats, count: int) -> Ints:
 def _about_trend(values: Floats, column: Column, numbers: Floats) -> Floats:
     """What is left after a straight line in each of many narrow bins."""
     bins = _bins(column, numbers, int(np.clip(len(values) // 12, 1, 60)))
-    across = _centred(np.where(np.isfinite(numbers), numbers, 0.0), bins)
+    finite = np.where(np.isfinite(numbers), numbers, 0.0)
+    across = _centred(finite / (np.abs(finite).max() or 1.0), bins)
     values = _centred(values, bins)
     spread = np.bincount(bins, across**2)
     slopes = np.bincount(bins, across * values) / np.where(spread > 0, spread, 1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from paribus.data.column import Column
 from paribus.data.dataset import Table
@@ -54,7 +55,8 @@ class ExplainedRows:
     def members(self, row: int, player: int) -> list[Any]:
         """The values of a player's columns in one row, in the user's terms."""
         numbers = _dense(self.numbers[[row]])[0]
-        return [self.columns[j].to_values(numbers[[j]])[0] for j in self.groups[player]]
+        cells = (self.columns[j].to_values(numbers[[j]]) for j in self.groups[player])
+        return [pd.Series(cell).iloc[0] for cell in cells]
 
     def values(self) -> Array:
         """`(n, g)` in the user's terms: floats if all are numbers, and NaN or None for groups."""
@@ -65,8 +67,26 @@ class ExplainedRows:
             if not others:
                 own = self.columns[j].to_values(numbers[:, j])
                 # NumPy would turn nanosecond times into integers on the way to an object array.
-                values[:, player] = list(own) if own.dtype.kind in "mM" else own
+                values[:, player] = list(pd.Series(own)) if own.dtype.kind in "mM" else own
         return values
+
+    def typed(self) -> dict[str, Array]:
+        """`(n, g)` table columns of one type each: the numbers, and the rest as text."""
+        numbers = _dense(self.numbers)
+        values = np.full((len(numbers), len(self.groups)), np.nan)
+        labels: Array | None = None
+        for player, (j, *others) in enumerate(self.groups):
+            if others:
+                continue
+            if self.columns[j].kind == "numeric":
+                values[:, player] = numbers[:, j]
+                continue
+            labels = np.full(values.shape, None) if labels is None else labels
+            known = ~np.isnan(numbers[:, j])
+            distinct, slot = np.unique(numbers[known, j], return_inverse=True)
+            texts = map(str, pd.Series(self.columns[j].to_values(distinct)))
+            labels[known, player] = np.fromiter(texts, dtype=object)[slot]
+        return {"feature_value": values} | ({} if labels is None else {"feature_label": labels})
 
 
 def row_index(key: Any, n_rows: int) -> Ints:

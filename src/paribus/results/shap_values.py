@@ -47,14 +47,14 @@ class ShapValues(Attribution):
     std_error: Floats
 
     def to_frame(self) -> pd.DataFrame:
-        """One line per row, feature and output, with `feature_value`, `value` and `std_error`."""
-        keys = self._key_columns("feature")
-        own = self._rows.values().repeat(len(self.outputs))
-        return pd.DataFrame(
-            keys
-            | {"feature_value": pd.Series(own, dtype=own.dtype)}
-            | {"value": self.values.ravel(), "std_error": self.std_error.ravel()}
-        )
+        """One line per row, feature and output, with `value` and `std_error`.
+
+        `feature_value` is the row's own value of a numeric feature. If there are categories or
+        times, `feature_label` holds theirs, as text.
+        """
+        own = {name: cells.repeat(len(self.outputs)) for name, cells in self._rows.typed().items()}
+        estimates = {"value": self.values.ravel(), "std_error": self.std_error.ravel()}
+        return pd.DataFrame(self._key_columns("feature") | own | estimates)
 
     def importance(self, output: Any = None) -> Importance:
         """The mean absolute SHAP value of each feature, with the weights of the rows.
@@ -105,11 +105,14 @@ class ShapValues(Attribution):
         """
         import shap
 
-        last = 0 if len(self.outputs) == 1 else slice(None)
+        last, data = 0 if len(self.outputs) == 1 else slice(None), self._rows.values()
+        for player, (j, *others) in enumerate(self._rows.groups):
+            if self._rows.columns[j].is_time and not others:  # its waterfall cannot write times
+                data[:, player] = [str(time) for time in data[:, player]]
         return shap.Explanation(
             self.values[..., last].copy(),
             base_values=np.tile(self.base_values, (len(self), 1))[..., last],
-            data=self._rows.values(),
+            data=data,
             feature_names=[str(name) for name in self.features],
             output_names=None if last == 0 else [str(name) for name in self.outputs],
             error_std=None if self.exact else self.std_error[..., last].copy(),
@@ -247,7 +250,10 @@ class ShapValues(Attribution):
 
     def _preview(self) -> pd.DataFrame:
         if len(self) == 1:
-            frame = self.to_frame().sort_values("value", key=abs, ascending=False, kind="stable")
+            frame = self.to_frame().drop(columns="feature_label", errors="ignore")
+            own = self._rows.values().repeat(len(self.outputs))
+            frame["feature_value"] = pd.Series(own, dtype=own.dtype)
+            frame = frame.sort_values("value", key=abs, ascending=False, kind="stable")
             return frame.drop(columns=["row", *["std_error"] * self.exact])
         frame = self.importance().to_frame()[["feature", "importance"]]
         return frame.rename(columns={"importance": "mean absolute value"})
