@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -62,6 +63,91 @@ def test_a_class_may_be_absent_from_y():
     expected = metrics.log_loss(THREE[kept], model.predict_proba(X[kept]), labels=model.classes_)
 
     assert Explainer(model, X[kept], THREE[kept]).importance().baseline == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("absent", ["low", "mid"])
+def test_ranking_scores_average_over_the_classes_that_are_present(absent):
+    model, kept = LogisticRegression().fit(X, THREE), absent != THREE
+    y, explainer = THREE[kept], Explainer(model, X[kept], THREE[kept])
+    chances = dict(zip(model.classes_, model.predict_proba(X[kept]).T, strict=True))
+
+    for name, score in [
+        ("roc_auc_ovr", metrics.roc_auc_score),
+        ("average_precision", metrics.average_precision_score),
+    ]:
+        expected = np.mean([score(y == label, chances[label]) for label in set(y)])
+        assert explainer.importance(loss=name).baseline == pytest.approx(1 - expected)
+    missed = np.mean(model.classes_[model.predict_proba(X[kept]).argmin(axis=1)] == y)
+    assert explainer.importance(loss="top_k_accuracy").baseline == pytest.approx(missed)
+
+
+@pytest.mark.parametrize(
+    ("metric", "method", "is_score"),
+    [
+        (metrics.zero_one_loss, "predict", False),
+        (metrics.matthews_corrcoef, "predict", True),
+        (metrics.cohen_kappa_score, "predict", True),
+        (partial(metrics.fbeta_score, beta=2, average="macro"), "predict", True),
+        (partial(metrics.roc_auc_score, multi_class="ovr"), "predict_proba", True),
+        (metrics.log_loss, "predict_proba", False),
+        (metrics.d2_log_loss_score, "predict_proba", True),
+    ],
+)
+def test_metrics_get_the_input_they_need_and_point_the_right_way(metric, method, is_score):
+    model = LogisticRegression().fit(X, THREE)
+    value = metric(THREE, getattr(model, method)(X), sample_weight=WEIGHTS)
+
+    result = Explainer(model, X, THREE, sample_weight=WEIGHTS).importance(loss=metric, n_repeats=1)
+
+    assert result.baseline == pytest.approx(1 - value if is_score else value)
+    assert result["x0"] > 0
+
+
+def test_a_scorer_of_probabilities_may_name_the_first_class():
+    y = np.where(SIGNAL > 0.5, "yes", "no")
+    model, options = LogisticRegression().fit(X, y), {"pos_label": "no"}
+    scorer = metrics.make_scorer(
+        metrics.brier_score_loss,
+        response_method="predict_proba",
+        greater_is_better=False,
+        **options,
+    )
+    expected = np.mean((model.predict_proba(X)[:, 0] - (y == "no")) ** 2)
+
+    assert Explainer(model, X, y).importance(loss=scorer).baseline == pytest.approx(expected)
+
+
+def test_hinge_loss_takes_decision_scores_only():
+    y = SIGNAL > 0
+    model = LinearSVC().fit(X, y)
+    result = Explainer(model, X, y).importance(loss=metrics.hinge_loss)
+
+    assert result.baseline == pytest.approx(metrics.hinge_loss(y, model.decision_function(X)))
+    with pytest.raises(ValueError, match="needs decision scores"):
+        Explainer(LogisticRegression().fit(X, y), X, y).importance(loss=metrics.hinge_loss)
+
+
+@pytest.mark.parametrize("n_rows", [500, 5000])
+@pytest.mark.parametrize("options", [{}, {"compare": "ratio"}, {"conditional": True}])
+def test_errors_of_whole_sample_scores_cover_the_rows_too(n_rows, options):
+    random = np.random.default_rng(0)
+    table, weights = random.normal(size=(n_rows, 6)), random.integers(0, 4, n_rows)
+    y = table.sum(axis=1) + random.normal(size=n_rows)
+    explainer = Explainer(lambda t: t.sum(axis=1), table, y, sample_weight=weights)
+
+    by_rows = explainer.importance(loss="mae", **options)
+    scorer = metrics.make_scorer(metrics.mean_absolute_error, greater_is_better=False)
+    as_a_whole = explainer.importance(loss=scorer, **options)
+
+    np.testing.assert_allclose(as_a_whole.values, by_rows.values)
+    assert 0.85 < as_a_whole.std_error.mean() / by_rows.std_error.mean() < 1.35
+
+
+def test_a_score_given_as_a_loss_is_pointed_out():
+    explainer = Explainer(lambda t: t[:, 0], X, SIGNAL)
+
+    assert "made the loss smaller" in repr(explainer.importance(loss=lambda y, p: -abs(y - p)))
+    assert not explainer.importance(loss=lambda y, p: abs(y - p)).notes
 
 
 def test_a_label_that_the_model_lacks_is_an_error():
@@ -133,6 +219,7 @@ def test_losses_pickle(name):
         (SIGNAL, "poisson", ValueError, "NaN or infinite"),
         (SIGNAL, lambda y, p: abs(y - p).mean(), TypeError, "no sample_weight"),
         (SIGNAL, lambda y, p: y[:2], ValueError, r"returned shape \(2,\)"),
+        (SIGNAL, lambda model, X, y: 0, TypeError, "make_scorer"),
         (np.ones(150), "r2", ValueError, "y is constant"),
         (X, None, ValueError, "y has 3 columns"),
     ],

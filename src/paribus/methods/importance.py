@@ -35,46 +35,7 @@ def importance(
     n_repeats: int = 5,
     conditional: bool = False,
 ) -> Importance:
-    """How much the loss rises when a feature's values are shuffled between rows.
-
-    It needs y, preferably of rows that the model was not trained on, and costs
-    `n_repeats` predictions per row and feature. A feature that the model ignores scores exactly 0.
-
-    Parameters
-    ----------
-    groups : mapping or "auto", optional
-        `{"name": [columns]}` shuffles those columns together; the others stand alone. "auto"
-        groups strongly associated features and one-hot blocks.
-    loss : str or callable, optional
-        "mse", "rmse", "mae", "mape", "msle", "poisson", "gamma", "log_loss", "brier",
-        "error_rate", a scikit-learn scorer or its name, or a function `(y, prediction)` that
-        returns one loss, or one per row. The default is squared error; for a classifier it is log
-        loss, or the error rate if there are no probabilities. Scores are turned into losses, so
-        larger always means more important.
-    compare : {"difference", "ratio"}
-        The shuffled loss minus the baseline loss, or divided by it.
-    n_repeats : int
-        The number of shuffles.
-    conditional : bool
-        Shuffle only among rows that are similar in the other features. This measures what a
-        feature adds beyond the others, and avoids impossible rows.
-
-    Returns
-    -------
-    Importance
-        `values` and `std_error` are `(p,)`, and `repeats` is `(p, n_repeats)`. The standard errors
-        cover the sampling of rows and the shuffles where the loss is a mean over rows, and only
-        the shuffles otherwise. They do not cover refitting the model.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> from paribus import Explainer
-    >>> X = pd.DataFrame({"age": [20, 35, 50], "noise": [3, 1, 2]})
-    >>> result = Explainer(lambda rows: 2 * rows["age"], X, [40, 70, 100]).importance()
-    >>> result["age"], result["noise"]
-    (1800.0, 0.0)
-    """
+    """See `Explainer.importance`."""
     as_ratio = one_of("compare", compare, ("difference", "ratio")) == "ratio"
     n_repeats = whole_number("n_repeats", n_repeats)
     if not isinstance(conditional, bool | np.bool_):
@@ -91,6 +52,8 @@ def importance(
         )
     repeats = 1 + found.increases / found.baseline if as_ratio else found.increases
     by_rows, is_used = chosen.per_row is not None, np.asarray(found.increases.any(axis=1))
+    covers_rows = by_rows or chosen.is_size_free
+    associated = () if conditional else _association_notes(context, members, is_used)
     return Importance(
         features=names,
         values=repeats.mean(axis=1),
@@ -99,9 +62,9 @@ def importance(
         baseline=found.baseline,
         measure=_measure(chosen, as_ratio),
         members=tuple(tuple(context.schema.names[j] for j in group) for group in members),
-        notes=() if conditional else _association_notes(context, members, is_used),
+        notes=(*_doubts(found, pool), *associated),
         _name="Conditional permutation importance" if conditional else "Permutation importance",
-        _errors_cover="the sampling of rows and shuffles" if by_rows else "the shuffles alone",
+        _errors_cover="the sampling of rows and shuffles" if covers_rows else "the shuffles alone",
         _origin=float(as_ratio),
         **context.provenance("response", None if by_rows else pool.n_rows),
     )
@@ -110,6 +73,20 @@ def importance(
 def _measure(loss: Loss, as_ratio: bool) -> str:
     name = f"({loss.name})" if "−" in loss.name else loss.name
     return f"{name}, shuffled / unchanged" if as_ratio else f"increase in {name}"
+
+
+def _doubts(found: Shuffled, pool: Table) -> tuple[str, ...]:
+    """Signs that the numbers do not answer the question."""
+    if np.count_nonzero(pool.weights) == 1:
+        return ("One row has no other to swap values with, so no feature can score. Pass more.",)
+    rises = found.increases.mean(axis=1)
+    largest = np.abs(rises).argmax()
+    if not rises[largest] < -4 * found.difference_error[largest]:
+        return ()
+    return (
+        "Shuffling made the loss smaller. Check that y belongs to these rows, and that a function "
+        "given as loss is smaller for better predictions.",
+    )
 
 
 def _pool(context: Context) -> Table:
@@ -123,7 +100,8 @@ def _shuffles(
     context: Context, pool: Table, groups: Groups, loss: Loss, n_repeats: int, conditional: bool
 ) -> Iterator[Shuffled]:
     if not conditional:
-        yield shuffle(context, groups, loss, _donors(context, pool, loss, Strata(), n_repeats))
+        shared = _donors(context, pool, loss, Strata(), n_repeats)
+        yield shuffle(context, groups, loss, shared, resample=loss.is_size_free)
         return
     sample = Neighbourhood.of(context)
     step = max(1, min(32, BLOCK_CELLS // pool.n_rows))  # each group has shuffles of its own
@@ -131,7 +109,7 @@ def _shuffles(
         some = groups[start : start + step]
         strata = (sample.strata(group, _SMALLEST_STRATUM) for group in some)
         donors = [_donors(context, pool, loss, each, n_repeats) for each in strata]
-        yield shuffle(context, some, loss, donors)
+        yield shuffle(context, some, loss, donors, resample=loss.is_size_free)
 
 
 def _donors(context: Context, pool: Table, loss: Loss, strata: Strata, n_repeats: int) -> Donors:

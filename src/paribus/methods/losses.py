@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from paribus.data.types import Array, Floats
 from paribus.methods import row_losses
 from paribus.methods.context import Context
 from paribus.methods.truth import Truth, match_truth
+
+if TYPE_CHECKING:
+    from paribus.methods.scorers import Scorer
 
 _TRIAL_ROWS = 256
 _TRUTH_ROWS = 50_000
@@ -31,6 +34,8 @@ class Loss:
     """From y and `(..., n, k)` predictions to `(..., n)` losses, if the loss is their mean."""
     whole: Callable[[Array, Floats, Floats | None], Any] | None = None
     """Otherwise, from y, `(n, k)` predictions and weights to one number."""
+    is_size_free: bool = False
+    """Whether `whole` is known to measure the same thing on any number of rows."""
     is_root: bool = False
     """Whether the loss is the square root of the mean of `per_row`."""
     divisor: Callable[[Array], Floats] | None = None
@@ -69,9 +74,7 @@ def resolve_loss(context: Context, loss: Any = None, purpose: str = "importance"
         return _named(_default_name(trial), trial)
     if isinstance(loss, str):
         return _named(loss, trial)
-    if hasattr(loss, "_score_func"):
-        return _scorer(loss, getattr(loss._score_func, "__name__", "score"), trial, bounded=False)
-    return _function(loss, trial)
+    return _callable(loss, trial)
 
 
 @dataclass(frozen=True)
@@ -167,7 +170,9 @@ def _unexplained(truth: Truth, trial: _Trial) -> Loss:
 
 
 def _scorer_by_name(name: str, trial: _Trial) -> Loss:
-    from sklearn.metrics import get_scorer, get_scorer_names
+    from sklearn.metrics import get_scorer_names
+
+    from paribus.methods.scorers import Scorer
 
     if name not in get_scorer_names():
         closest = get_close_matches(name, [*row_losses.FORMS, "rmse", *get_scorer_names()])
@@ -176,31 +181,42 @@ def _scorer_by_name(name: str, trial: _Trial) -> Loss:
             f"{preview(closest or ['mse', 'rmse', 'mae', 'log_loss', 'brier', 'error_rate'])}, "
             "a name from sklearn.metrics.get_scorer_names(), or a function (y, prediction)."
         )
-    bounded = not name.startswith("neg_") and name not in _UNBOUNDED_SCORES
-    return _scorer(get_scorer(name), name, trial, bounded)
+    return _scorer(Scorer.named(name), name, trial)
 
 
-_UNBOUNDED_SCORES = ("max_error", "mutual_info_score", "positive_likelihood_ratio")
+def _callable(loss: Callable[..., Any], trial: _Trial) -> Loss:
+    """scikit-learn's metrics go through scorers, which know their input and their direction."""
+    from paribus.methods.scorers import Scorer, is_metric, scorer_name, unwrapped
+
+    if hasattr(loss, "_score_func"):
+        return _scorer(Scorer.of(loss), getattr(loss._score_func, "__name__", "score"), trial)
+    function, options = unwrapped(loss)
+    if not is_metric(function) or not inspect.isfunction(function):
+        return _function(loss, trial)
+    if not options and (name := scorer_name(function)):
+        return _named(name, trial)
+    return _scorer(Scorer.of_metric(function, options), function.__name__, trial)
 
 
-def _scorer(scorer: Any, name: str, trial: _Trial, bounded: bool) -> Loss:
+def _scorer(scorer: "Scorer", name: str, trial: _Trial) -> Loss:
     """The shortfall from a perfect score of 1, or else the score with its sign turned."""
-    from paribus.methods.scorers import needs_classes, score_predictions, uses_probabilities
-
-    truth = trial.truth(as_classes=needs_classes(scorer))
-    if uses_probabilities(scorer):
+    truth = trial.truth(as_classes=scorer.needs_classes)
+    if scorer.methods == ("predict_proba",):
         trial.need_probabilities(truth, name)
+    if scorer.methods == ("decision_function",) and truth.units == "probability":
+        raise ValueError(
+            f"The loss {name!r} needs decision scores, but the model gives probabilities. "
+            "Try 'log_loss', or explain the model's decision_function as a function."
+        )
     if trial.context.data.is_weighted:
-        _need_weights(scorer._score_func, name)
-    plain = name.removeprefix("neg_") if scorer._sign < 0 else f"−{name}"
-    whole = partial(score_predictions, scorer, truth, float(bounded))
-    return Loss(f"1 − {name}" if bounded else plain, truth, whole=whole)
+        _need_weights(scorer.metric, name)
+    plain = name.removeprefix("neg_") if scorer.sign < 0 else f"−{name}"
+    label, whole = f"1 − {name}" if scorer.best else plain, partial(scorer.loss, truth)
+    return Loss(label, truth, whole=whole, is_size_free=scorer.is_size_free)
 
 
 def _function(function: Callable[..., Any], trial: _Trial) -> Loss:
     name = getattr(function, "__name__", "<>")
-    if str(getattr(function, "__module__", "")).startswith("sklearn.") and name.endswith("_score"):
-        return _named(name.removesuffix("_score"), trial)  # for these, larger is better
     model = trial.context.predictor
     truth = Truth(len(model.outputs), model.units, model.classes)
     loss = Loss("loss" if name.startswith("<") else name, truth)
@@ -217,6 +233,11 @@ def _is_per_row(function: Callable[..., Any], trial: _Trial) -> bool:
         return np.ndim(function(y.copy(), _as_given(trial.predictions))) > 0
     except ValueError:
         return False  # a few rows can lack a class; a real fault shows again on all rows
+    except TypeError as error:
+        raise TypeError(
+            f"The loss is called as loss(y, prediction), which failed: {error}. For a scorer "
+            "(model, X, y), pass its name or the result of sklearn.metrics.make_scorer."
+        ) from error
 
 
 def _need_weights(function: Callable[..., Any], name: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import groupby
 from operator import add
 
 import numpy as np
@@ -14,6 +15,7 @@ from paribus.methods.context import Context
 from paribus.methods.donors import Donors
 from paribus.methods.losses import Loss
 from paribus.methods.pair_sums import PairSums
+from paribus.methods.resampling import Resampler
 
 _GROUPS_PER_PASS = 128
 _HELD_PREDICTIONS = 4 * BLOCK_CELLS
@@ -41,17 +43,23 @@ class Shuffled:
 
 
 def shuffle(
-    context: Context, groups: Groups, loss: Loss, donors: Donors | Sequence[Donors]
+    context: Context,
+    groups: Groups,
+    loss: Loss,
+    donors: Donors | Sequence[Donors],
+    resample: bool = False,
 ) -> Shuffled:
     """How the loss rises when each group takes its values from `donors`: one source, or one each.
 
-    A loss that is no mean over rows is measured on the donors' pool.
+    A loss that is no mean over rows is measured on the donors' pool. Its errors cover only the
+    shuffles, unless `resample` pays for a jackknife, which needs a size-free loss.
     """
     sources = list(donors) if isinstance(donors, Sequence) else [donors] * len(groups)
     measure, step = _by_rows, _GROUPS_PER_PASS
     if loss.per_row is None:
         per_group = sources[0].pool.n_rows * sources[0].n_repeats * context.engine.n_outputs
-        measure, step = _as_a_whole, max(1, min(step, _HELD_PREDICTIONS // per_group))
+        measure = partial(_as_a_whole, resample=resample)
+        step = max(1, min(step, _HELD_PREDICTIONS // per_group))
     parts = (slice(start, start + step) for start in range(0, len(groups), step))
     repeats = range(sources[0].n_repeats)
     jobs = (_Job(groups[part], sources[part], repeats) for part in parts)
@@ -184,13 +192,13 @@ def _sum_block(job: _Job, loss: Loss, engine: Engine, block: Block) -> _Partial:
     return _Partial(sums, _Movement.of(own, swapped))
 
 
-def _as_a_whole(context: Context, job: _Job, loss: Loss) -> Shuffled:
+def _as_a_whole(context: Context, job: _Job, loss: Loss, resample: bool) -> Shuffled:
     table = job.sources[0].pool
     kept = table.weights > 0
     assert table.y is not None
     y, weights = table.y[kept], table.weights[kept] if table.is_weighted else None
     step = max(1, _HELD_PREDICTIONS // (len(y) * len(job.groups) * context.engine.n_outputs))
-    columns = []
+    columns, errors = [], np.zeros((2, len(job.groups)))
     for start in job.repeats[::step]:
         part = replace(job, repeats=job.repeats[start : start + step])
         own, swapped, is_real = _gather(context, part, table, len(y))
@@ -199,11 +207,28 @@ def _as_a_whole(context: Context, job: _Job, loss: Loss) -> Shuffled:
         for group in np.flatnonzero(is_real):
             rises[group] = [loss.total(y, each, weights) - baseline for each in swapped[group]]
         columns.append(rises)
+        if resample and not start:
+            used = np.flatnonzero(is_real)
+            for group, resampler in zip(used, _resamplers(part, used, loss, own), strict=True):
+                errors[:, group] = resampler.errors(swapped[group])
     increases = np.hstack(columns)
-    error = np.full(len(increases), np.nan)
-    if len(job.repeats) > 1:
-        error = increases.std(axis=1, ddof=1) / np.sqrt(len(job.repeats))
-    return Shuffled(baseline, increases, error, error)
+    if not resample:
+        count = len(job.repeats)
+        errors[:] = increases.std(axis=1, ddof=1) / np.sqrt(count) if count > 1 else np.nan
+    return Shuffled(baseline, increases, *errors)
+
+
+def _resamplers(job: _Job, used: Ints, loss: Loss, own: Floats) -> Iterator[Resampler]:
+    """One for each of the `used` groups; the same one while they share their donors."""
+    table = job.sources[0].pool
+    kept = np.flatnonzero(table.weights > 0)
+    assert table.y is not None
+    y, weights = table.y[kept], table.weights[kept] if table.is_weighted else None
+    block = Block(np.empty((len(kept), 0)), table.weights[kept], y, kept)
+    for _, run in groupby((job.sources[group] for group in used), key=id):
+        source, *others = run
+        pairs = source.identities(block, source.picks(block, job.repeats))
+        yield from [Resampler(loss, y, weights, own, *pairs)] * (1 + len(others))
 
 
 def _gather(context: Context, job: _Job, table: Table, n_rows: int) -> tuple[Floats, Floats, Bools]:
