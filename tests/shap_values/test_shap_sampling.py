@@ -42,6 +42,15 @@ def test_intervals_cover_the_exact_values_95_times_in_100(model, max_evals):
     assert 0.92 <= coverage(model, normal_table(500), max_evals) <= 0.98
 
 
+@pytest.mark.parametrize("max_evals", [60, 200, 600])
+def test_intervals_cover_for_rare_flags(max_evals):
+    def model(rows):
+        return rows[:, 0] + rows[:, 1] * rows[:, 3:].sum(axis=1) + rows[:, 2] ** 2
+
+    flags = np.random.default_rng(1).random((600, 4)) < [0.005, 0.02, 0.05, 0.1]
+    assert 0.92 <= coverage(model, np.c_[normal_table(600, 3), flags], max_evals) <= 0.98
+
+
 def test_intervals_cover_with_very_uneven_weights():
     weights = np.random.default_rng(1).lognormal(0, 2, 500) * (np.arange(500) % 5 > 0)
     assert 0.92 <= coverage(tangled, normal_table(500), 1500, weights) <= 0.98

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from paribus.data.schema import Schema
-from paribus.data.types import Floats, Groups, Ints
+from paribus.data.types import Bools, Floats, Groups, Ints
 from paribus.methods.moments import Moments
 from paribus.methods.shap.background import Donors
 from paribus.methods.shap.players import sum_by_group
 
 _MAX_KNOTS = 12
 _MAX_LEVELS = 256
+_RARE_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,6 @@ class Controls:
     """`(m, g, k)`: each player's part in an additive fit to the background's predictions."""
     position: Floats
     """`(m, g, 1)`: the player's own value, on a scale without outliers."""
-    term_spread: Floats
-    """`(g, k)`: the standard deviation of each term, in the units of the prediction."""
     product_mean: Floats
     product_scale: Floats
 
@@ -47,9 +46,8 @@ class Controls:
         )
         terms = sum_by_group(_additive_fit(places, prediction[:, 0], shares), groups)
         term = _standard(terms, shares)
-        spread = Moments.of(terms, shares).spread * Moments.of(donors.predictions, shares).spread
         position = _standard(sum_by_group(places[:, :, None], groups), shares)
-        return cls(prediction, term, position, spread, *_mean_and_scale(term * prediction, shares))
+        return cls(prediction, term, position, *_mean_and_scale(term * prediction, shares))
 
     def at(self, picks: Ints, count: int) -> Floats:
         """`(t, g, k, count)`: the first `count` controls of some rows, the most useful first."""
@@ -58,10 +56,37 @@ class Controls:
         controls = np.broadcast_arrays(term, prediction, product, self.position[picks])
         return np.stack(controls, axis=-1)[..., :count]
 
-    def unseen(self, picks: Ints) -> Floats:
-        """`(g, k)`: for players with one value in all these rows, the effect of their others."""
-        term = self.term[picks]
-        return np.where((term == term[0]).all(axis=0), term[0] * self.term_spread, 0.0)
+
+@dataclass(frozen=True)
+class RareValues:
+    """Players that hold one value in most of the background, such as flags and sparse columns.
+
+    Few draws meet their other values, so the scatter of the draws understates the error.
+    """
+
+    is_rare: Bools
+    """`(m, g)`: whether a background row holds one of a player's other values."""
+    share: Floats
+    """`(g, 1)`: the share of the background that does."""
+    guess: Floats
+    """`(k,)`: the size of an effect that no draw has met: the spread of the predictions."""
+
+    @classmethod
+    def of(cls, donors: Donors, controls: Controls) -> "RareValues":
+        position, shares = controls.position[:, :, 0], donors.shares
+        usual = np.quantile(position, 0.5, axis=0, weights=shares, method="inverted_cdf")
+        is_rare = position != usual
+        is_rare &= shares @ is_rare < _RARE_SHARE
+        spread = Moments.of(donors.predictions, shares).spread
+        return cls(is_rare, (shares @ is_rare)[:, None], spread)
+
+    def variance(self, deviations: Floats, picks: Ints) -> Floats:
+        """`(g, k)`: as if one more draw had met a rare value, and been off by a typical effect."""
+        met = self.is_rare[picks]
+        count = met.sum(axis=0)[:, None]
+        squares = np.einsum("tg,tgk->gk", met, deviations**2)
+        typical = np.where(count > 0, squares / np.maximum(count, 1), self.guess**2)
+        return np.asarray(typical * (self.share / (count + 1)) ** 2)
 
 
 def _places(numbers: Floats, is_categorical: bool, n_knots: int) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 
 from paribus.data.types import Floats, Ints
 from paribus.methods.shap.background import Donors
-from paribus.methods.shap.controls import Controls
+from paribus.methods.shap.controls import Controls, RareValues
 
 _DRAWS_PER_CONTROL = 8
 _RIDGE = 0.25
@@ -61,6 +61,7 @@ class RandomRows:
     weights: Floats
     """Each row's share of the background over its chance."""
     controls: Controls
+    rare: RareValues
     pool_variance: float
     step: int = 1
 
@@ -71,7 +72,8 @@ class RandomRows:
         distance = np.abs(controls.prediction).mean(axis=(1, 2))
         boost = distance + (donors.shares @ distance or 1.0)
         boost /= donors.shares @ boost
-        return cls(np.cumsum(donors.shares * boost), 1 / boost, controls, donors.pool_variance)
+        cumulative, rare = np.cumsum(donors.shares * boost), RareValues.of(donors, controls)
+        return cls(cumulative, 1 / boost, controls, rare, donors.pool_variance)
 
     def picks(self, random: np.random.Generator, count: int) -> Ints:
         return np.searchsorted(self.cumulative[:-1], random.random(count), side="right")
@@ -90,8 +92,8 @@ class RandomRows:
         if k > 1 and np.abs(draws.sum(axis=2)).max() <= 1e-5 * np.abs(draws).max():
             values, pulls = _cancelling_over_outputs(values, pulls)
         variance = pulls.var(axis=2) * (t - 1)
-        # The jackknife sees neither who should get the gap, nor values that no draw has met.
-        variance += (portions * gap) ** 2 + self.controls.unseen(picks) ** 2
+        # The jackknife sees neither who should get the gap, nor values that few draws have met.
+        variance += (portions * gap) ** 2 + self.rare.variance(draws - values, picks)
         if self.pool_variance:
             variance += self.pool_variance * draws.var(axis=0)
         # Draws have long tails, which make a variance about as uncertain as half as many would.
@@ -121,9 +123,8 @@ def _cancelling_over_outputs(values: Floats, pulls: Floats) -> tuple[Floats, Flo
     excess = values.sum(axis=1)
     excess -= _portions(np.abs(excess)) * excess.sum()  # keeps each output's total
     portions = _portions((pulls**2).sum(axis=(0, 2)))
-    return values - np.outer(excess, portions), pulls - portions[:, None] * pulls.sum(axis=1)[
-        :, None
-    ]
+    pulls = pulls - portions[:, None] * pulls.sum(axis=1, keepdims=True)
+    return values - np.outer(excess, portions), pulls
 
 
 def _portions(claims: Floats) -> Floats:

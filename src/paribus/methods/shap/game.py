@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any, NamedTuple, TypeVar
 
-from paribus.data.arguments import one_of
+from paribus.data.arguments import is_whole, one_of
 from paribus.data.dataset import Dataset, Table
 from paribus.data.types import Floats, Groups, Name, Scale
 from paribus.engines.runner import Task
@@ -71,6 +71,11 @@ def read_game(context: Context, background: Any, groups: Any, scale: Any) -> Gam
     elif isinstance(background, str):
         _check_training(context, background, scale)
         rows, key = None, "training"
+    elif is_whole(background):
+        raise TypeError(
+            f"background must be a table, 'training' or None, not the number {background}. Leave "
+            f"it out to use all of X, or pass that many rows, as in X.sample({background})."
+        )
     else:
         context, rows = context.including(background, "background")
         key = blake2b(rows.hashes().tobytes()).hexdigest()

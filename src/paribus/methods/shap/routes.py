@@ -24,6 +24,8 @@ AFFORDABLE_SECONDS = 30.0
 """The same for the tree algorithms, by their own estimate from counts."""
 MAX_PLAYERS = 20
 MAX_EVALS = 10**10
+MAX_PAIR_EVALS = 10**9
+"""Lower, since nobody asked for enumeration there: it is the only route to pairs."""
 MAX_SECONDS = 4 * 3600.0
 
 
@@ -131,9 +133,10 @@ def _enumerated(
         raise ValueError(
             f"{need} {per_row:,} predictions per row, but max_evals is {max_evals:,}. {remedy}"
         )
-    if per_row * n_rows > MAX_EVALS:
+    limit = MAX_PAIR_EVALS if pairs else MAX_EVALS
+    if per_row * n_rows > limit:
         raise ValueError(
             f"{need} {per_row * n_rows:,} predictions for {n_rows:,} rows; the limit is "
-            f"{MAX_EVALS:,}. {remedy}"
+            f"{limit:,}. {remedy}"
         )
     return enumeration_plan(game, distinct.table(), pairs)
