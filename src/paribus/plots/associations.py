@@ -9,6 +9,7 @@ from scipy.spatial.distance import squareform
 
 from paribus.data.types import Floats, Ints, Name
 from paribus.plots import style
+from paribus.plots.cells import colour_bar
 
 _MAX_NUMBERED = 14
 
@@ -33,10 +34,7 @@ def association_map(ax: Axes | None, names: Sequence[Name], values: Floats, note
                 continue
             colour = "white" if value > 0.6 else style.INK
             ax.text(column, row, f"{value:.2f}", ha="center", va="center", size=8, color=colour)
-    bar = ax.figure.colorbar(image, ax=ax, shrink=0.7)
-    bar.set_label("√ share of variance explained", fontsize=9, color=style.INK)
-    bar.ax.tick_params(labelsize=8.5, color=style.DATA_GREY)
-    bar.ax.spines[:].set_visible(False)
+    colour_bar(ax, image, "√ share of variance explained")
     return style.finish(ax, "Associations between features", note=note)
 
 

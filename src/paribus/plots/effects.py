@@ -21,7 +21,7 @@ Shading = tuple[Floats, Floats] | None
 """Points, as numbers, and the share of synthetic rows outside the data at each."""
 
 _SHADE = style.PALETTE[4]
-_TITLE_LETTER, _NOTE_LETTER = 7.0, 4.4
+_TITLE_LETTER, _NOTE_LETTER = 6.7, 4.4
 """The width of an average letter, in points."""
 
 

@@ -122,7 +122,7 @@ class FeatureAxis:
 
     def _number_ticks(self, axis: Axis, room: float) -> None:
         column, at = self.histogram.column, self.positions
-        most = int(np.clip(room / 36, 4, 9))
+        most = int(np.clip(room / 30, 4, 9))
         locators: list[Locator]
         if self.uneven:
             locators = [FixedLocator(list(self.uneven.ticks(n))) for n in range(most - 1, 1, -1)]

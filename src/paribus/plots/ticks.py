@@ -32,7 +32,7 @@ class Fitting(Locator):
             if self._fit(ticks):
                 break
         subsets = (ticks[::step] for step in range(1, len(ticks) + 2))
-        return list(next(filter(self._fit, subsets)))
+        return list(next(subset for subset in subsets if self._fit(subset)))
 
     def _fit(self, ticks: Floats) -> bool:
         if len(ticks) < 2:
