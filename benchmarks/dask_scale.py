@@ -81,6 +81,9 @@ def main(arguments: Sequence[str] = ()) -> pd.DataFrame:
     model = HistGradientBoostingRegressor(max_iter=50, max_depth=4, early_stopping=False)
     model.fit(training[FEATURES], training["y"])
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    local["scheduler_kwargs"] = {
+        "dashboard_address": "127.0.0.1:0"
+    }  # its health page: any free port
     with (
         dask.config.set(KEEP_FREED_MEMORY),
         tempfile.TemporaryDirectory() as folder,

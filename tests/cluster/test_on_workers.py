@@ -25,6 +25,9 @@ CUTS = [0, 150, 150, 151, 420]
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    options["scheduler_kwargs"] = {
+        "dashboard_address": "127.0.0.1:0"
+    }  # its health page: any free port
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster,
         Client(cluster) as client,
