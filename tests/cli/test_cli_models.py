@@ -159,7 +159,29 @@ def test_classes_name_the_outputs_of_a_model_trained_on_codes(run, houses):
     table = run(f"{command} --classes cheap --classes dear").table()
     assert table["feature"][0] == "floor area"
     assert table["importance"][0] > 0.3
-    assert "'dear'" in run(f"{command} --classes cheap").error()
+    assert "'dear'" in run(f"{command} --classes cheap --classes other").error()
+    assert "model has 2" in run(f"{command} --classes cheap --classes dear --classes x").error()
+    curve = run("pdp kinds.csv -m m.json -f rooms --engine tree --classes cheap --classes dear")
+    assert set(curve.table()["output"]) == {"dear"}
+
+
+def test_classes_counted_from_one_are_not_mistaken_for_the_models_codes(run, houses):
+    lightgbm = pytest.importorskip("lightgbm")
+    band = 1 + np.digitize(houses["floor area"], [700, 1400])
+    model = lightgbm.LGBMClassifier(n_estimators=5, verbose=-1).fit(houses[NUMBERS], band)
+    model.booster_.save_model("m.txt")
+    houses.assign(band=band).to_csv("bands.csv", index=False)
+    options = "bands.csv -m m.txt -t band"
+    assert "--classes" in run(f"importance {options}").error()
+
+    options += " --classes 1 --classes 2 --classes 3"
+    means = run(f"pdp {options} -f rooms").table().groupby("output")["value"].first()
+
+    assert means.index.tolist() == [1, 2, 3]
+    assert means.to_numpy() == pytest.approx(
+        model.predict_proba(houses[NUMBERS].assign(rooms=1)).mean(axis=0)
+    )
+    assert run(f"importance {options}").table()["importance"][0] > 0.3
 
 
 class LeavesAMark:

@@ -134,8 +134,9 @@ def ice(
 ) -> None:
     """Individual conditional expectation: each row's prediction as a feature varies."""
     with _job(inputs, output) as job:
+        terms = job.terms(features, pairs=False)
         result = job.explainer.ice(
-            job.terms(features), grid=grid, rows=rows, centered=centered, scale=scale.value
+            terms, grid=grid, rows=rows, centered=centered, scale=scale.value
         )
         _write(job, result, output, drawn)
 

@@ -13,12 +13,14 @@ from paribus.cli.clusters import connected, open_parquet, sample_to_fit
 from paribus.cli.columns import typed
 from paribus.cli.expectations import expected_by
 from paribus.cli.inputs import Inputs
-from paribus.cli.matching import class_numbers, holds_words, model_columns, with_model_labels
+from paribus.cli.matching import holds_words, model_columns, recoded, with_model_labels
 from paribus.cli.model_files import load_model
 from paribus.cli.names import Names
 from paribus.cli.tables import is_parquet, read_file
+from paribus.data.arguments import preview
 from paribus.data.types import Ints
 from paribus.explainer import Explainer
+from paribus.models.unwrapping import is_a
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,13 @@ class Job:
     """The position of each among the file's rows. None where they stay on a cluster."""
     notes: list[str]
 
-    def terms(self, features: list[str] | None) -> Any:
+    def terms(self, features: list[str] | None, pairs: bool = True) -> Any:
         """What the --feature options ask for, as the methods take it."""
-        terms = [self._term(text) for text in features or ()]
+        terms = [self._term(text, pairs) for text in features or ()]
         return terms[0] if len(terms) == 1 else terms or None
 
-    def _term(self, text: str) -> Any:
-        if text.count(",") != 1 or self.features.get(text):
+    def _term(self, text: str, pairs: bool) -> Any:
+        if not pairs or text.count(",") != 1 or self.features.get(text):
             return self.features.find(text, "--feature")
         return tuple(self.features.find_all(text.split(","), "--feature"))
 
@@ -111,7 +113,14 @@ def open_job(inputs: Inputs) -> Iterator[Job]:
             random_state=inputs.seed,
             client=client,
         )
+        _check_classes(explainer, inputs.classes)
         yield Job(explainer, problem.X, Names(problem.names), rows, notes)
+
+
+def _check_classes(explainer: Explainer, classes: list[str] | None) -> None:
+    known = explainer._context.predictor.classes or ()
+    if classes and len(classes) != len(known):
+        raise ValueError(f"--classes names {len(classes)} classes, but the model has {len(known)}.")
 
 
 def _read(model: Any, inputs: Inputs) -> tuple[_Problem, Ints | None]:
@@ -146,9 +155,9 @@ def _for_saved_model(model: Any, frame: Any, roles: _Roles, inputs: Inputs) -> _
     labels = {*roles.labels, *(columns[j] for j in expected.categorical)}
     X, y, weights = _split(frame, columns, labels, roles, inputs)
     X, index = with_model_labels(X, expected), X.index
-    if inputs.classes and y is not None:
-        y = class_numbers(y, inputs.classes)
-    elif y is not None and holds_words(y.dtype) and type(model).__name__ == "Booster":
+    if inputs.classes:
+        y = _name_classes(model, y, inputs.classes)
+    elif y is not None and holds_words(y.dtype) and is_a(model, "Booster"):
         raise ValueError(
             f"The target {roles.target!r} holds text, but this model file knows its classes only "
             "as 0, 1 and so on. Give the labels in that order, as in --classes no --classes yes."
@@ -159,6 +168,18 @@ def _for_saved_model(model: Any, frame: Any, roles: _Roles, inputs: Inputs) -> _
         X = X.to_numpy()  # as it was fitted
     flagged = [j for j, name in enumerate(columns) if name in labels]
     return _Problem(model, X, y, weights, columns, index, flagged)
+
+
+def _name_classes(model: Any, y: Any, classes: list[str]) -> Any:
+    """Give a native booster the names that its file lacks. Returns y in the model's terms."""
+    if len(set(classes)) < max(2, len(classes)):
+        raise ValueError(f"Give --classes once for each class, not as {preview(classes)}.")
+    if is_a(model, "Booster"):
+        model.classes_ = classes
+        return None if y is None else recoded(y, classes, classes)
+    key = ", ".join(f"{number} is {label!r}" for number, label in enumerate(classes))
+    warnings.warn(f"Classes go by the model's own numbers: {key}.", stacklevel=1)
+    return None if y is None else recoded(y, classes, range(len(classes)))
 
 
 def _split(
@@ -173,6 +194,8 @@ def _split(
     if roles.target:
         frame = _with_target(frame, roles.target)
     y, weights = (frame[name] if name else None for name in (roles.target, roles.weight))
+    if weights is not None and weights.dtype.kind not in "biuf":
+        raise ValueError(f"--weight names {roles.weight!r}, which does not hold numbers.")
     return frame[columns], y, weights
 
 

@@ -66,12 +66,13 @@ def with_model_labels(X: Any, expected: Expected) -> Any:
     return X.assign(**{name: _as_category(X[name], levels, expected) for name, levels in pairs})
 
 
-def class_numbers(y: Any, classes: Sequence[str]) -> Any:
-    """The target's labels as positions in `classes`."""
+def recoded(y: Any, classes: Sequence[str], codes: Sequence[Any]) -> Any:
+    """The target, with each of `classes` replaced by its entry in `codes`."""
     positions = _translation(y, classes)
     if unknown := [label for label, known in positions.items() if known is None]:
         raise ValueError(f"The target has the labels {preview(unknown)}, which --classes lacks.")
-    return _mapped(y, {label: classes.index(known) for label, known in positions.items()}, np.int64)
+    mapping = {label: codes[classes.index(known)] for label, known in positions.items()}
+    return _mapped(y, mapping, pd.Series(codes).dtype)
 
 
 def holds_words(dtype: Any) -> bool:

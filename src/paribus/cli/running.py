@@ -4,8 +4,10 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from traceback import walk_tb
 
 from paribus.cli.commands import app
+from paribus.cli.wording import in_options
 
 _LONGEST_MESSAGE = 700
 
@@ -35,8 +37,15 @@ def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
     if isinstance(error, ValueError | TypeError | ImportError | OSError):
-        return str(error)
+        return in_options(str(error)) if _is_from_library(error) else str(error)
     return f"{type(error).__name__}: {error}"
+
+
+def _is_from_library(error: Exception) -> bool:
+    """Whether Paribus raised it below the command. A model's own words must stay as they are."""
+    *_, (frame, _line) = walk_tb(error.__traceback__)
+    module = frame.f_globals.get("__name__", "")
+    return bool(module.startswith("paribus.") and not module.startswith("paribus.cli."))
 
 
 def _say(kind: str, message: str) -> None:

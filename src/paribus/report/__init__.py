@@ -27,46 +27,7 @@ def report(
     max_features: int = 20,
     max_classes: int = 4,
 ) -> Path:
-    """Write one HTML page that explains the model to someone who does not know the methods.
-
-    It holds the fit, importance, associations, each feature's curves, interactions, SHAP values
-    and some single rows, each with a sentence computed from its numbers. Without y it leaves out
-    what needs y. The page works offline and shows real rows of X, so share it as you would them.
-
-    Each part rests on a seeded sample, whose size the page states. A model on the generic engine
-    is asked for well under a million predictions, unless it has thousands of features.
-
-    Parameters
-    ----------
-    path : str or path
-        The file to write. A failure leaves any old file whole.
-    title : str, optional
-        The page's heading.
-    notes : sequence of str
-        Remarks to show at the top, as plain text.
-    row_numbers : array of int, optional
-        The number by which the page names each row of X; its position by default.
-    max_rows : int, optional
-        Let no part use more rows than this. Lower it for a very slow model.
-    max_features : int
-        How many features get curves. Classes share this number, but each gets 5 or more if it is
-        at least 5.
-    max_classes : int
-        How many classes or targets get charts. Of classes, the likeliest are taken.
-
-    Returns
-    -------
-    pathlib.Path
-        The file.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from paribus import Explainer
-    >>> X = np.random.default_rng(0).normal(size=(100, 2))
-    >>> Explainer(lambda rows: rows[:, 0] * rows[:, 1], X).report("model.html").name
-    'model.html'
-    """
+    """See `Explainer.report`."""
     from paribus.report.page import render
     from paribus.report.study import Limits, Study
 

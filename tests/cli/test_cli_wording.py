@@ -1,0 +1,45 @@
+"""Errors speak of the command's options, not of Python arguments."""
+
+import joblib
+import pytest
+from sklearn.linear_model import Ridge
+
+from paribus.cli.wording import in_options
+
+
+@pytest.fixture
+def explain(run, houses):
+    joblib.dump(Ridge().fit(houses[["floor area", "rooms"]], houses["price"]), "m.pkl")
+    houses.assign(debt=-1, day="2024-01-31", gap=[None, 1] * 120).to_csv("more.csv", index=False)
+    return lambda words: run(f"{words} more.csv -m m.pkl --trust-pickle")
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("pdp --grid 2000000", "--grid 2,000,000 is past the limit"),
+        ("pdp -f rooms --by rooms", "'rooms' is both a feature and --by."),
+        ("pdp -f rooms,floor_area --by rooms", "--by"),
+        ("pdp --jobs 0", "--jobs must be"),
+        ("pdp --engine tree", "Pass --engine auto"),
+        ("pdp --weight debt", "--weight must not be negative"),
+        ("pdp --weight gap", "--weight has missing"),
+        ("pdp --weight day", "--weight names 'day', which does not hold numbers"),
+        ("ice -f rooms,floor_area", "repeat --feature"),
+        ("importance -t price --loss wrong", "scorer's name."),
+    ],
+)
+def test_a_refusal_names_the_option(explain, words, expected):
+    message = explain(words).error()
+    assert expected in message
+    assert "=" not in message
+
+
+def test_the_users_names_are_not_reworded():
+    message = "y has the labels ['X', 'n_jobs'], but the model's classes are ['y', 'by=']."
+    assert in_options(message) == "the target" + message[1:]
+
+
+def test_a_models_own_error_is_not_reworded(explain, houses):
+    houses.assign(rooms=[None, 1] * 120).to_csv("more.csv", index=False)
+    assert "Input X contains NaN" in explain("pdp").error()
