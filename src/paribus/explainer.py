@@ -744,7 +744,8 @@ class Explainer:
         Each fold drops the weakest features step by step. Three quarters of its training rows fit
         the clones, the rest rank the features, and its test rows only score. One more run on all
         rows names the features. That is `cv + 1` fits per size. It needs y and a scikit-learn-style
-        estimator or pipeline, which stays untouched. Sample weights are passed to `fit`.
+        estimator or pipeline, which stays untouched. Sample weights are passed to `fit`. It takes
+        at most 1,000 features or groups.
 
         Parameters
         ----------

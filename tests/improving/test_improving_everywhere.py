@@ -1,5 +1,6 @@
 """All four methods, on every kind of target and on awkward tables."""
 
+import io
 import pickle
 
 import numpy as np
@@ -80,6 +81,56 @@ def test_awkward_columns_are_named_as_typed(make_frame):
     assert errors.segments()["segment"][0].startswith("day > 2024-03-")
     assert unusual.to_frame()["feature_1"][0] == "$x$"
     assert both.importance().index[0] == "$x$"
+
+
+def test_tables_with_every_kind_of_name_and_value_survive_parquet():
+    days = pd.date_range("2024-01-01", periods=90, tz="Asia/Tokyo")
+    frame = pd.DataFrame({7: X[:, 0], 8: days, 9: list("ppp" + "q" * 87), 10: X[:, 1], 11: X[:, 2]})
+    groups = {"rest": [10, 11]}
+
+    def model(rows):
+        return rows[7] + rows[8].dt.day / 9 + 5 * (rows[9] == "p") + rows[10]
+
+    explainer = Explainer(model, frame, X[:, 0])
+    numbers = frame[[7, 10, 11]]
+    results = [
+        explainer.errors(groups=groups),
+        explainer.unusual_rows(groups=groups),
+        compare({"p": explainer, 1: explainer, 2: explainer}),
+        Explainer(Ridge().fit(numbers, X[:, 0]), numbers, X[:, 0]).select_features(groups=groups),
+    ]
+
+    tables = [pd.read_parquet(io.BytesIO(each.to_frame().to_parquet())) for each in results]
+
+    for table in tables[:2]:
+        lines = dict(list(table.groupby("feature_1")))
+        assert lines["7"]["value_1"].tolist() == X[lines["7"]["row"], 0].tolist()
+        assert lines["8"]["label_1"].tolist() == [str(day) for day in days[lines["8"]["row"]]]
+        assert lines["9"]["label_1"].tolist() == frame[9][lines["9"]["row"]].tolist()
+    assert set(tables[2]["model_a"]) == {"p", "1"}
+    assert [list(kept) for kept in tables[3]["features"]] == [["7"], ["7", "rest"]]
+
+
+def test_a_dask_table_is_refused_with_a_way_out():
+    lazy = pytest.importorskip("dask.dataframe").from_pandas(
+        pd.DataFrame(X, columns=["a", "b", "y"]), npartitions=2
+    )
+    model = Ridge().fit(lazy[["a", "b"]].compute(), X[:, 2])
+    ex = Explainer(model, lazy[["a", "b"]], lazy["y"])
+
+    for call in (ex.errors, ex.unusual_rows, ex.select_features, lambda: compare({1: ex, 2: ex})):
+        with pytest.raises(ValueError, match=r"needs its rows in memory.*as a pandas frame"):
+            call()
+
+
+def test_selection_refuses_too_many_features_unless_they_are_grouped():
+    wide = np.random.default_rng(1).normal(size=(60, 1_001))
+    explainer = Explainer(DecisionTreeRegressor().fit(wide, wide[:, 0]), wide, wide[:, 0])
+
+    with pytest.raises(ValueError, match=r"at most 1,000 features or groups.*groups="):
+        explainer.select_features()
+    selection = explainer.select_features(groups={"rest": list(range(1, 1_001))}, cv=2)
+    assert selection.selected == ("x0",)
 
 
 def test_plots_draw_the_numbers_of_their_results():

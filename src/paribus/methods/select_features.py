@@ -22,6 +22,8 @@ from paribus.methods.refitting import Refitter, blanked
 from paribus.methods.shuffling import shuffle
 from paribus.results.feature_selection import FeatureSelection
 
+MAX_PLAYERS = 1_000
+"""Each is shuffled in a table of all columns, so the work grows with the square of their number."""
 _ROWS = 5_000
 _RANKING_PARTS = 4
 """One of this many parts of the training rows ranks the features; the others fit the model."""
@@ -44,6 +46,12 @@ def select_features(
     refitter, whole = Refitter.of(context, fit_params), context.data.whole("select_features")
     chosen = resolve_loss(context, loss, "select_features")
     names, members = resolve_groups(context, groups)
+    if len(names) > MAX_PLAYERS:
+        raise ValueError(
+            f"select_features ranks at most {MAX_PLAYERS:,} features or groups, but there are "
+            f"{len(names):,}. Join columns with groups=, such as all but the strongest by "
+            "importance() in one group, or fit the model on fewer."
+        )
     sizes = _sizes(len(names), step)
     if rows is None:
         rows = _ROWS if is_whole(cv) else whole.n_rows

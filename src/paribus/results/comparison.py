@@ -12,6 +12,7 @@ from paribus.data.types import Array, Floats, Name
 from paribus.results.base import Result
 from paribus.results.effect import Effect
 from paribus.results.shap_values import ShapValues
+from paribus.results.tables import objects, one_type
 
 BLEND_WEIGHTS = np.arange(21) / 20
 
@@ -77,9 +78,11 @@ class Comparison(Result):
         are also `error_similarity`, `loss_a`, `loss_b`, `weight_a`, `blend_loss` (held out), `gain`
         (the lower of the two models' losses less the blend's) and `gain_std_error`.
         """
-        lines = []
+        lines, names = [], dict(zip(self.models, one_type(objects(self.models)), strict=True))
         for a, b, shap_similarity, error_similarity, blend in self._pairs:
-            lines.append({"model_a": a, "model_b": b, "shap_similarity": shap_similarity})
+            lines.append(
+                {"model_a": names[a], "model_b": names[b], "shap_similarity": shap_similarity}
+            )
             if blend is not None:
                 lines[-1] |= {
                     "error_similarity": error_similarity,

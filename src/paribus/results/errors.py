@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from paribus.data.types import Array, Floats, Ints, Name
 from paribus.results.ranked_rows import RankedRows
+from paribus.results.tables import one_type
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -68,11 +69,11 @@ class Errors(RankedRows):
     def to_frame(self) -> pd.DataFrame:
         """The worst rows: `row`, `y`, `prediction`, `loss` and the three largest wrong pushes.
 
-        Each push has the columns `feature_1`, `value_1` and `push_1`, and so on. Of several
-        targets, `y` and `prediction` are those of the worst, which `output` names.
+        Each push has the columns `feature_1`, `value_1` and `push_1`, and so on. `value_1` is a
+        number; if X has levels or times, they are text in `label_1`. Of several targets, `y` and
+        `prediction` are those of the worst, which `output` names.
         """
-        columns = {"row": self.rows, **self._outcomes, "loss": self.losses}
-        return pd.DataFrame(columns | self._leading(self.pushes, "push"))
+        return pd.DataFrame(self._columns(3))
 
     def segments(self) -> pd.DataFrame:
         """Up to five sets of rows, each defined by one or two features, where the loss is high.
@@ -139,4 +140,9 @@ class Errors(RankedRows):
         return "\n".join([f"Errors ({facts}; {self.engine} engine)", *notes])
 
     def _preview(self) -> pd.DataFrame:
-        return self.to_frame().loc[:9, :"push_1"]
+        return self._for_reading(self._columns(1))
+
+    def _columns(self, n_pushes: int) -> dict[str, Any]:
+        outcomes = {name: one_type(values) for name, values in self._outcomes.items()}
+        pushes = self._leading(self.pushes, "push", n_pushes)
+        return {"row": self.rows, **outcomes, "loss": self.losses, **pushes}

@@ -9,6 +9,7 @@ import pandas as pd
 from paribus.data.arguments import preview
 from paribus.data.types import Floats, Ints, Name
 from paribus.results.base import Result
+from paribus.results.tables import objects, one_type
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,13 +52,14 @@ class FeatureSelection(Result):
 
         The columns are `n_features`, `loss`, `std_error`, `selected` and `features`.
         """
+        names = dict(zip(self.sets[0], one_type(objects(self.sets[0])).tolist(), strict=True))
         frame = pd.DataFrame(
             {
                 "n_features": self.sizes,
                 "loss": self.losses,
                 "std_error": self.std_error,
                 "selected": self.sizes == self.size,
-                "features": np.fromiter(self.sets, object),
+                "features": objects(tuple(map(names.get, kept)) for kept in self.sets),
             }
         )
         return frame.sort_values("selected", ascending=False, kind="stable", ignore_index=True)

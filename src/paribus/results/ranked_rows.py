@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from paribus.data.arguments import is_whole, preview
 from paribus.data.types import Floats, Ints, Name
 from paribus.results.base import Result
 from paribus.results.shap_values import ShapValues
+from paribus.results.tables import objects, one_type
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_NAMED = 3
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -25,17 +25,27 @@ class RankedRows(Result):
     features: tuple[Name, ...]
     shap: ShapValues
 
-    def _leading(self, amounts: Floats, label: str) -> dict[str, Any]:
+    def _leading(self, amounts: Floats, label: str, count: int = 3) -> dict[str, Any]:
         """Columns naming the features with the largest positive `amounts`, for the first rows."""
         rows = np.arange(len(amounts))
-        names, values = np.fromiter(self.features, object), self.shap._rows.take(rows).values()
+        names, cells = objects(self.features), self.shap._rows.take(rows).typed()
         columns = {}
-        for place, j in enumerate(np.argsort(-amounts, axis=1, kind="stable").T[:_NAMED], 1):
+        for place, j in enumerate(np.argsort(-amounts, axis=1, kind="stable").T[:count], 1):
             counts = amounts[rows, j] > 0
-            columns[f"feature_{place}"] = np.where(counts, names[j], np.array(None))
-            columns[f"value_{place}"] = np.where(counts, values[rows, j], np.nan)
-            columns[f"{label}_{place}"] = np.where(counts, amounts[rows, j], np.nan)
+            columns[f"feature_{place}"] = one_type(np.where(counts, names[j], np.array(None)))
+            for kind, values in (*cells.items(), (label, amounts)):
+                column = f"{kind.removeprefix('feature_')}_{place}"
+                columns[column] = pd.Series(values[rows, j]).where(counts)
         return columns
+
+    @staticmethod
+    def _for_reading(columns: dict[str, Any]) -> pd.DataFrame:
+        """The first lines, with each feature's number or label in one column."""
+        frame = pd.DataFrame(columns).head(10)
+        for name in frame.filter(regex="^label_"):
+            value, labels = name.replace("label", "value"), frame.pop(name)
+            frame[value] = frame[value].astype(object).where(labels.isna(), labels)
+        return frame
 
     def _plot_row(
         self, ax: "Axes | None", row: Any, amounts: Floats, title: str, xlabel: str

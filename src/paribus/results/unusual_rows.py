@@ -1,7 +1,7 @@
 """The result of `unusual_rows`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -39,9 +39,10 @@ class UnusualRows(RankedRows):
     def to_frame(self) -> pd.DataFrame:
         """One line per row: `row`, `score` and the three features that make it most unusual.
 
-        Each has the columns `feature_1`, `value_1` and `share_1`, and so on.
+        Each has the columns `feature_1`, `value_1` and `share_1`, and so on. `value_1` is a number;
+        if X has levels or times, they are text in `label_1`.
         """
-        return self._first(len(self.rows))
+        return pd.DataFrame(self._columns(len(self.rows), 3))
 
     def plot(self, ax: "Axes | None" = None, *, row: int | None = None, top: int = 10) -> "Axes":
         """Draw the highest scores with the features behind them, or one row's shares.
@@ -78,9 +79,9 @@ class UnusualRows(RankedRows):
             max_letters=60,
         )
 
-    def _first(self, count: int) -> pd.DataFrame:
-        columns = {"row": self.rows[:count], "score": self.scores[:count]}
-        return pd.DataFrame(columns | self._leading(self.shares[:count], "share"))
+    def _columns(self, n_rows: int, n_features: int) -> dict[str, Any]:
+        shares = self._leading(self.shares[:n_rows], "share", n_features)
+        return {"row": self.rows[:n_rows], "score": self.scores[:n_rows], **shares}
 
     def _notes(self) -> list[str]:
         part = [f"Only {self.n_rows:,} of {self._total:,} rows were ranked; see rows=."]
@@ -94,4 +95,4 @@ class UnusualRows(RankedRows):
         return "\n".join([super()._heading(), *self._notes()])
 
     def _preview(self) -> pd.DataFrame:
-        return self._first(10).iloc[:, :8]
+        return self._for_reading(self._columns(10, 2))
