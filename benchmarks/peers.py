@@ -1,5 +1,7 @@
 """Each peer's way of doing a job, as its documentation shows it."""
 
+import logging
+
 import numpy as np
 import shap
 import xgboost
@@ -9,6 +11,8 @@ from woodelf import WoodelfExplainer
 from woodelf.pdp import woodelf_pdp
 
 from benchmarks.race import Peer, explainer
+
+logging.getLogger("PyALE._ALE_generic").setLevel(logging.WARNING)
 
 
 def _first_output(result, theirs):

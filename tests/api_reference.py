@@ -6,6 +6,7 @@ from pathlib import Path
 
 import paribus
 from paribus import inspection
+from paribus.cluster.shap import ShapFrame
 
 PAGE = Path(__file__).parent.parent / "docs" / "api.md"
 INTRODUCTION = """\
@@ -22,6 +23,7 @@ def public_items():
     """(name, object) for every public function, class, method and property."""
     exported = [(name, getattr(paribus, name)) for name in paribus.__all__]
     exported += [(f"inspection.{name}", getattr(inspection, name)) for name in inspection.__all__]
+    exported.append(("ShapFrame", ShapFrame))  # what shap() returns on Dask
     listed = {item for _, item in exported}
     for name, item in exported:
         yield name, item

@@ -31,6 +31,7 @@ def double_age(rows):
         ({"y": pd.Series(Y, index=[3, 1, 2, 0])}, ValueError, "index of X in another order"),
         ({"sample_weight": [1, -2, 1, 1]}, ValueError, "negative, but row 1"),
         ({"sample_weight": [0, 0, 0, 0]}, ValueError, "zero for every row"),
+        ({"sample_weight": pd.date_range("2024-01-01", periods=4)}, TypeError, "not dates"),
         ({"sample_weight": [1, np.nan, 1, 1]}, ValueError, "missing or infinite"),
         ({"model": lambda rows: np.ones(3)}, ValueError, r"shape \(3,\) for 4 rows"),
         ({"model": lambda rows: np.ones((len(rows), 2, 2))}, ValueError, "shape"),

@@ -26,8 +26,10 @@ def content_hashes(columns: Sequence[Column], rows: Floats) -> Words:
             by_label = [zlib.crc32(str(label).encode(errors="replace")) for label in column.levels]
             cells[:, j] = np.array([*by_label, np.nan])[column.codes(rows[:, j])]
     cells[np.isnan(cells)] = np.nan
-    salts = scramble(np.arange(len(columns), dtype=np.uint64))
-    return np.asarray(scramble(cells.view(np.uint64) ^ salts).sum(axis=1, dtype=np.uint64))
+    words = cells.view(np.uint64)
+    words ^= words >> np.uint64(32)  # small whole numbers differ in their top bits alone
+    factors = scramble(np.arange(len(columns), dtype=np.uint64)) | np.uint64(1)
+    return scramble(np.einsum("np,p->n", words, factors))
 
 
 def copy_numbers(hashes: Words, variants: Words | None = None) -> Words:

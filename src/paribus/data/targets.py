@@ -23,6 +23,8 @@ def read_y(y: Any, X: Any, n_rows: int) -> Array:
 
 def read_weights(sample_weight: Any, X: Any, n_rows: int) -> Floats:
     values = _per_row("sample_weight", sample_weight, X, n_rows)
+    if values.dtype.kind in "mM":
+        raise TypeError("sample_weight must hold numbers, not dates or durations.")
     try:
         weights = values.astype(np.float64)
     except (TypeError, ValueError) as error:

@@ -168,7 +168,7 @@ def encoded_points(
     """
     found: dict[Sweep, Floats] = {}
     size = max(1, BLOCK_CELLS // max(len(row), len(owner)))
-    for together in _disjoint_runs(sweeps):
+    for together in disjoint_runs(sweeps):
         parts: list[list[Floats]] = [[] for _ in together]
         owned = [np.isin(owner, sweep.features) for sweep in together]
         longest = max(1, *(len(sweep.points) for sweep in together))
@@ -184,7 +184,8 @@ def encoded_points(
     return [found[sweep] for sweep in sweeps]
 
 
-def _disjoint_runs(sweeps: Sequence[Sweep]) -> Iterator[list[Sweep]]:
+def disjoint_runs(sweeps: Sequence[Sweep]) -> Iterator[list[Sweep]]:
+    """The sweeps in order, cut into runs within which no two share a feature."""
     run: list[Sweep] = []
     taken: set[int] = set()
     for sweep in sweeps:

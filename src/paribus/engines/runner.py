@@ -3,17 +3,18 @@
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.engines.contract import Engine
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 Task = Callable[[Engine, Block], T]
 """Work on one block. A cluster pickles it, so it must hold neither the engine nor the data."""
 
@@ -46,10 +47,8 @@ class Runner:
         """The result of `task` on each block of `size` rows, in order."""
         calls_model = engine.name == "generic"
         alone = table.n_rows <= size or (calls_model and engine.predictor.has_own_threads)
-        if alone or self.n_threads == 1:
-            results = (task(engine, block) for block in table.blocks(size))
-        else:
-            results = self._on_threads(engine, task, table.blocks(size), calls_model)  # type: ignore[assignment]
+        n_threads = 1 if alone else self.n_threads
+        results = in_order(partial(task, engine), table.blocks(size), n_threads, calls_model)
         with closing(results), self.bar(table.n_rows, label) as advance:
             for number, result in enumerate(results):
                 advance(min(size, table.n_rows - number * size))
@@ -67,22 +66,27 @@ class Runner:
         with tqdm(total=total, desc=label, unit=f" {unit}", delay=delay, leave=False) as bar:
             yield bar.update
 
-    def _on_threads(
-        self, engine: Engine, task: Task[T], blocks: Iterable[Block], calls_model: bool
-    ) -> Iterator[T]:
-        pending: deque[Future[T]] = deque()
-        with ExitStack() as stack:
-            limit = stack.enter_context(_NATIVE_THREADS.held_back()) if calls_model else None
-            pool = ThreadPoolExecutor(self.n_threads, "paribus", initializer=limit)
-            # No waiting, so that Ctrl-C returns at once; the running blocks end by themselves.
-            stack.callback(pool.shutdown, wait=False, cancel_futures=True)
-            for block in blocks:
-                pending.append(pool.submit(task, engine, block))
-                if len(pending) > 2 * self.n_threads:
-                    yield pending.popleft().result()
-            while pending:
+
+def in_order(
+    work: Callable[[Item], T], items: Iterable[Item], n_threads: int, calls_model: bool = False
+) -> Generator[T, None, None]:
+    """`work` on each item, on threads that run only a few items ahead."""
+    if n_threads == 1:
+        yield from map(work, items)
+        return
+    pending: deque[Future[T]] = deque()
+    with ExitStack() as stack:
+        limit = stack.enter_context(_NATIVE_THREADS.held_back()) if calls_model else None
+        pool = ThreadPoolExecutor(n_threads, "paribus", initializer=limit)
+        # No waiting, so that Ctrl-C returns at once; the running items end by themselves.
+        stack.callback(pool.shutdown, wait=False, cancel_futures=True)
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 2 * n_threads:
                 yield pending.popleft().result()
-            pool.shutdown()
+        while pending:
+            yield pending.popleft().result()
+        pool.shutdown()
 
 
 def _is_watched() -> bool:

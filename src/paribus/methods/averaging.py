@@ -21,6 +21,9 @@ from paribus.methods.strata import Strata
 
 SPREAD_ROWS = 1_000
 
+_SUM_BLOCKS = 8
+"""Trees pay for the points once per call and little for each row, so large blocks are quicker."""
+
 _ENOUGH_FOR_SPREAD = 30
 """A group with fewer rows in the sample gets its spread from all its rows."""
 
@@ -57,18 +60,19 @@ class _Job:
         return engine.block_rows(sum(sizes), max(sizes))
 
     def sum_rows(self, engine: Engine) -> int:
-        """The rows in a block whose curves are only summed. Each group is a call of its own."""
+        """The rows in a block whose curves are only summed."""
         if not engine.sums_are_fast(self.scale):
             return self.curve_rows(engine)
         size, most = engine.block_rows(1), BLOCK_CELLS // len(engine.schema.columns)
-        return max(size, min(size * int(self.wanted.sum()), most))
+        return max(size, min(_SUM_BLOCKS * size, most))
 
 
 def average_curves(
     context: Context, sample: Table, sweeps: Sequence[Sweep], scale: Scale, strata: Strata
 ) -> list[Average]:
     """For each sweep, over the rows of `context.data`, of which `sample` holds `SPREAD_ROWS`."""
-    totals = context.sum(partial(_totals, strata), context.engine.block_rows(1), "weights")
+    size = max(1, BLOCK_CELLS // len(context.schema.columns))
+    totals = context.sum(partial(_totals, strata), size, "weights")
     in_sample = np.bincount(_sample_groups(sample, strata), minlength=len(strata))
     is_complete = in_sample == totals[0]
     is_exact = is_complete | (in_sample < _ENOUGH_FOR_SPREAD)
@@ -146,20 +150,9 @@ def _block_sums(job: _Job, engine: Engine, block: Block) -> list[Floats]:
         members = sparse.csr_array((weights, (groups, np.arange(len(rows)))), (n_groups, len(rows)))
         return [members @ each for each in _flat_curves(job, engine, rows)]
     sums = [np.zeros((n_groups, len(sweep.points) * engine.n_outputs)) for sweep in job.sweeps]
-    for group, own in _calls(groups, engine.block_rows(1)):
+    for group in np.flatnonzero(np.bincount(groups)):
+        own = groups == group if n_groups > 1 else slice(None)
         parts = engine.curve_sums(rows[own], weights[own], job.sweeps, job.scale)
         for total, part in zip(sums, parts, strict=True):
             total[group] += part.ravel()
     return sums
-
-
-def _calls(groups: Ints, size: int) -> Iterator[tuple[int, Ints | slice]]:
-    """Each group with its rows, at most `size` at a time."""
-    for group in np.flatnonzero(np.bincount(groups)):
-        members = np.flatnonzero(groups == group)
-        if len(members) == len(groups) <= size:
-            yield int(group), slice(None)
-        else:
-            yield from (
-                (int(group), part) for part in np.array_split(members, -(-len(members) // size))
-            )

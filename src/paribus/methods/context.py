@@ -1,20 +1,23 @@
 """What every method works with: the data, an engine, and a way to run over row blocks."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from narwhals.dependencies import is_dask_dataframe
 
 from paribus.data.arguments import is_whole, one_of, whole_number
 from paribus.data.dataset import Block, Dataset, Table
+from paribus.data.distribution import Distribution
+from paribus.data.histogram import Histogram
 from paribus.data.schema import Schema
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine
-from paribus.engines.runner import Runner, Task
+from paribus.engines.runner import Runner, Task, in_order
 from paribus.models.predictor import Predictor
 from paribus.results.base import Provenance
 
@@ -22,6 +25,10 @@ T = TypeVar("T")
 
 MAX_RESULT_CELLS = 500_000_000
 """The most numbers in one result: 4 GB."""
+
+_LONG_COLUMN = 10_000
+_SORTERS = 2
+"""Each holds several copies of a whole column."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,16 @@ class Context:
         """Up to `size` rows of X. A smaller sample is part of a larger one."""
         return self.data.sample(size, self.seed)
 
+    def survey(self, features: Iterable[int]) -> Iterator[tuple[Distribution, Histogram]]:
+        """Each feature's distribution and histogram, in turn. Long columns are sorted on threads."""
+
+        def one(feature: int) -> tuple[Distribution, Histogram]:
+            distribution = self.data.distribution(feature)
+            return distribution, Histogram.of(self.schema.columns[feature], distribution)
+
+        is_long = isinstance(self.data, Table) and self.data.n_rows > _LONG_COLUMN
+        return in_order(one, features, min(self.runner.n_threads, _SORTERS) if is_long else 1)
+
     def rows(self, rows: Any, purpose: str) -> Table:
         """The rows that a `rows` argument means: all, a seeded sample, or those at positions."""
         if rows is None:
@@ -86,8 +103,17 @@ class Context:
 
     def including(self, table: Any, argument: str) -> tuple["Context", Table]:
         """Read another table with the columns of X, and give a context that knows its levels."""
+        if is_dask_dataframe(table):
+            raise TypeError(
+                f"{argument} must be in memory here, not a Dask table. Pass a sample of it, such "
+                f"as {argument}.sample(frac=0.01).compute()."
+            )
         if isinstance(table, pd.Series):
             table = table.to_frame().T
+        elif isinstance(table, dict):
+            table = pd.DataFrame(table if any(map(np.ndim, table.values())) else [table])
+        elif isinstance(table, list | tuple) and table and not np.ndim(table[0]):
+            table = [table]
         elif isinstance(table, np.ndarray) and table.ndim == 1:
             table = table[None]
         schema = self.schema.including(table, argument)

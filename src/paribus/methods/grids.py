@@ -70,8 +70,9 @@ def make_grids(
     """The grid of each selected feature, from the arguments `grid` and `percentiles`."""
     shares = _shares(percentiles)
     grids = {}
-    for j, request in read_requests(context, selection, "grid", grid, DEFAULT_POINTS).items():
-        column, distribution = context.schema.columns[j], context.data.distribution(j)
+    requests = read_requests(context, selection, "grid", grid, DEFAULT_POINTS)
+    for j, (distribution, histogram) in zip(requests, context.survey(requests), strict=True):
+        column, request = context.schema.columns[j], requests[j]
         finite = distribution.finite()
         if column.is_categorical:
             numbers = choose_levels(column, finite, selection, request)
@@ -79,7 +80,6 @@ def make_grids(
             numbers = _given_points(column, request.value)
         else:
             numbers = _spaced(column, finite, point_count("grid", request.value, 2), shares)
-        histogram = Histogram.of(column, distribution)
         exact = distribution.exact or request.lists_values
         grids[j] = Grid(j, numbers, _counts(histogram, finite, numbers), histogram, exact)
     for term in selection.terms:

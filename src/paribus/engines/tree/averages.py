@@ -1,75 +1,178 @@
 """The sum of all rows' curves without the curves themselves: the kernel of the PDP.
 
-    sum(point) = sum over leaves of value * [point passes the leaf's free splits]
-                                          * weight of the rows that pass its other splits
+For a leaf, let F0 be the weight of the rows that pass all its splits, and Fs that of the rows that
+fail only splits on the features of sweep s. Then, over the leaves with such a split on their path:
 
-Only the weight of a set of rows matters, which for equal weights is a count of bits.
+    sum_s(point) = own sum + sum of value * ([point passes those splits] * (F0 + Fs) - F0)
+
+One walk per tree finds these weights for all sweeps, with rows as bitsets. Which points pass is
+settled at the last split of s on the path, so each leaf is booked to the branch that it took there.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from paribus.data.types import Floats, Ints, Words
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.decisions import Batch
+from paribus.engines.tree.decisions import Batch, answer_all
 from paribus.engines.tree.index import Splits
-from paribus.engines.tree.paths import Paths, Walk, first_row, new_walk, push_children, trace
-from paribus.engines.tree.points import Points, add_steps, copy_set, is_free, keep_side, new_sets
-from paribus.engines.tree.rowsets import assign, count, drop_lowest
+from paribus.engines.tree.points import Points, add_steps, points_reaching
+from paribus.engines.tree.row_walks import all_rows, first_row, last_below, new_row_sets
+from paribus.engines.tree.rowsets import (
+    SET_ROWS,
+    assign,
+    assign_both,
+    assign_either,
+    assign_without,
+    count,
+    drop_lowest,
+)
+from paribus.engines.tree.splits import by_column
 from paribus.models.forest import Forest
+
+
+class _Sums(NamedTuple):
+    own: Floats
+    """`(k,)`."""
+    gained: Floats
+    """`(nodes, width)`: the sum of value * (F0 + Fs) over the leaves booked to a branch."""
+    lost: Floats
+    """Likewise, the sum of value * F0."""
+
+
+class _Stack(NamedTuple):
+    """A depth-first walk. Each entry has a slot for every sweep on its path, counted from 1."""
+
+    rows: Words
+    """`(entries, slots, words)`: slot 0 has the rows of F0, and the others those of Fs."""
+    sweep: Ints
+    branch: Ints
+    used: Ints
+    """By entry: how many slots it has, with slot 0."""
 
 
 def score_sums(
     forest: Forest,
     batches: Sequence[Batch],
-    columns: Floats,
+    encoded: Floats,
     weights: Floats,
     sweeps: Sequence[tuple[Splits, Points]],
 ) -> list[Floats]:
-    """For each sweep, `(G, k)`: the weighted sum of the raw scores of up to `SET_ROWS` rows."""
-    own = forest.base * weights.sum()
-    uneven = np.empty(0) if (weights == 1).all() else np.array(weights)
-    steps = [np.zeros((len(own), points.size + 1)) for _, points in sweeps]
-    point_sets = [new_sets(forest, len(points.everything)) for _, points in sweeps]
-    walk = new_walk(forest)
-    for batch in batches:
-        paths = trace(forest, batch, columns, len(weights))
-        totals = np.empty((len(paths.reaches), forest.value.shape[1]))
-        _find_totals(forest, paths, uneven, walk.rows[0], totals, own)
-        for (splits, points), sets, out in zip(sweeps, point_sets, steps, strict=True):
-            tops, trees = splits.tops_in(batch.first, batch.stop)
-            if len(tops):
-                _add_changes(forest, paths, tops, trees, points, uneven, totals, walk, sets, out)
-    return [own + np.cumsum(each[:, :-1], axis=1).T for each in steps]
+    """For each sweep, `(G, k)`: the weighted sum of raw scores. No two sweeps share a feature."""
+    sweep_of = np.full(encoded.shape[1], -1)
+    for position, (splits, _) in enumerate(sweeps):
+        sweep_of[splits.columns] = position
+    sums = _Sums(forest.base * weights.sum(), *np.zeros((2, *forest.value.shape)))
+    depth = int(forest.depth.max())
+    shape = depth + 2, min(depth, len(sweeps)) + 2
+    stack = _Stack(new_row_sets(*shape), *np.empty((2, *shape), int), np.empty(shape[0], int))
+    for start in range(0, len(weights), SET_ROWS):
+        part = weights[start : start + SET_ROWS]
+        columns, rows = by_column(encoded[start : start + SET_ROWS]), all_rows(len(part))
+        uneven = np.empty(0) if (part == 1).all() else np.array(part)
+        for batch in batches:
+            answers = answer_all(forest, batch, columns)
+            _book_leaves(forest, batch, answers, rows, uneven, sweep_of, stack, sums)
+    return [_curve(forest, sums, *sweep) for sweep in sweeps]
+
+
+def _curve(forest: Forest, sums: _Sums, splits: Splits, points: Points) -> Floats:
+    steps = np.zeros((len(sums.own), points.size + 1))
+    _add_branches(forest, sums, splits, points, np.empty_like(points.everything), steps)
+    return sums.own + np.cumsum(steps[:, :-1], axis=1).T
 
 
 @kernel
-def _find_totals(
-    forest: Forest, paths: Paths, weights: Floats, scratch: Words, totals: Floats, own: Floats
+def _add_branches(
+    forest: Forest, sums: _Sums, splits: Splits, points: Points, members: Words, steps: Floats
 ) -> None:
-    """Sum each node's rows' weighted leaf values, and add the roots' totals to `own`."""
-    for tree in range(paths.batch.first, paths.batch.stop):
-        root = forest.roots[tree]
-        for node in range(forest.roots[tree + 1] - 1, root - 1, -1):
-            at, right = node - paths.batch.offset, forest.right[node] - paths.batch.offset
+    for i in range(len(splits.nodes)):
+        node, out = splits.nodes[i], steps[forest.output[splits.trees[i]] :]
+        for side in range(2):
+            branch = forest.right[node] if side else node + 1
+            for w in range(sums.lost.shape[1]):
+                out[w, 0] -= sums.lost[branch, w]
+            if points_reaching(forest, points, branch, members):
+                add_steps(sums.gained[branch], 1.0, members, out)
+
+
+@kernel
+def _book_leaves(
+    forest: Forest,
+    batch: Batch,
+    answers: Words,
+    rows: Words,
+    weights: Floats,
+    sweep_of: Ints,
+    stack: _Stack,
+    sums: _Sums,
+) -> None:
+    for tree in range(batch.first, batch.stop):
+        node, top = np.int64(forest.roots[tree]), 0
+        assign(stack.rows[0, 0], rows)
+        stack.used[0] = 1
+        while top >= 0:
             if forest.right[node] < 0:
-                assign(scratch, paths.reaches[at])
-                weight = _take_weight(scratch, weights)
-                for w in range(totals.shape[1]):
-                    totals[at, w] = weight * forest.value[node, w]
+                _book_leaf(forest.value[node], forest.output[tree], weights, stack, top, sums)
+                top -= 1
             else:
-                for w in range(totals.shape[1]):
-                    totals[at, w] = totals[at + 1, w] + totals[right, w]
-        for w in range(totals.shape[1]):
-            own[forest.output[tree] + w] += totals[root - paths.batch.offset, w]
+                goes_left = answers[batch.question[node - batch.offset], 0]
+                if _split(forest, node, sweep_of[forest.column[node]], goes_left, stack, top):
+                    top += 1
+                else:
+                    node, top = last_below(forest, node), top - 1
+            node += 1
+
+
+@step
+def _split(
+    forest: Forest, node: int, sweep: int, goes_left: Words, stack: _Stack, top: int
+) -> bool:
+    """Turn the top entry into the right child, and put the left one on it; say if rows came."""
+    right, left, used = stack.rows[top], stack.rows[top + 1], stack.used[top]
+    own_slot, filled = used, np.uint64(0)
+    for slot in range(used):
+        stack.sweep[top + 1, slot] = stack.sweep[top, slot]
+        stack.branch[top + 1, slot] = stack.branch[top, slot]
+        if slot and stack.sweep[top, slot] == sweep:
+            own_slot = slot
+        else:
+            filled |= assign_both(left[slot], right[slot], goes_left)
+            filled |= assign_without(right[slot], right[slot], goes_left)
+    if sweep >= 0:
+        # Each side's Fs keeps the rows that it had, and gains those of F0 that went the other way.
+        if own_slot == used:
+            assign_without(right[used], goes_left, goes_left)
+            used += 1
+        filled |= assign_either(left[own_slot], right[own_slot], right[0])
+        assign_either(right[own_slot], right[own_slot], left[0])
+        stack.sweep[top, own_slot] = stack.sweep[top + 1, own_slot] = sweep
+        stack.branch[top, own_slot], stack.branch[top + 1, own_slot] = forest.right[node], node + 1
+    stack.used[top] = stack.used[top + 1] = used
+    return bool(filled)
+
+
+@step
+def _book_leaf(
+    value: Floats, output: int, weights: Floats, stack: _Stack, top: int, sums: _Sums
+) -> None:
+    passing = _take_weight(stack.rows[top, 0], weights)
+    for w in range(len(value)):
+        sums.own[output + w] += value[w] * passing
+    for slot in range(1, stack.used[top]):
+        branch, failing = stack.branch[top, slot], _take_weight(stack.rows[top, slot], weights)
+        for w in range(len(value)):
+            sums.gained[branch, w] += value[w] * (passing + failing)
+            sums.lost[branch, w] += value[w] * passing
 
 
 @step
 def _take_weight(rows: Words, weights: Floats) -> float:
     """The weight of a set, which it may empty. No weights means that each is 1."""
     if not len(weights):
-        return float(count(rows))
+        return float(np.int64(count(rows)))
     total, filled = 0.0, assign(rows, rows)
     while filled:
         while filled:
@@ -77,54 +180,3 @@ def _take_weight(rows: Words, weights: Floats) -> float:
             total += weights[row]
         filled = drop_lowest(rows)
     return total
-
-
-@kernel
-def _add_changes(
-    forest: Forest,
-    paths: Paths,
-    tops: Ints,
-    trees: Ints,
-    points: Points,
-    weights: Floats,
-    totals: Floats,
-    walk: Walk,
-    point_sets: Words,
-    steps: Floats,
-) -> None:
-    """Replace each topmost free split's own total by its sum at every point."""
-    for i in range(len(tops)):
-        at, tree = tops[i] - paths.batch.offset, trees[i]
-        for w in range(totals.shape[1]):
-            steps[forest.output[tree] + w, 0] -= totals[at, w]
-        walk.nodes[0] = tops[i]
-        copy_set(points.everything, point_sets[0])
-        size = int(assign(walk.rows[0], paths.reaches[at]) != 0)
-        while size:
-            size -= 1
-            node = walk.nodes[size]
-            if forest.right[node] < 0:
-                weight = _take_weight(walk.rows[size], weights)
-                add_steps(forest, tree, node, weight, point_sets[size], steps)
-                continue
-            copy_set(point_sets[size], point_sets[size + 1])
-            if is_free(forest, points, node):
-                size = _divide_points(forest, node, points, walk, point_sets, size)
-            else:
-                question = paths.batch.question[node - paths.batch.offset]
-                size = push_children(forest, node, paths.answers[question, 0], walk, size)
-
-
-@step
-def _divide_points(
-    forest: Forest, node: int, points: Points, walk: Walk, point_sets: Words, size: int
-) -> int:
-    """At a free split all rows take both sides, each with its points. Returns the stack's size."""
-    assign(walk.rows[size + 1], walk.rows[size])
-    walk.nodes[size] = forest.right[node]
-    if keep_side(forest, points, node, False, point_sets[size]):
-        size += 1
-    else:
-        copy_set(point_sets[size + 1], point_sets[size])
-    walk.nodes[size] = node + 1
-    return int(size + keep_side(forest, points, node, True, point_sets[size]))

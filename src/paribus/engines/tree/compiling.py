@@ -1,11 +1,16 @@
 """How kernels are compiled: without the GIL, cached on disk, with one notice to the user."""
 
 import sys
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+
+from paribus.models import forest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,10 +21,19 @@ _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
+    # numba names cache files after the function, and notices edits to its own file alone. With
+    # the fingerprint, an upgrade never meets code or types compiled from other sources.
+    function.__qualname__ += f"_{_fingerprint():08x}"
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # no folder is writable, so each process compiles anew
         return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+@cache
+def _fingerprint() -> int:
+    sources = [Path(forest.__file__), *sorted(Path(__file__).parent.rglob("*.py"))]
+    return zlib.crc32(b"".join(source.read_bytes() for source in sources))
 
 
 def step(function: Function) -> Function:

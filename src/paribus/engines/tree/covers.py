@@ -24,7 +24,8 @@ def _add_leaves(forest: Forest, points: Points, members: Words, steps: Floats) -
     for tree in range(len(forest.output)):
         for node in range(forest.roots[tree], forest.roots[tree + 1]):
             if forest.right[node] < 0 and points_reaching(forest, points, node, members):
-                add_steps(forest, tree, node, _fixed_share(forest, points, node), members, steps)
+                share = _fixed_share(forest, points, node)
+                add_steps(forest.value[node], share, members, steps[forest.output[tree] :])
 
 
 @step

@@ -12,6 +12,7 @@ import numpy as np
 from paribus.data.types import Floats, Ints, Words
 from paribus.engines.tree.bits import WORD
 from paribus.engines.tree.compiling import kernel, step
+from paribus.engines.tree.row_walks import new_row_sets
 from paribus.engines.tree.rowsets import SET_ROWS, WORDS, assign, assign_either
 from paribus.engines.tree.splits import left_word
 from paribus.models.forest import Forest
@@ -71,6 +72,13 @@ def _batch(forest: Forest, first: int, stop: int, n_columns: int) -> Batch:
 
 def new_scratch() -> Scratch:
     return Scratch(np.empty(SET_ROWS, np.uint32), *np.zeros((2, WORDS), np.uint64))
+
+
+def answer_all(forest: Forest, batch: Batch, columns: Floats) -> Words:
+    """`(questions, 1, words)`: the rows that would go left, whether or not they get there."""
+    answers, values = new_row_sets(len(batch.asker), 1), columns.reshape(-1, 1, columns.shape[1])
+    decide(forest, batch, np.arange(len(columns)), values, new_scratch(), answers)
+    return answers
 
 
 @kernel

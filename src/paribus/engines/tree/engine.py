@@ -1,7 +1,7 @@
 """The tree engine: it answers from the forest itself, and never calls the model."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,7 +10,14 @@ import numpy as np
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
-from paribus.engines.contract import Engine, ExactShapley, Sweep, encoded_points, mixed_rows
+from paribus.engines.contract import (
+    Engine,
+    ExactShapley,
+    Sweep,
+    disjoint_runs,
+    encoded_points,
+    mixed_rows,
+)
 from paribus.engines.tree.averages import score_sums
 from paribus.engines.tree.covers import cover_scores
 from paribus.engines.tree.curves import curve_scores
@@ -103,16 +110,14 @@ class TreeEngine(Engine):
     ) -> list[Floats]:
         if not self.sums_are_fast(scale):
             return super().curve_sums(rows, weights, sweeps, scale)
-        forest, encoded, prepared = (
-            self.trees.forest,
-            self._encode(rows),
-            self._prepared(sweeps, rows[0]),
-        )
-        parts = (
-            score_sums(forest, self._batches, by_column(encoded[part]), weights[part], prepared)
-            for part in _parts(len(rows), SET_ROWS)
-        )
-        return [reduce(np.add, sums) for sums in zip(*parts, strict=True)]
+        forest, encoded = self.trees.forest, self._encode(rows)
+        return [
+            sums
+            for run in disjoint_runs(sweeps)
+            for sums in score_sums(
+                forest, self._batches, encoded, weights, self._prepared(run, rows[0])
+            )
+        ]
 
     def training_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
         return [

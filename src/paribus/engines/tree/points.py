@@ -94,13 +94,11 @@ def first_edge(members: Words, word: int, edges: np.uint64) -> tuple[int, float,
 
 
 @step
-def add_steps(
-    forest: Forest, tree: int, leaf: int, weight: float, members: Words, steps: Floats
-) -> None:
-    """Add `weight` times a leaf's value to a set of points, in `(k, G + 1)` steps."""
+def add_steps(value: Floats, weight: float, members: Words, steps: Floats) -> None:
+    """Add `weight * value`, `(width,)`, to a set of points, in `(width, G + 1)` steps."""
     for word in range(len(members)):
         edges = run_edges(members, word)
         while edges:
             point, sign, edges = first_edge(members, word, edges)
-            for w in range(forest.value.shape[1]):
-                steps[forest.output[tree] + w, point] += sign * weight * forest.value[leaf, w]
+            for w in range(len(value)):
+                steps[w, point] += sign * weight * value[w]

@@ -24,8 +24,9 @@ def make_axes(
 ) -> tuple[dict[int, Axis], dict[int, Histogram]]:
     orders = _orders(context, selection, order)
     axes, histograms = {}, {}
-    for j, request in read_requests(context, selection, "bins", bins, DEFAULT_BINS).items():
-        column, distribution = context.schema.columns[j], context.data.distribution(j)
+    requests = read_requests(context, selection, "bins", bins, DEFAULT_BINS)
+    for j, (distribution, histogram) in zip(requests, context.survey(requests), strict=True):
+        column, request = context.schema.columns[j], requests[j]
         if not column.is_categorical:
             points = bin_edges(column, distribution, request.value)
         else:
@@ -38,7 +39,7 @@ def make_axes(
         anchor = _anchor(column, points, distribution)
         exact = distribution.exact or request.lists_values
         axes[j] = Axis(j, points, column.is_categorical, anchor, exact)
-        histograms[j] = Histogram.of(column, distribution)
+        histograms[j] = histogram
     return axes, histograms
 
 

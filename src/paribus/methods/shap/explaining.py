@@ -22,54 +22,7 @@ def shap(
     max_evals: int | None = None,
     scale: str = "auto",
 ) -> ShapValues:
-    """Split each prediction among the features: SHAP values.
-
-    A feature's value is what it adds to the prediction, averaged over all orders of adding the
-    features. Features not yet added take their values from the rows of the background. The
-    values of a row add up to its prediction less the mean prediction, sampled or not.
-
-    Parameters
-    ----------
-    X : table, optional
-        The rows to explain. By default all rows of the explainer's X.
-    background : table or "training", optional
-        By default all of the explainer's X, with its weights. "training" uses the row counts
-        stored in a tree model, which gives path-dependent SHAP.
-    groups : dict or "auto", optional
-        ``{"name": [columns]}`` makes each group one player; "auto" joins associated features.
-        Other columns stand alone.
-    method : {"auto", "exact", "sampling"}
-        "auto" is exact wherever that is affordable, and otherwise estimates the same quantity.
-        The result's ``exact`` and ``method`` say which it was.
-    max_evals : int, optional
-        The most rows that enumeration or sampling may predict per explained row; for sampling
-        16,384 by default, or 32 per feature if that is more. Sampling stops sooner once a row's
-        standard errors are all within 0.5% of its largest value. The background itself is
-        predicted once, on top of this.
-    scale : {"auto", "response", "raw"}
-        "auto" is "raw" (log-odds, log) for a model with a link, and otherwise "response".
-        "response" gives the Shapley values of the probability or mean itself.
-
-    Returns
-    -------
-    ShapValues
-        With ``values`` and ``std_error`` of shape ``(rows, features, outputs)``.
-
-    Notes
-    -----
-    For boosted trees on the raw scale and for linear models, time grows with rows plus
-    background rows. For other models an exact row takes ``2**features`` predictions per distinct
-    background row, and more than 20 features are refused.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from paribus import Explainer
-    >>> X = np.array([[0.0, 0.0], [2.0, 4.0]])
-    >>> result = Explainer(lambda rows: rows[:, 0] * rows[:, 1], X).shap()
-    >>> result.base_values, result.values[1, :, 0]
-    (array([4.]), array([2., 2.]))
-    """
+    """See `Explainer.shap`."""
     context, table = rows_to_explain(context, X, "shap")
     game = read_game(context, background, groups, scale)
     refuse_large_result(
