@@ -57,8 +57,8 @@ class Partitioned:
     def whole(self, purpose: str) -> Table:
         raise ValueError(
             f"{purpose} needs its rows in memory, but X is a Dask frame of {self.n_rows:,} rows. "
-            "Pass rows=1000 for a seeded sample if the method takes that. Otherwise give it a part "
-            "of X as a pandas frame, such as X.sample(frac=0.01).compute()."
+            "For ICE, pass rows=1000. Otherwise use a part of X as a pandas frame, such as "
+            "X.sample(frac=0.01).compute()."
         )
 
     def each(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:

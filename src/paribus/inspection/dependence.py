@@ -66,6 +66,7 @@ def partial_dependence(
     Examples
     --------
     >>> from sklearn.linear_model import LinearRegression
+    >>> from paribus.inspection import partial_dependence
     >>> X = [[0.0], [1.0], [2.0]]
     >>> model = LinearRegression().fit(X, [1, 3, 5])
     >>> partial_dependence(model, X, [0]).average.round(6)

@@ -66,6 +66,7 @@ def permutation_importance(
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeRegressor
+    >>> from paribus.inspection import permutation_importance
     >>> X, y = [[0, 7], [1, 7], [2, 7], [3, 7]], [0, 1, 2, 3]
     >>> model = DecisionTreeRegressor().fit(X, y)
     >>> permutation_importance(model, X, y, random_state=0).importances_mean > 0

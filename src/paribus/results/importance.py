@@ -10,7 +10,7 @@ import pandas as pd
 from paribus.data.arguments import position_of, whole_number
 from paribus.data.types import Floats, Name
 from paribus.results.base import Result
-from paribus.results.names import name_column
+from paribus.results.tables import name_column
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from paribus.data.types import Floats, Ints, Name
 from paribus.results.base import Result
-from paribus.results.names import name_column
 from paribus.results.shap_rows import ExplainedRows, row_index, split_key
+from paribus.results.tables import name_column
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -72,7 +71,7 @@ class Attribution(Result):
     def _key_columns(self, *feature_columns: str) -> dict[str, Any]:
         """The columns that name each entry of the flattened `values`."""
         features = name_column(self.features)
-        outputs = pd.Series(name_column(self.outputs)).infer_objects().to_numpy()
+        outputs = name_column(self.outputs)
         axes = [self._rows.positions, *[features] * len(feature_columns), outputs]
         grids = np.meshgrid(*axes, indexing="ij", copy=False)
         names = ["row", *feature_columns, "output"]

@@ -51,6 +51,11 @@ def one_type(values: Array) -> Any:
     return pd.array(values, "Int64") if is_whole and series.hasnans else series.array
 
 
+def name_column(names: Sequence[Any]) -> Array:
+    """Names as an array that Parquet can hold."""
+    return np.asarray(one_type(np.fromiter(names, dtype=object)))
+
+
 def _label_column(pieces: Sequence[Piece], name: str) -> Any:
     labels, codes, start = [], [], 0
     for piece in pieces:
