@@ -12,9 +12,9 @@ PAGE = Path(__file__).parent.parent / "docs" / "api.md"
 INTRODUCTION = """\
 # API reference
 
-Generated from the docstrings. What is listed here stays working in later releases; every other module
-and every name that starts with `_` is private. Results come from an `Explainer`: their classes are
-exported for `isinstance` and annotations, and their constructors are private.
+Generated from the docstrings. What is listed here keeps working in later releases; every other
+module and every name that starts with `_` is private. Results come from an `Explainer`: their
+classes are exported for `isinstance` and annotations, and their constructors are private.
 """
 _SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
 

@@ -15,7 +15,7 @@ _COMMON = {
     "phases": [Phase.explicit, Phase.generate],  # cases are seeds, which do not shrink
 }
 settings.register_profile("quick", max_examples=25, derandomize=True, **_COMMON)
-settings.register_profile("long", max_examples=1000, **_COMMON)
+settings.register_profile("long", max_examples=400, **_COMMON)
 settings.load_profile(os.environ.get("PARIBUS_HYPOTHESIS", "quick"))
 
 

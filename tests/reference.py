@@ -25,7 +25,7 @@ _CERVICAL = {
 
 
 def _bike(shared, categorical):
-    table = pd.read_csv(shared / "data" / "day.csv", float_precision="round_trip")
+    table = pd.read_csv(shared / "data" / "day.csv")
     table["temp"] = table["temp"] * 47 - 8
     table["hum"] = table["hum"] * 100
     table["windspeed"] = table["windspeed"] * 67

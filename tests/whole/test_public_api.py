@@ -1,4 +1,4 @@
-"""Programs written against a release keep working. Add to `public_api.txt`; never remove from it."""
+"""Programs written against a release keep working: add to `public_api.txt`, never remove."""
 
 import dataclasses
 import inspect

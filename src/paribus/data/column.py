@@ -46,6 +46,8 @@ class Column:
 
     def to_numbers(self, values: Any) -> Floats:
         """Translate values in the user's terms. An unknown level is an error."""
+        if self.is_time and isinstance(values, np.ndarray) and values.dtype.kind in "mM":
+            values = pd.Series(values)  # as objects, pandas 2 would force them into nanoseconds
         series = values if isinstance(values, pd.Series) else pd.Series(list(values), dtype=object)
         if self.is_categorical:
             return self._level_numbers(series)

@@ -74,7 +74,7 @@ class Context:
         return self.data.sample(size, self.seed)
 
     def survey(self, features: Iterable[int]) -> Iterator[tuple[Distribution, Histogram]]:
-        """Each feature's distribution and histogram, in turn. Long columns are sorted on threads."""
+        """Each feature's distribution and histogram. Long columns are sorted on threads."""
 
         def one(feature: int) -> tuple[Distribution, Histogram]:
             distribution = self.data.distribution(feature)

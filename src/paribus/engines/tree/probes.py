@@ -16,7 +16,7 @@ from paribus.models.encodings import DirectEncoding
 from paribus.models.forest import Forest
 
 _AT_THRESHOLDS = 1280
-_AT_GAPS = 256
+_AT_GAPS = 384
 _MAX_STEERED_LEVELS = 256
 _LARGEST = float(np.finfo(np.float32).max)
 

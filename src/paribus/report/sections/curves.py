@@ -77,7 +77,7 @@ def curves_section(study: Study, curves: Curves, output: int) -> Section:
         "In the first chart of each pair, a faint line follows one row as only this feature is "
         "changed (ICE), and the strong line is their average (partial dependence). The second "
         "(ALE) makes only small changes to each row, so it stays realistic when features go "
-        "together; its zero is a middle level. Grey marks show where the data is: trust a curve less "
+        "together; zero marks its middle. Grey marks show where the data is: trust a curve less "
         "where there is little.",
         cards,
         finding=cards[0].charts[1].sentence,
