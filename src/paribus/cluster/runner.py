@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import cycle
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -54,7 +55,9 @@ class ClusterRunner(Runner):
             yield from super().map(engine, task, table, size, label)
             return
         job, pending = self.job(engine, task), deque[Any]()
-        window = 3 * max(1, sum(self.client.nthreads().values()))
+        # Left to itself, the scheduler keeps short tasks on the one worker that has the model.
+        slots = [worker for worker, count in self.client.nthreads().items() for _ in range(count)]
+        window, turns = 3 * max(1, len(slots)), cycle(slots or [None])
         with self.bar(table.n_rows, label) as advance:
 
             def oldest() -> Any:
@@ -63,9 +66,10 @@ class ClusterRunner(Runner):
                 advance(n_rows)
                 return result
 
-            for block in table.blocks(size):
+            for block, worker in zip(table.blocks(size), turns, strict=False):
+                wish = {"workers": worker, "allow_other_workers": worker is not None}
                 with large_arguments():
-                    future = self.client.submit(_run_block, block, *job, pure=False)
+                    future = self.client.submit(_run_block, block, *job, pure=False, **wish)
                 pending.append((future, len(block)))
                 if len(pending) > window:
                     yield oldest()

@@ -99,9 +99,9 @@ def label(value: Any, limit: int = 28) -> str:
     if isinstance(value, np.timedelta64 | pd.Timedelta):
         return str(pd.Timedelta(value)).removeprefix("0 days ").removesuffix(" 00:00:00")
     if isinstance(value, float | np.floating):
-        is_year = 1000 <= float(value) < 2200 and float(value).is_integer()
-        return str(int(value)) if is_year else number(float(value), 4)
-    if isinstance(value, int | np.integer) and abs(value) >= 10_000:
+        real = float(value)
+        return str(int(real)) if 1000 <= real < 2200 and real.is_integer() else number(real, 4)
+    if isinstance(value, int | np.integer) and abs(int(value)) >= 10_000:
         return f"{value:,}"
     text = " ".join(str(value).split())
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - (limit + 1) // 2 :]}"

@@ -67,7 +67,9 @@ def score_sums(
     sums = _Sums(forest.base * weights.sum(), *np.zeros((2, *forest.value.shape)))
     depth = int(forest.depth.max())
     shape = depth + 2, min(depth, len(sweeps)) + 2
-    stack = _Stack(new_row_sets(*shape), *np.empty((2, *shape), int), np.empty(shape[0], int))
+    stack = _Stack(
+        new_row_sets(*shape), np.empty(shape, int), np.empty(shape, int), np.empty(shape[0], int)
+    )
     for start in range(0, len(weights), SET_ROWS):
         part = weights[start : start + SET_ROWS]
         columns, rows = by_column(encoded[start : start + SET_ROWS]), all_rows(len(part))
@@ -110,7 +112,7 @@ def _book_leaves(
     sums: _Sums,
 ) -> None:
     for tree in range(batch.first, batch.stop):
-        node, top = np.int64(forest.roots[tree]), 0
+        node, top = forest.roots[tree], 0
         assign(stack.rows[0, 0], rows)
         stack.used[0] = 1
         while top >= 0:

@@ -96,8 +96,8 @@ class RandomRows:
         variance += (portions * gap) ** 2 + self.rare.variance(draws - values, picks)
         if self.pool_variance:
             variance += self.pool_variance * draws.var(axis=0)
-        # Draws have long tails, which make a variance about as uncertain as half as many would.
-        return values, np.sqrt(variance) * _widening(t / 2)
+        # Draws have long tails, which make a variance about as uncertain as 40% as many would.
+        return values, np.sqrt(variance) * _widening(0.4 * t)
 
 
 def _intercepts(draws: Floats, controls: Floats, weights: Floats) -> tuple[Floats, Floats]:
