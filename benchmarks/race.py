@@ -41,7 +41,7 @@ class Peer:
 def race(job, ours, *peers, must=1):
     """Print a line per peer; say whether every ratio and every comparison held."""
     ours()  # loads the compiled kernels
-    seconds, result = timed(ours, 3)
+    seconds, result = timed(ours, 5)
     held = True
     for peer in peers:
         their_seconds, theirs = timed(lambda peer=peer: peer.run(result), peer.repeats)

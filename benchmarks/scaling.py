@@ -39,7 +39,7 @@ def threads():
     held = True
     for name, job in JOBS.items():
         _seconds(job, X[:5000], y[:5000], 1)
-        one, two = (_seconds(job, X, y, 1, time.perf_counter, n_jobs=n) for n in (1, 2))
+        one, two = (_seconds(job, X, y, 3, time.perf_counter, n_jobs=n) for n in (1, 2))
         held &= _report(f"Two threads against one: {name}, 500,000 rows", one / two, "x", 1.7)
     return held
 
@@ -77,14 +77,14 @@ def generic_overhead():
         inside.append(seconds)
         return predictions
 
+    explainer(predict, X[:50]).shap(X[:1], max_evals=200)  # imports
     held = True
     jobs = {
         **JOBS,
         "PDP": lambda ex: ex.pdp(grid=5),
-        "SHAP": lambda ex: ex.shap(X[:100], max_evals=4000),
+        "SHAP": lambda ex: ex.shap(X[:100]),
     }
     for name, job in jobs.items():
-        job(explainer(predict, X[:50], y[:50]))  # imports
         inside.clear()
         total, _ = timed(lambda job=job: job(explainer(predict, X[:10_000], y[:10_000])))
         extra = 100 * (total / sum(inside) - 1)

@@ -1,6 +1,7 @@
 """The distribution of one feature: all that grids, bins and histograms need to know."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -47,12 +48,17 @@ class Distribution:
             self.exact,
         )
 
+    @cached_property
+    def weight_up_to(self) -> Floats:
+        """The weight at or below each value."""
+        return np.cumsum(self.weights)
+
     def quantiles(self, shares: Floats) -> Floats:
         """The smallest values with at least these shares of the weight at or below them.
 
         This is the inverse empirical CDF, so an integer weight acts as that many rows.
         """
-        below = np.cumsum(self.weights)
+        below = self.weight_up_to
         # A share such as 3/11 is rounded; the slack keeps that from skipping to the next rank.
         wanted = np.asarray(shares) * below[-1] * (1 - 1e-12)
         return np.asarray(self.values[np.minimum(np.searchsorted(below, wanted), len(below) - 1)])

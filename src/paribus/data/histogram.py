@@ -30,18 +30,18 @@ class Histogram:
     def of(cls, column: Column, distribution: Distribution) -> "Histogram":
         total = distribution.weights.sum() + distribution.missing_weight
         finite = distribution.finite()
-        marks, shares, counts = finite.values, finite.weights / total, finite.counts
+        marks, weights, counts = finite.values, finite.weights, finite.counts
         complete = column.is_categorical or len(marks) <= 2 * _MARKS
         if not complete:
-            below = np.cumsum(shares)
+            below = finite.weight_up_to
             ranks = np.searchsorted(below, np.linspace(0, below[-1], _MARKS))
             # Keeping the value before each quantile too keeps a heap of equal values sharp.
             ends = np.unique(np.r_[ranks - 1, ranks, len(marks) - 1].clip(0, len(marks) - 1))
             starts = np.r_[0, ends[:-1] + 1]
             marks = marks[ends]
-            shares, counts = np.add.reduceat(shares, starts), np.add.reduceat(counts, starts)
+            weights, counts = np.add.reduceat(weights, starts), np.add.reduceat(counts, starts)
         missing = float(distribution.missing_weight / total), distribution.missing_count
-        return cls(column, marks, shares, counts, complete, *missing)
+        return cls(column, marks, weights / total, counts, complete, *missing)
 
     def between(self, edges: Floats) -> Floats:
         """The share of the weight between each two ascending edges; the first is included."""

@@ -150,11 +150,15 @@ def mixed_rows(
 ) -> Callable[[slice], Floats]:
     """A builder of any part of the rows of `Engine.coalitions`, in encoded columns."""
     player = group_of_feature(groups, sum(map(len, groups)))[owner]
-    own, others = np.ascontiguousarray(own), np.ascontiguousarray(others)
+    own_bits, other_bits = (np.ascontiguousarray(each).view(np.uint64) for each in (own, others))
 
     def build(part: slice) -> Floats:
-        from_own = present[part].take(player, axis=1)
-        return np.where(from_own, own.take(pairs[part, 0], 0), others.take(pairs[part, 1], 0))
+        # A choice by bits, since `np.where` would mispredict its branch for every other cell.
+        mixed, changes = other_bits.take(pairs[part, 1], 0), own_bits.take(pairs[part, 0], 0)
+        changes ^= mixed
+        changes *= present[part].take(player, axis=1)
+        mixed ^= changes
+        return mixed.view(np.float64)
 
     return build
 

@@ -1,7 +1,8 @@
 """What every method works with: the data, an engine, and a way to run over row blocks."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -73,6 +74,20 @@ class Context:
         """Up to `size` rows of X. A smaller sample is part of a larger one."""
         return self.data.sample(size, self.seed)
 
+    def sample_meanwhile(self, size: int) -> Callable[[], Table]:
+        """Start drawing a sample of a long table on a spare thread; the result waits for it."""
+        if self._sorting_threads == 1:
+            return partial(self.sample, size)
+        pool = ThreadPoolExecutor(1, "paribus")
+        drawing = pool.submit(self.sample, size)
+        pool.shutdown(wait=False)
+        return drawing.result
+
+    @property
+    def _sorting_threads(self) -> int:
+        is_long = isinstance(self.data, Table) and self.data.n_rows > _LONG_COLUMN
+        return min(self.runner.n_threads, _SORTERS) if is_long else 1
+
     def survey(self, features: Iterable[int]) -> Iterator[tuple[Distribution, Histogram]]:
         """Each feature's distribution and histogram. Long columns are sorted on threads."""
 
@@ -80,8 +95,7 @@ class Context:
             distribution = self.data.distribution(feature)
             return distribution, Histogram.of(self.schema.columns[feature], distribution)
 
-        is_long = isinstance(self.data, Table) and self.data.n_rows > _LONG_COLUMN
-        return in_order(one, features, min(self.runner.n_threads, _SORTERS) if is_long else 1)
+        return in_order(one, features, self._sorting_threads)
 
     def rows(self, rows: Any, purpose: str) -> Table:
         """The rows that a `rows` argument means: all, a seeded sample, or those at positions."""

@@ -118,8 +118,10 @@ def _counts(histogram: Histogram, finite: Distribution, numbers: Floats) -> Ints
         return histogram.level_counts(numbers)
     order = np.argsort(numbers)
     cuts = np.searchsorted(finite.values, _midpoints(numbers[order]), "right")
-    below = np.concatenate([[0], np.cumsum(finite.counts)])
-    return np.diff(below[[0, *cuts, -1]])[np.argsort(order)]
+    starts = np.append(0, cuts)
+    sums = np.add.reduceat(np.append(finite.counts, 0), starts)
+    is_empty = np.diff(starts, append=len(finite.counts)) == 0
+    return np.where(is_empty, 0, sums)[np.argsort(order)]
 
 
 def _shares(percentiles: Any) -> Floats:

@@ -44,11 +44,12 @@ def pdp(
     if by is not None:
         selection = _without(selection, context.schema.position(by))
         strata = stratify(source, context.schema.position(by))
+    drawn = source.sample_meanwhile(SPREAD_ROWS)
     grids = make_grids(context, selection, grid, percentiles)
     layouts = [Layout(tuple(grids[j] for j in term), strata) for term in selection.terms]
     _check_size(layouts, context.engine.n_outputs)
 
-    sample = source.sample(SPREAD_ROWS)
+    sample = drawn()
     sweeps = [layout.sweep() for layout in layouts]
     averages = _averages(source, sample, sweeps, on_scale, strata, from_training)
     counts = count_rows(context if by is None else source, layouts)

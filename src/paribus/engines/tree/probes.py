@@ -26,6 +26,10 @@ class Probes(NamedTuple):
     feature: Ints
     """The feature that each row puts to the test."""
 
+    @property
+    def are_gaps(self) -> bool:
+        return bool(np.isnan(self.rows[np.arange(len(self.rows)), self.feature]).all())
+
 
 def cell_probes(witnesses: Table, features: Ints) -> Iterator[Probes]:
     """Real rows with one cell changed: to every level or to zero, then to a gap."""

@@ -52,7 +52,10 @@ class _Check:
     """How often the model may refuse a batch of probes before the rest of it is given up."""
 
     def run(self, real: Floats, probes: Iterable[Probes]) -> int:
-        answered = [self._ask(real), *(part for each in probes for part in self._accepted(each))]
+        kinds = list(probes)
+        # Gaps get a call of their own, as they can change the dtype of a column.
+        plain, gaps = ([k for k in kinds if k.are_gaps == wanted] for wanted in (False, True))
+        answered = [*self._together([real], plain), *self._together([], gaps)]
         rows, raw, response = (np.concatenate(parts) for parts in zip(*answered, strict=True))
         self._compare(rows, raw)
         if self.trees.link and not reproduces(self.trees.link, raw, response):
@@ -64,6 +67,15 @@ class _Check:
         if self.trees.link is None:
             return rows, raw, raw
         return rows, raw, self.predictor.predict(self.schema.write(rows), "response")
+
+    def _together(
+        self, real: list[Floats], kinds: list[Probes]
+    ) -> list[tuple[Floats, Floats, Floats]]:
+        """The answers in one call, or piece by piece if the model refuses some probe."""
+        try:
+            return [self._ask(np.concatenate([*real, *(each.rows for each in kinds)]))]
+        except Exception:
+            return [*map(self._ask, real), *chain.from_iterable(map(self._accepted, kinds))]
 
     def _accepted(self, probes: Probes) -> Iterator[tuple[Floats, Floats, Floats]]:
         """The answers to the probes that the model takes, found by halving the features."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
+import pandas as pd
 
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
@@ -85,7 +86,7 @@ class PairedOrders:
 
     def _contrasts(self, engine: Engine, rows: Floats, pairs: Ints, present: Bools) -> Floats:
         """The prediction with each coalition, less the one with its complement."""
-        used, donor = np.unique(pairs[:, 1], return_inverse=True)
+        donor, used = pd.factorize(pairs[:, 1])
         pairs = np.tile(np.column_stack([pairs[:, 0], donor]), (2, 1))
         both = np.concatenate([present, ~present])
         mixed = engine.coalitions(
@@ -96,7 +97,9 @@ class PairedOrders:
     def _differing(self, row: Floats, picks: Ints) -> Bools:
         """`(t, g)`: whether a player's values in the row are not those of the background row."""
         others = self.donors.rows[picks]
-        differs = (others != row) & ~(np.isnan(others) & np.isnan(row))
+        differs: Bools = others != row
+        gaps = np.isnan(row)
+        differs[:, gaps] = ~np.isnan(others[:, gaps])
         return sum_by_group(differs, self.groups) > 0
 
 
