@@ -18,16 +18,10 @@ class Splits(NamedTuple):
     """The tree of each node."""
     tops: Ints
     """Those of the nodes that have none of the others above them."""
-    top_trees: Ints
     columns: Ints
     """The encoded columns of the features."""
     slot: Ints
     """By encoded column: its place in `columns`, or -1."""
-
-    def tops_in(self, first: int, stop: int) -> tuple[Ints, Ints]:
-        """The topmost splits of some trees, and the tree of each."""
-        start, end = self.top_trees.searchsorted((first, stop)).tolist()
-        return self.tops[start:end], self.top_trees[start:end]
 
 
 class SplitIndex:
@@ -58,7 +52,7 @@ class SplitIndex:
         tops, columns = nodes[nodes > covered_to], np.flatnonzero(owned)
         slot = np.full(len(owned), -1, np.int32)
         slot[columns] = np.arange(len(columns))
-        return Splits(nodes, self._tree[nodes], tops, self._tree[tops], columns, slot)
+        return Splits(nodes, self._tree[nodes], tops, columns, slot)
 
 
 def _last_descendants(forest: Forest) -> Ints:

@@ -20,24 +20,30 @@ from paribus.engines.tree.rowsets import assign, assign_both, assign_without, dr
 from paribus.models.forest import Forest
 
 
-class _Paths(NamedTuple):
-    """Where the unchanged rows go in a batch of trees."""
+class _Swaps(NamedTuple):
+    group_of: Ints
+    """By encoded column: its group, or -1."""
+    tops: Ints
+    """The topmost splits of all groups, ascending."""
+    changes: Floats
+    """`(groups, donors, k, rows)`."""
+
+
+class _Answers(NamedTuple):
+    """The rows that go left, by question of a batch."""
 
     batch: Batch
-    answers: Words
-    reaches: Words
-    """By node, counted from the batch's offset: the rows that get there."""
-    leaves: Ints
-    """`(trees, rows)`: each row's leaf, counted from the tree's root."""
-
-
-class _Swap(NamedTuple):
-    slot: Ints
-    """By encoded column: -1 unless it is swapped."""
-    answers: Words
+    own: Words
+    donors: Words
     """`(questions, donors, words)`, filled for the swapped columns."""
-    changes: Floats
-    """`(donors, k, rows)`."""
+
+
+class _Paths(NamedTuple):
+    """Where the unchanged rows go in one tree, which keeps it in the cache. Nodes count from 0."""
+
+    reaches: Words
+    leaf: Ints
+    stack: Words
 
 
 def swapped_scores(
@@ -49,45 +55,52 @@ def swapped_scores(
     groups: Sequence[Splits],
 ) -> Floats:
     """`(groups, donors, k, n)` scores of up to `SET_ROWS` rows; `donors` is `(q, donors, rows)`."""
+    group_of = np.full(len(columns), -1)
+    for position, splits in enumerate(groups):
+        group_of[splits.columns] = position
     own = np.repeat(forest.base[:, None], n_rows, axis=1)
-    changes = np.zeros((len(groups), donors.shape[1], *own.shape))
-    stack, scratch = new_row_sets(int(forest.depth.max()) + 2), new_scratch()
+    tops = np.sort(np.concatenate([splits.tops for splits in groups]), kind="stable")
+    swaps = _Swaps(group_of, tops, np.zeros((len(groups), donors.shape[1], *own.shape)))
+    reaches = new_row_sets(int(np.diff(forest.roots).max()))
+    paths = _Paths(reaches, np.empty(n_rows, np.uint16), new_row_sets(int(forest.depth.max()) + 2))
+    reaches[0] = all_rows(n_rows)
     for batch in batches:
-        reaches = new_row_sets(len(batch.question))
-        leaves = np.empty((batch.stop - batch.first, n_rows), np.uint16)
-        paths = _Paths(batch, answer_all(forest, batch, columns), reaches, leaves)
-        _trace(forest, all_rows(n_rows), stack[0], paths, own)
-        answers = new_row_sets(len(batch.asker), donors.shape[1])
-        for splits, out in zip(groups, changes, strict=True):
-            tops, trees = splits.tops_in(batch.first, batch.stop)
-            if len(tops):
-                decide(forest, batch, splits.columns, donors, scratch, answers)
-                swap = _Swap(splits.slot, answers, out)
-                _add_changes(forest, paths, tops, trees, swap, stack)
-    changes += own
-    return changes
+        theirs = new_row_sets(len(batch.asker), donors.shape[1])
+        decide(forest, batch, np.flatnonzero(group_of >= 0), donors, new_scratch(), theirs)
+        answers = _Answers(batch, answer_all(forest, batch, columns), theirs)
+        _add_trees(forest, answers, swaps, int(tops.searchsorted(batch.offset)), paths, own)
+    return np.add(swaps.changes, own, out=swaps.changes)
 
 
 @kernel
-def _trace(forest: Forest, rows: Words, spare: Words, paths: _Paths, scores: Floats) -> None:
-    """Fill in the paths, and add each row's leaves to its score."""
-    batch, reaches = paths.batch, paths.reaches
-    for tree in range(batch.first, batch.stop):
-        leaf, root = paths.leaves[tree - batch.first], forest.roots[tree]
-        assign(reaches[root - batch.offset], rows)
-        for node in range(root, forest.roots[tree + 1]):
-            at = node - batch.offset
-            if forest.right[node] < 0:
-                _note_leaf(node - root, reaches[at], spare, leaf)
-            else:
-                goes_left = paths.answers[batch.question[at], 0]
-                assign_both(reaches[at + 1], reaches[at], goes_left)
-                assign_without(reaches[forest.right[node] - batch.offset], reaches[at], goes_left)
-        values = forest.value[root:]
-        for w in range(values.shape[1]):
-            out = scores[forest.output[tree] + w]
-            for row in range(len(out)):
-                out[row] += values[leaf[row], w]
+def _add_trees(
+    forest: Forest, answers: _Answers, swaps: _Swaps, next_top: int, paths: _Paths, own: Floats
+) -> None:
+    for tree in range(answers.batch.first, answers.batch.stop):
+        _trace(forest, answers, tree, paths, own)
+        while next_top < len(swaps.tops) and swaps.tops[next_top] < forest.roots[tree + 1]:
+            for donor in range(swaps.changes.shape[1]):
+                _descend(forest, answers, swaps, tree, swaps.tops[next_top], donor, paths)
+            next_top += 1
+
+
+@step
+def _trace(forest: Forest, answers: _Answers, tree: int, paths: _Paths, scores: Floats) -> None:
+    """Fill in the paths, and add each row's leaf to its score."""
+    reaches, root = paths.reaches, forest.roots[tree]
+    for node in range(root, forest.roots[tree + 1]):
+        at = node - root
+        if forest.right[node] < 0:
+            _note_leaf(at, reaches[at], paths.stack[0], paths.leaf)
+        else:
+            goes_left = answers.own[answers.batch.question[node - answers.batch.offset], 0]
+            assign_both(reaches[at + 1], reaches[at], goes_left)
+            assign_without(reaches[forest.right[node] - root], reaches[at], goes_left)
+    values = forest.value[root:]
+    for w in range(values.shape[1]):
+        out = scores[forest.output[tree] + w]
+        for row in range(len(out)):
+            out[row] += values[paths.leaf[row], w]
 
 
 @step
@@ -100,33 +113,32 @@ def _note_leaf(leaf: int, rows: Words, spare: Words, leaves: Ints) -> None:
         filled = drop_lowest(spare)
 
 
-@kernel
-def _add_changes(
-    forest: Forest, paths: _Paths, tops: Ints, trees: Ints, swap: _Swap, stack: Words
-) -> None:
-    for i in range(len(tops)):
-        for donor in range(len(swap.changes)):
-            assign(stack[0], paths.reaches[tops[i] - paths.batch.offset])
-            _descend(forest, paths, trees[i], tops[i], swap, donor, stack)
-
-
 @step
 def _descend(
-    forest: Forest, paths: _Paths, tree: int, node: int, swap: _Swap, donor: int, stack: Words
+    forest: Forest,
+    answers: _Answers,
+    swaps: _Swaps,
+    tree: int,
+    node: int,
+    donor: int,
+    paths: _Paths,
 ) -> None:
-    own_leaf, top = paths.leaves[tree - paths.batch.first], 0
+    """Walk down from a topmost split, with the donor's values in the columns of its group."""
+    group, root = swaps.group_of[forest.column[node]], forest.roots[tree]
+    stack, top, changes = paths.stack, 0, swaps.changes[group, donor]
+    assign(stack[0], paths.reaches[node - root])
     while top >= 0:
-        at = node - paths.batch.offset
+        rows, spare = stack[top], stack[top + 1]
         if forest.right[node] < 0:
-            rows, spare = stack[top], stack[top + 1]
-            if assign_without(rows, rows, paths.reaches[at]):
-                _add_leaf(forest, tree, node, own_leaf, rows, spare, swap.changes[donor])
+            if assign_without(rows, rows, paths.reaches[node - root]):
+                _add_leaf(forest, tree, node, paths.leaf, rows, spare, changes)
             top -= 1
         else:
-            question, is_swapped = paths.batch.question[at], swap.slot[forest.column[node]] >= 0
-            goes_left = swap.answers[question, donor] if is_swapped else paths.answers[question, 0]
-            on_left = assign_both(stack[top + 1], stack[top], goes_left)
-            if on_left | assign_without(stack[top], stack[top], goes_left):
+            question = answers.batch.question[node - answers.batch.offset]
+            is_swapped = swaps.group_of[forest.column[node]] == group
+            goes_left = answers.donors[question, donor] if is_swapped else answers.own[question, 0]
+            on_left = assign_both(spare, rows, goes_left)
+            if on_left | assign_without(rows, rows, goes_left):
                 top += 1
             else:
                 node, top = last_below(forest, node), top - 1
