@@ -19,6 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Warnings wait until the end, so that a failure shows its cause alone.
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("default", UserWarning)
+            warnings.simplefilter("ignore", DeprecationWarning)  # for developers of the libraries
             status = app(given or ["--help"], prog_name="paribus", standalone_mode=False)
     except Exception as error:
         if os.environ.get("PARIBUS_TRACEBACK"):

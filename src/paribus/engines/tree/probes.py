@@ -170,6 +170,10 @@ class _Steering:
         cells = turns.probe, self.encoding.owner[self.forest.column[turns.node]]
         np.fmin.at(rows, (cells[0][turns.left], cells[1][turns.left]), below[turns.left])
         np.fmax.at(rows, (cells[0][~turns.left], cells[1][~turns.left]), above[~turns.left])
+        # Only a gap gets past an infinite threshold. It would widen a column of integers.
+        by_gap = ~turns.left & np.isposinf(self.forest.threshold[turns.node])
+        by_gap &= ~self.is_whole[self.forest.column[turns.node]]
+        rows[cells[0][by_gap], cells[1][by_gap]] = np.nan
 
     def _steer_levels(self, rows: Floats, i: int, turns: _Turns) -> None:
         """Give each probe a random level among those that take most of its turns."""
