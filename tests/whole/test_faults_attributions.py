@@ -262,3 +262,10 @@ def test_pairs_that_would_take_hours_are_refused_before_any_prediction():
 def test_a_number_as_background_names_the_remedy():
     with pytest.raises(TypeError, match=r"X.sample\(100\)"):
         Explainer(np.sin, NUMBERS).shap(background=100)
+
+
+@pytest.mark.parametrize("row", [{"b": 1.0, "a": 5.0}, {"a": [5.0], "b": [1.0]}, [5.0, 1.0]])
+def test_one_row_can_be_a_dict_or_a_flat_list(row):
+    table = pd.DataFrame({"a": [0.0, 2.0], "b": [3.0, 5.0]})
+    found = Explainer(lambda rows: 2 * rows["a"] + rows["b"], table).shap(row)
+    np.testing.assert_allclose(found.values[..., 0], [[8.0, -3.0]])

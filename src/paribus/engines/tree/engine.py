@@ -32,8 +32,8 @@ from paribus.engines.tree.swaps import swapped_scores
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel
 
-# Bitsets cost a step per node, and lists a step per row and level. Past these sizes of the largest
-# tree, lists are quicker.
+# Bitsets cost a step per node, and lists a step per row and level. So lists take over past these
+# sizes of the largest tree, which are estimates from those costs.
 MAX_SWAP_NODES = 10_000
 MAX_SUM_NODES = 100_000
 
