@@ -34,11 +34,9 @@ def locate(edges: Floats, numbers: Floats) -> Ints:
     Bins are closed on the right, and the first takes its left edge too.
     """
     m = max(len(edges) - 1, 0)
-    bins = np.full(len(numbers), m + 1)
-    if m:
-        inside = (numbers >= edges[0]) & (numbers <= edges[-1])
-        bins[inside] = np.searchsorted(edges[1:], numbers[inside])
-    bins[np.isnan(numbers)] = m
+    ranks = np.append(edges[1:], np.inf).searchsorted(numbers)  # NaN ranks above infinity
+    bins = np.append(np.arange(m), [m + 1, m]).take(ranks)
+    bins[numbers < edges[:1].min(initial=np.inf)] = m + 1
     return bins
 
 

@@ -51,6 +51,12 @@ class Moments:
             sums = [np.bincount(bins, column, n_bins) for column in terms.T]
             return np.stack(sums, axis=1).astype(np.float64)
 
+        if (weights == 1).all():  # then d sums to zero, and the two sums of d² are one
+            count = np.bincount(bins, minlength=n_bins)[:, None]
+            weight = count.astype(np.float64)
+            centre = _ratio(total(values), weight)
+            squares = total((values - centre.take(bins, axis=0)) ** 2)
+            return cls(count, weight, weight, centre, squares, np.zeros_like(centre), squares)
         w = weights[:, None]
         weight = total(w)
         centre = _ratio(total(w * values), weight)

@@ -78,14 +78,14 @@ class Axis:
             return locate(self.points, numbers)
         return nearest(self.points, numbers, are_levels=True)
 
-    def moved(self, slots: Ints, place: Place) -> Floats:
+    def moves(self, place: Place) -> Floats:
         """The point below or above each slot. A missing value is a step up from the anchor."""
         anchor = self.points[self.anchor] if len(self.points) else np.nan
         if place is Place.LOWER:
             first = self.points[: 0 if self.is_binned else 1]
-            return np.concatenate([first, self.points[:-1], [anchor, anchor]])[slots]
+            return np.concatenate([first, self.points[:-1], [anchor, anchor]])
         last = self.points[:0] if self.is_binned else self.points[-1:]
-        return np.concatenate([self.points[1:], last, [np.nan, anchor]])[slots]
+        return np.concatenate([self.points[1:], last, [np.nan, anchor]])
 
     def at_slots(self, values: Array, dimension: int) -> Array:
         """From values at the points: a bin has the mean of its two edges."""

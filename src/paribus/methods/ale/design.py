@@ -1,5 +1,6 @@
 """Which differences of predictions one effect is made of."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
@@ -35,8 +36,8 @@ class Difference(NamedTuple):
     sides: tuple[Side, ...]
     signs: dict[Corner, int]
 
-    def of(self, predictions: dict[Corner, Floats]) -> Floats:
-        return np.asarray(sum(sign * predictions[corner] for corner, sign in self.signs.items()))
+    def of(self, predictions: Callable[[Corner], Floats]) -> Floats:
+        return np.asarray(sum(sign * predictions(corner) for corner, sign in self.signs.items()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,10 +101,6 @@ class Design:
     @cached_property
     def corners(self) -> list[Corner]:
         return sorted({corner for each in self.differences for corner in each.signs})
-
-    def flat_slots(self, slots: list[Ints]) -> Ints:
-        """One number for a row's slot on each axis."""
-        return slots[0] if len(slots) == 1 else slots[0] * self.slot_shape[1] + slots[1]
 
     def steps_of_slots(self) -> Ints:
         """`(slots, differences)`: the step that each difference measures; `n_steps` if none."""
