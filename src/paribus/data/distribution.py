@@ -24,21 +24,29 @@ class Distribution:
     @classmethod
     def of(cls, numbers: Floats, weights: Floats | None = None) -> "Distribution":
         if weights is None:
-            gaps = np.isnan(numbers)
-            values, counts = np.unique(numbers[~gaps], return_counts=True)
-            return cls(
-                values, counts.astype(np.float64), counts, float(gaps.sum()), int(gaps.sum())
-            )
+            return cls._of_sorted(np.sort(numbers))
         numbers, weights = numbers[weights > 0], weights[weights > 0]
         gaps = np.isnan(numbers)
         values, slot, counts = np.unique(numbers[~gaps], return_inverse=True, return_counts=True)
         totals = np.bincount(slot, weights[~gaps], len(values)).astype(np.float64)
         return cls(values, totals, counts, float(weights[gaps].sum()), int(gaps.sum()))
 
+    @classmethod
+    def _of_sorted(cls, ascending: Floats) -> "Distribution":
+        """As `np.unique` would, with fewer copies of a long column. NaN is sorted last."""
+        known = ascending[: ascending.searchsorted(np.nan)]
+        gaps, is_first = len(ascending) - len(known), np.ones(len(known) + 1, np.bool_)
+        np.not_equal(known[1:], known[:-1], out=is_first[1:-1])
+        if is_first.all():
+            values, counts = known, np.ones(len(known), np.intp)
+        else:
+            values, counts = known[is_first[:-1]], np.diff(np.flatnonzero(is_first))
+        return cls(values, counts.astype(np.float64), counts, float(gaps), gaps)
+
     def finite(self) -> "Distribution":
-        keep = np.isfinite(self.values)
-        if keep.all():
+        if np.isfinite(self.values[:1]).all() and np.isfinite(self.values[-1:]).all():
             return self
+        keep = np.isfinite(self.values)
         return Distribution(
             self.values[keep],
             self.weights[keep],

@@ -119,9 +119,9 @@ def _counts(histogram: Histogram, finite: Distribution, numbers: Floats) -> Ints
     order = np.argsort(numbers)
     cuts = np.searchsorted(finite.values, _midpoints(numbers[order]), "right")
     starts = np.append(0, cuts)
-    sums = np.add.reduceat(np.append(finite.counts, 0), starts)
-    is_empty = np.diff(starts, append=len(finite.counts)) == 0
-    return np.where(is_empty, 0, sums)[np.argsort(order)]
+    sums, is_filled = np.zeros_like(starts), np.diff(starts, append=len(finite.counts)) > 0
+    sums[is_filled] = np.add.reduceat(finite.counts, starts[is_filled])
+    return sums[np.argsort(order)]
 
 
 def _shares(percentiles: Any) -> Floats:
@@ -155,20 +155,21 @@ def _spaced(column: Column, finite: Distribution, count: int, shares: Floats) ->
 def _like_the_data(column: Column, values: Floats, numbers: Floats) -> Floats:
     """Round to what the dtype holds, and to whole numbers or days where all values are."""
     if column.timezone is not None:
-        if _are_whole(_wall_clock(column, values) / DAY):
+        if _are_whole(_wall_clock(column, values), DAY):
             days = np.round(_wall_clock(column, numbers) / DAY).astype("datetime64[D]")
             midnights = pd.DatetimeIndex(days).tz_localize(
                 column.timezone, ambiguous=np.ones(len(days), bool), nonexistent="shift_forward"
             )
             return column.to_numbers(pd.Series(midnights))
-    elif _are_whole(values / (step := DAY if column.is_time else 1.0)):
+    elif _are_whole(values, step := DAY if column.is_time else 1.0):
         numbers = np.round(numbers / step) * step + 0.0  # adding zero turns -0 into 0
     return column.snap(numbers)
 
 
-def _are_whole(numbers: Floats) -> bool:
+def _are_whole(numbers: Floats, step: float) -> bool:
     """A look at the first few settles it for most columns."""
-    return all((part == np.round(part)).all() for part in (numbers[:8], numbers))
+    parts = (part / step for part in (numbers[:8], numbers))
+    return all((part == np.round(part)).all() for part in parts)
 
 
 def _wall_clock(column: Column, numbers: Floats) -> Floats:
