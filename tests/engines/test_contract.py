@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from paribus.engines.contract import Sweep
 from paribus.engines.generic import engine as generic
-from paribus.engines.tree import decisions
+from paribus.engines.tree import decisions, routing
 from paribus.engines.tree import engine as tree_engine
 from paribus.models.forest import Tree
 from paribus.models.links import SOFTMAX
@@ -32,7 +32,16 @@ def _small_batches():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(generic, "CALL_ROWS", 150)
         patch.setattr(decisions, "_BATCH_NODES", 16)
+        patch.setattr(routing, "_RUN_NODES", 16)
         yield
+
+
+@pytest.fixture(params=["bitsets", "lists"])
+def tree_size(request, monkeypatch):
+    """The same forests through the kernels for small trees, and through those for large ones."""
+    if request.param == "lists":
+        monkeypatch.setattr(tree_engine, "SMALL_TREE_NODES", 0)
+        monkeypatch.setattr(tree_engine, "_FEATURES_PER_WALK", 0)
 
 
 def close(actual, expected):
@@ -45,6 +54,7 @@ def replaced(rows, features, values):
     return changed
 
 
+@pytest.mark.usefixtures("tree_size")
 @given(seeds, links, scales, st.sampled_from([(1, 64), (3, 130), (64, 3), (70, 5)]), st.booleans())
 def test_curves_and_their_sums(seed, link, scale, sizes, weighted):
     rng = np.random.default_rng(seed)
@@ -65,11 +75,9 @@ def test_curves_and_their_sums(seed, link, scale, sizes, weighted):
         )
 
 
-@pytest.mark.parametrize("as_deep_trees", [False, True])
+@pytest.mark.usefixtures("tree_size")
 @given(seeds, links, scales, st.sampled_from([1, 40, 200]))
-def test_predictions_and_swaps(monkeypatch, as_deep_trees, seed, link, scale, n_rows):
-    if as_deep_trees:
-        monkeypatch.setattr(tree_engine, "MAX_SWAP_NODES", 0)
+def test_predictions_and_swaps(seed, link, scale, n_rows):
     rng = np.random.default_rng(seed)
     *_, engines = random_engines(rng, link)
     rows, *donors = random_values(rng, (3, n_rows, N_FEATURES))
@@ -121,6 +129,7 @@ def test_training_curves_follow_free_splits_and_average_the_others(seed, feature
     close(engine.training_curves(rows[0], [Sweep(features, points)])[0], truth)
 
 
+@pytest.mark.usefixtures("tree_size")
 def test_more_rows_than_one_bitset_holds():
     rng = np.random.default_rng(3)
     *_, (tree, plain) = random_engines(rng)

@@ -1,20 +1,17 @@
 """Running a task over row blocks: in order, on threads, with a progress bar."""
 
 import sys
-import threading
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any, TypeVar
 
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.engines.contract import Engine
+from paribus.engines.threads import helped, in_order
 
 T = TypeVar("T")
-Item = TypeVar("Item")
 Task = Callable[[Engine, Block], T]
 """Work on one block. A cluster pickles it, so it must hold neither the engine nor the data."""
 
@@ -46,9 +43,11 @@ class Runner:
     ) -> Iterator[T]:
         """The result of `task` on each block of `size` rows, in order."""
         calls_model = engine.name == "generic"
-        alone = table.n_rows <= size or (calls_model and engine.predictor.has_own_threads)
-        n_threads = 1 if alone else self.n_threads
-        results = in_order(partial(task, engine), table.blocks(size), n_threads, calls_model)
+        work = partial(task, engine)
+        n_threads = 1 if calls_model and engine.predictor.has_own_threads else self.n_threads
+        if table.n_rows <= size:
+            work, n_threads = helped(n_threads)(work), 1
+        results = in_order(work, table.blocks(size), n_threads, calls_model)
         with closing(results), self.bar(table.n_rows, label) as advance:
             for number, result in enumerate(results):
                 advance(min(size, table.n_rows - number * size))
@@ -67,57 +66,5 @@ class Runner:
             yield bar.update
 
 
-def in_order(
-    work: Callable[[Item], T], items: Iterable[Item], n_threads: int, calls_model: bool = False
-) -> Generator[T, None, None]:
-    """`work` on each item, on threads that run only a few items ahead."""
-    if n_threads == 1:
-        yield from map(work, items)
-        return
-    pending: deque[Future[T]] = deque()
-    with ExitStack() as stack:
-        limit = stack.enter_context(_NATIVE_THREADS.held_back()) if calls_model else None
-        pool = ThreadPoolExecutor(n_threads, "paribus", initializer=limit)
-        # No waiting, so that Ctrl-C returns at once; the running items end by themselves.
-        stack.callback(pool.shutdown, wait=False, cancel_futures=True)
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * n_threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-        pool.shutdown()
-
-
 def _is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-
-
-class _NativeThreads:
-    """Keeps a model's BLAS and OpenMP to one thread while our own threads call it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._blas_limit: Any = None
-
-    @contextmanager
-    def held_back(self) -> Iterator[Callable[[], Any]]:
-        """Yields what each worker must call: OpenMP's limit is per thread, BLAS's per process."""
-        from threadpoolctl import ThreadpoolController
-
-        libraries = ThreadpoolController()
-        with self._lock:
-            if not self._users:
-                self._blas_limit = libraries.select(user_api="blas").limit(limits=1)
-            self._users += 1
-        try:
-            yield lambda: libraries.select(user_api="openmp").limit(limits=1)
-        finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    self._blas_limit.restore_original_limits()
-
-
-_NATIVE_THREADS = _NativeThreads()

@@ -18,7 +18,8 @@ from paribus.data.histogram import Histogram
 from paribus.data.schema import Schema
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine
-from paribus.engines.runner import Runner, Task, in_order
+from paribus.engines.runner import Runner, Task
+from paribus.engines.threads import in_order
 from paribus.models.predictor import Predictor
 from paribus.results.base import Provenance
 
@@ -28,8 +29,8 @@ MAX_RESULT_CELLS = 500_000_000
 """The most numbers in one result: 4 GB."""
 
 _LONG_COLUMN = 10_000
-_SORTERS = 2
-"""Each holds several copies of a whole column."""
+_SORTED_CELLS = 2_000_000
+"""Each thread that sorts holds several copies of a column, so past this only two of them do."""
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,9 @@ class Context:
 
     @property
     def _sorting_threads(self) -> int:
-        is_long = isinstance(self.data, Table) and self.data.n_rows > _LONG_COLUMN
-        return min(self.runner.n_threads, _SORTERS) if is_long else 1
+        if not isinstance(self.data, Table) or self.data.n_rows <= _LONG_COLUMN:
+            return 1
+        return min(self.runner.n_threads, max(2, _SORTED_CELLS // self.data.n_rows))
 
     def survey(self, features: Iterable[int]) -> Iterator[tuple[Distribution, Histogram]]:
         """Each feature's distribution and histogram. Long columns are sorted on threads."""

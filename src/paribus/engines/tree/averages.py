@@ -9,15 +9,17 @@ One walk per tree finds these weights for all sweeps, with rows as bitsets. Whic
 settled at the last split of s on the path, so each leaf is booked to the branch that it took there.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import NamedTuple
 
 import numpy as np
 
 from paribus.data.types import Floats, Ints, Words
+from paribus.engines.threads import shared
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.decisions import Batch, answer_all
 from paribus.engines.tree.index import Splits
+from paribus.engines.tree.pieces import slices
 from paribus.engines.tree.points import Points, add_steps, points_reaching
 from paribus.engines.tree.row_walks import all_rows, first_row, last_below, new_row_sets
 from paribus.engines.tree.rowsets import (
@@ -64,20 +66,33 @@ def score_sums(
     sweep_of = np.full(encoded.shape[1], -1)
     for position, (splits, _) in enumerate(sweeps):
         sweep_of[splits.columns] = position
-    sums = _Sums(forest.base * weights.sum(), *np.zeros((2, *forest.value.shape)))
-    depth = int(forest.depth.max())
-    shape = depth + 2, min(depth, len(sweeps)) + 2
-    stack = _Stack(
-        new_row_sets(*shape), np.empty(shape, int), np.empty(shape, int), np.empty(shape[0], int)
-    )
-    for start in range(0, len(weights), SET_ROWS):
-        part = weights[start : start + SET_ROWS]
-        columns, rows = by_column(encoded[start : start + SET_ROWS]), all_rows(len(part))
-        uneven = np.empty(0) if (part == 1).all() else np.array(part)
-        for batch in batches:
+    gained, lost = np.zeros((2, *forest.value.shape))
+    parts = [_part(encoded[rows], weights[rows]) for rows in slices(len(weights), SET_ROWS)]
+
+    def book(batch: Batch) -> Floats:
+        """Batches have no node in common, so threads can book them at once."""
+        sums, stack = _Sums(np.zeros(len(forest.base)), gained, lost), _new_stack(forest, sweeps)
+        for columns, rows, uneven in parts:
             answers = answer_all(forest, batch, columns)
             _book_leaves(forest, batch, answers, rows, uneven, sweep_of, stack, sums)
-    return [_curve(forest, sums, *sweep) for sweep in sweeps]
+        return sums.own
+
+    sums = _Sums(sum(shared(book, batches), forest.base * weights.sum()), gained, lost)
+    each = shared if len(batches) > 1 else map  # a small forest's curves are not worth handing out
+    return list(each(lambda sweep: _curve(forest, sums, *sweep), sweeps))
+
+
+def _part(encoded: Floats, weights: Floats) -> tuple[Floats, Words, Floats]:
+    """One set of rows: their columns, their bits, and their weights unless all are 1."""
+    uneven = np.empty(0) if (weights == 1).all() else np.array(weights)
+    return by_column(encoded), all_rows(len(weights)), uneven
+
+
+def _new_stack(forest: Forest, sweeps: Sized) -> _Stack:
+    depth = int(forest.depth.max())
+    shape = depth + 2, min(depth, len(sweeps)) + 2
+    sweep, branch = np.empty((2, *shape), int)
+    return _Stack(new_row_sets(*shape), sweep, branch, np.empty(shape[0], int))
 
 
 def _curve(forest: Forest, sums: _Sums, splits: Splits, points: Points) -> Floats:

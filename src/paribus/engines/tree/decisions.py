@@ -5,13 +5,16 @@ column's sorted thresholds the sets only grow: a row is put into the first set t
 and one running union fills all the others.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from paribus.data.types import Floats, Ints, Words
+from paribus.engines.threads import shared
 from paribus.engines.tree.bits import WORD
 from paribus.engines.tree.compiling import kernel, step
+from paribus.engines.tree.pieces import runs
 from paribus.engines.tree.row_walks import new_row_sets
 from paribus.engines.tree.rowsets import SET_ROWS, WORDS, assign, assign_either
 from paribus.engines.tree.splits import left_word
@@ -48,12 +51,12 @@ class Scratch(NamedTuple):
 
 
 def make_batches(forest: Forest, n_columns: int) -> list[Batch]:
-    firsts = np.unique(forest.roots[:-1] // _BATCH_NODES, return_index=True)[1].tolist()
-    stops = [*firsts[1:], len(forest.output)]
-    return [_batch(forest, *trees, n_columns) for trees in zip(firsts, stops, strict=True)]
+    trees = runs(np.diff(forest.roots), _BATCH_NODES)
+    return list(shared(partial(_batch, forest, n_columns), trees))
 
 
-def _batch(forest: Forest, first: int, stop: int, n_columns: int) -> Batch:
+def _batch(forest: Forest, n_columns: int, trees: slice) -> Batch:
+    first, stop = trees.start, trees.stop
     offset, end = forest.roots[[first, stop]].tolist()
     nodes = offset + np.flatnonzero(forest.right[offset:end] >= 0)
     by_level = forest.table_size[nodes] > 0

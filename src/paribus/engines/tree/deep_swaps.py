@@ -1,4 +1,4 @@
-"""Scores of rows in which a few columns have changed, for trees too large for `swaps`.
+"""Scores of rows in which a few columns have changed, for large trees, on which `swaps` is slower.
 
 A tree's answer changes only if a split on the row's own path now sends it the other way. From
 the first such split the row descends anew:
@@ -11,28 +11,36 @@ from collections.abc import Sequence
 import numpy as np
 
 from paribus.data.types import Floats, Ints
+from paribus.engines.threads import shared
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.index import Splits
+from paribus.engines.tree.pieces import slices
 from paribus.engines.tree.routing import Routes, add_subtree, new_stack, route
 from paribus.engines.tree.splits import select
 from paribus.models.forest import Forest
+
+_PIECES = 32
+"""The most pieces, since each copies all columns."""
 
 
 def deep_swapped_scores(
     forest: Forest, columns: Floats, n_rows: int, donors: Floats, groups: Sequence[Splits]
 ) -> Floats:
     """`(groups, donors, k, n)` scores, from `donors` of shape `(q, donors, rows)`."""
-    routes, stack = route(forest, columns, n_rows), new_stack(forest)
-    changes = np.zeros((len(groups), donors.shape[1], *routes.scores.shape))
-    changed, scratch = columns.copy(), np.empty(n_rows, np.uint32)
-    for splits, by_donor in zip(groups, changes, strict=True):
-        for donor, out in enumerate(by_donor):
-            changed[splits.columns] = donors[splits.columns, donor]
-            left_tree = np.full(n_rows, -1, np.int32)
-            _add_changes(forest, routes, splits, changed, left_tree, scratch, stack, out)
-        changed[splits.columns] = columns[splits.columns]
-    changes += routes.scores
-    return changes
+    routes = route(forest, columns, n_rows)
+
+    def scores_of(some: slice) -> Floats:
+        changes = np.zeros((len(groups[some]), donors.shape[1], *routes.scores.shape))
+        changed, scratch, stack = columns.copy(), np.empty(n_rows, np.uint32), new_stack(forest)
+        for splits, by_donor in zip(groups[some], changes, strict=True):
+            for donor, out in enumerate(by_donor):
+                changed[splits.columns] = donors[splits.columns, donor]
+                left_tree = np.full(n_rows, -1, np.int32)
+                _add_changes(forest, routes, splits, changed, left_tree, scratch, stack, out)
+            changed[splits.columns] = columns[splits.columns]
+        return np.add(changes, routes.scores, out=changes)
+
+    return np.concatenate(list(shared(scores_of, slices(len(groups), 1 + len(groups) // _PIECES))))
 
 
 @kernel

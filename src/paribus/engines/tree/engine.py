@@ -1,7 +1,7 @@
 """The tree engine: it answers from the forest itself, and never calls the model."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -18,24 +18,28 @@ from paribus.engines.contract import (
     encoded_points,
     mixed_rows,
 )
+from paribus.engines.runner import merge
+from paribus.engines.threads import shared
 from paribus.engines.tree.averages import score_sums
 from paribus.engines.tree.covers import cover_scores
 from paribus.engines.tree.curves import curve_scores
 from paribus.engines.tree.decisions import Batch, make_batches
 from paribus.engines.tree.deep_swaps import deep_swapped_scores
 from paribus.engines.tree.index import SplitIndex, Splits
+from paribus.engines.tree.pieces import slices
 from paribus.engines.tree.points import Points, make_points
 from paribus.engines.tree.routing import raw_scores, route
 from paribus.engines.tree.rowsets import SET_ROWS
 from paribus.engines.tree.splits import by_column, side_by_side
-from paribus.engines.tree.swaps import swapped_scores
+from paribus.engines.tree.swaps import MAX_NODES, swapped_scores
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel
 
-# Bitsets cost a step per node, and lists a step per row and level. So lists take over past these
-# sizes of the largest tree, which are estimates from those costs.
-MAX_SWAP_NODES = 10_000
-MAX_SUM_NODES = 100_000
+# Bitsets cost a step per node, and lists a step per row and level. On random forests of 12 and 40
+# features, with 128 to 2,048 rows, lists overtook bitsets at about these mean sizes of a tree.
+SMALL_TREE_NODES = 1_000
+_FEATURES_PER_WALK = 12
+"""One walk sums the curves of many features. It affords a node per row for each, up to so many."""
 
 _DONORS_AT_ONCE = 8
 """Each donor needs a bitset for every question of a batch."""
@@ -63,24 +67,27 @@ class TreeEngine(Engine):
     def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:
         forest, columns = self.trees.forest, by_column(self._encode(rows))
         routes = route(forest, columns, len(rows))
-        for splits, points in self._prepared(sweeps, rows[0]):
-            yield self._on_scale(curve_scores(forest, columns, routes, splits, points).T, scale)
+
+        def curves_of(sweep: tuple[Splits, Points]) -> Floats:
+            return self._on_scale(curve_scores(forest, columns, routes, *sweep).T, scale)
+
+        return shared(curves_of, self._prepared(sweeps, rows[0]))
 
     def swapped(
         self, rows: Floats, donors: Sequence[Floats], groups: Groups, scale: Scale
     ) -> Iterator[Floats]:
         forest, own = self.trees.forest, self._encode(rows)
         find = partial(deep_swapped_scores, forest)
-        if self._largest_tree <= MAX_SWAP_NODES:
+        if self._tree_nodes.mean() <= SMALL_TREE_NODES and self._tree_nodes.max() <= MAX_NODES:
             find = partial(swapped_scores, forest, self._batches)
         others = [self._encode(donor) for donor in donors]
         cells = max(len(donors) * len(rows) * self.n_outputs, own.shape[1])
-        for some in _parts(len(groups), max(1, BLOCK_CELLS // 2 // cells)):
+        for some in slices(len(groups), max(1, BLOCK_CELLS // 2 // cells)):
             splits = [self._index.splits(tuple(group)) for group in groups[some]]
             scores = np.empty((len(splits), len(donors), self.n_outputs, len(rows)))
-            for part in _parts(len(rows), SET_ROWS):
+            for part in slices(len(rows), SET_ROWS):
                 columns = by_column(own[part])
-                for few in _parts(len(donors), _DONORS_AT_ONCE):
+                for few in slices(len(donors), _DONORS_AT_ONCE):
                     values = side_by_side([each[part] for each in others[few]])
                     scores[:, few, :, part] = find(columns, len(own[part]), values, splits)
             for each in scores:
@@ -97,27 +104,31 @@ class TreeEngine(Engine):
     ) -> Floats:
         owner, size = self.trees.encoding.owner, self.block_rows(1)
         mixed = mixed_rows(self._encode(rows), self._encode(donors), pairs, present, groups, owner)
-        scores = np.empty((len(pairs), self.n_outputs))
-        for part in _parts(len(pairs), size):
-            scores[part] = raw_scores(self.trees.forest, mixed(part))
-        return self._on_scale(scores, scale)
+        parts = shared(
+            lambda part: raw_scores(self.trees.forest, mixed(part)), slices(len(pairs), size)
+        )
+        return self._on_scale(np.concatenate([np.empty((0, self.n_outputs)), *parts]), scale)
 
     def sums_are_fast(self, scale: Scale) -> bool:
-        return self._is_sum_of_leaves(scale) and self._largest_tree <= MAX_SUM_NODES
+        return self._is_sum_of_leaves(scale) and self._walk_pays(SET_ROWS, _FEATURES_PER_WALK)
 
     def curve_sums(
         self, rows: Floats, weights: Floats, sweeps: Sequence[Sweep], scale: Scale
     ) -> list[Floats]:
-        if not self.sums_are_fast(scale):
-            return super().curve_sums(rows, weights, sweeps, scale)
-        forest, encoded = self.trees.forest, self._encode(rows)
-        return [
-            sums
-            for run in disjoint_runs(sweeps)
-            for sums in score_sums(
-                forest, self._batches, encoded, weights, self._prepared(run, rows[0])
-            )
-        ]
+        runs = list(disjoint_runs(sweeps))
+        per_run = sum(len(sweep.features) for sweep in sweeps) / max(1, len(runs))
+        if not (self._is_sum_of_leaves(scale) and self._walk_pays(len(rows), per_run)):
+            size = self.block_rows(max(len(sweep.points) for sweep in sweeps))
+            by_curves = partial(super().curve_sums, sweeps=sweeps, scale=scale)
+            parts = (by_curves(rows[part], weights[part]) for part in slices(len(rows), size))
+            return list(reduce(merge, parts))
+        walk = partial(score_sums, self.trees.forest, self._batches, self._encode(rows), weights)
+        found = shared(walk, [self._prepared(run, rows[0]) for run in runs])
+        return [sums for run in found for sums in run]
+
+    def _walk_pays(self, n_rows: int, n_features: float) -> bool:
+        affordable = min(n_rows, SET_ROWS) * min(n_features, _FEATURES_PER_WALK)
+        return bool(self._tree_nodes.mean() <= max(SMALL_TREE_NODES, affordable))
 
     def training_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
         return [
@@ -161,9 +172,5 @@ class TreeEngine(Engine):
         return make_batches(self.trees.forest, len(self.trees.encoding.owner))
 
     @cached_property
-    def _largest_tree(self) -> int:
-        return int(np.diff(self.trees.forest.roots).max())
-
-
-def _parts(count: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, count, size)]
+    def _tree_nodes(self) -> Ints:
+        return np.diff(self.trees.forest.roots)

@@ -4,15 +4,21 @@ Rows travel together, as a list that each split partitions. One node then meets 
 tight loop with no branch to mispredict, at any depth.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from paribus.data.types import Floats, Ints
+from paribus.engines.threads import shared
 from paribus.engines.tree.compiling import kernel, step
+from paribus.engines.tree.pieces import runs, slices
 from paribus.engines.tree.rowsets import SET_ROWS
 from paribus.engines.tree.splits import by_column, partition
 from paribus.models.forest import Forest
+
+_RUN_NODES = 2**16
 
 
 class Routes(NamedTuple):
@@ -30,35 +36,42 @@ class Routes(NamedTuple):
 
 def raw_scores(forest: Forest, encoded: Floats) -> Floats:
     """`(n, k)` sums of the forest for `(n, q)` encoded rows."""
-    parts = [np.empty((len(forest.base), 0))]
-    for start in range(0, len(encoded), SET_ROWS):
-        block = encoded[start : start + SET_ROWS]
-        parts.append(_base_scores(forest, len(block)))
-        rows = np.arange(len(block), dtype=np.uint32)
-        _add_trees(forest, by_column(block), rows, new_stack(forest), parts[-1])
-    return np.ascontiguousarray(np.concatenate(parts, axis=1).T)
+
+    def scores_of(block: Floats) -> Floats:
+        return _summed(forest, partial(_scores, forest, by_column(block), len(block))).T
+
+    parts = shared(scores_of, [encoded[part] for part in slices(len(encoded), SET_ROWS)])
+    return np.ascontiguousarray(np.concatenate([np.empty((0, len(forest.base))), *parts]))
+
+
+def _scores(forest: Forest, columns: Floats, n_rows: int, trees: slice) -> Floats:
+    rows, scores = np.arange(n_rows, dtype=np.uint32), np.zeros((len(forest.base), n_rows))
+    _add_trees(forest, trees.start, trees.stop, columns, rows, new_stack(forest), scores)
+    return scores
 
 
 def route(forest: Forest, columns: Floats, n_rows: int) -> Routes:
     n_trees, n_nodes = len(forest.output), len(forest.right)
-    routes = Routes(
-        order=np.tile(np.arange(n_rows, dtype=np.uint32), (n_trees, 1)),
-        start=np.zeros(n_nodes, np.int32),
-        stop=np.zeros(n_nodes, np.int32),
-        leaf=np.empty((n_trees, n_rows), np.uint32),
-        scores=_base_scores(forest, n_rows),
-    )
-    _route(forest, columns, new_stack(forest), routes)
-    return routes
+    order, leaf = np.empty((2, n_trees, n_rows), np.uint32)
+    start, stop = np.zeros((2, n_nodes), np.int32)
+
+    def fill(trees: slice) -> Floats:
+        order[trees] = np.arange(n_rows, dtype=np.uint32)
+        routes = Routes(order, start, stop, leaf, np.zeros((len(forest.base), n_rows)))
+        _route(forest, trees.start, trees.stop, columns, new_stack(forest), routes)
+        return routes.scores
+
+    return Routes(order, start, stop, leaf, _summed(forest, fill))
+
+
+def _summed(forest: Forest, scores_of: Callable[[slice], Floats]) -> Floats:
+    """`(k, n)`: the base, plus the scores of each run of trees."""
+    return sum(shared(scores_of, runs(np.diff(forest.roots), _RUN_NODES)), forest.base[:, None])
 
 
 def new_stack(forest: Forest) -> Ints:
     """Room for the pending (node, start, stop) entries of a depth-first walk."""
     return np.empty((int(forest.depth.max()) + 2, 3), np.int64)
-
-
-def _base_scores(forest: Forest, n_rows: int) -> Floats:
-    return np.repeat(forest.base[:, None], n_rows, axis=1)
 
 
 @step
@@ -94,14 +107,18 @@ def add_subtree(
 
 
 @kernel
-def _add_trees(forest: Forest, columns: Floats, rows: Ints, stack: Ints, scores: Floats) -> None:
-    for tree in range(len(forest.output)):
+def _add_trees(
+    forest: Forest, first: int, end: int, columns: Floats, rows: Ints, stack: Ints, scores: Floats
+) -> None:
+    for tree in range(first, end):
         add_subtree(forest, columns, tree, forest.roots[tree], rows, stack, scores)
 
 
 @kernel
-def _route(forest: Forest, columns: Floats, stack: Ints, routes: Routes) -> None:
-    for tree in range(len(forest.output)):
+def _route(
+    forest: Forest, first: int, end: int, columns: Floats, stack: Ints, routes: Routes
+) -> None:
+    for tree in range(first, end):
         order, leaf = routes.order[tree], routes.leaf[tree]
         size = push(stack, 0, forest.roots[tree], 0, len(order))
         while size:

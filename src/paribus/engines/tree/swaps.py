@@ -7,17 +7,28 @@ another leaf than before are touched one by one:
 """
 
 from collections.abc import Sequence
+from functools import reduce
+from math import prod
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
 
 from paribus.data.types import Floats, Ints, Words
+from paribus.engines.threads import shared
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.decisions import Batch, answer_all, decide, new_scratch
 from paribus.engines.tree.index import Splits
+from paribus.engines.tree.pieces import runs
 from paribus.engines.tree.row_walks import all_rows, first_row, last_below, new_row_sets
 from paribus.engines.tree.rowsets import assign, assign_both, assign_without, drop_lowest
 from paribus.models.forest import Forest
+
+MAX_NODES = 2**16
+"""In one tree: a row's leaf is noted in 16 bits."""
+
+_SCORES_PER_NODE = 4
+"""Each run of trees has scores of its own, which must cost little beside its nodes."""
 
 
 class _Swaps(NamedTuple):
@@ -58,18 +69,28 @@ def swapped_scores(
     group_of = np.full(len(columns), -1)
     for position, splits in enumerate(groups):
         group_of[splits.columns] = position
-    own = np.repeat(forest.base[:, None], n_rows, axis=1)
     tops = np.sort(np.concatenate([splits.tops for splits in groups]), kind="stable")
-    swaps = _Swaps(group_of, tops, np.zeros((len(groups), donors.shape[1], *own.shape)))
+    shape = len(groups), donors.shape[1], len(forest.base), n_rows
+
+    def scores_of(some: slice) -> Floats:
+        swaps, own = _Swaps(group_of, tops, np.zeros(shape)), np.zeros(shape[2:])
+        paths = _new_paths(forest, n_rows)
+        for batch in batches[some]:
+            theirs = new_row_sets(len(batch.asker), donors.shape[1])
+            decide(forest, batch, np.flatnonzero(group_of >= 0), donors, new_scratch(), theirs)
+            answers = _Answers(batch, answer_all(forest, batch, columns), theirs)
+            _add_trees(forest, answers, swaps, int(tops.searchsorted(batch.offset)), paths, own)
+        own += 0 if some.start else forest.base[:, None]
+        return np.add(swaps.changes, own, out=swaps.changes)
+
+    nodes = np.array([len(batch.question) for batch in batches])
+    return reduce(iadd, shared(scores_of, runs(nodes, 1 + prod(shape) // _SCORES_PER_NODE)))
+
+
+def _new_paths(forest: Forest, n_rows: int) -> _Paths:
     reaches = new_row_sets(int(np.diff(forest.roots).max()))
-    paths = _Paths(reaches, np.empty(n_rows, np.uint16), new_row_sets(int(forest.depth.max()) + 2))
     reaches[0] = all_rows(n_rows)
-    for batch in batches:
-        theirs = new_row_sets(len(batch.asker), donors.shape[1])
-        decide(forest, batch, np.flatnonzero(group_of >= 0), donors, new_scratch(), theirs)
-        answers = _Answers(batch, answer_all(forest, batch, columns), theirs)
-        _add_trees(forest, answers, swaps, int(tops.searchsorted(batch.offset)), paths, own)
-    return np.add(swaps.changes, own, out=swaps.changes)
+    return _Paths(reaches, np.empty(n_rows, np.uint16), new_row_sets(int(forest.depth.max()) + 2))
 
 
 @kernel

@@ -6,6 +6,7 @@ from typing import Any
 from paribus.data.dataset import BLOCK_CELLS, Block
 from paribus.data.types import Groups, Scale
 from paribus.engines.contract import Engine, ExactShapley, Solver
+from paribus.engines.threads import helped
 from paribus.methods.shap.game import Explained, Game, Plan
 
 _SUMMARY_ROWS = 2**15
@@ -14,12 +15,13 @@ _SUMMARY_ROWS = 2**15
 
 def tree_plan(game: Game, trees: ExactShapley, n_rows: int, pairs: bool) -> Plan:
     summary = game.remembered("tree summary", lambda: _summary(game))
-    solver = game.remembered(
-        "tree solver",
-        lambda: trees.solver(game.groups, summary, n_rows, pairs),
-        n_rows.bit_length(),
-        pairs,
-    )
+    with helped(game.context.runner.n_threads):
+        solver = game.remembered(
+            "tree solver",
+            lambda: trees.solver(game.groups, summary, n_rows, pairs),
+            n_rows.bit_length(),
+            pairs,
+        )
     by = "the trees and their training covers" if game.background is None else "the trees"
     task = partial(_explain, solver, game.scale)
     return Plan(task, solver.block_rows, solver.base, True, f"exact, from {by}")

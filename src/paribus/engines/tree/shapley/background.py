@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from paribus.data.types import Floats
+from paribus.engines.threads import shared
+from paribus.engines.tree.pieces import runs
 from paribus.engines.tree.routing import raw_scores
 from paribus.engines.tree.shapley.game import Game
 from paribus.engines.tree.shapley.indexing import count
@@ -15,6 +17,8 @@ Chunk = tuple[Floats, Floats]
 """Rows by column, and their weights."""
 
 CHUNK_ROWS = 8192
+_RUN_COUNTS = 2**22
+"""Rows times patches in one thread's piece."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +59,13 @@ def summarise(
 
 def counts_of(game: Game, patches: Patches, chunks: Sequence[Chunk]) -> Floats:
     """The weight of the rows at each entry of the patches."""
-    counts = np.zeros(patches.entries().sum())
-    if len(counts):
-        keys = keys_of(game, patches)
+
+    def counted(some: Patches) -> Floats:
+        counts, keys = np.zeros(some.entries().sum()), keys_of(game, some)
         for columns, weights in chunks:
-            count(game, patches, keys, columns, weights, counts)
-    return counts
+            count(game, some, keys, columns, weights, counts)
+        return counts
+
+    n_rows = sum(len(weights) for _, weights in chunks)
+    pieces = runs(np.full(len(patches.root), n_rows), _RUN_COUNTS)
+    return np.concatenate([np.empty(0), *shared(counted, [patches.take(run) for run in pieces])])

@@ -14,8 +14,11 @@ import numpy as np
 from paribus.data.types import Floats, Ints
 from paribus.engines.tree.bits import WORD
 from paribus.engines.tree.compiling import kernel, step
+from paribus.engines.tree.pieces import runs
 from paribus.engines.tree.shapley.lanes import LANES, aligned_zeros
 from paribus.models.forest import Forest
+
+_RUN_NODES = 2**15
 
 Count = TypeVar("Count", int, Ints)
 
@@ -113,6 +116,11 @@ class Game:
         n_lines = n_cells(len(self.players), pairs) * self.n_outputs + 1
         # An odd number of cache lines in each, or they would all compete for the same cache sets.
         return aligned_zeros(n_lines, (-(-n_rows // LANES) | 1) * LANES)
+
+    def runs(self, trees: Ints, pairs: bool) -> list[Ints]:
+        """`trees` in pieces, each large enough to be worth sums of its own."""
+        least = max(_RUN_NODES, 64 * n_cells(len(self.players), pairs) * self.n_outputs)
+        return [trees[run] for run in runs(np.diff(self.forest.roots)[trees], least)]
 
     def values(self, sums: Floats, n_rows: int, pairs: bool) -> Floats:
         """Filled sums as `(n, g, k)`, or `(n, g, g, k)` for pairs."""

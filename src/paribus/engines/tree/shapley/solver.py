@@ -3,12 +3,15 @@
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial, reduce
+from operator import iadd
 
 import numpy as np
 
 from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints
 from paribus.engines.contract import group_of_feature
+from paribus.engines.threads import shared
 from paribus.engines.tree.shapley.background import Chunk, Summary, counts_of, summarise
 from paribus.engines.tree.shapley.game import Game
 from paribus.engines.tree.shapley.indexing import look_up
@@ -50,15 +53,20 @@ class TreeSolver:
         columns, sums = game.tested(self.encoding(self.schema, rows)), game.new_sums(n_rows, pairs)
         for tables in self.kept:
             look_up(game, tables, columns, n_rows, sums)
-        for batch in self.remade:
-            look_up(game, _tables(game, batch, self.background, pairs), columns, n_rows, sums)
-        if self.background is None:
-            integrate(game, self.walked, columns, n_rows, pairs, sums)
-        elif len(self.walked):
-            for background, weights in self.background:
-                walk_all(game, self.walked, columns, n_rows, background, weights, pairs, sums)
+        for tables in shared(partial(_tables, game, self.background, pairs), self.remade):
+            look_up(game, tables, columns, n_rows, sums)
+        for walked in shared(partial(self._walk, columns, n_rows), game.runs(self.walked, pairs)):
+            sums += walked
         sums /= self.weight
         return game.values(sums, n_rows, pairs)
+
+    def _walk(self, columns: Floats, n_rows: int, trees: Ints) -> Floats:
+        game, pairs, sums = self.game, self.pairs, self.game.new_sums(n_rows, self.pairs)
+        if self.background is None:
+            integrate(game, trees, columns, n_rows, pairs, sums)
+        for background, weights in self.background or ():
+            walk_all(game, trees, columns, n_rows, background, weights, pairs, sums)
+        return sums
 
 
 @dataclass(frozen=True)
@@ -88,7 +96,7 @@ class TreeShapley:
         game = planner.game
         plan = planner.plan(n_rows, summary.n_rows if summary else None, pairs)
         background = summary.chunks if summary else None
-        kept = _batches(planner, plan.kept, summary, pairs)
+        kept = list(_batches(planner, plan.kept, summary, pairs))
         return TreeSolver(
             game=game,
             encoding=self.trees.encoding,
@@ -96,7 +104,7 @@ class TreeShapley:
             pairs=pairs,
             block_rows=plan.block_rows,
             base=game.forest.base + (summary.total / summary.weight if summary else 0),
-            kept=[_tables(game, batch, background, pairs) for batch in kept],
+            kept=list(shared(partial(_tables, game, background, pairs), kept)),
             remade=list(_batches(planner, plan.remade, summary, pairs)),
             walked=np.flatnonzero(plan.walked),
             background=background,
@@ -107,8 +115,13 @@ class TreeShapley:
         game = self._planner(groups).game
         needed, picked = np.unique(picks, return_inverse=True)
         columns, others = (game.tested(self._encode(each)) for each in (rows, donors[needed]))
-        sums = game.new_sums(picks.size, pairs=False)
-        walk_each(game, columns, others, picked.reshape(picks.shape), sums)
+
+        def walk(trees: Ints) -> Floats:
+            sums = game.new_sums(picks.size, pairs=False)
+            walk_each(game, trees, columns, others, picked.reshape(picks.shape), sums)
+            return sums
+
+        sums = reduce(iadd, shared(walk, game.runs(np.arange(len(game.forest.output)), False)))
         values = game.values(sums, picks.size, pairs=False)
         return values.reshape(*picks.shape, *values.shape[1:])
 
@@ -144,7 +157,7 @@ def _batches(
         yield patches, own
 
 
-def _tables(game: Game, batch: _Batch, background: tuple[Chunk, ...] | None, pairs: bool) -> Tables:
+def _tables(game: Game, background: tuple[Chunk, ...] | None, pairs: bool, batch: _Batch) -> Tables:
     patches, counts = batch
     if counts is None and background is not None:
         counts = counts_of(game, patches, background)

@@ -58,11 +58,13 @@ def walk_all(
     _run(game, trees, jobs, pairs, sums)
 
 
-def walk_each(game: Game, columns: Floats, donors: Floats, picks: Ints, sums: Floats) -> None:
+def walk_each(
+    game: Game, trees: Ints, columns: Floats, donors: Floats, picks: Ints, sums: Floats
+) -> None:
     """Fill `sums` with the values of row i against `picks[i, t]` alone, in the order of `picks`."""
     row = np.repeat(np.arange(len(picks)), picks.shape[1])
     jobs = _Jobs(columns, row, donors, np.ones(donors.shape[1]), picks.astype(np.int64).ravel(), 1)
-    _run(game, np.arange(len(game.forest.output)), jobs, False, sums)
+    _run(game, trees, jobs, False, sums)
 
 
 def _run(game: Game, trees: Ints, jobs: _Jobs, pairs: bool, sums: Floats) -> None:

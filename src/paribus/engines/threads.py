@@ -1,0 +1,131 @@
+"""Two ways to use threads. Both give results in order, so their number never changes a result.
+
+`in_order` runs a job's blocks. Where blocks are too few to keep every thread busy, the idle ones
+take the pieces of a block that its own thread offers through `shared`.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import partial
+from itertools import islice
+from typing import Any, Generic, NamedTuple, TypeVar
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+
+
+class _Crew(NamedTuple):
+    pool: ThreadPoolExecutor
+    n_threads: int
+
+
+_CREW: ContextVar[_Crew | None] = ContextVar("crew", default=None)
+"""The threads that may help the current one."""
+
+
+def in_order(
+    work: Callable[[Item], T], items: Iterable[Item], n_threads: int, calls_model: bool = False
+) -> Generator[T, None, None]:
+    """`work` on each item, on threads that run only a few items ahead."""
+    if n_threads == 1:
+        yield from map(work, items)
+        return
+
+    def run(item: Item) -> T:
+        _CREW.set(_Crew(pool, n_threads))
+        return work(item)
+
+    pending: deque[Future[T]] = deque()
+    with ExitStack() as stack:
+        limit = stack.enter_context(_NATIVE_THREADS.held_back()) if calls_model else None
+        pool = stack.enter_context(_pool(n_threads, limit))
+        for item in items:
+            pending.append(pool.submit(run, item))
+            if len(pending) > 2 * n_threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def helped(n_threads: int) -> Iterator[None]:
+    """Let `shared` use this many threads, counting the current one. They start on demand."""
+    with ExitStack() as stack:
+        if n_threads > 1:
+            crew = _Crew(stack.enter_context(_pool(n_threads - 1)), n_threads)
+            stack.callback(_CREW.reset, _CREW.set(crew))
+        yield
+
+
+def shared(work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
+    """`work` on each item: by an idle thread of the same job, or else by the current one."""
+    crew = _CREW.get()
+    if crew is None or len(items) < 2:
+        yield from map(work, items)
+        return
+    coming = (_Offer(crew.pool, partial(work, item)) for item in items)
+    offers = deque(islice(coming, 2 * crew.n_threads))
+    while offers:
+        for offer in offers:  # rather than wait for a helper, do a later item
+            if offers[0].future.done():
+                break
+            offer.take_back()
+        offers.extend(islice(coming, 1))
+        yield offers.popleft().future.result()
+
+
+class _Offer(Generic[T]):
+    def __init__(self, pool: ThreadPoolExecutor, call: Callable[[], T]) -> None:
+        # Whoever runs the call removes it, so the pool's queue keeps no arrays alive.
+        calls = self._calls = [call]
+        self.future = pool.submit(lambda: calls.pop()())
+
+    def take_back(self) -> None:
+        """Run the call here, unless it has begun."""
+        if self.future.cancel():
+            self.future = Future()
+            self.future.set_result(self._calls.pop()())
+
+
+@contextmanager
+def _pool(size: int, initializer: Callable[[], Any] | None = None) -> Iterator[ThreadPoolExecutor]:
+    pool = ThreadPoolExecutor(size, "paribus", initializer)
+    try:
+        yield pool
+        pool.shutdown()
+    finally:  # no waiting after an error, so that Ctrl-C returns at once
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+class _NativeThreads:
+    """Keeps a model's BLAS and OpenMP to one thread while our own threads call it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._blas_limit: Any = None
+
+    @contextmanager
+    def held_back(self) -> Iterator[Callable[[], Any]]:
+        """Yields what each worker must call: OpenMP's limit is per thread, BLAS's per process."""
+        from threadpoolctl import ThreadpoolController
+
+        libraries = ThreadpoolController()
+        with self._lock:
+            if not self._users:
+                self._blas_limit = libraries.select(user_api="blas").limit(limits=1)
+            self._users += 1
+        try:
+            yield lambda: libraries.select(user_api="openmp").limit(limits=1)
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._blas_limit.restore_original_limits()
+
+
+_NATIVE_THREADS = _NativeThreads()

@@ -1,0 +1,23 @@
+"""Cutting a block's work into pieces for `threads.shared`.
+
+The cuts depend on the job alone, never on the threads, so sums always add up in the same order.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from paribus.data.types import Ints
+
+
+def runs(sizes: Ints, least: int) -> list[slice]:
+    """Consecutive items, in runs of about equal total size that is about `least` or more."""
+    ends = np.cumsum(sizes)
+    total = int(ends[-1]) if len(ends) else 0
+    cuts = np.linspace(0, total, max(1, total // least) + 1)[1:-1]
+    edges = sorted({0, *ends.searchsorted(cuts, "right").tolist(), len(sizes)})
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def slices(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]

@@ -1,0 +1,114 @@
+"""Idle threads help with a block, within their number, and change no result."""
+
+import threading
+
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestRegressor
+
+from paribus import Explainer
+from paribus.engines.threads import helped, in_order, shared
+from paribus.engines.tree import decisions, routing
+from paribus.engines.tree.pieces import runs
+from paribus.engines.tree.shapley import background, game, planning
+
+
+def meeting(n_threads):
+    """Work that ends only once this many threads are doing it together."""
+    barrier = threading.Barrier(n_threads, timeout=60)
+
+    def work(item):
+        barrier.wait()
+        return item, threading.current_thread()
+
+    return work
+
+
+def test_pieces_run_at_once_and_come_back_in_order():
+    with helped(3):
+        items, threads = zip(*shared(meeting(3), range(3)), strict=True)
+    assert items == (0, 1, 2)
+    assert len(set(threads)) == 3
+    assert threading.current_thread() in threads
+
+
+def test_a_thread_without_a_block_helps_the_one_that_has():
+    (pieces,) = in_order(lambda block: list(shared(meeting(2), block)), ["ab"], 2)
+    assert [item for item, _ in pieces] == ["a", "b"]
+    assert len({thread for _, thread in pieces}) == 2
+
+
+def test_nested_pieces_run_once_each_on_no_more_threads_than_allowed():
+    done = []
+
+    def piece(number):
+        done.append((number, threading.current_thread()))
+        return number
+
+    def part(start):
+        return list(shared(piece, range(start, start + 10)))
+
+    def block(start):
+        return list(shared(part, range(start, start + 100, 10)))
+
+    found = list(in_order(block, range(0, 700, 100), 3))
+    assert np.ravel(found).tolist() == sorted(number for number, _ in done) == list(range(700))
+    assert len({thread for _, thread in done}) <= 3
+
+
+@pytest.mark.parametrize("faulty", [0, 1, 7])
+def test_an_error_in_a_piece_reaches_the_caller(faulty):
+    with pytest.raises(ZeroDivisionError), helped(2):
+        list(shared(lambda number: 1 / (number - faulty), range(8)))
+
+
+def test_help_ends_with_its_job():
+    with helped(2):
+        pass
+    threads = set(shared(lambda _: threading.current_thread(), range(9)))
+    assert threads == {threading.current_thread()}
+
+
+@pytest.mark.parametrize("sizes", [[], [5], [1, 1, 90, 1], [90, 1], [0, 0], [3] * 20])
+def test_runs_hold_every_item_once(sizes):
+    pieces = [list(range(len(sizes)))[run] for run in runs(np.array(sizes, int), 10)]
+    assert all(pieces)
+    assert [item for piece in pieces for item in piece] == list(range(len(sizes)))
+
+
+def answers(explainer, X):
+    results = [
+        explainer.pdp(grid=5),
+        explainer.ice(grid=5, rows=40),
+        explainer.ale(bins=4),
+    ]
+    arrays = [effect.values for effects in results for effect in effects.values()]
+    return [
+        *arrays,
+        explainer.importance(n_repeats=2).values,
+        explainer.shap(X[:9], background=X[9:15]).values,
+        explainer.shap_interactions(X[:9], background=X[9:15]).values,
+        explainer.interactions(rows=30).total,
+    ]
+
+
+@pytest.mark.parametrize("depth", [4, None])
+def test_a_forest_in_many_pieces_gives_the_same_bits_on_any_threads(monkeypatch, depth):
+    for module, name in [
+        (decisions, "_BATCH_NODES"),
+        (routing, "_RUN_NODES"),
+        (game, "_RUN_NODES"),
+        (background, "_RUN_COUNTS"),
+        (planning, "BATCH_ENTRIES"),
+    ]:
+        monkeypatch.setattr(module, name, 20)
+    X = np.random.default_rng(0).normal(size=(1500, 4))
+    y = X[:, 0] * X[:, 1] + np.sin(X[:, 2]) + X[:, 3]
+    model = RandomForestRegressor(12, max_depth=depth, random_state=0).fit(X, y)
+    explainers = [Explainer(model, X, y, engine="tree", n_jobs=n) for n in (1, 3)]
+    truths = answers(Explainer(model, X, y, engine="generic"), X)
+    for one, three, truth in zip(*(answers(each, X) for each in explainers), truths, strict=True):
+        np.testing.assert_array_equal(one, three)
+        np.testing.assert_allclose(one, truth, atol=1e-9)
+    one, three = (each.shap(X[:9], background="training").values for each in explainers)
+    np.testing.assert_array_equal(one, three)
