@@ -38,10 +38,10 @@ class Distribution:
         gaps, is_first = len(ascending) - len(known), np.ones(len(known) + 1, np.bool_)
         np.not_equal(known[1:], known[:-1], out=is_first[1:-1])
         if is_first.all():
-            values, counts = known, np.ones(len(known), np.intp)
-        else:
-            values, counts = known[is_first[:-1]], np.diff(np.flatnonzero(is_first))
-        return cls(values, counts.astype(np.float64), counts, float(gaps), gaps)
+            weights, counts = (np.broadcast_to(one, len(known)) for one in (1.0, 1))
+            return cls(known, weights, counts, float(gaps), gaps)
+        counts = np.diff(np.flatnonzero(is_first))
+        return cls(known[is_first[:-1]], counts.astype(np.float64), counts, float(gaps), gaps)
 
     def finite(self) -> "Distribution":
         if np.isfinite(self.values[:1]).all() and np.isfinite(self.values[-1:]).all():

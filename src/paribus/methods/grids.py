@@ -140,9 +140,9 @@ def _spaced(column: Column, finite: Distribution, count: int, shares: Floats) ->
     if len(finite.values) <= count:
         return finite.values
     low, high = finite.quantiles(shares)
-    heap = finite.values[finite.weights.argmax()] if low < high else low
     is_heaped = low == high or finite.weights.max() >= _NEARLY_ALL * finite.weights.sum()
     if is_heaped:  # the quantiles of the other rows say where the feature varies
+        heap = finite.values[finite.weights.argmax()] if low < high else low
         others = finite.values != heap
         ends = Distribution.of(finite.values[others], finite.weights[others]).quantiles(shares)
         low, high = min(heap, ends[0]), max(heap, ends[1])

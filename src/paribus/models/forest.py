@@ -75,8 +75,8 @@ def flatten(trees: Sequence[Tree], base: Floats) -> Forest:
         return np.concatenate([getattr(tree, name) for tree in trees]).astype(dtype, copy=False)
 
     offset = np.repeat(starts, sizes)
-    is_leaf = joined("left", np.int64) < 0
     left, right = joined("left", np.int64) + offset, joined("right", np.int64) + offset
+    is_leaf = left < offset
     old, new, node_depth = _depth_first(starts, left, right, is_leaf)
 
     leaf = is_leaf[old]
@@ -115,7 +115,9 @@ def _depth_first(roots: Ints, left: Ints, right: Ints, is_leaf: Bools) -> tuple[
         depth[level] = len(splits_by_level)
         splits = level[~is_leaf[level]]
         splits_by_level.append(splits)
-        level = np.concatenate([left[splits], right[splits]])
+        level = np.column_stack(
+            [left[splits], right[splits]]
+        ).ravel()  # tree by tree, for the cache
     size = np.ones(len(left), np.int64)
     for splits in reversed(splits_by_level):
         size[splits] += size[left[splits]] + size[right[splits]]

@@ -9,6 +9,7 @@ _NUMBERS = {
     ord(marker): struct.Struct(">" + code)
     for marker, code in zip("iUIulmLMdD", "bBhHiIqQfd", strict=True)
 }
+_DTYPES = {layout: np.dtype(layout.format) for layout in _NUMBERS.values()}
 _CONSTANTS = {ord("Z"): None, ord("T"): True, ord("F"): False}
 _OBJECT, _OBJECT_END, _ARRAY, _STRING, _TYPE, _COUNT = b"{}[S$#"
 
@@ -53,7 +54,7 @@ def _array(data: bytes, at: int) -> tuple[Any, int]:
     if data[at] == _TYPE:
         layout = _NUMBERS[data[at + 1]]
         count, at = _number(data, at + 3)
-        return np.frombuffer(data, layout.format, count, at), at + count * layout.size
+        return np.frombuffer(data, _DTYPES[layout], count, at), at + count * layout.size
     if data[at] != _COUNT:
         raise ValueError("an array does not state its length")
     count, at = _number(data, at + 1)
