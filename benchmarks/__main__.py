@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import race, races, scaling, shap_accuracy
+from benchmarks import race, races, scaling, shap_accuracy, threads
 from benchmarks.problems import NoData
 
 PACKAGES = ["numba", "scikit-learn", "lightgbm", "catboost", "shap", "woodelf-explainer", "PyALE"]
@@ -19,7 +19,12 @@ def accuracy():
 
 
 def main(names):
-    sections = {race.HEADER: races.RACES, scaling.HEADER: scaling.MEASURES, "": [accuracy]}
+    sections = {
+        race.HEADER: races.RACES,
+        threads.HEADER: threads.MEASURES,
+        scaling.HEADER: scaling.MEASURES,
+        "": [accuracy],
+    }
     known = [job.__name__ for jobs in sections.values() for job in jobs]
     if unknown := set(names) - set(known):
         sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose from {known}.")

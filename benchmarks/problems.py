@@ -41,9 +41,9 @@ def boosted(n_rows=50_000, n_features=20):
 
 
 @cache
-def grown_forest():
+def grown_forest(n_trees=10):
     X, y = correlated(10_000, 12)
-    return RandomForestRegressor(10, random_state=0).fit(X, y), X, y
+    return RandomForestRegressor(n_trees, random_state=0).fit(X, y), X, y
 
 
 @cache

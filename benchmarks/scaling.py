@@ -1,10 +1,9 @@
-"""How the cost grows with threads and rows, and what is spent beside the model's own work."""
+"""How the cost grows with the rows, and what is spent beside the model's own work."""
 
 import os
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 
 from benchmarks import problems
@@ -20,28 +19,17 @@ JOBS = {
 }
 
 
-def _report(measure, value, unit, at_least=None, at_most=None):
-    held = value >= at_least if at_most is None else value <= at_most
-    must = f"at least {at_least}" if at_most is None else f"at most {at_most}"
+def _report(measure, value, unit, at_most):
+    held, must = value <= at_most, f"at most {at_most}"
     print(
         f"| {measure} | {value:.3g}{unit}{'' if held else ' MISSED'} | {must}{unit} |", flush=True
     )
     return held
 
 
-def _seconds(job, X, y, repeats, clock=time.process_time, **options):
+def _seconds(job, X, y, repeats):
     model = problems.boosted()[0]
-    return timed(lambda: job(explainer(model, X, y, **options)), repeats, clock)[0]
-
-
-def threads():
-    X, y = problems.correlated(500_000, 20)
-    held = True
-    for name, job in JOBS.items():
-        _seconds(job, X[:5000], y[:5000], 1)
-        one, two = (_seconds(job, X, y, 3, time.perf_counter, n_jobs=n) for n in (1, 2))
-        held &= _report(f"Two threads against one: {name}, 500,000 rows", one / two, "x", 1.7)
-    return held
+    return timed(lambda: job(explainer(model, X, y)), repeats)[0]
 
 
 def rows():
@@ -122,4 +110,4 @@ def start_up():
     return held
 
 
-MEASURES = [threads, rows, memory, generic_overhead, start_up]
+MEASURES = [rows, memory, generic_overhead, start_up]
