@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from paribus.engines.contract import Sweep
 from paribus.engines.generic import engine as generic
-from paribus.engines.tree import decisions, routing
 from paribus.engines.tree import engine as tree_engine
+from paribus.engines.tree import pieces
 from paribus.models.forest import Tree
 from paribus.models.links import SOFTMAX
 from tests.engines.random_forests import (
@@ -17,6 +17,7 @@ from tests.engines.random_forests import (
     engines_for,
     next_node,
     random_engines,
+    random_tree,
     random_values,
 )
 
@@ -31,8 +32,7 @@ def _small_batches():
     """So that small cases cross the boundaries of predict calls and of batches of trees."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(generic, "CALL_ROWS", 150)
-        patch.setattr(decisions, "_BATCH_NODES", 16)
-        patch.setattr(routing, "_RUN_NODES", 16)
+        patch.setattr(pieces, "_RUN_NODES", 16)
         yield
 
 
@@ -86,6 +86,17 @@ def test_predictions_and_swaps(seed, link, scale, n_rows):
     for engine in engines:
         close(engine.predict(rows, scale), predict(rows, scale))
         close(list(engine.swapped(rows, donors, GROUPS, scale)), truth)
+
+
+@pytest.mark.usefixtures("tree_size")
+@given(seeds)
+def test_a_swap_that_changes_nothing_gives_the_bits_of_the_prediction(seed):
+    rng = np.random.default_rng(seed)
+    trees = [random_tree(rng, depth=4, width=1, output=0) for _ in range(12)]
+    engine, _ = engines_for(trees, rng.normal(size=1))
+    rows = random_values(rng, (40, N_FEATURES))
+    for (found,) in engine.swapped(rows, [rows], GROUPS, "raw"):
+        np.testing.assert_array_equal(found, engine.predict(rows, "raw"))
 
 
 @given(seeds, links, scales)
@@ -157,6 +168,6 @@ def test_a_column_with_many_thresholds(seed):
     engine, _ = engines_for(stumps, np.zeros(1))
     rows, donor = rng.choice([*cuts, *cuts + 1e-9, np.nan, np.inf, -np.inf], (2, 70, N_FEATURES))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(decisions, "_BATCH_NODES", 10_000)
+        patch.setattr(pieces, "_RUN_NODES", 10_000)
         found = list(engine.swapped(rows, [donor], [(0,), (1,)], "raw"))
     close(found, [[engine.predictor.predict(each, "raw")] for each in (rows, donor)])

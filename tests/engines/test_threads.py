@@ -7,9 +7,9 @@ import pytest
 from sklearn.ensemble import RandomForestRegressor
 
 from paribus import Explainer
+from paribus.data.dataset import BLOCK_CELLS
 from paribus.engines.threads import helped, in_order, shared
-from paribus.engines.tree import decisions, routing
-from paribus.engines.tree.pieces import runs
+from paribus.engines.tree import pieces
 from paribus.engines.tree.shapley import background, game, planning
 
 
@@ -33,9 +33,9 @@ def test_pieces_run_at_once_and_come_back_in_order():
 
 
 def test_a_thread_without_a_block_helps_the_one_that_has():
-    (pieces,) = in_order(lambda block: list(shared(meeting(2), block)), ["ab"], 2)
-    assert [item for item, _ in pieces] == ["a", "b"]
-    assert len({thread for _, thread in pieces}) == 2
+    (found,) = in_order(lambda block: list(shared(meeting(2), block)), ["ab"], 2)
+    assert [item for item, _ in found] == ["a", "b"]
+    assert len({thread for _, thread in found}) == 2
 
 
 def test_nested_pieces_run_once_each_on_no_more_threads_than_allowed():
@@ -62,6 +62,13 @@ def test_an_error_in_a_piece_reaches_the_caller(faulty):
         list(shared(lambda number: 1 / (number - faulty), range(8)))
 
 
+def test_helpers_do_not_run_far_ahead_with_large_results():
+    begun = []
+    with helped(16):
+        assert next(shared(begun.append, range(100), cells=BLOCK_CELLS)) is None
+    assert len(begun) <= 4
+
+
 def test_help_ends_with_its_job():
     with helped(2):
         pass
@@ -71,9 +78,9 @@ def test_help_ends_with_its_job():
 
 @pytest.mark.parametrize("sizes", [[], [5], [1, 1, 90, 1], [90, 1], [0, 0], [3] * 20])
 def test_runs_hold_every_item_once(sizes):
-    pieces = [list(range(len(sizes)))[run] for run in runs(np.array(sizes, int), 10)]
-    assert all(pieces)
-    assert [item for piece in pieces for item in piece] == list(range(len(sizes)))
+    runs = [list(range(len(sizes)))[run] for run in pieces.runs(np.array(sizes, int), 10)]
+    assert all(runs)
+    assert [item for run in runs for item in run] == list(range(len(sizes)))
 
 
 def answers(explainer, X):
@@ -95,10 +102,9 @@ def answers(explainer, X):
 @pytest.mark.parametrize("depth", [4, None])
 def test_a_forest_in_many_pieces_gives_the_same_bits_on_any_threads(monkeypatch, depth):
     for module, name in [
-        (decisions, "_BATCH_NODES"),
-        (routing, "_RUN_NODES"),
-        (game, "_RUN_NODES"),
-        (background, "_RUN_COUNTS"),
+        (pieces, "_RUN_NODES"),
+        (game, "_PIECE_NODES"),
+        (background, "_PIECE_COUNTS"),
         (planning, "BATCH_ENTRIES"),
     ]:
         monkeypatch.setattr(module, name, 20)

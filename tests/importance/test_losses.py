@@ -4,6 +4,7 @@ from functools import partial
 import numpy as np
 import pytest
 from sklearn import metrics
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
@@ -227,3 +228,23 @@ def test_losses_pickle(name):
 def test_bad_losses_name_their_cause(y, loss, error, message):
     with pytest.raises(error, match=message):
         Explainer(lambda t: t[:, 0], X, y, sample_weight=WEIGHTS).importance(loss=loss)
+
+
+@pytest.mark.parametrize("loss", ["accuracy", "roc_auc", "average_precision"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        RandomForestClassifier(10, random_state=0),
+        GradientBoostingClassifier(n_estimators=5, max_depth=2, random_state=0),
+    ],
+)
+def test_tied_predictions_stay_tied_on_the_tree_engine(model, loss):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(900, 3))
+    y = rows[:, 0] + rows[:, 1] + rng.normal(size=900) > 0
+    model.fit(rows[:400], y[:400])
+    tree, generic = (
+        Explainer(model, rows[400:], y[400:], engine=engine).importance(loss=loss).values
+        for engine in ("tree", "generic")
+    )
+    np.testing.assert_allclose(tree, generic, atol=1e-12)

@@ -115,8 +115,12 @@ class Engine(ABC):
         others from `donors[pairs[i, 1]]`.
         """
 
+    def resolution(self, scale: Scale) -> float:
+        """The step to which `predict` and `swapped` round, if they do."""
+        return 0.0
+
     def sums_are_fast(self, scale: Scale) -> bool:
-        """Whether `curve_sums` costs much less than `curves`."""
+        """Whether `curve_sums` can cost much less than `curves`, and takes any number of rows."""
         return False
 
     def curve_sums(

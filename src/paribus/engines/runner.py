@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.engines.contract import Engine
-from paribus.engines.threads import helped, in_order
+from paribus.engines.threads import in_order
 
 T = TypeVar("T")
 Task = Callable[[Engine, Block], T]
@@ -43,11 +43,9 @@ class Runner:
     ) -> Iterator[T]:
         """The result of `task` on each block of `size` rows, in order."""
         calls_model = engine.name == "generic"
-        work = partial(task, engine)
-        n_threads = 1 if calls_model and engine.predictor.has_own_threads else self.n_threads
-        if table.n_rows <= size:
-            work, n_threads = helped(n_threads)(work), 1
-        results = in_order(work, table.blocks(size), n_threads, calls_model)
+        alone = calls_model and (table.n_rows <= size or engine.predictor.has_own_threads)
+        n_threads = 1 if alone else self.n_threads
+        results = in_order(partial(task, engine), table.blocks(size), n_threads, calls_model)
         with closing(results), self.bar(table.n_rows, label) as advance:
             for number, result in enumerate(results):
                 advance(min(size, table.n_rows - number * size))

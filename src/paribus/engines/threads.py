@@ -14,8 +14,12 @@ from functools import partial
 from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from paribus.data.dataset import BLOCK_CELLS
+
 T = TypeVar("T")
 Item = TypeVar("Item")
+
+_CELLS_AHEAD = 2 * BLOCK_CELLS
 
 
 class _Crew(NamedTuple):
@@ -61,14 +65,18 @@ def helped(n_threads: int) -> Iterator[None]:
         yield
 
 
-def shared(work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
-    """`work` on each item: by an idle thread of the same job, or else by the current one."""
+def shared(work: Callable[[Item], T], items: Sequence[Item], cells: int = 1) -> Iterator[T]:
+    """`work` on each item: by an idle thread of the same job, or else by the current one.
+
+    `cells` is the size of one result, which limits how far helpers run ahead. A thread waits only
+    for work that has begun, so nested calls cannot deadlock.
+    """
     crew = _CREW.get()
     if crew is None or len(items) < 2:
         yield from map(work, items)
         return
     coming = (_Offer(crew.pool, partial(work, item)) for item in items)
-    offers = deque(islice(coming, 2 * crew.n_threads))
+    offers = deque(islice(coming, min(2 * crew.n_threads, 1 + _CELLS_AHEAD // max(1, cells))))
     while offers:
         for offer in offers:  # rather than wait for a helper, do a later item
             if offers[0].future.done():

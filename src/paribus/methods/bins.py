@@ -34,9 +34,11 @@ def locate(edges: Floats, numbers: Floats) -> Ints:
     Bins are closed on the right, and the first takes its left edge too.
     """
     m = max(len(edges) - 1, 0)
+    missing, outside = m, m + 1
     ranks = np.append(edges[1:], np.inf).searchsorted(numbers)  # NaN ranks above infinity
-    bins = np.append(np.arange(m), [m + 1, m]).take(ranks)
-    bins[numbers < edges[:1].min(initial=np.inf)] = m + 1
+    bins = np.append(np.arange(m), [outside, missing]).take(ranks)
+    if m:
+        bins[numbers < edges[0]] = outside
     return bins
 
 

@@ -14,14 +14,11 @@ from paribus.data.types import Floats, Ints, Words
 from paribus.engines.threads import shared
 from paribus.engines.tree.bits import WORD
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.pieces import runs
+from paribus.engines.tree.pieces import tree_runs
 from paribus.engines.tree.row_walks import new_row_sets
 from paribus.engines.tree.rowsets import SET_ROWS, WORDS, assign, assign_either
 from paribus.engines.tree.splits import left_word
 from paribus.models.forest import Forest
-
-_BATCH_NODES = 2**15
-"""Trees are taken in batches of about this many nodes, which bounds the memory for bitsets."""
 
 _FEW_THRESHOLDS = 64
 """Below this, comparing all rows with each threshold is quicker than a search per row."""
@@ -51,8 +48,7 @@ class Scratch(NamedTuple):
 
 
 def make_batches(forest: Forest, n_columns: int) -> list[Batch]:
-    trees = runs(np.diff(forest.roots), _BATCH_NODES)
-    return list(shared(partial(_batch, forest, n_columns), trees))
+    return list(shared(partial(_batch, forest, n_columns), tree_runs(forest)))
 
 
 def _batch(forest: Forest, n_columns: int, trees: slice) -> Batch:

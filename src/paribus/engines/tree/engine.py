@@ -41,6 +41,8 @@ SMALL_TREE_NODES = 1_000
 _FEATURES_PER_WALK = 12
 """One walk sums the curves of many features. It affords a node per row for each, up to so many."""
 
+_TIE_DECIMALS = 12
+
 _DONORS_AT_ONCE = 8
 """Each donor needs a bitset for every question of a batch."""
 
@@ -62,7 +64,8 @@ class TreeEngine(Engine):
         return max(1, min(SET_ROWS, BLOCK_CELLS // cells_per_row))
 
     def predict(self, rows: Floats, scale: Scale) -> Floats:
-        return self._on_scale(raw_scores(self.trees.forest, self._encode(rows)), scale)
+        scores = raw_scores(self.trees.forest, self._encode(rows))
+        return self._on_scale(self._with_ties(scores, scale), scale)
 
     def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:
         forest, columns = self.trees.forest, by_column(self._encode(rows))
@@ -71,7 +74,8 @@ class TreeEngine(Engine):
         def curves_of(sweep: tuple[Splits, Points]) -> Floats:
             return self._on_scale(curve_scores(forest, columns, routes, *sweep).T, scale)
 
-        return shared(curves_of, self._prepared(sweeps, rows[0]))
+        cells = max((len(sweep.points) for sweep in sweeps), default=0) * routes.scores.size
+        return shared(curves_of, self._prepared(sweeps, rows[0]), cells)
 
     def swapped(
         self, rows: Floats, donors: Sequence[Floats], groups: Groups, scale: Scale
@@ -90,7 +94,7 @@ class TreeEngine(Engine):
                 for few in slices(len(donors), _DONORS_AT_ONCE):
                     values = side_by_side([each[part] for each in others[few]])
                     scores[:, few, :, part] = find(columns, len(own[part]), values, splits)
-            for each in scores:
+            for each in self._with_ties(scores, scale):
                 yield self._on_scale(each.swapaxes(1, 2), scale)
 
     def coalitions(
@@ -115,16 +119,16 @@ class TreeEngine(Engine):
     def curve_sums(
         self, rows: Floats, weights: Floats, sweeps: Sequence[Sweep], scale: Scale
     ) -> list[Floats]:
-        runs = list(disjoint_runs(sweeps))
-        per_run = sum(len(sweep.features) for sweep in sweeps) / max(1, len(runs))
-        if not (self._is_sum_of_leaves(scale) and self._walk_pays(len(rows), per_run)):
+        walks = list(disjoint_runs(sweeps))
+        per_walk = sum(len(sweep.features) for sweep in sweeps) / max(1, len(walks))
+        if not (self._is_sum_of_leaves(scale) and self._walk_pays(len(rows), per_walk)):
             size = self.block_rows(max(len(sweep.points) for sweep in sweeps))
             by_curves = partial(super().curve_sums, sweeps=sweeps, scale=scale)
             parts = (by_curves(rows[part], weights[part]) for part in slices(len(rows), size))
             return list(reduce(merge, parts))
         walk = partial(score_sums, self.trees.forest, self._batches, self._encode(rows), weights)
-        found = shared(walk, [self._prepared(run, rows[0]) for run in runs])
-        return [sums for run in found for sums in run]
+        found = shared(walk, [self._prepared(together, rows[0]) for together in walks])
+        return [sums for together in found for sums in together]
 
     def _walk_pays(self, n_rows: int, n_features: float) -> bool:
         affordable = min(n_rows, SET_ROWS) * min(n_features, _FEATURES_PER_WALK)
@@ -146,6 +150,16 @@ class TreeEngine(Engine):
     def _on_scale(self, scores: Floats, scale: Scale) -> Floats:
         link = self.trees.link
         return scores if link is None or self._is_sum_of_leaves(scale) else link.respond(scores)
+
+    def resolution(self, scale: Scale) -> float:
+        is_probability = scale == "response" and self.predictor.units == "probability"
+        return 10.0**-_TIE_DECIMALS if is_probability else 0.0
+
+    def _with_ties(self, scores: Floats, scale: Scale) -> Floats:
+        """Equal votes, summed in another order, differ in their last bits. Losses such as AUC and
+        accuracy would rank rows by that noise, so a classifier's scores are rounded, in place.
+        """
+        return scores.round(_TIE_DECIMALS, out=scores) if self.resolution(scale) else scores
 
     def _encode(self, rows: Floats) -> Floats:
         return self.trees.encoding(self.schema, rows)

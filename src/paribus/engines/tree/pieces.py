@@ -8,6 +8,15 @@ from itertools import pairwise
 import numpy as np
 
 from paribus.data.types import Ints
+from paribus.models.forest import Forest
+
+_RUN_NODES = 2**15
+"""Also bounds the memory for the bitsets of a run's splits."""
+
+
+def tree_runs(forest: Forest) -> list[slice]:
+    """Every kernel sums a row's own score by these runs, so an unchanged row has the same bits."""
+    return runs(np.diff(forest.roots), _RUN_NODES)
 
 
 def runs(sizes: Ints, least: int) -> list[slice]:

@@ -13,12 +13,10 @@ import numpy as np
 from paribus.data.types import Floats, Ints
 from paribus.engines.threads import shared
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.pieces import runs, slices
+from paribus.engines.tree.pieces import slices, tree_runs
 from paribus.engines.tree.rowsets import SET_ROWS
 from paribus.engines.tree.splits import by_column, partition
 from paribus.models.forest import Forest
-
-_RUN_NODES = 2**16
 
 
 class Routes(NamedTuple):
@@ -66,7 +64,7 @@ def route(forest: Forest, columns: Floats, n_rows: int) -> Routes:
 
 def _summed(forest: Forest, scores_of: Callable[[slice], Floats]) -> Floats:
     """`(k, n)`: the base, plus the scores of each run of trees."""
-    return sum(shared(scores_of, runs(np.diff(forest.roots), _RUN_NODES)), forest.base[:, None])
+    return sum(shared(scores_of, tree_runs(forest)), forest.base[:, None])
 
 
 def new_stack(forest: Forest) -> Ints:

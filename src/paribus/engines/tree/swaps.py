@@ -28,7 +28,7 @@ MAX_NODES = 2**16
 """In one tree: a row's leaf is noted in 16 bits."""
 
 _SCORES_PER_NODE = 4
-"""Each run of trees has scores of its own, which must cost little beside its nodes."""
+"""Each thread's piece has scores of its own, which must cost little beside its nodes."""
 
 
 class _Swaps(NamedTuple):
@@ -72,19 +72,22 @@ def swapped_scores(
     tops = np.sort(np.concatenate([splits.tops for splits in groups]), kind="stable")
     shape = len(groups), donors.shape[1], len(forest.base), n_rows
 
-    def scores_of(some: slice) -> Floats:
-        swaps, own = _Swaps(group_of, tops, np.zeros(shape)), np.zeros(shape[2:])
-        paths = _new_paths(forest, n_rows)
-        for batch in batches[some]:
+    own = np.zeros((len(batches), *shape[2:]))
+
+    def changes_in(some: slice) -> Floats:
+        swaps, paths = _Swaps(group_of, tops, np.zeros(shape)), _new_paths(forest, n_rows)
+        for batch, scores in zip(batches[some], own[some], strict=True):
             theirs = new_row_sets(len(batch.asker), donors.shape[1])
             decide(forest, batch, np.flatnonzero(group_of >= 0), donors, new_scratch(), theirs)
             answers = _Answers(batch, answer_all(forest, batch, columns), theirs)
-            _add_trees(forest, answers, swaps, int(tops.searchsorted(batch.offset)), paths, own)
-        own += 0 if some.start else forest.base[:, None]
-        return np.add(swaps.changes, own, out=swaps.changes)
+            _add_trees(forest, answers, swaps, int(tops.searchsorted(batch.offset)), paths, scores)
+        return swaps.changes
 
     nodes = np.array([len(batch.question) for batch in batches])
-    return reduce(iadd, shared(scores_of, runs(nodes, 1 + prod(shape) // _SCORES_PER_NODE)))
+    pieces = runs(nodes, 1 + prod(shape) // _SCORES_PER_NODE)
+    changes: Floats = reduce(iadd, shared(changes_in, pieces, prod(shape)))
+    changes += sum(own, forest.base[:, None])
+    return changes
 
 
 def _new_paths(forest: Forest, n_rows: int) -> _Paths:

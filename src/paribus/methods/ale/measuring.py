@@ -54,7 +54,7 @@ def _block_moments(
             moved = np.array(list(islice(swapped, len(stack.designs))))
             predictions = partial(_at_corner, corners, moved, unchanged)
             sums.append(stack.moments(predictions, own_slots, block.weights))
-    return sums, np.abs(moved[0, 0]).sum(axis=0)
+    return sums, np.abs(moved[0, 0]).sum(axis=0)  # any of the predictions shows their size
 
 
 def _at_corner(

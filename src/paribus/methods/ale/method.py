@@ -100,7 +100,7 @@ def _effect(
         local_counts=by_step(steps.count[:, 0]),
         _histograms=tuple(histograms[j] for j in design.features),
         _missing_error=missing_error,
-        _rounding=16 * np.finfo(float).eps * magnitude,
+        _rounding=16 * np.finfo(float).eps * magnitude + 2 * context.engine.resolution(scale),
         **context.provenance(scale),
     )
 

@@ -17,7 +17,7 @@ Chunk = tuple[Floats, Floats]
 """Rows by column, and their weights."""
 
 CHUNK_ROWS = 8192
-_RUN_COUNTS = 2**22
+_PIECE_COUNTS = 2**22
 """Rows times patches in one thread's piece."""
 
 
@@ -67,5 +67,5 @@ def counts_of(game: Game, patches: Patches, chunks: Sequence[Chunk]) -> Floats:
         return counts
 
     n_rows = sum(len(weights) for _, weights in chunks)
-    pieces = runs(np.full(len(patches.root), n_rows), _RUN_COUNTS)
+    pieces = runs(np.full(len(patches.root), n_rows), _PIECE_COUNTS)
     return np.concatenate([np.empty(0), *shared(counted, [patches.take(run) for run in pieces])])

@@ -18,7 +18,8 @@ from paribus.engines.tree.pieces import runs
 from paribus.engines.tree.shapley.lanes import LANES, aligned_zeros
 from paribus.models.forest import Forest
 
-_RUN_NODES = 2**15
+_PIECE_NODES = 2**15
+"""The fewest nodes that are worth handing to another thread."""
 
 Count = TypeVar("Count", int, Ints)
 
@@ -117,9 +118,9 @@ class Game:
         # An odd number of cache lines in each, or they would all compete for the same cache sets.
         return aligned_zeros(n_lines, (-(-n_rows // LANES) | 1) * LANES)
 
-    def runs(self, trees: Ints, pairs: bool) -> list[Ints]:
+    def pieces(self, trees: Ints, pairs: bool) -> list[Ints]:
         """`trees` in pieces, each large enough to be worth sums of its own."""
-        least = max(_RUN_NODES, 64 * n_cells(len(self.players), pairs) * self.n_outputs)
+        least = max(_PIECE_NODES, 64 * n_cells(len(self.players), pairs) * self.n_outputs)
         return [trees[run] for run in runs(np.diff(self.forest.roots)[trees], least)]
 
     def values(self, sums: Floats, n_rows: int, pairs: bool) -> Floats:

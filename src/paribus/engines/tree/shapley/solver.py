@@ -15,8 +15,9 @@ from paribus.engines.threads import shared
 from paribus.engines.tree.shapley.background import Chunk, Summary, counts_of, summarise
 from paribus.engines.tree.shapley.game import Game
 from paribus.engines.tree.shapley.indexing import look_up
+from paribus.engines.tree.shapley.lanes import LANES
 from paribus.engines.tree.shapley.patches import Patches
-from paribus.engines.tree.shapley.planning import Planner
+from paribus.engines.tree.shapley.planning import BATCH_ENTRIES, Planner
 from paribus.engines.tree.shapley.quadrature import integrate
 from paribus.engines.tree.shapley.tables import Tables, tabulate
 from paribus.engines.tree.shapley.walk import walk_all, walk_each
@@ -53,9 +54,11 @@ class TreeSolver:
         columns, sums = game.tested(self.encoding(self.schema, rows)), game.new_sums(n_rows, pairs)
         for tables in self.kept:
             look_up(game, tables, columns, n_rows, sums)
-        for tables in shared(partial(_tables, game, self.background, pairs), self.remade):
+        remake = partial(_tables, game, self.background, pairs)
+        for tables in shared(remake, self.remade, BATCH_ENTRIES * LANES):
             look_up(game, tables, columns, n_rows, sums)
-        for walked in shared(partial(self._walk, columns, n_rows), game.runs(self.walked, pairs)):
+        pieces = game.pieces(self.walked, pairs)
+        for walked in shared(partial(self._walk, columns, n_rows), pieces, sums.size):
             sums += walked
         sums /= self.weight
         return game.values(sums, n_rows, pairs)
@@ -121,7 +124,8 @@ class TreeShapley:
             walk_each(game, trees, columns, others, picked.reshape(picks.shape), sums)
             return sums
 
-        sums = reduce(iadd, shared(walk, game.runs(np.arange(len(game.forest.output)), False)))
+        pieces = game.pieces(np.arange(len(game.forest.output)), pairs=False)
+        sums = reduce(iadd, shared(walk, pieces, picks.size * len(game.players) * game.n_outputs))
         values = game.values(sums, picks.size, pairs=False)
         return values.reshape(*picks.shape, *values.shape[1:])
 
