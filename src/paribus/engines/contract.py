@@ -116,7 +116,7 @@ class Engine(ABC):
         """
 
     def resolution(self, scale: Scale) -> float:
-        """The step to which `predict` and `swapped` round, if they do."""
+        """The step to which `predict`, `swapped` and `coalitions` round, if they do."""
         return 0.0
 
     def sums_are_fast(self, scale: Scale) -> bool:

@@ -111,7 +111,8 @@ class TreeEngine(Engine):
         parts = shared(
             lambda part: raw_scores(self.trees.forest, mixed(part)), slices(len(pairs), size)
         )
-        return self._on_scale(np.concatenate([np.empty((0, self.n_outputs)), *parts]), scale)
+        scores = np.concatenate([np.empty((0, self.n_outputs)), *parts])
+        return self._on_scale(self._with_ties(scores, scale), scale)
 
     def sums_are_fast(self, scale: Scale) -> bool:
         return self._is_sum_of_leaves(scale) and self._walk_pays(SET_ROWS, _FEATURES_PER_WALK)
