@@ -12,7 +12,7 @@ import pandas as pd
 from paribus.data.arguments import position_of, preview
 from paribus.data.column import Column, describe
 from paribus.data.reading import Library, Source, open_table
-from paribus.data.types import Floats, Name
+from paribus.data.types import Bools, Floats, Name
 from paribus.data.writing import Writer, writer_for
 
 
@@ -46,10 +46,24 @@ class Schema:
         """A new table for the model, with the container, column order and dtypes of X."""
         return self.writer.write(rows)
 
+    def widens(self, rows: Floats) -> Bools:
+        """By column: whether it is of integers, and `rows` give it a number that it cannot hold."""
+        positions, low, high = self._integers
+        cells, found = rows[:, positions], np.zeros(len(self.columns), np.bool_)
+        found[positions] = (np.abs(np.rint(cells).clip(low, high) - cells) > 0).any(axis=0)
+        return found
+
+    @cached_property
+    def _integers(self) -> tuple[list[int], Floats, Floats]:
+        """The integer columns, and their limits."""
+        limits = {j: np.iinfo(c.dtype) for j, c in enumerate(self.columns) if c.is_integer}
+        low, high = np.array([(i.min, i.max) for i in limits.values()], float).reshape(-1, 2).T
+        return list(limits), low, high
+
     def read(self, table: Any, argument: str = "X") -> Any:
         """The numbers of a table with the columns of X: `(n, p)`, sparse if the table is."""
         source = open_table(table, argument)
-        order = self._order_in(source, argument)
+        order = self.order_in(source, argument)
         if source.library == "sparse":
             return self._read_sparse(source)
         rows = np.empty((source.shape[0], len(order)), order="F")
@@ -67,7 +81,7 @@ class Schema:
     def including(self, table: Any, argument: str = "X") -> "Schema":
         """This schema, with the levels that `table` adds. Present numbers keep their meaning."""
         source = open_table(table, argument)
-        order = self._order_in(source, argument)
+        order = self.order_in(source, argument)
         return self.with_columns(
             [
                 column.including(source.series(order[j])) if column.is_categorical else column
@@ -80,7 +94,7 @@ class Schema:
             return self
         return replace(self, columns=tuple(columns), writer=self.writer.for_columns(columns))
 
-    def _order_in(self, source: Source, argument: str) -> Sequence[int]:
+    def order_in(self, source: Source, argument: str) -> Sequence[int]:
         """Where each of our columns is: by name if both tables have names, else by position."""
         count = len(self.columns)
         if source.labels is not None:

@@ -86,11 +86,11 @@ def _check_predictions(predictor: Predictor, source: Source, witnesses: Table) -
     own = predictor.predict(source.take(positions), "response")
     # Each row comes in another place, and some twice, so that a model that looks across rows shows.
     mixed = np.append(np.arange(len(rows))[::-1], np.full(len(rows) // 4, own[:, 0].argmax()))
-    if _agree(own[mixed], predictor.predict(schema.write(rows[mixed]), "response")):
+    if agree(own[mixed], predictor.predict(schema.write(rows[mixed]), "response")):
         return
-    if not _agree(own, predictor.predict(source.take(positions), "response")):
+    if not agree(own, predictor.predict(source.take(positions), "response")):
         problem = "is random: it gave two answers for the same rows. Fix its seed or its dropout"
-    elif _agree(own, predictor.predict(schema.write(rows), "response")):
+    elif agree(own, predictor.predict(schema.write(rows), "response")):
         problem = "gives a row a prediction that depends on the other rows in the call"
     else:
         raise ValueError(
@@ -102,7 +102,7 @@ def _check_predictions(predictor: Predictor, source: Source, witnesses: Table) -
     warnings.warn(f"The model {problem}. Results will contain that noise.", stacklevel=4)
 
 
-def _agree(first: Floats, second: Floats) -> bool:
+def agree(first: Floats, second: Floats) -> bool:
     """Equal but for rounding, which in single precision depends on a row's place in the call."""
     single = bool((first.astype(np.float32) == first).all())
     noise = (1e-6 if single else 1e-12) * np.abs(first).max(axis=0)

@@ -20,6 +20,7 @@ from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner, Task
 from paribus.engines.threads import in_order
+from paribus.methods.spelling import check_spelling
 from paribus.models.predictor import Predictor
 from paribus.results.base import Provenance
 
@@ -136,6 +137,7 @@ class Context:
         other = Table(schema, schema.read(table, argument))
         if not other.n_rows:
             raise ValueError(f"{argument} is empty: it has no rows.")
+        check_spelling(self.predictor, table, other, argument)
         if schema is self.schema:
             return self, other
         return replace(self, engine=self.engine.with_schema(schema)), other

@@ -1,0 +1,59 @@
+"""Rebuilt rows spell a gap as X does. Where another table's own spelling matters, it is refused."""
+
+from typing import Any
+
+import numpy as np
+
+from paribus.data.dataset import Table
+from paribus.data.reading import Source, open_table
+from paribus.data.types import Ints
+from paribus.methods.binding import agree
+from paribus.models.predictor import Predictor
+
+_ROWS = 64
+"""Tried for each column."""
+
+
+def check_spelling(predictor: Predictor, given: Any, table: Table, argument: str) -> None:
+    """`table` was read from `given`, which the user passed as `argument`."""
+    source, schema = open_table(given), table.schema
+    if source.library == "sparse" == schema.library:
+        entries = source.native.tocoo()
+        rows = np.unique(entries.row[entries.data == 0])[:_ROWS]
+        if len(rows) and _differs(predictor, table, rows, source.take(rows)):
+            raise ValueError(
+                f"{argument} stores some zeros, which the model tells from absent entries. Call "
+                "its eliminate_zeros() to have them explained as absent."
+            )
+    elif {source.library, schema.library} <= {"pandas", "numpy"}:
+        order = schema.order_in(source, argument)
+        for j in np.flatnonzero(np.isnan(table.numbers).any(axis=0)).tolist():
+            _check_gaps(predictor, source, order[j], table, j, argument)
+
+
+def _check_gaps(
+    predictor: Predictor, source: Source, place: int, table: Table, j: int, argument: str
+) -> None:
+    """Column `place` of `source` is feature j."""
+    for example in source.minority_gaps(place):
+        mark = source.series(place).iloc[example]
+        rows = np.flatnonzero(np.isnan(table.column(j)))[:_ROWS]
+        respelled = table.schema.write(table.rows(rows))
+        ours = open_table(respelled).series(j)
+        if ours.dtype != object or type(usual := ours.iloc[0]) is type(mark):
+            continue
+        getattr(respelled, "iloc", respelled)[:, j] = np.full(len(rows), mark, object)
+        if _differs(predictor, table, rows, respelled):
+            raise ValueError(
+                f"{argument} marks a missing {table.schema.names[j]!r} with {mark!r}, but the "
+                f"Explainer uses {usual!r}, and the model tells them apart. Use the mark of "
+                "training here, and build the Explainer on a table that has it too."
+            )
+
+
+def _differs(predictor: Predictor, table: Table, rows: Ints, as_given: Any) -> bool:
+    try:
+        theirs = predictor.predict(as_given, "response")
+    except Exception:  # the model has no answer for that spelling, so ours is the only one
+        return False
+    return not agree(theirs, predictor.predict(table.schema.write(table.rows(rows)), "response"))
