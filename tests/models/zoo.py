@@ -28,7 +28,7 @@ from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import KNNImputer, MissingIndicator, SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
-from sklearn.multioutput import MultiOutputRegressor
+from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import SVC
@@ -77,6 +77,7 @@ def _tables():
 PLAIN, GAPS, LABELLED, TEXT, MIXED, Y = _tables()
 REORDERED = MIXED.assign(city=MIXED["city"].cat.reorder_categories(sorted(set(LABELLED["city"]))))
 SPARSE = sparse.csr_matrix(PLAIN.to_numpy())
+SMALL_DTYPES = PLAIN.astype(np.float32).astype({"count": np.int8})
 CODES = GAPS.to_numpy()
 BINARY = np.where(Y > 1.5, "yes", "no")
 BITS = (Y > 1.5).astype(int)
@@ -123,6 +124,20 @@ def _positive_classes(model, table):
 
 def _all_classes(model, table):
     return np.hstack(model.predict_proba(table))
+
+
+def _per_label(classifier):
+    return fit(MultiOutputClassifier(classifier), GAPS, LABELS, respond=_positive_classes)
+
+
+def _summed_catboost():
+    parts = [cb.CatBoostRegressor(**CAT, random_seed=seed).fit(GAPS, Y) for seed in (0, 1)]
+    model = cb.sum_models(parts, [0.3, 0.7])
+    return Case(model, GAPS, model.predict)
+
+
+def _as_text(table):
+    return table.astype(str)
 
 
 def _categorical_forest(kind, y, **settings):
@@ -249,6 +264,12 @@ TREES = {
     "hist-codes": lambda: fit(_hist(categorical_features=[2]), CODES * 3, Y),
     "hist-polars": lambda: fit(_hist(), pl.from_pandas(MIXED), Y),
     "one-per-target": lambda: fit(MultiOutputRegressor(lgb.LGBMRegressor(**LGB)), MIXED, TARGETS),
+    "one-per-count": lambda: fit(
+        MultiOutputRegressor(_hist(loss="poisson")), GAPS, np.exp(TARGETS / 3)
+    ),
+    "one-booster-per-label": lambda: _per_label(lgb.LGBMClassifier(**LGB)),
+    "one-forest-per-label": lambda: _per_label(en.RandomForestClassifier(**FOREST)),
+    "half-precision": lambda: fit(lgb.LGBMRegressor(**LGB), GAPS.astype(np.float16), Y),
     "xgboost": _xgb,
     "xgboost-binary": lambda: _xgb_classes(BITS),
     "xgboost-classes": lambda: _xgb_classes(CLASSES, objective="multi:softmax"),
@@ -322,6 +343,17 @@ TREES = {
     "catboost-depthwise": lambda: _cat(X=LABELLED, **CAT_LEVELS, grow_policy="Depthwise"),
     "catboost-lossguide": lambda: _cat_classes(CLASSES, grow_policy="Lossguide"),
     "catboost-by-name": lambda: _cat(explained=GAPS.iloc[:, ::-1]),
+    "catboost-sum": _summed_catboost,
+    "pipeline-small-dtypes": lambda: piped(
+        pre.StandardScaler(), X=SMALL_DTYPES, last=xgb.XGBRegressor(**XGB)
+    ),
+    "pipeline-codes-as-text": lambda: piped(
+        make_column_transformer(
+            (make_pipeline(pre.FunctionTransformer(_as_text), one_hot()), ["count"]),
+            remainder="passthrough",
+        ),
+        X=PLAIN,
+    ),
     "pipeline-one-hot": lambda: piped(columns(one_hot(drop="if_binary"))),
     "pipeline-infrequent": lambda: piped(columns(one_hot(max_categories=3), remainder="drop")),
     "pipeline-by-name": lambda: piped(columns(one_hot()), explained=TEXT.iloc[:, ::-1]),
@@ -405,6 +437,16 @@ FALLBACKS = {
     "logistic": (
         "encoded once",
         lambda: piped(columns(one_hot(), sparse_threshold=1), y=CLASSES, last=LogisticRegression()),
+    ),
+    "passed-flags": (
+        "encoded once",
+        lambda: piped(
+            make_column_transformer(
+                (one_hot(sparse_output=False), ["city"]), remainder="passthrough"
+            ).set_output(transform="pandas"),
+            X=LABELLED.fillna(0),
+            last=Ridge(),
+        ),
     ),
     "polynomial": (
         "encoded once",

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from paribus.data.types import Array, Name
-from paribus.models.boosters import Traits, check_column_order
+from paribus.models.boosters import Traits, catboost_loss, check_column_order
 from paribus.models.links import LOGIT, SOFTMAX, reproduces
 from paribus.models.predictor import Predictor, as_predictions
 from paribus.models.traits import traits_of
@@ -165,7 +165,7 @@ def _is_multilabel(model: Any, scores: Array, trial: _Trial) -> bool:
     if is_a(last, "Booster"):  # of the native boosters, only XGBoost's takes several labels
         return library_of(last) == "xgboost"
     if is_a(last, "CatBoost"):
-        return last.get_all_params()["loss_function"] in ("MultiLogloss", "MultiCrossEntropy")
+        return catboost_loss(last) in ("MultiLogloss", "MultiCrossEntropy")
     if is_a(last, "LGBMModel") or not hasattr(model, "predict"):
         return False
     return bool(np.shape(trial(model.predict)) == scores.shape)

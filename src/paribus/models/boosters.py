@@ -170,9 +170,14 @@ def _lightgbm_score(model: Any, divisor: int, table: Any) -> Any:
     return model.predict(table, raw_score=True) / divisor
 
 
+def catboost_loss(model: Any) -> str:
+    """Empty for a sum of models, which need not record one."""
+    settings = json.loads(dict(model.get_metadata()).get("params", "{}"))
+    return str(settings.get("loss_function", {}).get("type", ""))
+
+
 def _catboost(model: Any) -> Traits:
-    loss = str(model.get_all_params().get("loss_function")).partition(":")[0]
-    link = _CATBOOST_LINKS.get(loss)
+    link = _CATBOOST_LINKS.get(catboost_loss(model))
     classifies = link in (links.LOGIT, links.SOFTMAX)
     respond = None
     if classifies and not hasattr(model, "predict_proba"):

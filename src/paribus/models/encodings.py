@@ -1,18 +1,24 @@
 """The two ways from rows of X to a last step's columns: directly, or through a pipeline."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from paribus.data.arguments import preview
 from paribus.data.column import Column, describe
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.reading import open_table
 from paribus.data.schema import Schema
-from paribus.data.types import Floats, Ints
+from paribus.data.types import Bools, Floats, Ints
 from paribus.models.inputs import Inputs
 from paribus.models.unwrapping import transform
+
+
+class DtypeMattersError(ValueError):
+    """A pipeline encodes whole numbers otherwise once their column is of floats."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +37,21 @@ class DirectEncoding:
             if self.inputs.translates(position, schema.columns[j])
         }
         numbers = rows if takes_all else rows[:, self.owner]
-        encoded = self.inputs.encode(numbers, self.positions, translated)
+        encoded = self.inputs.encode(self._as_held(schema, numbers), self.positions, translated)
         if schema.library == "sparse" and self.inputs.absent_is_missing:
             encoded[encoded == 0] = np.nan
         return encoded
+
+    def _as_held(self, schema: Schema, numbers: Floats) -> Floats:
+        """Rounded as X's own floats would be, where those are coarser than the model's."""
+        finest, held = np.dtype(self.inputs.precision).itemsize, numbers
+        for i, j in enumerate(self.owner.tolist()):
+            dtype = schema.columns[j].dtype
+            if dtype.itemsize < finest and dtype.kind == "f":
+                held = numbers.copy(order="F") if held is numbers else held
+                with np.errstate(over="ignore"):
+                    held[:, i] = numbers[:, i].astype(dtype)
+        return held
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +66,47 @@ class PipelineEncoding:
     """Where the steps' output has each of these columns."""
     cells_per_row: int
     """The size of one row of that output."""
+    witnesses: Floats
+    """Rows of X, among them some with a gap in each column that has any."""
 
     def __call__(self, schema: Schema, rows: Floats) -> Floats:
-        size = max(1, BLOCK_CELLS // self.cells_per_row)
-        if 0 < len(rows) <= size:
-            return self._encode(schema, rows)
+        if 0 < len(rows) <= self._rows_at_once:
+            return self._checked(schema, rows)
         encoded = np.empty((len(rows), len(self.owner)), order="F")
-        for start in range(0, len(rows), size):
-            encoded[start : start + size] = self._encode(schema, rows[start : start + size])
+        for start in range(0, len(rows), self._rows_at_once):
+            part = slice(start, start + self._rows_at_once)
+            encoded[part] = self._checked(schema, rows[part])
         return encoded
+
+    @property
+    def _rows_at_once(self) -> int:
+        return max(1, BLOCK_CELLS // self.cells_per_row)
+
+    def _checked(self, schema: Schema, rows: Floats) -> Floats:
+        """One fraction or gap turns an integer column into floats. That must change no other cell,
+        but it does where the steps make text of it, or compute in single precision until then.
+        """
+        new_gaps = np.isnan(rows).any(axis=0) & self._complete
+        widened = [
+            schema.columns[j].name
+            for j in np.flatnonzero(schema.widens(rows) | new_gaps)
+            if schema.columns[j].is_integer
+        ]
+        if not widened:
+            return self._encode(schema, rows)
+        known = self.witnesses[: max(1, BLOCK_CELLS // max(self.cells_per_row, len(self.owner)))]
+        encoded, beside = np.split(self._encode(schema, np.vstack([rows, known])), [len(rows)])
+        if not np.allclose(beside, self._encode(schema, known), rtol=1e-12, atol=0, equal_nan=True):
+            raise DtypeMattersError(
+                f"The integer columns {preview(widened)} would have to hold a fraction or a gap, "
+                "and the pipeline then encodes every row differently. Use whole numbers, convert "
+                'those columns of X to floats, or pass engine="generic".'
+            )
+        return encoded
+
+    @cached_property
+    def _complete(self) -> Bools:
+        return np.asarray(~np.isnan(self.witnesses).any(axis=0))
 
     def _encode(self, schema: Schema, rows: Floats) -> Floats:
         table = transform(self.steps, schema.write(rows))

@@ -9,7 +9,7 @@ import numpy as np
 from paribus.models import links
 from paribus.models.boosters import Traits, booster_traits
 from paribus.models.links import Link
-from paribus.models.unwrapping import is_a
+from paribus.models.unwrapping import PER_TARGET, is_a
 
 
 def traits_of(estimator: Any) -> Traits:
@@ -25,6 +25,10 @@ def _score_and_link(model: Any) -> tuple[Callable[[Any], Any] | None, Link | Non
         return model.decision_function, binary if len(model.classes_) == 2 else links.SOFTMAX
     if is_a(model, "LinearClassifierMixin") and hasattr(model, "predict_proba"):
         return model.decision_function, _linear_link(model)
+    if is_a(model, *PER_TARGET) and hasattr(model, "estimators_"):
+        parts = [traits_of(part) for part in model.estimators_]
+        if {part.link for part in parts} in ({links.LOGIT}, {links.LOG}):
+            return partial(_side_by_side, [part.score for part in parts]), parts[0].link
     if _has_log_link(model):
         return partial(_log_of, model.predict), links.LOG
     if type(model).__module__.startswith("statsmodels."):
@@ -35,6 +39,10 @@ def _score_and_link(model: Any) -> tuple[Callable[[Any], Any] | None, Link | Non
 
 
 _STATSMODELS_LINKS = {"Logit": links.LOGIT, "Log": links.LOG, "Poisson": links.LOG}
+
+
+def _side_by_side(scores: list[Any], table: Any) -> Any:
+    return np.column_stack([score(table) for score in scores])
 
 
 def _linear_link(model: Any) -> Link:

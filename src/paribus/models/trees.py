@@ -43,7 +43,7 @@ def read_trees(predictor: Predictor, witnesses: Table) -> Candidate:
     if steps:
         owner = np.broadcast_to(owners(steps, schema), table.shape[1])[taken]
         piped = PipelineEncoding(
-            reading.inputs, owner, positions, steps, taken, cells_per_row(table)
+            reading.inputs, owner, positions, steps, taken, cells_per_row(table), witnesses.rows()
         )
         confirm(piped, witnesses)
         trees = replace(trees, encoding=piped)

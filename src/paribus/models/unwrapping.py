@@ -15,6 +15,7 @@ _PREDICTING = (
     "_linear_predictor",
     "_transform",
 )
+PER_TARGET = ("MultiOutputRegressor", "MultiOutputClassifier")
 _LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost")
 _DELEGATES = {
     "BaseSearchCV": "best_estimator_",

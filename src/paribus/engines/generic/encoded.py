@@ -1,5 +1,6 @@
 """The generic engine behind a column-wise pipeline: it encodes once and swaps encoded columns."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -16,7 +17,7 @@ from paribus.engines.contract import Sweep, encoded_points
 from paribus.engines.generic.engine import GenericEngine
 from paribus.models.adapting import adapt
 from paribus.models.columnwise import confirm, owners
-from paribus.models.encodings import PipelineEncoding, cells_per_row
+from paribus.models.encodings import DtypeMattersError, PipelineEncoding, cells_per_row
 from paribus.models.inputs import Inputs
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import Encoding, Unsupported
@@ -75,12 +76,15 @@ def encode_once(predictor: Predictor, witnesses: Table) -> EncodedEngine:
     if sparse.issparse(table) and (width > _MAX_SPARSE_WIDENING * stored or not table.data.all()):
         raise Unsupported("the encoded table is best left sparse")
     form = Schema.of(table)
-    if any(column.kind != "numeric" for column in form.columns):
-        raise Unsupported("the encoded table holds more than numbers")
+    if any(column.kind != "numeric" and column.levels != (False, True) for column in form.columns):
+        raise Unsupported("the encoded table holds more than numbers and flags")
     every = np.arange(width)
     owner = np.broadcast_to(owner, width).copy()
-    encoding = PipelineEncoding(Inputs(), owner, every, steps[:count], every, stored)
+    encoding = PipelineEncoding(
+        Inputs(), owner, every, steps[:count], every, stored, witnesses.rows()
+    )
     confirm(encoding, witnesses)
+    _try_fractions(encoding, witnesses)
     engine = EncodedEngine(predictor, schema, encoding, _rest(steps[count:], last, table), form)
     _verify(engine, witnesses)
     return engine
@@ -93,6 +97,20 @@ def _leading_steps(steps: Sequence[Any], schema: Schema) -> tuple[int, Ints]:
         except Unsupported:
             continue
     raise Unsupported("no leading step acts column by column")
+
+
+def _try_fractions(encoding: Encoding, witnesses: Table) -> None:
+    """Raise if floats in an integer column change other cells: those could not be reused."""
+    is_integer = np.array([column.is_integer for column in witnesses.schema.columns])
+    if not is_integer.any():
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            encoding(witnesses.schema, witnesses.rows(slice(1)) + is_integer / 2)
+    except DtypeMattersError:
+        raise
+    except Exception:  # a step that refuses fractions will tell the user who passes one
+        return
 
 
 def _rest(steps: Sequence[Any], last: Any, table: Any) -> Predictor:

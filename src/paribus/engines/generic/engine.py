@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ class _Stack(NamedTuple):
     copies: int
     fill: Callable[[Floats, slice], None]
     """Writes some of the copies into a `(columns, copies, rows)` array."""
+    widens: bool
+    """Whether it turns an integer column into floats, which no other stack may see."""
 
 
 class GenericEngine(Engine):
@@ -58,7 +61,11 @@ class GenericEngine(Engine):
             out[columns] = points[part].T[:, :, None]
 
         stacks = (
-            _Stack(len(points), partial(fill, self._columns(sweep.features), points))
+            _Stack(
+                len(points),
+                partial(fill, self._columns(sweep.features), points),
+                self._widens(sweep.features, sweep.points),
+            )
             for sweep, points in zip(sweeps, self.points(sweeps, rows[0]), strict=True)
         )
         return (each.swapaxes(0, 1) for each in self._predict_stacks(stacks, len(rows), scale))
@@ -78,7 +85,14 @@ class GenericEngine(Engine):
             for copy, other in enumerate(others[part]):
                 out[columns, copy] = other[columns]
 
-        stacks = (_Stack(len(donors), partial(fill, self._columns(group))) for group in groups)
+        stacks = (
+            _Stack(
+                len(donors),
+                partial(fill, self._columns(group)),
+                any(self._widens(group, donor[:, group]) for donor in donors),
+            )
+            for group in groups
+        )
         return self._predict_stacks(stacks, len(rows), scale)
 
     def coalitions(
@@ -97,6 +111,13 @@ class GenericEngine(Engine):
     def _columns(self, features: Sequence[int]) -> Ints:
         return np.flatnonzero(np.isin(self.owner, features))
 
+    def _widens(self, features: Sequence[int], values: Floats) -> bool:
+        columns = (self.schema.columns[j] for j in features)
+        return any(
+            column.is_integer and not column.holds(numbers[~np.isnan(numbers)])
+            for column, numbers in zip(columns, values.T, strict=True)
+        )
+
     def _in_calls(self, n_rows: int, build: Callable[[slice], Floats], scale: Scale) -> Floats:
         out = np.empty((n_rows, self.n_outputs))
         size = self.call_rows
@@ -109,6 +130,13 @@ class GenericEngine(Engine):
         self, stacks: Iterable[_Stack], n_rows: int, scale: Scale
     ) -> Iterator[Floats]:
         """For each stack, `(copies, rows, k)`. Small stacks share a call, large ones take many."""
+        for widens, alike in groupby(stacks, lambda stack: stack.widens):
+            for together in ([stack] for stack in alike) if widens else [alike]:
+                yield from self._predict_together(together, n_rows, scale)
+
+    def _predict_together(
+        self, stacks: Iterable[_Stack], n_rows: int, scale: Scale
+    ) -> Iterator[Floats]:
         capacity = max(1, self.call_rows // n_rows)
         buffer = np.empty((len(self.owner), capacity, n_rows))
         waiting: list[Floats] = []  # the parts of results that the buffer's copies will fill

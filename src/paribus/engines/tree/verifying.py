@@ -1,6 +1,7 @@
 """The check that a reading must pass before it serves: it reproduces the model's predictions."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -13,11 +14,15 @@ from paribus.data.types import Floats
 from paribus.engines.tree.probes import Probes, cell_probes, node_probes
 from paribus.engines.tree.routing import raw_scores
 from paribus.models.adapting import adapt
+from paribus.models.encodings import DtypeMattersError
 from paribus.models.links import reproduces
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel, Unsupported
 from paribus.models.trees import Candidate
 from paribus.models.unwrapping import unwrap
+
+_Answer = tuple[Floats, Floats, Floats]
+"""Rows, their raw scores and their responses."""
 
 _MAX_ROUNDING = 0.01
 """The most that single precision may move the predictions, as a part of their range."""
@@ -56,28 +61,32 @@ class _Check:
         # Gaps get a call of their own, as they can change the dtype of a column.
         plain, gaps = ([k for k in kinds if k.are_gaps == wanted] for wanted in (False, True))
         answered = [*self._together([real], plain), *self._together([], gaps)]
-        rows, raw, response = (np.concatenate(parts) for parts in zip(*answered, strict=True))
-        self._compare(rows, raw)
+        encoded, raw, response = map(np.concatenate, zip(*self._encoded(answered), strict=True))
+        self._compare(encoded, raw)
         if self.trees.link and not reproduces(self.trees.link, raw, response):
             raise Unsupported("its link does not reproduce its predictions on the check rows")
-        return len(rows)
+        return len(encoded)
 
-    def _ask(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
+    def _encoded(self, answered: list[_Answer]) -> Iterator[_Answer]:
+        """Each call's rows by themselves, so that the steps see the dtypes that the model saw."""
+        for rows, raw, response in answered:
+            with suppress(DtypeMattersError):  # a method would be refused such rows too
+                yield self.trees.encoding(self.schema, rows), raw, response
+
+    def _ask(self, rows: Floats) -> _Answer:
         raw = self.predictor.predict(self.schema.write(rows), "raw")
         if self.trees.link is None:
             return rows, raw, raw
         return rows, raw, self.predictor.predict(self.schema.write(rows), "response")
 
-    def _together(
-        self, real: list[Floats], kinds: list[Probes]
-    ) -> list[tuple[Floats, Floats, Floats]]:
+    def _together(self, real: list[Floats], kinds: list[Probes]) -> list[_Answer]:
         """The answers in one call, or piece by piece if the model refuses some probe."""
         try:
             return [self._ask(np.concatenate([*real, *(each.rows for each in kinds)]))]
         except Exception:
             return [*map(self._ask, real), *chain.from_iterable(map(self._accepted, kinds))]
 
-    def _accepted(self, probes: Probes) -> Iterator[tuple[Floats, Floats, Floats]]:
+    def _accepted(self, probes: Probes) -> Iterator[_Answer]:
         """The answers to the probes that the model takes, found by halving the features."""
         batches, refusals = [np.unique(probes.feature)], 0
         while batches and len(probes.rows) and refusals < self.max_refusals:
@@ -88,8 +97,8 @@ class _Check:
                 refusals += 1
                 batches += np.array_split(features, 2) if len(features) > 1 else []
 
-    def _compare(self, rows: Floats, expected: Floats) -> None:
-        forest, encoded = self.trees.forest, self.trees.encoding(self.schema, rows)
+    def _compare(self, encoded: Floats, expected: Floats) -> None:
+        forest = self.trees.forest
         gap = raw_scores(forest, encoded) - expected
         error = np.abs(gap)
         # A sum is no larger than its terms together, so most rows pass without finding those.
@@ -100,7 +109,7 @@ class _Check:
         if len(wrong):
             raise Unsupported(
                 f"the trees as read do not reproduce its predictions on {len(wrong):,} of "
-                f"{len(rows):,} check rows (off by up to {error[wrong].max():.3g})"
+                f"{len(encoded):,} check rows (off by up to {error[wrong].max():.3g})"
             )
         is_blurred = np.ptp(gap, axis=0) / 2 > _MAX_ROUNDING * np.ptp(expected, axis=0)
         if self.arithmetic is np.float32 and is_blurred.any():

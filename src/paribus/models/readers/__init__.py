@@ -8,7 +8,7 @@ import numpy as np
 from paribus.models.readers import catboost, lightgbm, sklearn, xgboost
 from paribus.models.readers.reading import Reading
 from paribus.models.tree_model import Unsupported
-from paribus.models.unwrapping import is_a, library_of, overridden
+from paribus.models.unwrapping import PER_TARGET, is_a, library_of, overridden
 
 _READERS = {
     "catboost": catboost.read,
@@ -21,7 +21,7 @@ _READERS = {
 def check_readable(estimator: Any) -> None:
     """Raise `Unsupported` where the estimator's type alone rules out a reading."""
     library = library_of(estimator)
-    if is_a(estimator, "MultiOutputRegressor", "BaggingRegressor", "BaggingClassifier"):
+    if is_a(estimator, *PER_TARGET, "BaggingRegressor", "BaggingClassifier"):
         check_readable(estimator.estimators_[0])
     elif library is None or (library == "sklearn" and not is_a(estimator, *sklearn.FAMILIES)):
         raise Unsupported("there is no tree reader for it")
@@ -31,7 +31,7 @@ def check_readable(estimator: Any) -> None:
 
 def read(estimator: Any, table: Any) -> Reading:
     """Read an estimator that passed `check_readable`. `table` is some of its input."""
-    if is_a(estimator, "MultiOutputRegressor"):
+    if is_a(estimator, *PER_TARGET):
         return _side_by_side([read(part, table) for part in estimator.estimators_])
     return _READERS[str(library_of(estimator))](estimator, table)
 
@@ -39,6 +39,8 @@ def read(estimator: Any, table: Any) -> Reading:
 def _side_by_side(parts: list[Reading]) -> Reading:
     """One reading from one per target."""
     first = parts[0]
+    if any(len(part.base) > 1 for part in parts):
+        raise Unsupported("one of its targets has several outputs")
     if any(part.inputs.labels != first.inputs.labels for part in parts):
         raise Unsupported("its estimators code their labels differently")
     inputs = replace(
