@@ -1,6 +1,7 @@
 """One view of every table that users bring: its column labels, and each column in pandas."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import narwhals as nw
@@ -26,13 +27,18 @@ class Source:
 
     def series(self, position: int) -> pd.Series:
         if self.library == "pandas":
-            return self.native.iloc[:, position]
+            return self._pandas_columns[position]
         if self.library == "sparse":
             return pd.Series(self.native[:, [position]].toarray().ravel())
         if self.library == "numpy":
             values = self.native[:, position]
             return pd.Series(values, dtype=object if values.dtype.kind in "OSU" else None)
         return _from_columnar(nw.from_native(self.native, eager_only=True)[:, position])
+
+    @cached_property
+    def _pandas_columns(self) -> list[pd.Series]:
+        """`iloc` would take half of the time of explaining one row."""
+        return [series for _, series in self.native.items()]
 
     def take(self, positions: Ints) -> Any:
         """A copy of some rows, in the user's own container."""
