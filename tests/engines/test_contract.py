@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from paribus.engines.contract import Sweep
 from paribus.engines.generic import engine as generic
-from paribus.engines.tree import engine as tree_engine
-from paribus.engines.tree import pieces
+from paribus.engines.tree import crossovers, pieces
 from paribus.models.forest import Tree
 from paribus.models.links import SOFTMAX
 from tests.engines.random_forests import (
@@ -40,8 +39,8 @@ def _small_batches():
 def tree_size(request, monkeypatch):
     """The same forests through the kernels for small trees, and through those for large ones."""
     if request.param == "lists":
-        monkeypatch.setattr(tree_engine, "SMALL_TREE_NODES", 0)
-        monkeypatch.setattr(tree_engine, "_FEATURES_PER_WALK", 0)
+        monkeypatch.setattr(crossovers, "SMALL_TREE_NODES", 0)
+        monkeypatch.setattr(crossovers, "_FEATURES_PER_WALK", 0)
 
 
 def close(actual, expected):

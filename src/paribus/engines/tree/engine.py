@@ -22,6 +22,7 @@ from paribus.engines.runner import merge
 from paribus.engines.threads import shared
 from paribus.engines.tree.averages import score_sums
 from paribus.engines.tree.covers import cover_scores
+from paribus.engines.tree.crossovers import bitsets_sum_faster, bitsets_swap_faster
 from paribus.engines.tree.curves import curve_scores
 from paribus.engines.tree.decisions import Batch, make_batches
 from paribus.engines.tree.deep_swaps import deep_swapped_scores
@@ -31,15 +32,9 @@ from paribus.engines.tree.points import Points, make_points
 from paribus.engines.tree.routing import raw_scores, route
 from paribus.engines.tree.rowsets import SET_ROWS
 from paribus.engines.tree.splits import by_column, side_by_side
-from paribus.engines.tree.swaps import MAX_NODES, swapped_scores
+from paribus.engines.tree.swaps import swapped_scores
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel
-
-# Bitsets cost a step per node, and lists a step per row and level. On random forests of 12 and 40
-# features, with 128 to 2,048 rows, lists overtook bitsets at about these mean sizes of a tree.
-SMALL_TREE_NODES = 1_000
-_FEATURES_PER_WALK = 12
-"""One walk sums the curves of many features. It affords a node per row for each, up to so many."""
 
 _TIE_DECIMALS = 12
 
@@ -82,7 +77,7 @@ class TreeEngine(Engine):
     ) -> Iterator[Floats]:
         forest, own = self.trees.forest, self._encode(rows)
         find = partial(deep_swapped_scores, forest)
-        if self._tree_nodes.mean() <= SMALL_TREE_NODES and self._tree_nodes.max() <= MAX_NODES:
+        if bitsets_swap_faster(self._tree_nodes):
             find = partial(swapped_scores, forest, self._batches)
         others = [self._encode(donor) for donor in donors]
         cells = max(len(donors) * len(rows) * self.n_outputs, own.shape[1])
@@ -115,25 +110,22 @@ class TreeEngine(Engine):
         return self._on_scale(self._with_ties(scores, scale), scale)
 
     def sums_are_fast(self, scale: Scale) -> bool:
-        return self._is_sum_of_leaves(scale) and self._walk_pays(SET_ROWS, _FEATURES_PER_WALK)
+        return self._is_sum_of_leaves(scale) and bitsets_sum_faster(self._tree_nodes)
 
     def curve_sums(
         self, rows: Floats, weights: Floats, sweeps: Sequence[Sweep], scale: Scale
     ) -> list[Floats]:
-        walks = list(disjoint_runs(sweeps))
-        per_walk = sum(len(sweep.features) for sweep in sweeps) / max(1, len(walks))
-        if not (self._is_sum_of_leaves(scale) and self._walk_pays(len(rows), per_walk)):
-            size = self.block_rows(max(len(sweep.points) for sweep in sweeps))
+        walks, points = list(disjoint_runs(sweeps)), [len(sweep.points) for sweep in sweeps]
+        per_walk = sum(len(sweep.features) for sweep in sweeps) / len(walks)
+        pays = bitsets_sum_faster(self._tree_nodes, len(rows), per_walk, float(np.mean(points)))
+        if not (pays and self._is_sum_of_leaves(scale)):
+            size = self.block_rows(max(points))
             by_curves = partial(super().curve_sums, sweeps=sweeps, scale=scale)
             parts = (by_curves(rows[part], weights[part]) for part in slices(len(rows), size))
             return list(reduce(merge, parts))
         walk = partial(score_sums, self.trees.forest, self._batches, self._encode(rows), weights)
         found = shared(walk, [self._prepared(together, rows[0]) for together in walks])
         return [sums for together in found for sums in together]
-
-    def _walk_pays(self, n_rows: int, n_features: float) -> bool:
-        affordable = min(n_rows, SET_ROWS) * min(n_features, _FEATURES_PER_WALK)
-        return bool(self._tree_nodes.mean() <= max(SMALL_TREE_NODES, affordable))
 
     def training_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
         return [

@@ -1,0 +1,30 @@
+"""Where lists of rows overtake bitsets. A wrong choice costs time, never accuracy.
+
+Bitsets cost a step per node, and lists a step per row and level. The numbers were measured on
+random forests of 12 and 40 features, with 500 to 130,000 nodes a tree and 100 to 2,048 rows.
+"""
+
+import numpy as np
+
+from paribus.data.types import Ints
+from paribus.engines.tree.rowsets import SET_ROWS
+from paribus.engines.tree.swaps import MAX_NODES
+
+SMALL_TREE_NODES = 1_000
+"""Up to this mean size of a tree, bitsets win at any number of rows."""
+
+_FEATURES_PER_WALK = 12
+_CHEAP_POINTS, _MOST_POINTS = 100, 2_000
+
+
+def bitsets_swap_faster(tree_nodes: Ints) -> bool:
+    return bool(tree_nodes.mean() <= SMALL_TREE_NODES and tree_nodes.max() <= MAX_NODES)
+
+
+def bitsets_sum_faster(
+    tree_nodes: Ints, n_rows: int = SET_ROWS, n_features: float = np.inf, n_points: float = 1
+) -> bool:
+    """Whether one walk for `n_features` beats making each row's curves, of `n_points` each."""
+    per_curve = np.clip(n_points, _CHEAP_POINTS, _MOST_POINTS) / _CHEAP_POINTS
+    by_lists = min(n_rows, SET_ROWS) * min(n_features, _FEATURES_PER_WALK) * per_curve
+    return bool(tree_nodes.mean() <= max(SMALL_TREE_NODES, by_lists))
