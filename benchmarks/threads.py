@@ -1,7 +1,12 @@
-"""Two threads against one, by wall time. Runs take turns, so both meet the same noise."""
+"""Two threads against one, by wall time.
 
-import statistics
+A shared machine's speed drifts within seconds, so each ratio is of two runs back to back, and the
+median of many such turns counts.
+"""
+
 import time
+
+import numpy as np
 
 from benchmarks import problems
 from benchmarks.race import explainer, timed
@@ -11,7 +16,7 @@ HEADER = (
     "| Job | One thread, s | Two, s | Ratio | Without building the Explainer | Must |\n"
     "|---|--:|--:|--:|--:|--:|"
 )
-_TURNS = 5
+_LEAST_TURNS, _MOST_TURNS, _SECONDS = 5, 15, 40
 
 
 def _seconds(job, model, X, y, n_jobs):
@@ -21,18 +26,25 @@ def _seconds(job, model, X, y, n_jobs):
     return building + method, method
 
 
+def _turns(job, model, X, y):
+    """`(turns, 2, 2)` seconds: by number of threads, then whole or method alone."""
+    turns, end = [], time.perf_counter() + _SECONDS
+    while len(turns) < (_MOST_TURNS if time.perf_counter() < end else _LEAST_TURNS):
+        turns.append([_seconds(job, model, X, y, n_jobs) for n_jobs in (1, 2)])
+    return np.array(turns)
+
+
 def _compare(case, jobs, model, X, y, must=None):
     held = True
     for name, job in jobs.items():
         job(explainer(model, X[:50], y[:50]))  # loads the compiled kernels
-        turns = [
-            [*_seconds(job, model, X, y, 1), *_seconds(job, model, X, y, 2)] for _ in range(_TURNS)
-        ]
-        one, one_method, two, two_method = map(statistics.median, zip(*turns, strict=True))
-        missed = must is not None and one / two < must
+        turns = _turns(job, model, X, y)
+        one, two = np.median(turns[:, :, 0], axis=0)
+        whole, method = np.median(turns[:, 0] / turns[:, 1], axis=0)
+        missed = must is not None and bool(whole < must)
         print(
-            f"| {case}: {name} | {one:.3g} | {two:.3g} | {one / two:.2f}x{' MISSED' * missed} "
-            f"| {one_method / two_method:.2f}x | {f'{must}x' if must else ''} |",
+            f"| {case}: {name} | {one:.3g} | {two:.3g} | {whole:.2f}x{' MISSED' * missed} "
+            f"| {method:.2f}x | {f'{must}x' if must else ''} |",
             flush=True,
         )
         held &= not missed
