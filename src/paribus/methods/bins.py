@@ -1,5 +1,6 @@
 """Intervals of a numeric feature, shared by ALE and the M-plot."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from paribus.data.types import Floats, Ints
 from paribus.methods.requests import given_numbers, point_count
 
 DEFAULT_BINS = 20
+
+_FEW_BINS = 100
 
 
 def bin_edges(column: Column, distribution: Distribution, request: Any) -> Floats:
@@ -39,6 +42,24 @@ def locate(edges: Floats, numbers: Floats) -> Ints:
     bins = np.append(np.arange(m), [outside, missing]).take(ranks)
     if m:
         bins[numbers < edges[0]] = outside
+    return bins
+
+
+def locate_each(edges: Sequence[Floats], numbers: Floats) -> Ints:
+    """`locate` for each line of `numbers`, by its own two or more edges.
+
+    With few edges, counting those below a number is quicker than a search that branches.
+    """
+    sizes = np.array([len(each) - 1 for each in edges])[:, None]
+    if sizes.max() > _FEW_BINS:
+        return np.array([locate(*pair) for pair in zip(edges, numbers, strict=True)])
+    padded = np.full((len(edges), sizes.max() + 1, 1), np.inf)
+    for line, own in zip(padded, edges, strict=True):
+        line[: len(own), 0] = own
+    passed = (numbers[:, None] > padded[:, 1:]).view(np.uint8)
+    bins = passed.sum(axis=1, dtype=np.uint8).astype(np.intp)
+    np.copyto(bins, sizes + 1, where=(bins == sizes) | (numbers < padded[:, 0]))
+    np.copyto(bins, sizes, where=np.isnan(numbers))
     return bins
 
 

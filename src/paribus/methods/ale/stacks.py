@@ -11,6 +11,7 @@ import numpy as np
 from paribus.data.types import Floats, Ints
 from paribus.methods.ale.axis import Axis, Place
 from paribus.methods.ale.design import Corner, Design
+from paribus.methods.bins import locate_each
 from paribus.methods.moments import Moments
 
 _STACK_CELLS = 2**16
@@ -21,7 +22,7 @@ class _Lineup:
     """The first axes of some designs, or their second ones. Slots are `(designs, n)`."""
 
     def __init__(self, axes: Sequence[Axis]) -> None:
-        self.axes = axes
+        self.axes, self._features = axes, [axis.feature for axis in axes]
         self.sizes = np.array([axis.n_slots + 2 for axis in axes])[:, None]
         self._starts = np.cumsum(self.sizes, axis=0) - self.sizes
         self._points = {
@@ -30,12 +31,13 @@ class _Lineup:
         }
 
     def locate(self, rows: Floats) -> Ints:
+        if all(axis.is_binned for axis in self.axes):
+            return locate_each([axis.points for axis in self.axes], rows.T[self._features])
         return np.array([axis.locate(rows[:, axis.feature]) for axis in self.axes])
 
     def move(self, rows: Floats, slots: Ints, place: Place) -> None:
         if place is not Place.OWN:
-            features = [axis.feature for axis in self.axes]
-            rows.T[features] = self._points[place].take(slots + self._starts)
+            rows.T[self._features] = self._points[place].take(slots + self._starts)
 
 
 class Stack:
@@ -98,7 +100,7 @@ def _stacks(designs: list[Design], cells_per_column: int) -> Iterator[Stack]:
     kinds: dict[object, list[Design]] = {}
     for design in designs:
         signs = tuple(tuple(difference.signs.items()) for difference in design.differences)
-        kinds.setdefault(signs, []).append(design)
+        kinds.setdefault((signs, *(axis.is_binned for axis in design.axes)), []).append(design)
     for alike in kinds.values():
         size = max(1, _STACK_CELLS // (alike[0].n_columns * cells_per_column))
         yield from (Stack(alike[start : start + size]) for start in range(0, len(alike), size))
