@@ -67,7 +67,7 @@ def sklearn_ice(model, X, feature):
     def pair(effects, theirs):
         return effects[feature].individual, theirs.individual
 
-    return Peer("scikit-learn", run, pair, X.shape[1], repeats=3)
+    return Peer("scikit-learn", run, pair, X.shape[1], turns=3)
 
 
 def sklearn_importance(model, X, y):
@@ -88,7 +88,9 @@ def woodelf_all_pdps(model, X):
         ours = explainer(model, X).pdp(grid={name: points[name].to_numpy() for name in X.columns})
         return [ours[name].values[:, 0] for name in X.columns], [curves[name] for name in X.columns]
 
-    return Peer("woodelf", lambda _: woodelf_pdp(model, X, 50, centered=False, verbose=False), pair)
+    return Peer(
+        "woodelf", lambda _: woodelf_pdp(model, X, 50, centered=False, verbose=False), pair, turns=5
+    )
 
 
 def pyale(model, X, features, part):
@@ -106,7 +108,7 @@ def pyale(model, X, features, part):
         )
         return explainer(model, X).ale(tuple(features), bins=edges).values, theirs
 
-    return Peer("PyALE", run, pair, part, repeats=3)
+    return Peer("PyALE", run, pair, part, turns=3)
 
 
 def woodelf_shap(model, rows, background=None):
@@ -116,7 +118,7 @@ def woodelf_shap(model, rows, background=None):
     return Peer("woodelf", run, _first_output)
 
 
-def xgboost_shap(model, rows, part=1, pairs=False, repeats=1):
+def xgboost_shap(model, rows, part=1, pairs=False, turns=1):
     some = rows[: len(rows) // part]
     kind = "pred_interactions" if pairs else "pred_contribs"
 
@@ -126,7 +128,7 @@ def xgboost_shap(model, rows, part=1, pairs=False, repeats=1):
     def pair(result, theirs):
         return result.values[: len(some)], theirs[:, :-1, :-1] if pairs else theirs[:, :-1]
 
-    return Peer("XGBoost", run, pair, part, repeats=repeats)
+    return Peer("XGBoost", run, pair, part, turns=turns)
 
 
 def shap_tree(model, rows):

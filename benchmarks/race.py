@@ -35,24 +35,35 @@ class Peer:
     """The peer does one of this many equal parts of the job, and its time is scaled up."""
     tolerance: float = 1e-3
     """Of the values' range. XGBoost and woodelf work in single precision."""
-    repeats: int = 1
+    turns: int = 1
+
+
+def _turns(ours, peer, result):
+    """Our seconds and the peer's, by turn, and its result. A shared machine's speed drifts, so we
+    run both before and after the peer.
+    """
+    around, theirs = [timed(ours, 3)[0]], []
+    for _ in range(peer.turns):
+        seconds, answer = timed(lambda: peer.run(result))
+        theirs.append(seconds * peer.part)
+        around.append(timed(ours, 3)[0])
+    return np.add(around[:-1], around[1:]) / 2, np.array(theirs), answer
 
 
 def race(job, ours, *peers, must=1):
     """Print a line per peer; say whether every ratio and every comparison held."""
-    ours()  # loads the compiled kernels
-    seconds, result = timed(ours, 5)
+    result = ours()  # also loads the compiled kernels
     held = True
     for peer in peers:
-        their_seconds, theirs = timed(lambda peer=peer: peer.run(result), peer.repeats)
+        seconds, their_seconds, theirs = _turns(ours, peer, result)
         mine, other = (np.squeeze(np.asarray(side, float)) for side in peer.pair(result, theirs))
         gap = np.abs(mine - other).max() / np.ptp(other)
-        ratio = their_seconds * peer.part / seconds
-        faults = ["TOO SLOW"] * (ratio < must) + ["VALUES DIFFER"] * (not gap <= peer.tolerance)
+        ratio = np.median(their_seconds / seconds)
+        faults = ["TOO SLOW"] * bool(ratio < must) + ["VALUES DIFFER"] * (not gap <= peer.tolerance)
         scaled = f" (ran 1/{peer.part}, scaled)" if peer.part > 1 else ""
         print(
-            f"| {job} | {seconds:.3g} | {peer.name}{scaled} | {their_seconds * peer.part:.3g} "
-            f"| {ratio:,.1f}x | {must}x | {gap:.0e} {' '.join(faults)}|",
+            f"| {job} | {np.median(seconds):.3g} | {peer.name}{scaled} "
+            f"| {np.median(their_seconds):.3g} | {ratio:,.1f}x | {must}x | {gap:.0e} {' '.join(faults)}|",
             flush=True,
         )
         held &= not faults

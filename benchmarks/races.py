@@ -102,7 +102,7 @@ def catboost_shap():
     return race(
         "CatBoost, path-dependent SHAP, 10,000 rows",
         lambda: explainer(model, rows).shap(background="training"),
-        Peer("CatBoost", theirs, lambda ours, values: (ours.values, values[:, :-1]), repeats=3),
+        Peer("CatBoost", theirs, lambda ours, values: (ours.values, values[:, :-1]), turns=3),
     )
 
 
@@ -147,7 +147,7 @@ def one_row():
     return race(
         "One row's path-dependent SHAP on a built Explainer",
         lambda: built.shap(row, background="training"),
-        peers.xgboost_shap(model, row, repeats=21),
+        peers.xgboost_shap(model, row, turns=21),
     )
 
 
