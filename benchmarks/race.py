@@ -63,7 +63,8 @@ def race(job, ours, *peers, must=1):
         scaled = f" (ran 1/{peer.part}, scaled)" if peer.part > 1 else ""
         print(
             f"| {job} | {np.median(seconds):.3g} | {peer.name}{scaled} "
-            f"| {np.median(their_seconds):.3g} | {ratio:,.1f}x | {must}x | {gap:.0e} {' '.join(faults)}|",
+            f"| {np.median(their_seconds):.3g} | {ratio:,.1f}x | {must}x "
+            f"| {gap:.0e} {' '.join(faults)}|",
             flush=True,
         )
         held &= not faults
