@@ -145,7 +145,7 @@ class Table:
         """One key per row of positive weight."""
         counted = self.weights > 0
         hashes = self.hashes()[counted]
-        return row_keys(hashes, copy_numbers(hashes, self.variants()[counted]))
+        return row_keys(hashes, copy_numbers(hashes, lambda: self.variants()[counted]))
 
     @cached_property
     def _by_column(self) -> Any:

@@ -59,6 +59,8 @@ class Distribution:
     @cached_property
     def weight_up_to(self) -> Floats:
         """The weight at or below each value."""
+        if (self.weights == 1).all():
+            return np.arange(1.0, len(self.weights) + 1)  # several times quicker than adding
         return np.cumsum(self.weights)
 
     def quantiles(self, shares: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Keys that follow a row's content, so that a seeded sample ignores order and partitions."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -32,11 +32,13 @@ def content_hashes(columns: Sequence[Column], rows: Floats) -> Words:
     return scramble(np.einsum("np,p->n", words, factors))
 
 
-def copy_numbers(hashes: Words, variants: Words | None = None) -> Words:
+def copy_numbers(hashes: Words, variants: Callable[[], Words] | None = None) -> Words:
     """Number the rows of each hash from 0: by their `variants`, then in row order."""
     numbers = np.zeros(len(hashes), dtype=np.uint64)
     repeated = np.flatnonzero(pd.Series(hashes).duplicated(keep=False))
-    ranks = (hashes[repeated],) if variants is None else (variants[repeated], hashes[repeated])
+    if not len(repeated):
+        return numbers
+    ranks = (hashes[repeated],) if variants is None else (variants()[repeated], hashes[repeated])
     order = repeated[np.lexsort(ranks)]
     ranked = hashes[order]
     numbers[order] = np.arange(len(order)) - np.searchsorted(ranked, ranked)
