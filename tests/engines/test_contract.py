@@ -140,13 +140,15 @@ def test_training_curves_follow_free_splits_and_average_the_others(seed, feature
 
 
 @pytest.mark.usefixtures("tree_size")
-def test_more_rows_than_one_bitset_holds():
+@pytest.mark.parametrize("n_rows", [2100, 8300])
+def test_more_rows_than_one_bitset_holds(n_rows):
     rng = np.random.default_rng(3)
     *_, (tree, plain) = random_engines(rng)
-    rows, donor = random_values(rng, (2, 2100, N_FEATURES))
-    sweeps, weights = [Sweep((0,), random_values(rng, (3, 1)))], rng.random(2100)
+    rows, donor = random_values(rng, (2, n_rows, N_FEATURES))
+    sweeps, weights = [Sweep((0,), random_values(rng, (3, 1)))], rng.random(n_rows)
     close(*(list(each.swapped(rows, [donor], GROUPS, "raw")) for each in (tree, plain)))
-    close(*(each.curve_sums(rows, weights, sweeps, "raw") for each in (tree, plain)))
+    for shares in (weights, np.ones(n_rows)):
+        close(*(each.curve_sums(rows, shares, sweeps, "raw") for each in (tree, plain)))
 
 
 @given(seeds)

@@ -31,8 +31,11 @@ from paribus.engines.tree.rowsets import (
     count,
     drop_lowest,
 )
-from paribus.engines.tree.splits import by_column
+from paribus.engines.tree.splits import side_by_side
 from paribus.models.forest import Forest
+
+_SETS_AT_ONCE = 4
+"""Much of a walk's time is the branching at each node, which these sets of rows share."""
 
 
 class _Sums(NamedTuple):
@@ -48,7 +51,7 @@ class _Stack(NamedTuple):
     """A depth-first walk. Each entry has a slot for every sweep on its path, counted from 1."""
 
     rows: Words
-    """`(entries, slots, words)`: slot 0 has the rows of F0, and the others those of Fs."""
+    """`(entries, slots, sets, words)`: slot 0 has the rows of F0, and the others those of Fs."""
     sweep: Ints
     branch: Ints
     used: Ints
@@ -67,13 +70,14 @@ def score_sums(
     for position, (splits, _) in enumerate(sweeps):
         sweep_of[splits.columns] = position
     gained, lost = np.zeros((2, *forest.value.shape))
-    parts = [_part(encoded[rows], weights[rows]) for rows in slices(len(weights), SET_ROWS)]
+    size = _SETS_AT_ONCE * SET_ROWS
+    parts = [_part(encoded[rows], weights[rows]) for rows in slices(len(weights), size)]
 
     def book(batch: Batch) -> Floats:
         """Batches have no node in common, so threads can book them at once."""
-        sums, stack = _Sums(np.zeros(len(forest.base)), gained, lost), _new_stack(forest, sweeps)
+        sums = _Sums(np.zeros(len(forest.base)), gained, lost)
         for columns, rows, uneven in parts:
-            answers = answer_all(forest, batch, columns)
+            answers, stack = answer_all(forest, batch, columns), _new_stack(forest, sweeps, rows)
             _book_leaves(forest, batch, answers, rows, uneven, sweep_of, stack, sums)
         return sums.own
 
@@ -83,16 +87,18 @@ def score_sums(
 
 
 def _part(encoded: Floats, weights: Floats) -> tuple[Floats, Words, Floats]:
-    """One set of rows: their columns, their bits, and their weights unless all are 1."""
+    """Some sets of rows: their columns, their bits, and their weights unless all are 1."""
+    sets = slices(len(weights), SET_ROWS)
     uneven = np.empty(0) if (weights == 1).all() else np.array(weights)
-    return by_column(encoded), all_rows(len(weights)), uneven
+    rows = np.array([all_rows(len(weights[each])) for each in sets])
+    return side_by_side([encoded[each] for each in sets]), rows, uneven
 
 
-def _new_stack(forest: Forest, sweeps: Sized) -> _Stack:
+def _new_stack(forest: Forest, sweeps: Sized, rows: Words) -> _Stack:
     depth = int(forest.depth.max())
     shape = depth + 2, min(depth, len(sweeps)) + 2
     sweep, branch = np.empty((2, *shape), int)
-    return _Stack(new_row_sets(*shape), sweep, branch, np.empty(shape[0], int))
+    return _Stack(new_row_sets(*shape, len(rows)), sweep, branch, np.empty(shape[0], int))
 
 
 def _curve(forest: Forest, sums: _Sums, splits: Splits, points: Points) -> Floats:
@@ -128,14 +134,15 @@ def _book_leaves(
 ) -> None:
     for tree in range(batch.first, batch.stop):
         node, top = forest.roots[tree], 0
-        assign(stack.rows[0, 0], rows)
+        for i in range(len(rows)):
+            assign(stack.rows[0, 0, i], rows[i])
         stack.used[0] = 1
         while top >= 0:
             if forest.right[node] < 0:
                 _book_leaf(forest.value[node], forest.output[tree], weights, stack, top, sums)
                 top -= 1
             else:
-                goes_left = answers[batch.question[node - batch.offset], 0]
+                goes_left = answers[batch.question[node - batch.offset]]
                 if _split(forest, node, sweep_of[forest.column[node]], goes_left, stack, top):
                     top += 1
                 else:
@@ -156,15 +163,17 @@ def _split(
         if slot and stack.sweep[top, slot] == sweep:
             own_slot = slot
         else:
-            filled |= assign_both(left[slot], right[slot], goes_left)
-            filled |= assign_without(right[slot], right[slot], goes_left)
+            for i in range(len(goes_left)):
+                filled |= assign_both(left[slot, i], right[slot, i], goes_left[i])
+                filled |= assign_without(right[slot, i], right[slot, i], goes_left[i])
     if sweep >= 0:
         # Each side's Fs keeps the rows that it had, and gains those of F0 that went the other way.
-        if own_slot == used:
-            assign_without(right[used], goes_left, goes_left)
-            used += 1
-        filled |= assign_either(left[own_slot], right[own_slot], right[0])
-        assign_either(right[own_slot], right[own_slot], left[0])
+        for i in range(len(goes_left)):
+            if own_slot == used:
+                assign_without(right[used, i], goes_left[i], goes_left[i])
+            filled |= assign_either(left[own_slot, i], right[own_slot, i], right[0, i])
+            assign_either(right[own_slot, i], right[own_slot, i], left[0, i])
+        used = max(used, own_slot + 1)
         stack.sweep[top, own_slot] = stack.sweep[top + 1, own_slot] = sweep
         stack.branch[top, own_slot], stack.branch[top + 1, own_slot] = forest.right[node], node + 1
     stack.used[top] = stack.used[top + 1] = used
@@ -186,10 +195,19 @@ def _book_leaf(
 
 
 @step
-def _take_weight(rows: Words, weights: Floats) -> float:
-    """The weight of a set, which it may empty. No weights means that each is 1."""
-    if not len(weights):
-        return float(np.int64(count(rows)))
+def _take_weight(sets: Words, weights: Floats) -> float:
+    """The weight of some sets, which it may empty. No weights means that each is 1."""
+    total = 0.0
+    for i in range(len(sets)):
+        if len(weights):
+            total += _take_uneven(sets[i], weights[i * SET_ROWS :])
+        else:
+            total += np.int64(count(sets[i]))
+    return total
+
+
+@step
+def _take_uneven(rows: Words, weights: Floats) -> float:
     total, filled = 0.0, assign(rows, rows)
     while filled:
         while filled:

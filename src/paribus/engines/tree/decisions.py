@@ -74,8 +74,12 @@ def new_scratch() -> Scratch:
 
 
 def answer_all(forest: Forest, batch: Batch, columns: Floats) -> Words:
-    """`(questions, 1, words)`: the rows that would go left, whether or not they get there."""
-    answers, values = new_row_sets(len(batch.asker), 1), columns.reshape(-1, 1, columns.shape[1])
+    """`(questions, sets, words)`: the rows that would go left, whether or not they get there.
+
+    `columns` is `(q, sets, rows)`, or `(q, rows)` for one set.
+    """
+    values = columns.reshape(len(columns), -1, columns.shape[-1])
+    answers = new_row_sets(len(batch.asker), values.shape[1])
     decide(forest, batch, np.arange(len(columns)), values, new_scratch(), answers)
     return answers
 

@@ -21,12 +21,11 @@ def by_column(encoded: Floats) -> Floats:
 
 
 def side_by_side(tables: Sequence[Floats]) -> Floats:
-    """Several `(n, q)` tables as one `(q, tables, n)` array, padded likewise."""
+    """Several `(n, q)` tables as one `(q, tables, n)` array, padded likewise to the first's n."""
     n_rows, n_columns = tables[0].shape
     columns = aligned_empty((n_columns, len(tables), n_rows + -n_rows % WORD), np.float64)
-    columns[:, :, n_rows:] = 0
     for position, table in enumerate(tables):
-        columns[:, position, :n_rows] = table.T
+        columns[:, position, : len(table)], columns[:, position, len(table) :] = table.T, 0
     return columns
 
 
