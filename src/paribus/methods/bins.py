@@ -57,7 +57,7 @@ def locate_each(edges: Sequence[Floats], numbers: Floats) -> Ints:
     for line, own in zip(padded, edges, strict=True):
         line[: len(own), 0] = own
     passed = (numbers[:, None] > padded[:, 1:]).view(np.uint8)
-    bins = passed.sum(axis=1, dtype=np.uint8).astype(np.intp)
+    bins: Ints = passed.sum(axis=1, dtype=np.uint8).astype(np.intp)
     np.copyto(bins, sizes + 1, where=(bins == sizes) | (numbers < padded[:, 0]))
     np.copyto(bins, sizes, where=np.isnan(numbers))
     return bins
