@@ -46,19 +46,26 @@ class Schema:
         """A new table for the model, with the container, column order and dtypes of X."""
         return self.writer.write(rows)
 
-    def widens(self, rows: Floats) -> Bools:
-        """By column: whether it is of integers, and `rows` give it a number that it cannot hold."""
-        positions, low, high = self._integers
-        cells, found = rows[:, positions], np.zeros(len(self.columns), np.bool_)
-        found[positions] = (np.abs(np.rint(cells).clip(low, high) - cells) > 0).any(axis=0)
+    def widens(self, values: Floats, features: Sequence[int] | None = None) -> Bools:
+        """By column of `values`: whether it is of integers, and gets a number that it cannot hold.
+
+        The columns are those of `features`, or else all.
+        """
+        limits = self._integer_limits if features is None else self._integer_limits[list(features)]
+        is_integer, found = ~np.isnan(limits[:, 0]), np.zeros(len(limits), np.bool_)
+        cells = values[:, is_integer]
+        held = np.rint(cells).clip(*limits[is_integer].T)
+        found[is_integer] = (np.abs(held - cells) > 0).any(axis=0)
         return found
 
     @cached_property
-    def _integers(self) -> tuple[list[int], Floats, Floats]:
-        """The integer columns, and their limits."""
-        limits = {j: np.iinfo(c.dtype) for j, c in enumerate(self.columns) if c.is_integer}
-        low, high = np.array([(i.min, i.max) for i in limits.values()], float).reshape(-1, 2).T
-        return list(limits), low, high
+    def _integer_limits(self) -> Floats:
+        """`(p, 2)`: each column's least and greatest integer; NaN for other kinds."""
+        limits = np.full((len(self.columns), 2), np.nan)
+        for j, column in enumerate(self.columns):
+            if column.is_integer:
+                limits[j] = np.iinfo(column.dtype).min, np.iinfo(column.dtype).max
+        return limits
 
     def read(self, table: Any, argument: str = "X") -> Any:
         """The numbers of a table with the columns of X: `(n, p)`, sparse if the table is."""

@@ -115,9 +115,8 @@ def _depth_first(roots: Ints, left: Ints, right: Ints, is_leaf: Bools) -> tuple[
         depth[level] = len(splits_by_level)
         splits = level[~is_leaf[level]]
         splits_by_level.append(splits)
-        level = np.column_stack(
-            [left[splits], right[splits]]
-        ).ravel()  # tree by tree, for the cache
+        # Siblings side by side keep a level in the order of the trees, which suits the cache.
+        level = np.column_stack([left[splits], right[splits]]).ravel()
     size = np.ones(len(left), np.int64)
     for splits in reversed(splits_by_level):
         size[splits] += size[left[splits]] + size[right[splits]]

@@ -64,7 +64,7 @@ class GenericEngine(Engine):
             _Stack(
                 len(points),
                 partial(fill, self._columns(sweep.features), points),
-                self._widens(sweep.features, sweep.points),
+                bool(self.schema.widens(sweep.points, sweep.features).any()),
             )
             for sweep, points in zip(sweeps, self.points(sweeps, rows[0]), strict=True)
         )
@@ -79,6 +79,7 @@ class GenericEngine(Engine):
     ) -> Iterator[Floats]:
         own = self.encode(rows).T
         others = [self.encode(donor).T for donor in donors]
+        widened = np.any([self.schema.widens(donor) for donor in donors], axis=0)
 
         def fill(columns: Ints, out: Floats, part: slice) -> None:
             out[:] = own[:, None]
@@ -89,7 +90,7 @@ class GenericEngine(Engine):
             _Stack(
                 len(donors),
                 partial(fill, self._columns(group)),
-                any(self._widens(group, donor[:, group]) for donor in donors),
+                bool(widened[list(group)].any()),
             )
             for group in groups
         )
@@ -110,13 +111,6 @@ class GenericEngine(Engine):
 
     def _columns(self, features: Sequence[int]) -> Ints:
         return np.flatnonzero(np.isin(self.owner, features))
-
-    def _widens(self, features: Sequence[int], values: Floats) -> bool:
-        columns = (self.schema.columns[j] for j in features)
-        return any(
-            column.is_integer and not column.holds(numbers[~np.isnan(numbers)])
-            for column, numbers in zip(columns, values.T, strict=True)
-        )
 
     def _in_calls(self, n_rows: int, build: Callable[[slice], Floats], scale: Scale) -> Floats:
         out = np.empty((n_rows, self.n_outputs))

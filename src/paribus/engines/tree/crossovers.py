@@ -11,7 +11,7 @@ from paribus.engines.tree.rowsets import SET_ROWS
 from paribus.engines.tree.swaps import MAX_NODES
 
 SMALL_TREE_NODES = 1_000
-"""Up to this mean size of a tree, bitsets win at any number of rows."""
+"""Up to this mean size of a tree, bitsets serve any number of rows."""
 
 _FEATURES_PER_WALK = 12
 _CHEAP_POINTS, _MOST_POINTS = 100, 2_000

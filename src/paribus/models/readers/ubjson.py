@@ -38,10 +38,8 @@ def _number(data: bytes, at: int) -> tuple[Any, int]:
 
 
 def _text(data: bytes, at: int) -> tuple[str, int]:
-    layout = _NUMBERS[data[at]]
-    start = at + 1 + layout.size
-    end = start + layout.unpack_from(data, at + 1)[0]
-    return data[start:end].decode(), end
+    size, at = _number(data, at)
+    return data[at : at + size].decode(), at + size
 
 
 def _object(data: bytes, at: int) -> tuple[dict[str, Any], int]:
