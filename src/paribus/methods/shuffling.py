@@ -9,7 +9,7 @@ from operator import add
 import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
-from paribus.data.types import Bools, Floats, Groups, Ints
+from paribus.data.types import Array, Bools, Floats, Groups, Ints
 from paribus.engines.contract import Engine
 from paribus.methods.context import Context
 from paribus.methods.donors import Donors
@@ -194,9 +194,7 @@ def _sum_block(job: _Job, loss: Loss, engine: Engine, block: Block) -> _Partial:
 
 def _as_a_whole(context: Context, job: _Job, loss: Loss, resample: bool) -> Shuffled:
     table = job.sources[0].pool
-    kept = table.weights > 0
-    assert table.y is not None
-    y, weights = table.y[kept], table.weights[kept] if table.is_weighted else None
+    _, y, weights = _counted_rows(table)
     step = max(1, _HELD_PREDICTIONS // (len(y) * len(job.groups) * context.engine.n_outputs))
     columns, errors = [], np.zeros((2, len(job.groups)))
     for start in job.repeats[::step]:
@@ -218,12 +216,17 @@ def _as_a_whole(context: Context, job: _Job, loss: Loss, resample: bool) -> Shuf
     return Shuffled(baseline, increases, *errors)
 
 
+def _counted_rows(table: Table) -> tuple[Ints, Array, Floats | None]:
+    """The positions of the rows of positive weight, their y, and their weights if given."""
+    kept = np.flatnonzero(table.weights > 0)
+    assert table.y is not None
+    return kept, table.y[kept], table.weights[kept] if table.is_weighted else None
+
+
 def _resamplers(job: _Job, used: Ints, loss: Loss, own: Floats) -> Iterator[Resampler]:
     """One for each of the `used` groups; the same one while they share their donors."""
     table = job.sources[0].pool
-    kept = np.flatnonzero(table.weights > 0)
-    assert table.y is not None
-    y, weights = table.y[kept], table.weights[kept] if table.is_weighted else None
+    kept, y, weights = _counted_rows(table)
     block = Block(np.empty((len(kept), 0)), table.weights[kept], y, kept)
     for _, run in groupby((job.sources[group] for group in used), key=id):
         source, *others = run
