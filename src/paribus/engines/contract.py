@@ -123,6 +123,10 @@ class Engine(ABC):
         """Whether `curve_sums` can cost much less than `curves`, and takes any number of rows."""
         return False
 
+    def sum_rows(self) -> int:
+        """The rows to give `curve_sums` at once, where `sums_are_fast`."""
+        return self.block_rows(1)
+
     def curve_sums(
         self, rows: Floats, weights: Floats, sweeps: Sequence[Sweep], scale: Scale
     ) -> list[Floats]:

@@ -21,9 +21,6 @@ from paribus.methods.strata import Strata
 
 SPREAD_ROWS = 1_000
 
-_SUM_BLOCKS = 8
-"""Trees pay for the points once per call and little for each row, so large blocks are quicker."""
-
 _ENOUGH_FOR_SPREAD = 30
 """A group with fewer rows in the sample gets its spread from all its rows."""
 
@@ -61,10 +58,7 @@ class _Job:
 
     def sum_rows(self, engine: Engine) -> int:
         """The rows in a block whose curves are only summed."""
-        if not engine.sums_are_fast(self.scale):
-            return self.curve_rows(engine)
-        size, most = engine.block_rows(1), BLOCK_CELLS // len(engine.schema.columns)
-        return max(size, min(_SUM_BLOCKS * size, most))
+        return engine.sum_rows() if engine.sums_are_fast(self.scale) else self.curve_rows(engine)
 
 
 def average_curves(
@@ -123,7 +117,10 @@ def _moments(context: Context, job: _Job, data: Dataset) -> list[Moments]:
 
 def _totals(strata: Strata, engine: Engine, block: Block) -> Floats:
     """`(3, groups)`: rows of positive weight, Σ w and Σ w²."""
-    groups, w = strata.of(block.rows), block.weights
+    w = block.weights
+    if len(strata) == 1:
+        return np.array([[np.count_nonzero(w)], [w.sum()], [np.einsum("n,n", w, w)]])
+    groups = strata.of(block.rows)
     return np.array([np.bincount(groups, terms, len(strata)) for terms in (w > 0, w, w * w)])
 
 

@@ -9,7 +9,9 @@ One walk per tree finds these weights for all sweeps, with rows as bitsets. Whic
 settled at the last split of s on the path, so each leaf is booked to the branch that it took there.
 """
 
-from collections.abc import Sequence, Sized
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +20,7 @@ from paribus.data.types import Floats, Ints, Words
 from paribus.engines.threads import shared
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.decisions import Batch, answer_all
-from paribus.engines.tree.index import Splits
+from paribus.engines.tree.index import Splits, group_of_column
 from paribus.engines.tree.pieces import slices
 from paribus.engines.tree.points import Points, add_steps, points_reaching
 from paribus.engines.tree.row_walks import all_rows, first_row, last_below, new_row_sets
@@ -34,7 +36,7 @@ from paribus.engines.tree.rowsets import (
 from paribus.engines.tree.splits import side_by_side
 from paribus.models.forest import Forest
 
-_SETS_AT_ONCE = 4
+PART_ROWS = 4 * SET_ROWS
 """Much of a walk's time is the branching at each node, which these sets of rows share."""
 
 
@@ -58,45 +60,64 @@ class _Stack(NamedTuple):
     """By entry: how many slots it has, with slot 0."""
 
 
+class Part(NamedTuple):
+    """The sets of rows that take one walk together."""
+
+    columns: Floats
+    rows: Words
+    uneven: Floats
+    """Their weights, or nothing where all are 1."""
+    weight: float
+
+
+def make_part(encode: Callable[[Floats], Floats], rows: Floats, weights: Floats) -> Part:
+    """From up to `PART_ROWS` rows."""
+    encoded, sets = encode(rows), slices(len(weights), SET_ROWS)
+    return Part(
+        side_by_side([encoded[each] for each in sets]),
+        np.array([all_rows(len(weights[each])) for each in sets]),
+        np.empty(0) if (weights == 1).all() else np.array(weights),
+        weights.sum(),
+    )
+
+
 def score_sums(
     forest: Forest,
     batches: Sequence[Batch],
-    encoded: Floats,
-    weights: Floats,
+    parts: Sequence[Callable[[], Part]],
     sweeps: Sequence[tuple[Splits, Points]],
 ) -> list[Floats]:
     """For each sweep, `(G, k)`: the weighted sum of raw scores. No two sweeps share a feature."""
-    sweep_of = np.full(encoded.shape[1], -1)
-    for position, (splits, _) in enumerate(sweeps):
-        sweep_of[splits.columns] = position
-    gained, lost = np.zeros((2, *forest.value.shape))
-    size = _SETS_AT_ONCE * SET_ROWS
-    parts = [_part(encoded[rows], weights[rows]) for rows in slices(len(weights), size)]
-
-    def book(batch: Batch) -> Floats:
-        """Batches have no node in common, so threads can book them at once."""
-        sums = _Sums(np.zeros(len(forest.base)), gained, lost)
-        for columns, rows, uneven in parts:
-            answers, stack = answer_all(forest, batch, columns), _new_stack(forest, sweeps, rows)
-            _book_leaves(forest, batch, answers, rows, uneven, sweep_of, stack, sums)
-        return sums.own
-
-    sums = _Sums(sum(shared(book, batches), forest.base * weights.sum()), gained, lost)
+    sweep_of = group_of_column([splits for splits, _ in sweeps])
+    walk = partial(_walk, forest, batches, sweep_of, len(sweeps))
+    sums = reduce(_added, shared(lambda part: walk(part()), parts, 2 * forest.value.size))
     each = shared if len(batches) > 1 else map  # a small forest's curves are not worth handing out
     return list(each(lambda sweep: _curve(forest, sums, *sweep), sweeps))
 
 
-def _part(encoded: Floats, weights: Floats) -> tuple[Floats, Words, Floats]:
-    """Some sets of rows: their columns, their bits, and their weights unless all are 1."""
-    sets = slices(len(weights), SET_ROWS)
-    uneven = np.empty(0) if (weights == 1).all() else np.array(weights)
-    rows = np.array([all_rows(len(weights[each])) for each in sets])
-    return side_by_side([encoded[each] for each in sets]), rows, uneven
+def _added(total: _Sums, part: _Sums) -> _Sums:
+    return _Sums(*map(iadd, total, part))
 
 
-def _new_stack(forest: Forest, sweeps: Sized, rows: Words) -> _Stack:
+def _walk(
+    forest: Forest, batches: Sequence[Batch], sweep_of: Ints, n_sweeps: int, part: Part
+) -> _Sums:
+    columns, rows, uneven, weight = part
+    gained, lost = np.zeros((2, *forest.value.shape))
+
+    def book(batch: Batch) -> Floats:
+        """Batches have no node in common, so threads can book them at once."""
+        sums = _Sums(np.zeros(len(forest.base)), gained, lost)
+        answers, stack = answer_all(forest, batch, columns), _new_stack(forest, n_sweeps, rows)
+        _book_leaves(forest, batch, answers, rows, uneven, sweep_of, stack, sums)
+        return sums.own
+
+    return _Sums(sum(shared(book, batches), forest.base * weight), gained, lost)
+
+
+def _new_stack(forest: Forest, n_sweeps: int, rows: Words) -> _Stack:
     depth = int(forest.depth.max())
-    shape = depth + 2, min(depth, len(sweeps)) + 2
+    shape = depth + 2, min(depth, n_sweeps) + 2
     sweep, branch = np.empty((2, *shape), int)
     return _Stack(new_row_sets(*shape, len(rows)), sweep, branch, np.empty(shape[0], int))
 

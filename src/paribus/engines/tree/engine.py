@@ -1,7 +1,7 @@
 """The tree engine: it answers from the forest itself, and never calls the model."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property, partial, reduce
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property, partial, reduce
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -20,7 +20,7 @@ from paribus.engines.contract import (
 )
 from paribus.engines.runner import merge
 from paribus.engines.threads import shared
-from paribus.engines.tree.averages import score_sums
+from paribus.engines.tree.averages import PART_ROWS, Part, make_part, score_sums
 from paribus.engines.tree.covers import cover_scores
 from paribus.engines.tree.crossovers import bitsets_sum_faster, bitsets_swap_faster
 from paribus.engines.tree.curves import curve_scores
@@ -38,6 +38,9 @@ from paribus.models.tree_model import TreeModel
 
 _TIE_DECIMALS = 12
 
+_SUM_ROWS = 2**16
+"""Sums pay for the points once per call and little for each row, so large blocks are quicker."""
+
 _DONORS_AT_ONCE = 8
 """Each donor needs a bitset for every question of a batch."""
 
@@ -53,10 +56,12 @@ class TreeEngine(Engine):
         return {name: vars(self)[name] for name in ("predictor", "schema", "trees")}
 
     def block_rows(self, per_row: int, held: int | None = None) -> int:
-        width = max(len(self.schema.columns), len(self.trees.encoding.owner))
         results = (held or per_row) * self.n_outputs
-        cells_per_row = max(width, results, len(self.trees.forest.output))
+        cells_per_row = max(self._width, results, len(self.trees.forest.output))
         return max(1, min(SET_ROWS, BLOCK_CELLS // cells_per_row))
+
+    def sum_rows(self) -> int:
+        return max(1, min(_SUM_ROWS, BLOCK_CELLS // self._width))
 
     def predict(self, rows: Floats, scale: Scale) -> Floats:
         scores = raw_scores(self.trees.forest, self._encode(rows))
@@ -121,9 +126,15 @@ class TreeEngine(Engine):
         if not (pays and self._is_sum_of_leaves(scale)):
             size = self.block_rows(max(points))
             by_curves = partial(super().curve_sums, sweeps=sweeps, scale=scale)
-            parts = (by_curves(rows[part], weights[part]) for part in slices(len(rows), size))
-            return list(reduce(merge, parts))
-        walk = partial(score_sums, self.trees.forest, self._batches, self._encode(rows), weights)
+            cuts = slices(len(rows), size)
+            return list(reduce(merge, shared(lambda cut: by_curves(rows[cut], weights[cut]), cuts)))
+        parts: list[Callable[[], Part]] = [
+            partial(make_part, self._encode, rows[cut], weights[cut])
+            for cut in slices(len(rows), PART_ROWS)
+        ]
+        if len(walks) > 1:  # a lone walk is quicker if each part takes the memory of the last
+            parts = [cache(part) for part in parts]
+        walk = partial(score_sums, self.trees.forest, self._batches, parts)
         found = shared(walk, [self._prepared(together, rows[0]) for together in walks])
         return [sums for together in found for sums in together]
 
@@ -153,6 +164,10 @@ class TreeEngine(Engine):
         accuracy would rank rows by that noise, so a classifier's scores are rounded, in place.
         """
         return scores.round(_TIE_DECIMALS, out=scores) if self.resolution(scale) else scores
+
+    @property
+    def _width(self) -> int:
+        return max(len(self.schema.columns), len(self.trees.encoding.owner))
 
     def _encode(self, rows: Floats) -> Floats:
         return self.trees.encoding(self.schema, rows)

@@ -1,5 +1,6 @@
 """Finding the splits that test some features: the only places where changing them matters."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,6 @@ class Splits(NamedTuple):
     """Ascending, so tree by tree and parents first."""
     trees: Ints
     """The tree of each node."""
-    tops: Ints
-    """Those of the nodes that have none of the others above them."""
     columns: Ints
     """The encoded columns of the features."""
     slot: Ints
@@ -31,8 +30,7 @@ class SplitIndex:
         order = np.argsort(feature, kind="stable")
         self._nodes = inner[order]
         self._starts = np.searchsorted(feature[order], np.arange(n_features + 1))
-        self._tree = np.repeat(np.arange(len(forest.output)), np.diff(forest.roots))
-        self._last = _last_descendants(forest)
+        self._tree = np.repeat(np.arange(len(forest.output), dtype=np.int32), np.diff(forest.roots))
         self._owner = owner
         self._known: dict[tuple[int, ...], Splits] = {}
 
@@ -48,16 +46,14 @@ class SplitIndex:
             nodes, owned = parts[0], self._owner == features[0]
         else:
             nodes, owned = np.sort(np.concatenate(parts)), np.isin(self._owner, features)
-        covered_to = np.maximum.accumulate(np.append(-1, self._last[nodes]))[:-1]
-        tops, columns = nodes[nodes > covered_to], np.flatnonzero(owned)
-        slot = np.full(len(owned), -1, np.int32)
+        columns, slot = np.flatnonzero(owned), np.full(len(owned), -1, np.int32)
         slot[columns] = np.arange(len(columns))
-        return Splits(nodes, self._tree[nodes], tops, columns, slot)
+        return Splits(nodes, self._tree[nodes], columns, slot)
 
 
-def _last_descendants(forest: Forest) -> Ints:
-    """By node, its rightmost leaf: a subtree is the nodes from its top to that one."""
-    last = np.where(forest.right < 0, np.arange(len(forest.right)), forest.right)
-    for _ in range(int(forest.depth.max()).bit_length()):  # each round doubles the steps taken
-        last = last[last]
-    return last
+def group_of_column(groups: Sequence[Splits]) -> Ints:
+    """By encoded column: the position of its group, or -1."""
+    group_of = np.full(len(groups[0].slot), -1)
+    for position, splits in enumerate(groups):
+        group_of[splits.columns] = position
+    return group_of

@@ -18,7 +18,7 @@ from paribus.data.types import Floats, Ints, Words
 from paribus.engines.threads import shared
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.decisions import Batch, answer_all, decide, new_scratch
-from paribus.engines.tree.index import Splits
+from paribus.engines.tree.index import Splits, group_of_column
 from paribus.engines.tree.pieces import runs
 from paribus.engines.tree.row_walks import all_rows, first_row, last_below, new_row_sets
 from paribus.engines.tree.rowsets import assign, assign_both, assign_without, drop_lowest
@@ -34,8 +34,8 @@ _SCORES_PER_NODE = 4
 class _Swaps(NamedTuple):
     group_of: Ints
     """By encoded column: its group, or -1."""
-    tops: Ints
-    """The topmost splits of all groups, ascending."""
+    walked_to: Ints
+    """By group: the last node below its latest topmost split."""
     changes: Floats
     """`(groups, donors, k, rows)`."""
 
@@ -66,21 +66,18 @@ def swapped_scores(
     groups: Sequence[Splits],
 ) -> Floats:
     """`(groups, donors, k, n)` scores of up to `SET_ROWS` rows; `donors` is `(q, donors, rows)`."""
-    group_of = np.full(len(columns), -1)
-    for position, splits in enumerate(groups):
-        group_of[splits.columns] = position
-    tops = np.sort(np.concatenate([splits.tops for splits in groups]), kind="stable")
+    group_of = group_of_column(groups)
     shape = len(groups), donors.shape[1], len(forest.base), n_rows
-
     own = np.zeros((len(batches), *shape[2:]))
 
     def changes_in(some: slice) -> Floats:
-        swaps, paths = _Swaps(group_of, tops, np.zeros(shape)), _new_paths(forest, n_rows)
+        swaps = _Swaps(group_of, np.full(len(groups), -1), np.zeros(shape))
+        paths = _new_paths(forest, n_rows)
         for batch, scores in zip(batches[some], own[some], strict=True):
             theirs = new_row_sets(len(batch.asker), donors.shape[1])
             decide(forest, batch, np.flatnonzero(group_of >= 0), donors, new_scratch(), theirs)
             answers = _Answers(batch, answer_all(forest, batch, columns), theirs)
-            _add_trees(forest, answers, swaps, int(tops.searchsorted(batch.offset)), paths, scores)
+            _add_trees(forest, answers, swaps, paths, scores)
         return swaps.changes
 
     nodes = np.array([len(batch.question) for batch in batches])
@@ -98,14 +95,16 @@ def _new_paths(forest: Forest, n_rows: int) -> _Paths:
 
 @kernel
 def _add_trees(
-    forest: Forest, answers: _Answers, swaps: _Swaps, next_top: int, paths: _Paths, own: Floats
+    forest: Forest, answers: _Answers, swaps: _Swaps, paths: _Paths, own: Floats
 ) -> None:
     for tree in range(answers.batch.first, answers.batch.stop):
         _trace(forest, answers, tree, paths, own)
-        while next_top < len(swaps.tops) and swaps.tops[next_top] < forest.roots[tree + 1]:
-            for donor in range(swaps.changes.shape[1]):
-                _descend(forest, answers, swaps, tree, swaps.tops[next_top], donor, paths)
-            next_top += 1
+        for node in range(forest.roots[tree], forest.roots[tree + 1]):
+            group = swaps.group_of[forest.column[node]] if forest.right[node] >= 0 else -1
+            if group >= 0 and node > swaps.walked_to[group]:
+                swaps.walked_to[group] = last_below(forest, node)
+                for donor in range(swaps.changes.shape[1]):
+                    _descend(forest, answers, swaps, tree, node, donor, paths)
 
 
 @step
