@@ -14,7 +14,7 @@ from paribus.data.types import Floats
 from paribus.engines.tree.probes import Probes, cell_probes, node_probes
 from paribus.engines.tree.routing import raw_scores
 from paribus.models.adapting import adapt
-from paribus.models.encodings import DtypeMattersError
+from paribus.models.encodings import DirectEncoding, DtypeMattersError
 from paribus.models.links import reproduces
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel, Unsupported
@@ -58,14 +58,23 @@ class _Check:
 
     def run(self, real: Floats, probes: Iterable[Probes]) -> int:
         kinds = list(probes)
-        # Gaps get a call of their own, as they can change the dtype of a column.
-        plain, gaps = ([k for k in kinds if k.are_gaps == wanted] for wanted in (False, True))
-        answered = [*self._together([real], plain), *self._together([], gaps)]
+        if self._takes_gaps_as_numbers:
+            answered = self._together([real], kinds)
+        else:
+            plain, gaps = ([k for k in kinds if k.are_gaps == wanted] for wanted in (False, True))
+            answered = [*self._together([real], plain), *self._together([], gaps)]
         encoded, raw, response = map(np.concatenate, zip(*self._encoded(answered), strict=True))
         self._compare(encoded, raw)
         if self.trees.link and not reproduces(self.trees.link, raw, response):
             raise Unsupported("its link does not reproduce its predictions on the check rows")
         return len(encoded)
+
+    @property
+    def _takes_gaps_as_numbers(self) -> bool:
+        """Otherwise gaps get a call of their own: they could be refused, or change a dtype."""
+        encoding = self.trees.encoding
+        are_floats = all(c.kind == "numeric" and not c.is_integer for c in self.schema.columns)
+        return are_floats and isinstance(encoding, DirectEncoding) and encoding.inputs.takes_nan
 
     def _encoded(self, answered: list[_Answer]) -> Iterator[_Answer]:
         """Each call's rows by themselves, so that the steps see the dtypes that the model saw."""
