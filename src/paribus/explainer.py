@@ -9,9 +9,10 @@ from narwhals.dependencies import is_dask_dataframe
 
 from paribus.data.dataset import Dataset, Table
 from paribus.data.schema import Schema
+from paribus.engines.threads import helped
 from paribus.methods.ale import ale
 from paribus.methods.associations import associations
-from paribus.methods.binding import bind, make_runner, make_seed, read_table
+from paribus.methods.binding import bind, make_runner, make_seed, read_table, sort_ahead
 from paribus.methods.compare import compare as compare_models
 from paribus.methods.context import Context
 from paribus.methods.errors import errors
@@ -110,8 +111,10 @@ class Explainer:
                 model, X, y, sample_weight, categorical, feature_names, engine, progress, client
             )
         else:
-            data = read_table(X, y, sample_weight, Schema.of(X, categorical, feature_names))
-            chosen, reason = bind(model, X, y, data, engine)
+            with helped(runner.n_threads):
+                data = read_table(X, y, sample_weight, Schema.of(X, categorical, feature_names))
+                sort_ahead(data)
+                chosen, reason = bind(model, X, y, data, engine)
             if client is not None:
                 from paribus.cluster import ClusterRunner
 

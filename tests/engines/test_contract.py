@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from paribus.engines.contract import Sweep
 from paribus.engines.generic import engine as generic
 from paribus.engines.tree import crossovers, pieces
+from paribus.models import forest
 from paribus.models.forest import Tree
 from paribus.models.links import SOFTMAX
 from tests.engines.random_forests import (
@@ -32,6 +33,7 @@ def _small_batches():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(generic, "CALL_ROWS", 150)
         patch.setattr(pieces, "_RUN_NODES", 16)
+        patch.setattr(forest, "_NODES_AT_ONCE", 24)
         yield
 
 

@@ -1,16 +1,23 @@
 """Idle threads help with a block, within their number, and change no result."""
 
+import pickle
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
 from paribus import Explainer
+from paribus.data import dataset
+from paribus.data.column import LONG_COLUMN
 from paribus.data.dataset import BLOCK_CELLS
-from paribus.engines.threads import helped, in_order, shared
+from paribus.data.schema import Schema
+from paribus.engines.threads import helped, in_order, offered, shared
 from paribus.engines.tree import pieces
 from paribus.engines.tree.shapley import background, game, planning
+from paribus.methods.binding import read_table
+from paribus.models import forest
 
 
 def meeting(n_threads):
@@ -76,6 +83,32 @@ def test_help_ends_with_its_job():
     assert threads == {threading.current_thread()}
 
 
+def test_help_within_help_adds_no_thread():
+    with helped(2):
+        first = {thread for _, thread in shared(meeting(2), range(2))}
+        with helped(5):
+            assert {thread for _, thread in shared(meeting(2), range(2))} == first
+
+
+def test_an_offer_runs_beside_its_caller():
+    meet = meeting(2)
+    with helped(2):
+        result = offered(lambda: meet("offer"))
+        meet("caller")
+        item, thread = result()
+    assert item == "offer"
+    assert thread is not threading.current_thread()
+
+
+def test_the_caller_makes_an_offered_call_that_finds_no_idle_thread():
+    assert offered(threading.current_thread)() is threading.current_thread()
+    meet = meeting(2)
+    with helped(2):
+        offered(lambda: meet("keeps the helper busy"))
+        assert offered(threading.current_thread)() is threading.current_thread()
+        meet("frees it")
+
+
 @pytest.mark.parametrize("sizes", [[], [5], [1, 1, 90, 1], [90, 1], [0, 0], [3] * 20])
 def test_runs_hold_every_item_once(sizes):
     runs = [list(range(len(sizes)))[run] for run in pieces.runs(np.array(sizes, int), 10)]
@@ -102,6 +135,7 @@ def answers(explainer, X):
 @pytest.mark.parametrize("depth", [4, None])
 def test_a_forest_in_many_pieces_gives_the_same_bits_on_any_threads(monkeypatch, depth):
     for module, name in [
+        (forest, "_NODES_AT_ONCE"),
         (pieces, "_RUN_NODES"),
         (game, "_PIECE_NODES"),
         (background, "_PIECE_COUNTS"),
@@ -118,3 +152,54 @@ def test_a_forest_in_many_pieces_gives_the_same_bits_on_any_threads(monkeypatch,
         np.testing.assert_allclose(one, truth, atol=1e-9)
     one, three = (each.shap(X[:9], background="training").values for each in explainers)
     np.testing.assert_array_equal(one, three)
+
+
+@pytest.fixture(scope="module")
+def long_table():
+    """Long enough for threads to read and sort its columns, and for several walks of the trees."""
+    rng, n = np.random.default_rng(0), 2 * LONG_COLUMN
+    X = pd.DataFrame(
+        {
+            "distinct": rng.normal(size=n),
+            "few": rng.integers(4, size=n) / 2,
+            "gappy": np.where(rng.random(n) < 0.1, np.nan, rng.random(n).round(3)),
+            "level": pd.Categorical(rng.choice(list("abc"), n)),
+        }
+    )
+    y = X["distinct"] * X["few"] + X["gappy"].fillna(2) * (X["level"] == "b")
+    return HistGradientBoostingRegressor(max_iter=5, random_state=0).fit(X, y), X
+
+
+def curves(explainer):
+    pairs = [("distinct", "few"), ("few", "level")]
+    results = explainer.pdp(grid=4), explainer.ale(bins=4), explainer.pdp(pairs, grid=3)
+    effects = [effect for result in results for effect in result.values()]
+    return [array for effect in effects for array in (effect.values, effect.counts)]
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_a_long_table_gives_the_same_bits_on_any_threads(long_table, is_weighted):
+    model, X = long_table
+    weights = np.arange(len(X)) % 3 if is_weighted else None
+    one, three, truths = (
+        curves(Explainer(model, X, sample_weight=weights, engine=engine, n_jobs=n_jobs))
+        for engine, n_jobs in [("tree", 1), ("tree", 3), ("generic", 1)]
+    )
+    for alone, together, truth in zip(one, three, truths, strict=True):
+        np.testing.assert_array_equal(alone, together)
+        np.testing.assert_allclose(alone, truth, atol=1e-9)
+
+
+def test_no_thread_outlives_the_building_of_an_explainer(long_table):
+    before = set(threading.enumerate())
+    Explainer(*long_table, n_jobs=3)
+    assert set(threading.enumerate()) <= before
+
+
+def test_sorted_columns_are_kept_up_to_a_limit_and_are_not_pickled(monkeypatch, long_table):
+    X = long_table[1]
+    monkeypatch.setattr(dataset, "_KEPT_CELLS", 2 * len(X))
+    table = read_table(X, None, None, Schema.of(X))
+    size, first = len(pickle.dumps(table)), [table.distribution(j) for j in range(4)]
+    assert [table.distribution(j) is first[j] for j in range(4)] == [True, True, False, False]
+    assert len(pickle.dumps(table)) == size

@@ -79,6 +79,13 @@ def test_another_mark_for_a_gap_is_refused_where_the_model_minds(engine, explain
 
 
 @both_engines
+def test_two_marks_for_a_gap_in_x_are_refused_where_the_model_tells_them_apart(engine):
+    model = one_hot_tree(cities("a", "b", None))
+    with pytest.raises(ValueError, match="tell None from NaN"):
+        Explainer(model, cities("a", None, np.nan, "b"), engine=engine)
+
+
+@both_engines
 def test_the_mark_of_x_passes_and_so_does_one_that_the_model_does_not_mind(engine):
     X = cities("a", "b", None)
     found = Explainer(one_hot_tree(X), X, engine=engine).shap(cities("a", None))

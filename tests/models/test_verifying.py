@@ -29,8 +29,8 @@ def corrupt(monkeypatch):
     """Makes every later reading pass through a function of its `TreeModel`."""
 
     def install(change):
-        def misread(predictor, witnesses):
-            candidate = read_trees(predictor, witnesses)
+        def misread(*arguments):
+            candidate = read_trees(*arguments)
             return replace(candidate, trees=change(candidate.trees))
 
         monkeypatch.setattr(choosing, "read_trees", misread)

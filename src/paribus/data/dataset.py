@@ -1,7 +1,7 @@
 """Rows with their weights and targets: the view that every method has of the data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -15,6 +15,9 @@ from paribus.data.types import Array, Floats, Ints, Words
 
 BLOCK_CELLS = 2**22
 """The most numbers in one working array: 32 MB."""
+
+_KEPT_CELLS = 2**21
+"""A table keeps the distributions of this many cells, at up to 32 bytes each."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,10 @@ class Table:
     y: Array | None = None
     origin: Ints | None = None
     """The positions of these rows in the table that they were taken from."""
+    _distributions: dict[int, Distribution] = field(default_factory=dict, init=False, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_distributions": {}}
 
     @property
     def n_rows(self) -> int:
@@ -114,7 +121,16 @@ class Table:
         return Table(self.schema, self.numbers[index], weights, y, self.positions[index])
 
     def distribution(self, feature: int) -> Distribution:
-        return Distribution.of(self.column(feature), self.given_weights)
+        kept = self._distributions
+        found = kept.get(feature) or Distribution.of(self.column(feature), self.given_weights)
+        if len(kept) < self.n_kept_distributions:
+            found.values.flags.writeable = False
+            kept[feature] = found
+        return found
+
+    @property
+    def n_kept_distributions(self) -> int:
+        return min(len(self.schema.columns), _KEPT_CELLS // max(1, self.n_rows))
 
     def sample(self, size: int, seed: int) -> "Table":
         candidates = np.flatnonzero(self.weights > 0)

@@ -56,19 +56,30 @@ class Distribution:
             self.exact,
         )
 
-    @cached_property
-    def weight_up_to(self) -> Floats:
-        """The weight at or below each value."""
-        if (self.weights == 1).all():
-            return np.arange(1.0, len(self.weights) + 1)  # several times quicker than adding
-        return np.cumsum(self.weights)
+    @property
+    def weight(self) -> float:
+        """Of the rows that are not missing."""
+        below = self._weight_up_to
+        return float(len(self.values) if below is None else below[-1])
+
+    def reaching(self, weights: Floats) -> Ints:
+        """The places of the smallest values with at least this much weight at or below them."""
+        below = self._weight_up_to
+        places = (
+            np.ceil(weights).astype(np.intp) - 1 if below is None else below.searchsorted(weights)
+        )
+        return places.clip(0, len(self.values) - 1)
 
     def quantiles(self, shares: Floats) -> Floats:
         """The smallest values with at least these shares of the weight at or below them.
 
         This is the inverse empirical CDF, so an integer weight acts as that many rows.
         """
-        below = self.weight_up_to
         # A share such as 3/11 is rounded; the slack keeps that from skipping to the next rank.
-        wanted = np.asarray(shares) * below[-1] * (1 - 1e-12)
-        return np.asarray(self.values[np.minimum(np.searchsorted(below, wanted), len(below) - 1)])
+        wanted = np.asarray(shares) * self.weight * (1 - 1e-12)
+        return np.asarray(self.values[self.reaching(wanted)])
+
+    @cached_property
+    def _weight_up_to(self) -> Floats | None:
+        """The weight at or below each value, or None where that is simply its rank."""
+        return None if (self.weights == 1).all() else np.cumsum(self.weights)

@@ -33,11 +33,10 @@ class Histogram:
         marks, weights, counts = finite.values, finite.weights, finite.counts
         complete = column.is_categorical or len(marks) <= 2 * _MARKS
         if not complete:
-            below = finite.weight_up_to
-            ranks = np.searchsorted(below, np.linspace(0, below[-1], _MARKS))
+            ranks = finite.reaching(np.linspace(0, finite.weight, _MARKS))
             # Keeping the value before each quantile too keeps a heap of equal values sharp.
-            ends = np.unique(np.r_[ranks - 1, ranks, len(marks) - 1].clip(0, len(marks) - 1))
-            starts = np.r_[0, ends[:-1] + 1]
+            ends = np.unique(np.concatenate([np.maximum(ranks - 1, 0), ranks, [len(marks) - 1]]))
+            starts = np.append(0, ends[:-1] + 1)
             marks = marks[ends]
             weights, counts = np.add.reduceat(weights, starts), np.add.reduceat(counts, starts)
         missing = float(distribution.missing_weight / total), distribution.missing_count

@@ -6,6 +6,7 @@ from paribus.data.dataset import Table
 from paribus.engines.contract import Engine
 from paribus.engines.generic.encoded import encode_once
 from paribus.engines.generic.engine import GenericEngine
+from paribus.engines.threads import shared
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import Unsupported
 from paribus.models.trees import read_trees
@@ -34,7 +35,7 @@ def choose_engine(predictor: Predictor, witnesses: Table, wanted: str) -> tuple[
 
 
 def _tree(predictor: Predictor, witnesses: Table) -> tuple[Engine, int]:
-    candidate = read_trees(predictor, witnesses)
+    candidate = read_trees(predictor, witnesses, shared)
     # Only now, so that other models never load numba.
     from paribus.engines.tree.engine import TreeEngine
     from paribus.engines.tree.verifying import verify

@@ -57,9 +57,9 @@ def in_order(
 
 @contextmanager
 def helped(n_threads: int) -> Iterator[None]:
-    """Let `shared` use this many threads, counting the current one. They start on demand."""
+    """Let `shared` use this many threads, counting the current one, unless it has help already."""
     with ExitStack() as stack:
-        if n_threads > 1:
+        if n_threads > 1 and _CREW.get() is None:
             crew = _Crew(stack.enter_context(_pool(n_threads - 1)), n_threads)
             stack.callback(_CREW.reset, _CREW.set(crew))
         yield
@@ -86,6 +86,15 @@ def shared(work: Callable[[Item], T], items: Sequence[Item], cells: int = 1) -> 
         yield offers.popleft().future.result()
 
 
+def offered(call: Callable[[], T]) -> Callable[[], T]:
+    """Offer one call to the idle threads. Asking for its result makes the call if none did.
+
+    An offer that is neither begun nor asked for is dropped when the job ends.
+    """
+    crew = _CREW.get()
+    return call if crew is None else _Offer(crew.pool, call).result
+
+
 class _Offer(Generic[T]):
     def __init__(self, pool: ThreadPoolExecutor, call: Callable[[], T]) -> None:
         # Whoever runs the call removes it, so the pool's queue keeps no arrays alive.
@@ -98,13 +107,17 @@ class _Offer(Generic[T]):
             self.future = Future()
             self.future.set_result(self._calls.pop()())
 
+    def result(self) -> T:
+        self.take_back()
+        return self.future.result()
+
 
 @contextmanager
 def _pool(size: int, initializer: Callable[[], Any] | None = None) -> Iterator[ThreadPoolExecutor]:
     pool = ThreadPoolExecutor(size, "paribus", initializer)
     try:
         yield pool
-        pool.shutdown()
+        pool.shutdown(cancel_futures=True)
     finally:  # no waiting after an error, so that Ctrl-C returns at once
         pool.shutdown(wait=False, cancel_futures=True)
 

@@ -2,11 +2,14 @@
 
 import os
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from paribus.data.arguments import is_whole, one_of, whole_number
+from paribus.data.column import LONG_COLUMN
 from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.reading import Source, open_table
 from paribus.data.schema import Schema
@@ -15,15 +18,15 @@ from paribus.data.types import Floats, Ints, Name
 from paribus.engines.choosing import choose_engine
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
+from paribus.engines.threads import offered, shared
 from paribus.models.adapting import adapt
-from paribus.models.predictor import Predictor
 
 _EVEN_WITNESSES = 128
 _MAX_WITNESSES = 512
 
 
 def read_table(X: Any, y: Any, sample_weight: Any, schema: Schema) -> Table:
-    numbers = schema.read(X)
+    numbers = schema.read(X, each=shared)
     n_rows = numbers.shape[0]
     weights = None if sample_weight is None else read_weights(sample_weight, X, n_rows)
     if weights is not None and not weights.any():
@@ -38,8 +41,16 @@ def bind(model: Any, X: Any, y: Any, table: Table, engine: str) -> tuple[Engine,
     witnesses = table.take(_witness_positions(source, table))
     targets: tuple[Name, ...] | None = target_names(y)
     predictor = adapt(model, table.schema.write(witnesses.rows()), targets)
-    _check_predictions(predictor, source, witnesses)
-    return choose_engine(predictor, witnesses, engine)
+    chosen, reason = choose_engine(predictor, witnesses, engine)
+    _check_predictions(chosen, source, witnesses)
+    return chosen, reason
+
+
+def sort_ahead(table: Table) -> None:
+    """Binding is mostly work for one thread, so let idle ones sort columns for grids and bins."""
+    if table.n_rows > LONG_COLUMN and not sparse.issparse(table.numbers):
+        for feature in range(table.n_kept_distributions):
+            offered(partial(table.distribution, feature))
 
 
 def make_runner(n_jobs: Any, progress: Any) -> Runner:
@@ -66,24 +77,32 @@ def _witness_positions(source: Source, table: Table) -> Ints:
     """Rows on which to try the model: an even spread, then each column's gaps and extremes."""
     positions = np.linspace(0, table.n_rows - 1, _EVEN_WITNESSES).astype(int).tolist()
     if source.library != "sparse":
-        extremes = []
-        for j in range(len(table.schema.columns)):
-            numbers = table.column(j)
-            low, high = int(numbers.argmin()), int(numbers.argmax())
-            if np.isnan(numbers[low]):  # argmin stops at the first gap
-                positions += [low, *source.minority_gaps(j)]
-                present = np.where(np.isnan(numbers), 0.0, numbers)
-                low, high = int(present.argmin()), int(present.argmax())
-            extremes += [low, high]
-        positions += extremes
+        each = shared if table.n_rows > LONG_COLUMN else map
+        features = range(len(table.schema.columns))
+        found = list(each(lambda j: _telling_rows(table.column(j)), features))
+        for j, (gap, _) in enumerate(found):
+            positions += [*gap, *source.minority_gaps(j)] if gap else []
+        positions += [row for _, extremes in found for row in extremes]
     limit = max(2, min(_MAX_WITNESSES, BLOCK_CELLS // len(table.schema.columns)))
     return np.sort(list(dict.fromkeys(positions))[:limit])
 
 
-def _check_predictions(predictor: Predictor, source: Source, witnesses: Table) -> None:
+def _telling_rows(numbers: Floats) -> tuple[list[int], list[int]]:
+    """A column's first gap, if it has any, and its two extremes."""
+    low = int(numbers.argmin())  # it stops at the first gap
+    if not np.isnan(numbers[low]):
+        return [], [low, int(numbers.argmax())]
+    present = np.where(np.isnan(numbers), 0.0, numbers)
+    return [low], [int(present.argmin()), int(present.argmax())]
+
+
+def _check_predictions(engine: Engine, source: Source, witnesses: Table) -> None:
     """Make sure that a row gets one prediction, in X itself and in the tables that we build."""
     rows, positions, schema = witnesses.rows(), witnesses.positions, witnesses.schema
+    predictor = engine.predictor
     own = predictor.predict(source.take(positions), "response")
+    if engine.name == "tree" and agree(own, engine.predict(rows, "response")):
+        return  # its trees have matched the model on our tables, among other rows
     # Each row comes in another place, and some twice, so that a model that looks across rows shows.
     mixed = np.append(np.arange(len(rows))[::-1], np.full(len(rows) // 4, own[:, 0].argmax()))
     if agree(own[mixed], predictor.predict(schema.write(rows[mixed]), "response")):

@@ -1,8 +1,8 @@
 """What every method works with: the data, an engine, and a way to run over row blocks."""
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -12,6 +12,7 @@ import pandas as pd
 from narwhals.dependencies import is_dask_dataframe
 
 from paribus.data.arguments import is_whole, one_of, whole_number
+from paribus.data.column import LONG_COLUMN
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
@@ -19,17 +20,17 @@ from paribus.data.schema import Schema
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner, Task
-from paribus.engines.threads import in_order
+from paribus.engines.threads import helped, shared
 from paribus.methods.spelling import check_spelling
 from paribus.models.predictor import Predictor
 from paribus.results.base import Provenance
 
 T = TypeVar("T")
+_Surveyed = tuple[int, Distribution, Histogram]
 
 MAX_RESULT_CELLS = 500_000_000
 """The most numbers in one result: 4 GB."""
 
-_LONG_COLUMN = 10_000
 _SORTED_CELLS = 2_000_000
 """Each thread that sorts holds several copies of a column, so past this only two of them do."""
 
@@ -76,29 +77,22 @@ class Context:
         """Up to `size` rows of X. A smaller sample is part of a larger one."""
         return self.data.sample(size, self.seed)
 
-    def sample_meanwhile(self, size: int) -> Callable[[], Table]:
-        """Start drawing a sample of a long table on a spare thread; the result waits for it."""
-        if self._sorting_threads == 1:
-            return partial(self.sample, size)
-        pool = ThreadPoolExecutor(1, "paribus")
-        drawing = pool.submit(self.sample, size)
-        pool.shutdown(wait=False)
-        return drawing.result
+    def sorting(self) -> AbstractContextManager[None]:
+        """Threads for work on whole columns, where these are long and in memory."""
+        if not isinstance(self.data, Table) or self.data.n_rows <= LONG_COLUMN:
+            return nullcontext()
+        return helped(min(self.runner.n_threads, max(2, _SORTED_CELLS // self.data.n_rows)))
 
-    @property
-    def _sorting_threads(self) -> int:
-        if not isinstance(self.data, Table) or self.data.n_rows <= _LONG_COLUMN:
-            return 1
-        return min(self.runner.n_threads, max(2, _SORTED_CELLS // self.data.n_rows))
+    @contextmanager
+    def survey(self, features: Iterable[int]) -> Iterator[Iterator[_Surveyed]]:
+        """Each feature with its distribution and histogram, while threads sort the next ones."""
 
-    def survey(self, features: Iterable[int]) -> Iterator[tuple[Distribution, Histogram]]:
-        """Each feature's distribution and histogram. Long columns are sorted on threads."""
-
-        def one(feature: int) -> tuple[Distribution, Histogram]:
+        def one(feature: int) -> _Surveyed:
             distribution = self.data.distribution(feature)
-            return distribution, Histogram.of(self.schema.columns[feature], distribution)
+            return feature, distribution, Histogram.of(self.schema.columns[feature], distribution)
 
-        return in_order(one, features, self._sorting_threads)
+        with self.sorting():
+            yield shared(one, list(features))
 
     def rows(self, rows: Any, purpose: str) -> Table:
         """The rows that a `rows` argument means: all, a seeded sample, or those at positions."""

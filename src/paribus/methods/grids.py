@@ -71,17 +71,18 @@ def make_grids(
     shares = _shares(percentiles)
     grids = {}
     requests = read_requests(context, selection, "grid", grid, DEFAULT_POINTS)
-    for j, (distribution, histogram) in zip(requests, context.survey(requests), strict=True):
-        column, request = context.schema.columns[j], requests[j]
-        finite = distribution.finite()
-        if column.is_categorical:
-            numbers = choose_levels(column, finite, selection, request)
-        elif request.lists_values:
-            numbers = _given_points(column, request.value)
-        else:
-            numbers = _spaced(column, finite, point_count("grid", request.value, 2), shares)
-        exact = distribution.exact or request.lists_values
-        grids[j] = Grid(j, numbers, _counts(histogram, finite, numbers), histogram, exact)
+    with context.survey(requests) as surveyed:
+        for j, distribution, histogram in surveyed:
+            column, request = context.schema.columns[j], requests[j]
+            finite = distribution.finite()
+            if column.is_categorical:
+                numbers = choose_levels(column, finite, selection, request)
+            elif request.lists_values:
+                numbers = _given_points(column, request.value)
+            else:
+                numbers = _spaced(column, finite, point_count("grid", request.value, 2), shares)
+            exact = distribution.exact or request.lists_values
+            grids[j] = Grid(j, numbers, _counts(histogram, finite, numbers), histogram, exact)
     for term in selection.terms:
         refuse_many_cells(selection.names_of(term), [len(grids[j]) for j in term], "grid")
     return grids

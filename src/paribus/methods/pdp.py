@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from paribus.data.arguments import one_of
 from paribus.data.dataset import Table
 from paribus.data.types import Scale
 from paribus.engines.contract import Sweep
+from paribus.engines.threads import offered
 from paribus.methods.averaging import SPREAD_ROWS, Average, average_curves
 from paribus.methods.context import Context, refuse_large_result
 from paribus.methods.features import Selection, select
@@ -44,12 +46,13 @@ def pdp(
     if by is not None:
         selection = _without(selection, context.schema.position(by))
         strata = stratify(source, context.schema.position(by))
-    drawn = source.sample_meanwhile(SPREAD_ROWS)
-    grids = make_grids(context, selection, grid, percentiles)
-    layouts = [Layout(tuple(grids[j] for j in term), strata) for term in selection.terms]
-    _check_size(layouts, context.engine.n_outputs)
+    with source.sorting():
+        drawn = offered(partial(source.sample, SPREAD_ROWS))
+        grids = make_grids(context, selection, grid, percentiles)
+        layouts = [Layout(tuple(grids[j] for j in term), strata) for term in selection.terms]
+        _check_size(layouts, context.engine.n_outputs)
+        sample = drawn()
 
-    sample = drawn()
     sweeps = [layout.sweep() for layout in layouts]
     averages = _averages(source, sample, sweeps, on_scale, strata, from_training)
     counts = count_rows(context if by is None else source, layouts)

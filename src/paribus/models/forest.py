@@ -2,11 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from paribus.data.types import Array, Bools, Floats, Ints
+from paribus.data.types import Array, Bools, Floats, Ints, Mapper
+
+_NODES_AT_ONCE = 2**16
+"""Flattening jumps about in its arrays, so it is twice as quick while they fit in the cache."""
 
 
 @dataclass(frozen=True)
@@ -66,8 +71,28 @@ class Forest(NamedTuple):
     """By node: its part of the training data that reached its parent; 1 at a root."""
 
 
-def flatten(trees: Sequence[Tree], base: Floats) -> Forest:
+def flatten(trees: Sequence[Tree], base: Floats, each: Mapper = map) -> Forest:
     """Join trees of one leaf width into a forest whose raw score starts at `base`, `(k,)`."""
+    run = np.cumsum([len(tree.left) for tree in trees]) // _NODES_AT_ONCE
+    edges = [*np.flatnonzero(np.diff(run, prepend=-1)), len(trees)]
+    parts = list(each(partial(_flatten, base), [trees[a:b] for a, b in pairwise(edges)]))
+    return parts[0] if len(parts) == 1 else _end_to_end(parts)
+
+
+def _end_to_end(parts: Sequence[Forest]) -> Forest:
+    """Join forests with one base. Their references to nodes and tables are moved in place."""
+    nodes, entries = 0, 0
+    for part in parts:
+        for places in (part.roots, part.right, part.parent):
+            places += (places >= 0) * np.int32(nodes)
+        np.add(part.table_start, entries, out=part.table_start)
+        nodes, entries = nodes + len(part.right), entries + len(part.tables)
+    roots = np.concatenate([*(part.roots[:-1] for part in parts), parts[-1].roots[-1:]])
+    joined = Forest(*map(np.concatenate, zip(*parts, strict=True)))
+    return joined._replace(roots=roots, base=parts[0].base)
+
+
+def _flatten(base: Floats, trees: Sequence[Tree]) -> Forest:
     sizes = [len(tree.left) for tree in trees]
     starts = np.cumsum([0, *sizes[:-1]])
 

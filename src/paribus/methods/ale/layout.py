@@ -25,21 +25,22 @@ def make_axes(
     orders = _orders(context, selection, order)
     axes, histograms = {}, {}
     requests = read_requests(context, selection, "bins", bins, DEFAULT_BINS)
-    for j, (distribution, histogram) in zip(requests, context.survey(requests), strict=True):
-        column, request = context.schema.columns[j], requests[j]
-        if not column.is_categorical:
-            points = bin_edges(column, distribution, request.value)
-        else:
-            chosen = choose_levels(column, distribution, selection, request)
-            points = np.intersect1d(chosen, distribution.values)
-            if j in orders:
-                points = _in_given_order(column, points, orders[j])
-            elif not column.ordered:
-                points = similarity_order(context, j, points, distribution)
-        anchor = _anchor(column, points, distribution)
-        exact = distribution.exact or request.lists_values
-        axes[j] = Axis(j, points, column.is_categorical, anchor, exact)
-        histograms[j] = histogram
+    with context.survey(requests) as surveyed:
+        for j, distribution, histogram in surveyed:
+            column, request = context.schema.columns[j], requests[j]
+            if not column.is_categorical:
+                points = bin_edges(column, distribution, request.value)
+            else:
+                chosen = choose_levels(column, distribution, selection, request)
+                points = np.intersect1d(chosen, distribution.values)
+                if j in orders:
+                    points = _in_given_order(column, points, orders[j])
+                elif not column.ordered:
+                    points = similarity_order(context, j, points, distribution)
+            anchor = _anchor(column, points, distribution)
+            exact = distribution.exact or request.lists_values
+            axes[j] = Axis(j, points, column.is_categorical, anchor, exact)
+            histograms[j] = histogram
     return axes, histograms
 
 
