@@ -13,13 +13,11 @@ from paribus.cluster.graphs import compute, merged
 from paribus.cluster.parcels import Parcel, send
 from paribus.cluster.partitions import Piece
 from paribus.data.column import Column, describe, distinct_labels
-from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.schema import Schema
 from paribus.engines.runner import merge
+from paribus.methods.witnesses import even_spread, most_witnesses
 
 MAX_LABELS = 1_000_000
-_MAX_WITNESSES = 512
-_EVEN_WITNESSES = 128
 
 Levels = tuple[Any, ...]
 
@@ -130,9 +128,8 @@ def _witnesses(frame: pd.DataFrame) -> pd.DataFrame:
             kinds += np.unique(pd.factorize(values.map(type))[0], return_index=True)[1].tolist()
         elif values.dtype.kind in "iufmM" and not gaps.all():
             extremes += [int(values.argmin()), int(values.argmax())]
-    even = np.linspace(0, len(frame) - 1, _EVEN_WITNESSES).astype(int).tolist()
-    limit = max(len(set(kinds)), min(_MAX_WITNESSES, BLOCK_CELLS // max(1, frame.shape[1])))
-    chosen = list(dict.fromkeys([*kinds, *even, *extremes]))[:limit]
+    limit = max(len(set(kinds)), most_witnesses(frame.shape[1]))
+    chosen = list(dict.fromkeys([*kinds, *even_spread(len(frame)), *extremes]))[:limit]
     return frame.take(sorted(chosen)).reset_index(drop=True)
 
 

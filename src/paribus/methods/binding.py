@@ -10,19 +10,17 @@ from scipy import sparse
 
 from paribus.data.arguments import is_whole, one_of, whole_number
 from paribus.data.column import LONG_COLUMN
-from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.dataset import Table
 from paribus.data.reading import Source, open_table
 from paribus.data.schema import Schema
 from paribus.data.targets import read_weights, read_y, target_names
-from paribus.data.types import Floats, Ints, Name
+from paribus.data.types import Floats, Name
 from paribus.engines.choosing import choose_engine
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
 from paribus.engines.threads import offered, shared
+from paribus.methods.witnesses import witness_positions
 from paribus.models.adapting import adapt
-
-_EVEN_WITNESSES = 128
-_MAX_WITNESSES = 512
 
 
 def read_table(X: Any, y: Any, sample_weight: Any, schema: Schema) -> Table:
@@ -38,7 +36,7 @@ def bind(model: Any, X: Any, y: Any, table: Table, engine: str) -> tuple[Engine,
     """The engine for `model` on `table`, which was read from X, and the reason for it."""
     one_of("engine", engine, ("auto", "generic", "tree"))
     source = open_table(X)
-    witnesses = table.take(_witness_positions(source, table))
+    witnesses = table.take(witness_positions(source, table))
     targets: tuple[Name, ...] | None = target_names(y)
     predictor = adapt(model, table.schema.write(witnesses.rows()), targets)
     chosen, reason = choose_engine(predictor, witnesses, engine)
@@ -71,29 +69,6 @@ def make_seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.Generator | np.random.RandomState):
         return int.from_bytes(random_state.bytes(4))
     return whole_number("random_state", random_state, minimum=0)
-
-
-def _witness_positions(source: Source, table: Table) -> Ints:
-    """Rows on which to try the model: an even spread, then each column's gaps and extremes."""
-    positions = np.linspace(0, table.n_rows - 1, _EVEN_WITNESSES).astype(int).tolist()
-    if source.library != "sparse":
-        each = shared if table.n_rows > LONG_COLUMN else map
-        features = range(len(table.schema.columns))
-        found = list(each(lambda j: _telling_rows(table.column(j)), features))
-        for j, (gap, _) in enumerate(found):
-            positions += [*gap, *source.minority_gaps(j)] if gap else []
-        positions += [row for _, extremes in found for row in extremes]
-    limit = max(2, min(_MAX_WITNESSES, BLOCK_CELLS // len(table.schema.columns)))
-    return np.sort(list(dict.fromkeys(positions))[:limit])
-
-
-def _telling_rows(numbers: Floats) -> tuple[list[int], list[int]]:
-    """A column's first gap, if it has any, and its two extremes."""
-    low = int(numbers.argmin())  # it stops at the first gap
-    if not np.isnan(numbers[low]):
-        return [], [low, int(numbers.argmax())]
-    present = np.where(np.isnan(numbers), 0.0, numbers)
-    return [low], [int(present.argmin()), int(present.argmax())]
 
 
 def _check_predictions(engine: Engine, source: Source, witnesses: Table) -> None:
