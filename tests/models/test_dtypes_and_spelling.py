@@ -78,6 +78,20 @@ def test_another_mark_for_a_gap_is_refused_where_the_model_minds(engine, explain
         explainer.pdp("x", background=cities("a", mark))
 
 
+@pytest.mark.parametrize("dtype", ["category", "str"])
+def test_the_gaps_of_a_dtype_for_labels_count_as_marks(dtype):
+    plain = cities("a", "b", None)
+    typed = plain.astype({"city": dtype})
+    if typed["city"].dtype == object:
+        pytest.skip("text has a dtype of its own from pandas 3")
+    with pytest.raises(ValueError, match="marks a missing 'city' with nan"):
+        Explainer(one_hot_tree(plain), plain).shap(typed)
+    explainer = Explainer(one_hot_tree(typed), typed)
+    with pytest.raises(ValueError, match="marks a missing 'city' with None"):
+        explainer.shap(plain)
+    assert explainer.shap(cities("a", np.nan)).predictions[:, 0].tolist() == [0, 10]
+
+
 @both_engines
 def test_two_marks_for_a_gap_in_x_are_refused_where_the_model_tells_them_apart(engine):
     model = one_hot_tree(cities("a", "b", None))
@@ -92,6 +106,19 @@ def test_the_mark_of_x_passes_and_so_does_one_that_the_model_does_not_mind(engin
     assert found.predictions[:, 0].tolist() == [0, 10]
     found = Explainer(lambda table: table["city"].isna() * 1.0, X).shap(cities("a", np.nan))
     assert found.predictions[:, 0].tolist() == [0, 1]
+
+
+def test_a_dask_table_with_another_mark_for_a_gap_is_refused_too():
+    dask = pytest.importorskip("dask")
+    from dask.dataframe import from_pandas
+
+    X = cities("a", "b", None)
+    explainer = Explainer(one_hot_tree(X), X)
+    with dask.config.set({"dataframe.convert-string": False}):
+        same, other = (from_pandas(cities(*"ab" * 200, gap), 3) for gap in (None, np.nan))
+        assert explainer.shap(same).compute()["city"].iloc[-1] == pytest.approx(10 - 10 / 3)
+        with pytest.raises(ValueError, match="marks a missing 'city' with nan"):
+            explainer.shap(other)
 
 
 def test_stored_zeros_in_later_rows_are_refused_only_where_the_model_minds():

@@ -7,9 +7,9 @@ from paribus.cluster.graphs import active_client
 from paribus.cluster.partitions import pieces_of
 from paribus.cluster.runner import ClusterRunner
 from paribus.cluster.survey import survey, whole_schema, widened_schema
-from paribus.data.schema import Schema
 from paribus.engines.contract import Engine
 from paribus.methods.binding import bind, read_table
+from paribus.methods.spelling import check_spelling
 
 
 def bind_partitioned(
@@ -40,13 +40,14 @@ def bind_partitioned(
     return data, chosen, reason, runner
 
 
-def read_partitioned(client: Any, X: Any, schema: Schema) -> Partitioned:
-    """Another Dask frame with the columns of `schema`; its own schema adds its new levels."""
+def read_partitioned(client: Any, X: Any, engine: Engine) -> Partitioned:
+    """Another Dask frame with the columns of X; its own schema adds its new levels."""
     pieces, divisions = pieces_of(X)
     found = survey(client, pieces)
     if not sum(found.sizes):
         raise ValueError("X is empty: it has no rows.")
-    rows = found.witnesses
-    schema.including(rows).read(rows)  # absent columns and wrong kinds of value show here
-    wider = widened_schema(client, pieces, schema)
+    rows = found.witnesses  # absent columns and wrong kinds of value show in these
+    table = read_table(rows, None, None, engine.schema.including(rows))
+    check_spelling(engine.predictor, rows, table, "X")
+    wider = widened_schema(client, pieces, engine.schema)
     return Partitioned(client, wider, pieces, divisions, found.sizes, found.empty_index)

@@ -164,7 +164,7 @@ def lazy_shap(
     runner = context.runner
     if not isinstance(runner, ClusterRunner):
         runner = ClusterRunner(active_client(), runner.progress)
-    data = context.data if X is None else read_partitioned(runner.client, X, context.schema)
+    data = context.data if X is None else read_partitioned(runner.client, X, context.engine)
     assert isinstance(data, Partitioned)
     if data.schema is not context.schema:
         context = replace(context, engine=context.engine.with_schema(data.schema))

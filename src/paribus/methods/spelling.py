@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from paribus.data.dataset import Table
-from paribus.data.reading import Source, open_table
+from paribus.data.reading import open_table
 from paribus.data.types import Ints
 from paribus.methods.binding import agree
 from paribus.models.predictor import Predictor
@@ -27,28 +28,37 @@ def check_spelling(predictor: Predictor, given: Any, table: Table, argument: str
             )
     elif {source.library, schema.library} <= {"pandas", "numpy"}:
         order = schema.order_in(source, argument)
-        for j in np.flatnonzero(np.isnan(table.numbers).any(axis=0)).tolist():
-            _check_gaps(predictor, source, order[j], table, j, argument)
+        for j, usual in _own_marks(table).items():
+            rows = np.flatnonzero(np.isnan(table.column(j)))[:_ROWS]
+            marks = source.series(order[j]).iloc[source.minority_gaps(order[j]) or rows[:1]]
+            for mark in (mark for mark in marks if type(mark) is not type(usual)):
+                if _differs(predictor, table, rows, _respelled(table, rows, j, mark)):
+                    raise ValueError(
+                        f"{argument} marks a missing {schema.names[j]!r} with {mark!r}, but the "
+                        f"Explainer uses {usual!r}, and the model tells them apart. Use the mark "
+                        "of training here, and build the Explainer on a table that has it too."
+                    )
 
 
-def _check_gaps(
-    predictor: Predictor, source: Source, place: int, table: Table, j: int, argument: str
-) -> None:
-    """Column `place` of `source` is feature j."""
-    for example in source.minority_gaps(place):
-        mark = source.series(place).iloc[example]
-        rows = np.flatnonzero(np.isnan(table.column(j)))[:_ROWS]
-        respelled = table.schema.write(table.rows(rows))
-        ours = open_table(respelled).series(j)
-        if ours.dtype != object or type(usual := ours.iloc[0]) is type(mark):
-            continue
-        getattr(respelled, "iloc", respelled)[:, j] = np.full(len(rows), mark, object)
-        if _differs(predictor, table, rows, respelled):
-            raise ValueError(
-                f"{argument} marks a missing {table.schema.names[j]!r} with {mark!r}, but the "
-                f"Explainer uses {usual!r}, and the model tells them apart. Use the mark of "
-                "training here, and build the Explainer on a table that has it too."
-            )
+def _own_marks(table: Table) -> dict[int, Any]:
+    """How we write a gap, in each column with gaps that the model gets as objects or labels."""
+    gappy = np.flatnonzero(np.isnan(table.numbers).any(axis=0)).tolist()
+    if not gappy:
+        return {}
+    row = table.rows(slice(1)).copy()
+    row[:, gappy] = np.nan
+    written = open_table(table.schema.write(row))
+    return {j: written.series(j).iloc[0] for j in gappy if written.series(j).dtype.kind == "O"}
+
+
+def _respelled(table: Table, rows: Ints, feature: int, mark: Any) -> Any:
+    written = table.schema.write(table.rows(rows))
+    if isinstance(written, pd.DataFrame):
+        written.isetitem(feature, pd.Series([mark] * len(rows), written.index, object))
+    else:
+        written = written.astype(object)
+        written[:, feature] = mark
+    return written
 
 
 def _differs(predictor: Predictor, table: Table, rows: Ints, as_given: Any) -> bool:
