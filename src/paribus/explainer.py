@@ -111,8 +111,8 @@ class Explainer:
                 model, X, y, sample_weight, categorical, feature_names, engine, progress, client
             )
         else:
+            data = read_table(X, y, sample_weight, Schema.of(X, categorical, feature_names))
             with helped(runner.n_threads):
-                data = read_table(X, y, sample_weight, Schema.of(X, categorical, feature_names))
                 sort_ahead(data)
                 chosen, reason = bind(model, X, y, data, engine)
             if client is not None:

@@ -10,7 +10,6 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 
 from paribus import Explainer
 from paribus.data import dataset
-from paribus.data.column import LONG_COLUMN
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.schema import Schema
 from paribus.engines.threads import helped, in_order, offered, shared
@@ -156,8 +155,8 @@ def test_a_forest_in_many_pieces_gives_the_same_bits_on_any_threads(monkeypatch,
 
 @pytest.fixture(scope="module")
 def long_table():
-    """Long enough for threads to read and sort its columns, and for several walks of the trees."""
-    rng, n = np.random.default_rng(0), 2 * LONG_COLUMN
+    """Long enough for threads to sort its columns, and for several walks of the trees."""
+    rng, n = np.random.default_rng(0), 20_000
     X = pd.DataFrame(
         {
             "distinct": rng.normal(size=n),

@@ -4,9 +4,13 @@ from dataclasses import replace
 
 import lightgbm as lgb
 import numpy as np
+import pandas as pd
 import pytest
 import xgboost as xgb
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from paribus import Explainer
 from paribus.data.schema import Schema
@@ -101,6 +105,19 @@ def test_step_that_looks_at_other_rows_is_not_read():
 
     assert explainer.engine == "generic"
     assert explainer.engine_reason.endswith("on other rows")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_step_that_fills_rare_gaps_from_other_rows_gets_a_warning_on_any_engine(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(2000, 3)), columns=list("abc"))
+    y = 2 * X["a"] + X["b"]
+    X.loc[rng.random(2000) < 0.01, "a"] = np.nan
+    fill = FunctionTransformer(lambda table: table.ffill().bfill())
+    step = make_column_transformer((fill, ["a"]), remainder="passthrough")
+    model = make_pipeline(step, RandomForestRegressor(3, max_depth=6, random_state=0)).fit(X, y)
+    with pytest.warns(UserWarning, match="depends on the other rows"):
+        Explainer(model, X)
 
 
 @pytest.mark.parametrize("size", [1e-12, 1e12])

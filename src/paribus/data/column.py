@@ -16,9 +16,6 @@ from paribus.data.types import Array, Floats, Name
 
 Kind = Literal["numeric", "date", "duration", "categorical"]
 
-LONG_COLUMN = 10_000
-"""Up to this many rows, work on one column is too short to hand to another thread."""
-
 DAY = 86_400e6
 _MICROSECONDS = {"D": DAY, "s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 _PLAIN_NUMBERS = ("integer", "floating", "mixed-integer-float", "mixed-integer")

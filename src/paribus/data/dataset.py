@@ -16,6 +16,7 @@ from paribus.data.types import Array, Floats, Ints, Words
 BLOCK_CELLS = 2**22
 """The most numbers in one working array: 32 MB."""
 
+_LONG_ROWS = 10_000
 _KEPT_CELLS = 2**21
 """A table keeps the distributions of this many cells, at up to 32 bytes each."""
 
@@ -83,6 +84,11 @@ class Table:
         return int(self.numbers.shape[0])
 
     @property
+    def is_long(self) -> bool:
+        """Whether work on one column is worth handing to another thread."""
+        return self.n_rows > _LONG_ROWS
+
+    @property
     def has_y(self) -> bool:
         return self.y is not None
 
@@ -124,7 +130,8 @@ class Table:
         kept = self._distributions
         found = kept.get(feature) or Distribution.of(self.column(feature), self.given_weights)
         if len(kept) < self.n_kept_distributions:
-            found.values.flags.writeable = False
+            for array in (found.values, found.weights, found.counts):
+                array.flags.writeable = False
             kept[feature] = found
         return found
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from paribus.data.arguments import position_of, preview
-from paribus.data.column import LONG_COLUMN, Column, describe
+from paribus.data.column import Column, describe
 from paribus.data.reading import Library, Source, open_table
-from paribus.data.types import Bools, Floats, Mapper, Name
+from paribus.data.types import Bools, Floats, Name
 from paribus.data.writing import Writer, writer_for
 
 
@@ -67,16 +67,14 @@ class Schema:
                 limits[j] = np.iinfo(column.dtype).min, np.iinfo(column.dtype).max
         return limits
 
-    def read(self, table: Any, argument: str = "X", each: Mapper = map) -> Any:
+    def read(self, table: Any, argument: str = "X") -> Any:
         """The numbers of a table with the columns of X: `(n, p)`, sparse if the table is."""
         source = open_table(table, argument)
         order = self.order_in(source, argument)
         if source.library == "sparse":
             return self._read_sparse(source)
         rows = np.empty((source.shape[0], len(order)), order="F")
-
-        def fill(j: int) -> None:
-            column = self.columns[j]
+        for j, column in enumerate(self.columns):
             if (
                 source.library == "numpy" == self.library
                 and column.kind == "numeric"
@@ -85,8 +83,6 @@ class Schema:
                 rows[:, j] = source.native[:, j]
             else:
                 rows[:, j] = column.to_numbers(source.series(order[j]))
-
-        list((each if len(rows) > LONG_COLUMN else map)(fill, range(len(order))))
         return rows
 
     def including(self, table: Any, argument: str = "X") -> "Schema":

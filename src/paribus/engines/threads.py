@@ -1,7 +1,8 @@
 """Two ways to use threads. Both give results in order, so their number never changes a result.
 
 `in_order` runs a job's blocks. Where blocks are too few to keep every thread busy, the idle ones
-take the pieces of a block that its own thread offers through `shared`.
+take the pieces of a block that its own thread offers through `shared` or `offered`. `helped` gives
+such helpers to work that has no blocks, like building an `Explainer`.
 """
 
 import threading

@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from paribus.data.arguments import is_whole, one_of, whole_number
-from paribus.data.column import LONG_COLUMN
 from paribus.data.dataset import Table
 from paribus.data.reading import Source, open_table
 from paribus.data.schema import Schema
@@ -18,13 +17,14 @@ from paribus.data.types import Floats, Name
 from paribus.engines.choosing import choose_engine
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
-from paribus.engines.threads import offered, shared
+from paribus.engines.threads import offered
 from paribus.methods.witnesses import witness_positions
 from paribus.models.adapting import adapt
+from paribus.models.predictor import Predictor
 
 
 def read_table(X: Any, y: Any, sample_weight: Any, schema: Schema) -> Table:
-    numbers = schema.read(X, each=shared)
+    numbers = schema.read(X)
     n_rows = numbers.shape[0]
     weights = None if sample_weight is None else read_weights(sample_weight, X, n_rows)
     if weights is not None and not weights.any():
@@ -39,14 +39,13 @@ def bind(model: Any, X: Any, y: Any, table: Table, engine: str) -> tuple[Engine,
     witnesses = table.take(witness_positions(source, table))
     targets: tuple[Name, ...] | None = target_names(y)
     predictor = adapt(model, table.schema.write(witnesses.rows()), targets)
-    chosen, reason = choose_engine(predictor, witnesses, engine)
-    _check_predictions(chosen, source, witnesses)
-    return chosen, reason
+    _check_predictions(predictor, source, witnesses)
+    return choose_engine(predictor, witnesses, engine)
 
 
 def sort_ahead(table: Table) -> None:
     """Binding is mostly work for one thread, so let idle ones sort columns for grids and bins."""
-    if table.n_rows > LONG_COLUMN and not sparse.issparse(table.numbers):
+    if table.is_long and not sparse.issparse(table.numbers):
         for feature in range(table.n_kept_distributions):
             offered(partial(table.distribution, feature))
 
@@ -71,13 +70,10 @@ def make_seed(random_state: Any) -> int:
     return whole_number("random_state", random_state, minimum=0)
 
 
-def _check_predictions(engine: Engine, source: Source, witnesses: Table) -> None:
+def _check_predictions(predictor: Predictor, source: Source, witnesses: Table) -> None:
     """Make sure that a row gets one prediction, in X itself and in the tables that we build."""
     rows, positions, schema = witnesses.rows(), witnesses.positions, witnesses.schema
-    predictor = engine.predictor
     own = predictor.predict(source.take(positions), "response")
-    if engine.name == "tree" and agree(own, engine.predict(rows, "response")):
-        return  # its trees have matched the model on our tables, among other rows
     # Each row comes in another place, and some twice, so that a model that looks across rows shows.
     mixed = np.append(np.arange(len(rows))[::-1], np.full(len(rows) // 4, own[:, 0].argmax()))
     if agree(own[mixed], predictor.predict(schema.write(rows[mixed]), "response")):

@@ -12,7 +12,6 @@ import pandas as pd
 from narwhals.dependencies import is_dask_dataframe
 
 from paribus.data.arguments import is_whole, one_of, whole_number
-from paribus.data.column import LONG_COLUMN
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
@@ -79,7 +78,7 @@ class Context:
 
     def sorting(self) -> AbstractContextManager[None]:
         """Threads for work on whole columns, where these are long and in memory."""
-        if not isinstance(self.data, Table) or self.data.n_rows <= LONG_COLUMN:
+        if not (isinstance(self.data, Table) and self.data.is_long):
             return nullcontext()
         return helped(min(self.runner.n_threads, max(2, _SORTED_CELLS // self.data.n_rows)))
 

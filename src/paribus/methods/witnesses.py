@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from paribus.data.column import LONG_COLUMN
 from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.reading import Source
 from paribus.data.types import Floats, Ints
@@ -16,7 +15,7 @@ def witness_positions(source: Source, table: Table) -> Ints:
     """An even spread, then each column's gaps, then its extremes."""
     positions, features = even_spread(table.n_rows), range(len(table.schema.columns))
     if source.library != "sparse":
-        each = shared if table.n_rows > LONG_COLUMN else map
+        each = shared if table.is_long else map
         found = list(each(lambda j: _gap_and_extremes(table.column(j)), features))
         for j, (gap, _) in enumerate(found):
             if gap is not None:

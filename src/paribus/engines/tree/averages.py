@@ -37,7 +37,7 @@ from paribus.engines.tree.splits import side_by_side
 from paribus.models.forest import Forest
 
 PART_ROWS = 4 * SET_ROWS
-"""Much of a walk's time is the branching at each node, which these sets of rows share."""
+"""Much of a walk's time is the branching at each node, which the rows of a part share."""
 
 
 class _Sums(NamedTuple):
