@@ -2,6 +2,7 @@
 
 import pickle
 import threading
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -80,6 +81,26 @@ def test_help_ends_with_its_job():
         pass
     threads = set(shared(lambda _: threading.current_thread(), range(9)))
     assert threads == {threading.current_thread()}
+
+
+def test_a_model_that_sets_warning_filters_on_two_threads_leaves_none_behind():
+    first_is_in, second_is_in, first_is_out = (threading.Event() for _ in range(3))
+
+    def first():
+        with warnings.catch_warnings(action="ignore", category=BytesWarning):
+            first_is_in.set()
+            assert second_is_in.wait(60)
+        first_is_out.set()
+
+    def second():
+        assert first_is_in.wait(60)
+        with warnings.catch_warnings():
+            second_is_in.set()
+            assert first_is_out.wait(60)
+
+    before = list(warnings.filters)
+    list(in_order(lambda call: call(), [first, second], 2))
+    assert warnings.filters == before
 
 
 def test_help_within_help_adds_no_thread():

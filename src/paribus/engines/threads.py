@@ -6,6 +6,7 @@ such helpers to work that has no blocks, like building an `Explainer`.
 """
 
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial
 from itertools import islice
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from paribus.data.dataset import BLOCK_CELLS
 
@@ -46,6 +47,7 @@ def in_order(
 
     pending: deque[Future[T]] = deque()
     with ExitStack() as stack:
+        stack.callback(_drop_new_filters, list(warnings.filters))
         limit = stack.enter_context(_NATIVE_THREADS.held_back()) if calls_model else None
         pool = stack.enter_context(_pool(n_threads, limit))
         for item in items:
@@ -121,6 +123,14 @@ def _pool(size: int, initializer: Callable[[], Any] | None = None) -> Iterator[T
         pool.shutdown(cancel_futures=True)
     finally:  # no waiting after an error, so that Ctrl-C returns at once
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _drop_new_filters(before: Sequence[Any]) -> None:
+    """pandas and scikit-learn set warning filters for a moment, which overlapping calls leave on.
+
+    `catch_warnings` would do the same to the filters of the user's other threads.
+    """
+    cast(list[Any], warnings.filters)[:] = [each for each in warnings.filters if each in before]
 
 
 class _NativeThreads:
