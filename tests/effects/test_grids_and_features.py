@@ -9,7 +9,7 @@ from paribus import Explainer
 from paribus.data.column import Column
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
-from paribus.methods.bins import bin_edges, locate, locate_each
+from paribus.methods.bins import bin_edges, locate, locator
 from tests.effects.cases import mixed_score, mixed_table, odd_model, odd_table
 
 
@@ -183,9 +183,9 @@ def test_bad_arguments_are_named(method, arguments, message):
         getattr(Explainer(mixed_score, mixed_table(30)), method)(**arguments)
 
 
-@pytest.mark.parametrize("most_edges", [4, 101, 300])
+@pytest.mark.parametrize("most_edges", [4, 99, 101, 300])
 def test_locating_many_features_at_once_equals_one_by_one(most_edges):
     edges = [np.array([0.0, 1]), np.array([-2.0, 0, 5]), np.arange(most_edges) - 1.0]
     numbers = np.r_[np.arange(-3, most_edges + 1, 0.5), -0.0, np.nan, np.inf, -np.inf]
-    found = locate_each(edges, np.tile(numbers, (3, 1)))
+    found = locator(edges)(np.tile(numbers, (3, 1)))
     np.testing.assert_array_equal(found, [locate(own, numbers) for own in edges])

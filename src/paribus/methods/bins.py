@@ -1,6 +1,8 @@
 """Intervals of a numeric feature, shared by ALE and the M-plot."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from paribus.methods.requests import given_numbers, point_count
 
 DEFAULT_BINS = 20
 
-_FEW_BINS = 100
+_FEW_EDGES = 100
 
 
 def bin_edges(column: Column, distribution: Distribution, request: Any) -> Floats:
@@ -45,22 +47,30 @@ def locate(edges: Floats, numbers: Floats) -> Ints:
     return bins
 
 
-def locate_each(edges: Sequence[Floats], numbers: Floats) -> Ints:
-    """`locate` for each line of `numbers`, by its own two or more edges.
+def locator(edges: Sequence[Floats]) -> Callable[[Floats], Ints]:
+    """`locate` for several lines of numbers at once, each by its own two or more edges.
 
-    With few edges, counting those below a number is quicker than a search that branches.
+    With few edges, counting those at or above a number is quicker than a search that branches.
     """
-    sizes = np.array([len(each) - 1 for each in edges])[:, None]
-    if sizes.max() > _FEW_BINS:
-        return np.array([locate(*pair) for pair in zip(edges, numbers, strict=True)])
-    padded = np.full((len(edges), sizes.max() + 1, 1), np.inf)
-    for line, own in zip(padded, edges, strict=True):
-        line[: len(own), 0] = own
-    passed = (numbers[:, None] > padded[:, 1:]).view(np.uint8)
-    bins: Ints = passed.sum(axis=1, dtype=np.uint8).astype(np.intp)
-    np.copyto(bins, sizes + 1, where=(bins == sizes) | (numbers < padded[:, 0]))
-    np.copyto(bins, sizes, where=np.isnan(numbers))
-    return bins
+    width = max(map(len, edges)) + 1
+    if width > _FEW_EDGES:
+        return partial(_by_searching, edges)
+    limits, bins = np.full((len(edges), width, 1), np.nan), np.zeros((len(edges), width + 1), int)
+    for line, own in enumerate(edges):
+        m = len(own) - 1
+        limits[line, : m + 2, 0] = math.nextafter(own[0], -np.inf), *own[1:], np.inf
+        bins[line, : m + 3] = m, m + 1, *range(m - 1, -1, -1), m + 1
+    return partial(_by_counting, limits, bins)
+
+
+def _by_searching(edges: Sequence[Floats], numbers: Floats) -> Ints:
+    return np.array([locate(*pair) for pair in zip(edges, numbers, strict=True)])
+
+
+def _by_counting(limits: Floats, bins: Ints, numbers: Floats) -> Ints:
+    """`bins[line, c]` is the bin of a number that c of the line's `limits` are at or above."""
+    counts = (numbers[:, None] <= limits).view(np.uint8).sum(axis=1, dtype=np.uint8)
+    return np.asarray(bins.take(counts + np.arange(0, bins.size, bins.shape[1])[:, None]))
 
 
 def _given_edges(column: Column, observed: Floats, values: Any) -> Floats:

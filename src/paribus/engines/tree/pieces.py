@@ -23,6 +23,8 @@ def runs(sizes: Ints, least: int) -> list[slice]:
     """Consecutive items, in runs of about equal total size that is about `least` or more."""
     ends = np.cumsum(sizes)
     total = int(ends[-1]) if len(ends) else 0
+    if 0 < total < 2 * least:
+        return [slice(0, len(sizes))]
     cuts = np.linspace(0, total, max(1, total // least) + 1)[1:-1]
     edges = sorted({0, *ends.searchsorted(cuts, "right").tolist(), len(sizes)})
     return [slice(start, stop) for start, stop in pairwise(edges)]

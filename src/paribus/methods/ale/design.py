@@ -37,7 +37,11 @@ class Difference(NamedTuple):
     signs: dict[Corner, int]
 
     def of(self, predictions: Callable[[Corner], Floats]) -> Floats:
-        return np.asarray(sum(sign * predictions(corner) for corner, sign in self.signs.items()))
+        *others, last = self.signs  # the last corner is the upper one, whose sign is 1
+        total = predictions(last)
+        for corner in others:
+            total = (np.add if self.signs[corner] > 0 else np.subtract)(total, predictions(corner))
+        return total
 
 
 @dataclass(frozen=True, eq=False)

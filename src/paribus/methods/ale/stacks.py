@@ -11,7 +11,7 @@ import numpy as np
 from paribus.data.types import Floats, Ints
 from paribus.methods.ale.axis import Axis, Place
 from paribus.methods.ale.design import Corner, Design
-from paribus.methods.bins import locate_each
+from paribus.methods.bins import locator
 from paribus.methods.moments import Moments
 
 _STACK_CELLS = 2**16
@@ -19,7 +19,10 @@ _STACK_CELLS = 2**16
 
 
 class _Lineup:
-    """The first axes of some designs, or their second ones. Slots are `(designs, n)`."""
+    """The first axes of some designs, or their second ones: all binned, or none.
+
+    Slots are `(designs, n)`.
+    """
 
     def __init__(self, axes: Sequence[Axis]) -> None:
         self.axes, self._features = axes, [axis.feature for axis in axes]
@@ -29,10 +32,11 @@ class _Lineup:
             place: np.concatenate([axis.moves(place) for axis in axes])
             for place in (Place.LOWER, Place.UPPER)
         }
+        self._locator = locator([axis.points for axis in axes]) if axes[0].is_binned else None
 
     def locate(self, rows: Floats) -> Ints:
-        if all(axis.is_binned for axis in self.axes):
-            return locate_each([axis.points for axis in self.axes], rows.T[self._features])
+        if self._locator:
+            return self._locator(rows.T[self._features])
         return np.array([axis.locate(rows[:, axis.feature]) for axis in self.axes])
 
     def move(self, rows: Floats, slots: Ints, place: Place) -> None:
@@ -63,7 +67,7 @@ class Stack:
         design = self.designs[0]
         columns = [difference.of(predictions) for difference in design.differences]
         columns += [columns[a] + columns[b] for a, b in design.couples.T]
-        effects = np.concatenate(np.broadcast_arrays(*columns), axis=2)
+        effects = np.dstack(np.broadcast_arrays(*columns)) if len(columns) > 1 else columns[0]
         flat = slots[0] if len(slots) == 1 else slots[0] * self._lineups[1].sizes + slots[1]
         bins, weights = flat + self._starts[:-1, None], np.tile(weights, len(self.designs))
         return Moments.by_bin(
