@@ -158,13 +158,14 @@ def mixed_rows(
 ) -> Callable[[slice], Floats]:
     """A builder of any part of the rows of `Engine.coalitions`, in encoded columns."""
     player = group_of_feature(groups, sum(map(len, groups)))[owner]
+    is_one_each = np.array_equal(player, np.arange(len(groups)))
     own_bits, other_bits = (np.ascontiguousarray(each).view(np.uint64) for each in (own, others))
 
     def build(part: slice) -> Floats:
         # A choice by bits, since `np.where` would mispredict its branch for every other cell.
         mixed, changes = other_bits.take(pairs[part, 1], 0), own_bits.take(pairs[part, 0], 0)
         changes ^= mixed
-        changes *= present[part].take(player, axis=1)
+        changes *= present[part] if is_one_each else present[part].take(player, axis=1)
         mixed ^= changes
         return mixed.view(np.float64)
 
