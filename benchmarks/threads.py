@@ -16,7 +16,7 @@ HEADER = (
     "| Job | One thread, s | Two, s | Ratio | Without building the Explainer | Must |\n"
     "|---|--:|--:|--:|--:|--:|"
 )
-_LEAST_TURNS, _MOST_TURNS, _SECONDS = 5, 15, 40
+_LEAST_TURNS, _MOST_TURNS, _SECONDS = 5, 31, 80
 
 
 def _seconds(job, model, X, y, n_jobs):
