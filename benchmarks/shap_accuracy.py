@@ -126,6 +126,7 @@ def leverage_shap(predict, row, background, n_coalitions, random):
 def shap_kernel(predict, row, background, n_coalitions, random):
     import shap
 
+    np.random.seed(random.integers(2**31))  # noqa: NPY002 - it draws from the global generator
     explainer = shap.KernelExplainer(predict, background)
     with warnings.catch_warnings(action="ignore"):  # its regression can be singular
         return explainer.shap_values(row, nsamples=n_coalitions, l1_reg=False, silent=True)

@@ -12,22 +12,17 @@ from benchmarks import problems
 from benchmarks.race import explainer, timed
 from benchmarks.scaling import JOBS
 
-HEADER = (
-    "| Job | One thread, s | Two, s | Ratio | Without building the Explainer | Must |\n"
-    "|---|--:|--:|--:|--:|--:|"
-)
+HEADER = "| Job | One thread, s | Two, s | Ratio | Must |\n|---|--:|--:|--:|--:|"
 _LEAST_TURNS, _MOST_TURNS, _SECONDS = 5, 31, 80
 
 
 def _seconds(job, model, X, y, n_jobs):
-    """Of the whole call, and of the method alone."""
-    building, built = timed(lambda: explainer(model, X, y, n_jobs=n_jobs), clock=time.perf_counter)
-    method, _ = timed(lambda: job(built), clock=time.perf_counter)
-    return building + method, method
+    """Of the whole call: idle threads do some of a method's work while the Explainer is built."""
+    return timed(lambda: job(explainer(model, X, y, n_jobs=n_jobs)), clock=time.perf_counter)[0]
 
 
 def _turns(job, model, X, y):
-    """`(turns, 2, 2)` seconds: by number of threads, then whole or method alone."""
+    """`(turns, 2)` seconds, on one thread and on two."""
     turns, end = [], time.perf_counter() + _SECONDS
     while len(turns) < (_MOST_TURNS if time.perf_counter() < end else _LEAST_TURNS):
         turns.append([_seconds(job, model, X, y, n_jobs) for n_jobs in (1, 2)])
@@ -39,12 +34,12 @@ def _compare(case, jobs, model, X, y, must=None):
     for name, job in jobs.items():
         job(explainer(model, X[:50], y[:50]))  # loads the compiled kernels
         turns = _turns(job, model, X, y)
-        one, two = np.median(turns[:, :, 0], axis=0)
-        whole, method = np.median(turns[:, 0] / turns[:, 1], axis=0)
-        missed = must is not None and bool(whole < must)
+        one, two = np.median(turns, axis=0)
+        ratio = np.median(turns[:, 0] / turns[:, 1])
+        missed = must is not None and bool(ratio < must)
         print(
-            f"| {case}: {name} | {one:.3g} | {two:.3g} | {whole:.2f}x{' MISSED' * missed} "
-            f"| {method:.2f}x | {f'{must}x' if must else ''} |",
+            f"| {case}: {name} | {one:.3g} | {two:.3g} | {ratio:.2f}x{' MISSED' * missed} "
+            f"| {f'{must}x' if must else ''} |",
             flush=True,
         )
         held &= not missed
