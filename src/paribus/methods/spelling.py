@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from paribus.data.dataset import Table
-from paribus.data.reading import open_table
+from paribus.data.reading import Source, open_table
 from paribus.data.types import Ints
 from paribus.methods.binding import agree
 from paribus.models.predictor import Predictor
@@ -29,15 +29,28 @@ def check_spelling(predictor: Predictor, given: Any, table: Table, argument: str
     elif {source.library, schema.library} <= {"pandas", "numpy"}:
         order = schema.order_in(source, argument)
         for j, usual in _own_marks(table).items():
-            rows = np.flatnonzero(np.isnan(table.column(j)))[:_ROWS]
-            marks = source.series(order[j]).iloc[source.minority_gaps(order[j]) or rows[:1]]
-            for mark in (mark for mark in marks if type(mark) is not type(usual)):
-                if _differs(predictor, table, rows, _respelled(table, rows, j, mark)):
-                    raise ValueError(
-                        f"{argument} marks a missing {schema.names[j]!r} with {mark!r}, but the "
-                        f"Explainer uses {usual!r}, and the model tells them apart. Use the mark "
-                        "of training here, and build the Explainer on a table that has it too."
-                    )
+            _check_gaps(predictor, source, order[j], table, j, usual, argument)
+
+
+def _check_gaps(
+    predictor: Predictor,
+    source: Source,
+    place: int,
+    table: Table,
+    j: int,
+    usual: Any,
+    argument: str,
+) -> None:
+    """Column `place` of `source` is feature j, whose gaps we write as `usual`."""
+    rows = np.flatnonzero(np.isnan(table.column(j)))[:_ROWS]
+    for mark in source.series(place).iloc[source.minority_gaps(place) or rows[:1]]:
+        is_other = type(mark) is not type(usual)
+        if is_other and _differs(predictor, table, rows, _respelled(table, rows, j, mark)):
+            raise ValueError(
+                f"{argument} marks a missing {table.schema.names[j]!r} with {mark!r}, but the "
+                f"Explainer uses {usual!r}, and the model tells them apart. Use the mark "
+                "of training here, and build the Explainer on a table that has it too."
+            )
 
 
 def _own_marks(table: Table) -> dict[int, Any]:

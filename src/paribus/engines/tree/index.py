@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus.data.types import Ints
+from paribus.engines.contract import group_of_feature
 from paribus.models.forest import Forest
 
 _REMEMBERED = 256
@@ -53,7 +54,4 @@ class SplitIndex:
 
 def group_of_column(groups: Sequence[Splits]) -> Ints:
     """By encoded column: the position of its group, or -1."""
-    group_of = np.full(len(groups[0].slot), -1)
-    for position, splits in enumerate(groups):
-        group_of[splits.columns] = position
-    return group_of
+    return group_of_feature([splits.columns.tolist() for splits in groups], len(groups[0].slot))
