@@ -14,6 +14,7 @@ from benchmarks.scaling import JOBS
 
 HEADER = "| Job | One thread, s | Two, s | Ratio | Must |\n|---|--:|--:|--:|--:|"
 _LEAST_TURNS, _MOST_TURNS, _SECONDS = 5, 31, 80
+_MUST = 1.7
 
 
 def _seconds(job, model, X, y, n_jobs):
@@ -48,8 +49,8 @@ def _compare(case, jobs, model, X, y, must=None):
 
 def threads():
     model, X, y = problems.boosted()
-    held = _compare("500,000 rows", JOBS, model, *problems.correlated(500_000, 20), must=1.7)
-    return held & _compare("50,000 rows", JOBS, model, X, y)
+    held = _compare("500,000 rows", JOBS, model, *problems.correlated(500_000, 20), must=_MUST)
+    return held & _compare("50,000 rows", JOBS, model, X, y, must=_MUST)
 
 
 def threads_on_few_rows():
