@@ -7,26 +7,26 @@ from typing import Any, cast
 
 from narwhals.dependencies import is_dask_dataframe
 
+from paribus.context.binding import bind, make_runner, make_seed, read_table, sort_ahead
+from paribus.context.context import Context
 from paribus.data.dataset import Dataset, Table
 from paribus.data.schema import Schema
 from paribus.engines.threads import helped
-from paribus.methods.ale import ale
-from paribus.methods.associations import associations
-from paribus.methods.binding import bind, make_runner, make_seed, read_table, sort_ahead
-from paribus.methods.compare import compare as compare_models
-from paribus.methods.context import Context
-from paribus.methods.errors import errors
-from paribus.methods.extrapolation import extrapolation
-from paribus.methods.ice import ice
-from paribus.methods.importance import importance
-from paribus.methods.interactions import interactions
-from paribus.methods.m_plot import m_plot
-from paribus.methods.overlay import overlay
-from paribus.methods.pdp import pdp
-from paribus.methods.select_features import select_features
+from paribus.methods.dependence.associations import associations
+from paribus.methods.effects.ale import ale
+from paribus.methods.effects.extrapolation import extrapolation
+from paribus.methods.effects.ice import ice
+from paribus.methods.effects.interactions import interactions
+from paribus.methods.effects.m_plot import m_plot
+from paribus.methods.effects.overlay import overlay
+from paribus.methods.effects.pdp import pdp
+from paribus.methods.importance.permutation import importance
+from paribus.methods.improving.compare import compare as compare_models
+from paribus.methods.improving.errors import errors
+from paribus.methods.improving.select_features import select_features
+from paribus.methods.improving.unusual_rows import unusual_rows
 from paribus.methods.shap import shap
-from paribus.methods.shap_interactions import shap_interactions
-from paribus.methods.unusual_rows import unusual_rows
+from paribus.methods.shap.interactions import shap_interactions
 from paribus.report import report
 from paribus.results.associations import Associations
 from paribus.results.comparison import Comparison

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from paribus.cli.fitting import fit_default
+from paribus.cli.models.fitting import fit_default
 
 
 def fit(frame, target, labels=(), keep=()):

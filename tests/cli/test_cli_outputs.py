@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from paribus.cli.writing import write_table
+from paribus.cli.output.writing import write_table
 
 LINEAR = "houses.csv -t price -m linear.pkl --trust-pickle"
 

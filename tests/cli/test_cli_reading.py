@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from paribus.cli.columns import typed
-from paribus.cli.inputs import Inputs
-from paribus.cli.tables import read_file
+from paribus.cli.data.columns import typed
+from paribus.cli.data.tables import read_file
+from paribus.cli.inputs import Options
 
 CLEAN = """day,city,income,age,member
 2024-01-31,Zürich,1234.5,31,true
@@ -36,7 +36,7 @@ def read(tmp_path):
         path = tmp_path / name
         if content is not None:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        inputs = Inputs(path, **options)
+        inputs = Options(path, **options)
         return typed(read_file(inputs), labels, inputs)
 
     return call

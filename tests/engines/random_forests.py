@@ -7,9 +7,9 @@ import numpy as np
 from paribus.data.schema import Schema
 from paribus.engines.generic.engine import GenericEngine
 from paribus.engines.tree.engine import TreeEngine
-from paribus.models.forest import Tree, flatten
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel
+from paribus.models.trees.forest import Tree, flatten
 
 N_FEATURES = 4
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from paribus.engines.contract import Sweep
 from paribus.engines.generic import engine as generic
 from paribus.engines.tree import crossovers, pieces
-from paribus.models import forest
-from paribus.models.forest import Tree
 from paribus.models.links import SOFTMAX
+from paribus.models.trees import forest
+from paribus.models.trees.forest import Tree
 from tests.engines.random_forests import (
     N_FEATURES,
     WithNegatedFirst,

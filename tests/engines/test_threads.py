@@ -10,14 +10,14 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
 from paribus import Explainer
+from paribus.context.binding import read_table
 from paribus.data import dataset
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.schema import Schema
 from paribus.engines.threads import helped, in_order, offered, shared
 from paribus.engines.tree import pieces
 from paribus.engines.tree.shapley import background, game, planning
-from paribus.methods.binding import read_table
-from paribus.models import forest
+from paribus.models.trees import forest
 
 
 def meeting(n_threads):

@@ -15,9 +15,9 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
 from paribus import Explainer
+from paribus.context.binding import bind, read_table
 from paribus.data.schema import Schema
 from paribus.engines.contract import Sweep
-from paribus.methods.binding import bind, read_table
 from tests.models.zoo import CAT_LEVELS, GAPS, LABELLED, LGB_LEVELS, PLAIN, Y, case
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from paribus import Explainer
+from paribus.context.binding import bind, read_table
 from paribus.data.schema import Schema
 from paribus.engines.contract import Sweep
-from paribus.methods.binding import bind, read_table
 from tests.models.zoo import FALLBACKS, TREES, case
 
 pytestmark = pytest.mark.filterwarnings("ignore")

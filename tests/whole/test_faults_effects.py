@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from paribus import Explainer
-from tests.effects.cases import by_loop, mixed_score, mixed_table, odd_model, odd_table
+from tests.methods.effects.cases import by_loop, mixed_score, mixed_table, odd_model, odd_table
 
 CURVES = ("pdp", "ice", "ale", "m_plot", "overlay")
 PER_FEATURE = (*CURVES, "extrapolation")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from paribus.cli.extras import require
-from paribus.cli.inputs import Inputs
+from paribus.cli.inputs import Options
 
 _ROWS_TO_FIT = 200_000
 
@@ -31,7 +31,7 @@ def connected(address: str | None) -> Iterator[Any]:
         yield client
 
 
-def open_parquet(inputs: Inputs) -> Any:
+def open_parquet(inputs: Options) -> Any:
     """A lazy frame. The workers read it, so they must see the files at the same path."""
     if inputs.missing:
         raise ValueError("--missing does not apply to Parquet on a cluster. Store gaps as nulls.")

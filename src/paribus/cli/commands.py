@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from paribus import __version__
-from paribus.cli.inputs import Inputs, with_inputs
+from paribus.cli.inputs import Options, with_inputs
 
 if TYPE_CHECKING:
     from paribus.cli.jobs import Job
@@ -63,7 +63,7 @@ def paribus(
 def demo(output: Page = Path("paribus-demo.html")) -> None:
     """Explain a boosted model of the bundled diabetes data, and write its report."""
     from paribus.cli.demo import run_demo
-    from paribus.cli.writing import PAGES, check_output
+    from paribus.cli.output.writing import PAGES, check_output
 
     check_output(output, PAGES)
     run_demo(output)
@@ -72,7 +72,7 @@ def demo(output: Page = Path("paribus-demo.html")) -> None:
 @app.command()
 @with_inputs
 def report(
-    inputs: Inputs,
+    inputs: Options,
     output: Page = Path("paribus-report.html"),
     title: Annotated[str | None, _option("The page's heading.", "TEXT")] = None,
     max_rows: Annotated[int | None, _option("Use fewer rows, for speed.", "N", min=2)] = None,
@@ -83,7 +83,7 @@ def report(
 ) -> None:
     """Write one offline HTML page that explains a model."""
     from paribus.cli.jobs import open_job
-    from paribus.cli.writing import PAGES, check_output
+    from paribus.cli.output.writing import PAGES, check_output
 
     check_output(output, PAGES, inputs)
     with open_job(inputs) as job:
@@ -102,7 +102,7 @@ def report(
 @app.command()
 @with_inputs
 def pdp(
-    inputs: Inputs,
+    inputs: Options,
     features: Features = None,
     output: Output = None,
     grid: Grid = 50,
@@ -120,7 +120,7 @@ def pdp(
 @app.command()
 @with_inputs
 def ice(
-    inputs: Inputs,
+    inputs: Options,
     features: Annotated[
         list[str] | None,
         _option("A column. Repeatable. Default: each column.", "COL", "--feature", "-f"),
@@ -144,7 +144,7 @@ def ice(
 @app.command()
 @with_inputs
 def ale(
-    inputs: Inputs,
+    inputs: Options,
     features: Features = None,
     output: Output = None,
     bins: Annotated[int, _option("The number of bins.", "N", min=1)] = 20,
@@ -160,7 +160,7 @@ def ale(
 @app.command()
 @with_inputs
 def importance(
-    inputs: Inputs,
+    inputs: Options,
     output: Output = None,
     loss: Annotated[str | None, _option("Such as mse, mae, log_loss or roc_auc.", "NAME")] = None,
     repeats: Annotated[int, _option("The number of shuffles.", "N", min=1)] = 5,
@@ -185,7 +185,7 @@ def importance(
 @app.command()
 @with_inputs
 def shap(
-    inputs: Inputs,
+    inputs: Options,
     output: Output = None,
     row: Annotated[
         int | None,
@@ -197,16 +197,16 @@ def shap(
     drawn: Drawn = None,
 ) -> None:
     """SHAP values: each feature's contribution to each row's prediction."""
-    from paribus.cli.answers import write_shap
+    from paribus.cli.output.answers import write_shap
 
     with _job(inputs, output) as job:
         write_shap(job, row, "auto" if scale is None else scale.value, output, drawn)
 
 
 @contextmanager
-def _job(inputs: Inputs, output: Path | None) -> Iterator["Job"]:
+def _job(inputs: Options, output: Path | None) -> Iterator["Job"]:
     from paribus.cli.jobs import open_job
-    from paribus.cli.writing import PICTURES, TABLES, check_output
+    from paribus.cli.output.writing import PICTURES, TABLES, check_output
 
     check_output(output, TABLES + PICTURES, inputs)
     with open_job(inputs) as job:
@@ -214,6 +214,6 @@ def _job(inputs: Inputs, output: Path | None) -> Iterator["Job"]:
 
 
 def _write(job: "Job", result: Any, output: Path | None, drawn: str | None = None) -> None:
-    from paribus.cli.answers import write_result
+    from paribus.cli.output.answers import write_result
 
     write_result(job, result, output, drawn)

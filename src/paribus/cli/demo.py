@@ -10,7 +10,7 @@ from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.model_selection import train_test_split
 
 from paribus.explainer import Explainer
-from paribus.plots.style import number
+from paribus.plots.core.style import number
 
 _NAMES = {
     "bmi": "body mass index",

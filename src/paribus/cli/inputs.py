@@ -19,7 +19,7 @@ class ModelFormat(StrEnum):
     PICKLE = auto()
 
 
-class Engine(StrEnum):
+class EngineChoice(StrEnum):
     AUTO = auto()
     TREE = auto()
     GENERIC = auto()
@@ -39,7 +39,7 @@ _DATA = "A .csv, .tsv, .xlsx or .parquet file, or a folder of Parquet files."
 
 
 @dataclass(frozen=True)
-class Inputs:
+class Options:
     data: Annotated[Path, typer.Argument(help=_DATA, metavar="DATA", exists=True)]
     target: Annotated[
         str | None, _column("The column that the model predicts.", "COL", "--target", "-t")
@@ -97,20 +97,22 @@ class Inputs:
     skip_rows: Annotated[int, _file("The number of lines above the header.", "N", min=0)] = 0
     sheet: Annotated[str | None, _file("A workbook's sheet. Default: the first.", "NAME")] = None
     scheduler: Annotated[str | None, _run("Run on this Dask cluster.", "ADDRESS")] = None
-    engine: Annotated[Engine, _run("auto (the default), tree or generic.", "NAME")] = Engine.AUTO
+    engine: Annotated[EngineChoice, _run("auto (the default), tree or generic.", "NAME")] = (
+        EngineChoice.AUTO
+    )
     jobs: Annotated[int, _run("The number of threads. Default: one per core.", "N")] = -1
     seed: Annotated[int, _run("Seeds every random draw. Default: 0.", "N", min=0)] = 0
 
 
 def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `Inputs` in place of a command's first parameter."""
-    shared = signature(Inputs).parameters
+    """Show Typer the fields of `Options` in place of a command's first parameter."""
+    shared = signature(Options).parameters
     _, *own = signature(command).parameters.values()
     parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *shared.values())]
 
     @wraps(command)
     def run(**given: Any) -> None:
-        inputs = Inputs(**{name: given.pop(name) for name in shared})
+        inputs = Options(**{name: given.pop(name) for name in shared})
         command(inputs, **given)
 
     run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]

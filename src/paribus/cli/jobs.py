@@ -10,17 +10,17 @@ import numpy as np
 import pandas as pd
 
 from paribus.cli.clusters import connected, open_parquet, sample_to_fit
-from paribus.cli.columns import typed
-from paribus.cli.expectations import expected_by
-from paribus.cli.inputs import Inputs
-from paribus.cli.matching import holds_words, model_columns, recoded, with_model_labels
-from paribus.cli.model_files import load_model
-from paribus.cli.names import Names
-from paribus.cli.tables import is_parquet, read_file
+from paribus.cli.data.columns import typed
+from paribus.cli.data.names import Names
+from paribus.cli.data.tables import is_parquet, read_file
+from paribus.cli.inputs import Options
+from paribus.cli.models.expectations import expected_by
+from paribus.cli.models.matching import holds_words, model_columns, recoded, with_model_labels
+from paribus.cli.models.model_files import load_model
 from paribus.data.arguments import preview
 from paribus.data.types import Ints
 from paribus.explainer import Explainer
-from paribus.models.unwrapping import is_a
+from paribus.models.wrappers.unwrapping import is_a
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class _Roles:
     """Every column but the target and the dropped ones."""
 
     @classmethod
-    def of(cls, columns: list[str], inputs: Inputs) -> "_Roles":
+    def of(cls, columns: list[str], inputs: Options) -> "_Roles":
         names = Names(columns)
         target = None if inputs.target is None else names.find(inputs.target, "--target")
         weight = None if inputs.weight is None else names.find(inputs.weight, "--weight")
@@ -87,7 +87,7 @@ class _Problem:
 
 
 @contextmanager
-def open_job(inputs: Inputs) -> Iterator[Job]:
+def open_job(inputs: Options) -> Iterator[Job]:
     """The job, for as long as its cluster is connected."""
     if inputs.model is None and inputs.target is None:
         raise ValueError("Pass --target COL to fit a model, or --model FILE to explain your own.")
@@ -123,7 +123,7 @@ def _check_classes(explainer: Explainer, classes: list[str] | None) -> None:
         raise ValueError(f"--classes names {len(classes)} classes, but the model has {len(known)}.")
 
 
-def _read(model: Any, inputs: Inputs) -> tuple[_Problem, Ints | None]:
+def _read(model: Any, inputs: Options) -> tuple[_Problem, Ints | None]:
     is_lazy = inputs.scheduler is not None and is_parquet(inputs)
     frame = open_parquet(inputs) if is_lazy else read_file(inputs)
     roles = _Roles.of(list(frame.columns), inputs)
@@ -137,8 +137,8 @@ def _read(model: Any, inputs: Inputs) -> tuple[_Problem, Ints | None]:
     return problem, frame.index.get_indexer(problem.index)
 
 
-def _for_default_model(frame: pd.DataFrame, roles: _Roles, inputs: Inputs) -> _Problem:
-    from paribus.cli.fitting import fit_default
+def _for_default_model(frame: pd.DataFrame, roles: _Roles, inputs: Options) -> _Problem:
+    from paribus.cli.models.fitting import fit_default
 
     X, y, weights = _split(frame, roles.features, roles.labels, roles, inputs)
     fitted = fit_default(X, y, weights, labels=roles.labels, keep=roles.keep, seed=inputs.seed)
@@ -149,7 +149,7 @@ def _for_default_model(frame: pd.DataFrame, roles: _Roles, inputs: Inputs) -> _P
     return _Problem(fitted.model, X, y.loc[X.index], weights, list(X.columns), X.index)
 
 
-def _for_saved_model(model: Any, frame: Any, roles: _Roles, inputs: Inputs) -> _Problem:
+def _for_saved_model(model: Any, frame: Any, roles: _Roles, inputs: Options) -> _Problem:
     expected = expected_by(model)
     columns = model_columns(expected, roles.offered if expected.names else roles.features)
     labels = {*roles.labels, *(columns[j] for j in expected.categorical)}
@@ -183,7 +183,7 @@ def _name_classes(model: Any, y: Any, classes: list[str]) -> Any:
 
 
 def _split(
-    frame: Any, columns: list[str], labels: Collection[str], roles: _Roles, inputs: Inputs
+    frame: Any, columns: list[str], labels: Collection[str], roles: _Roles, inputs: Options
 ) -> tuple[Any, Any, Any]:
     """X, y and the weights, typed, without the rows that have no target."""
     frame = frame[list(dict.fromkeys([*columns, *filter(None, (roles.target, roles.weight))]))]
@@ -199,7 +199,7 @@ def _split(
     return frame[columns], y, weights
 
 
-def _refuse_numbers_as_text(head: pd.DataFrame, labels: Collection[str], inputs: Inputs) -> None:
+def _refuse_numbers_as_text(head: pd.DataFrame, labels: Collection[str], inputs: Options) -> None:
     for name, column in typed(head.dropna(axis=1, how="all"), labels, inputs).items():
         if column.dtype.kind in "iufM" and head[name].dtype.kind in "OU":
             raise ValueError(

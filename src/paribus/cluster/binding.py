@@ -7,9 +7,9 @@ from paribus.cluster.graphs import active_client
 from paribus.cluster.partitions import pieces_of
 from paribus.cluster.runner import ClusterRunner
 from paribus.cluster.survey import survey, whole_schema, widened_schema
+from paribus.context.binding import bind, read_table
+from paribus.context.missing_markers import check_missing_markers
 from paribus.engines.contract import Engine
-from paribus.methods.binding import bind, read_table
-from paribus.methods.spelling import check_spelling
 
 
 def bind_partitioned(
@@ -27,12 +27,12 @@ def bind_partitioned(
     runner = ClusterRunner(active_client() if client is None else client, progress)
     pieces, divisions = pieces_of(X, y, sample_weight)
     found = survey(runner.client, pieces)
-    schema, witnesses = whole_schema(
-        runner.client, pieces, X, found.witnesses, categorical, feature_names
+    schema, check_rows = whole_schema(
+        runner.client, pieces, X, found.check_rows, categorical, feature_names
     )
     if not found.n_positive:
         raise ValueError("sample_weight is zero for every row. Some row needs a positive weight.")
-    chosen, reason = bind(model, witnesses, y, read_table(witnesses, None, None, schema), engine)
+    chosen, reason = bind(model, check_rows, y, read_table(check_rows, None, None, schema), engine)
     has_y, is_weighted = y is not None, sample_weight is not None
     data = Partitioned(
         runner.client, schema, pieces, divisions, found.sizes, found.empty_index, has_y, is_weighted
@@ -46,8 +46,8 @@ def read_partitioned(client: Any, X: Any, engine: Engine) -> Partitioned:
     found = survey(client, pieces)
     if not sum(found.sizes):
         raise ValueError("X is empty: it has no rows.")
-    rows = found.witnesses  # absent columns and wrong kinds of value show in these
+    rows = found.check_rows  # absent columns and wrong kinds of value show in these
     table = read_table(rows, None, None, engine.schema.including(rows))
-    check_spelling(engine.predictor, rows, table, "X")
+    check_missing_markers(engine.predictor, rows, table, "X")
     wider = widened_schema(client, pieces, engine.schema)
     return Partitioned(client, wider, pieces, divisions, found.sizes, found.empty_index)

@@ -9,10 +9,10 @@ import dask
 import numpy as np
 import pandas as pd
 
+from paribus.cluster.broadcast import Broadcast, Shelf, send
 from paribus.cluster.copies import earlier_copies, keys_of, tally
 from paribus.cluster.graphs import compute, merged
-from paribus.cluster.parcels import Parcel, Shelf, send
-from paribus.cluster.partitions import Piece
+from paribus.cluster.partitions import RawPartition
 from paribus.cluster.sketch import Sketch, cell_limit
 from paribus.data.dataset import Block, Table
 from paribus.data.distribution import Distribution
@@ -117,8 +117,8 @@ class Partition:
 
 def _read_and_call(
     function: Callable[..., Any],
-    schema: Parcel,
-    piece: Piece,
+    schema: Broadcast,
+    piece: RawPartition,
     start: int,
     size: int,
     earlier: pd.DataFrame | None,

@@ -16,7 +16,7 @@ _REMEDY = "Take X, y and sample_weight from one Dask frame, after any filter or 
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class RawPartition:
     """One partition, as the user's pandas objects."""
 
     X: pd.DataFrame
@@ -34,8 +34,8 @@ class Piece:
         return Table(schema, schema.read(self.X), self.weights(), self.targets())
 
 
-@sizeof.register(Piece)  # type: ignore[untyped-decorator]
-def _size(piece: Piece) -> int:
+@sizeof.register(RawPartition)  # type: ignore[untyped-decorator]
+def _size(piece: RawPartition) -> int:
     """Dask runs a task where its largest input is, and spills by size."""
     return int(sizeof([piece.X, piece.y, piece.sample_weight]))
 
@@ -61,11 +61,11 @@ def pieces_of(X: Any, y: Any = None, sample_weight: Any = None) -> tuple[list[An
     return list(planned.to_delayed(optimize_graph=False)), planned.divisions
 
 
-def _piece(X: pd.DataFrame, y: Any, sample_weight: Any) -> Piece:
+def _piece(X: pd.DataFrame, y: Any, sample_weight: Any) -> RawPartition:
     for argument, given in (("y", y), ("sample_weight", sample_weight)):
         if given is not None and not given.index.equals(X.index):
             raise ValueError(
                 f"{argument} is not aligned with X: in one partition their indexes differ "
                 f"({len(given):,} and {len(X):,} rows). {_REMEDY}"
             )
-    return Piece(X, y, sample_weight)
+    return RawPartition(X, y, sample_weight)

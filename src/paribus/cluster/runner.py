@@ -11,9 +11,9 @@ from weakref import WeakKeyDictionary
 import dask
 import distributed
 
+from paribus.cluster.broadcast import Broadcast, Shelf, large_arguments, send
 from paribus.cluster.dataset import Partition, Partitioned
 from paribus.cluster.graphs import compute, merged
-from paribus.cluster.parcels import Parcel, Shelf, large_arguments, send
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner, Task, merge
@@ -102,16 +102,16 @@ class ClusterRunner(Runner):
             raise
 
 
-def opened(engine: Parcel, task: Parcel) -> tuple[Engine, Task[Any]]:
+def opened(engine: Broadcast, task: Broadcast) -> tuple[Engine, Task[Any]]:
     return _ENGINES.open(engine), _TASKS.open(task)
 
 
-def _run_block(block: Block, *job: Parcel) -> Any:
+def _run_block(block: Block, *job: Broadcast) -> Any:
     engine, task = opened(*job)
     return task(engine, block)
 
 
-def _sum_partition(partition: Partition, engine: Parcel, task: Parcel, size: int) -> Any:
+def _sum_partition(partition: Partition, engine: Broadcast, task: Broadcast, size: int) -> Any:
     model, work = opened(engine, task)
     return reduce(merge, (work(model, block) for block in partition.blocks(size)))
 

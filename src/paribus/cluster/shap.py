@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from paribus.cluster.binding import read_partitioned
+from paribus.cluster.broadcast import Broadcast
 from paribus.cluster.dataset import Partition, Partitioned
 from paribus.cluster.graphs import active_client, merged
-from paribus.cluster.parcels import Parcel
 from paribus.cluster.runner import ClusterRunner, opened
+from paribus.context.context import Context, refuse_large_result
+from paribus.context.moments import Moments
 from paribus.data.arguments import position_of, preview, whole_number
 from paribus.data.dataset import Table
 from paribus.data.types import Floats, Name, Scale
 from paribus.engines.runner import merge
-from paribus.methods.context import Context, refuse_large_result
-from paribus.methods.moments import Moments
 from paribus.methods.shap import Explained, Game, Plan, make_plan, pack, read_game, run
 from paribus.results.importance import Importance
 from paribus.results.shap_values import ShapValues
@@ -35,7 +35,7 @@ class _Part:
 
 
 @dataclass(frozen=True, eq=False)
-class _Job:
+class _ShapJob:
     game: Game
     plan: Plan
     data: Partitioned
@@ -87,9 +87,9 @@ class ShapFrame(dd.DataFrame):  # type: ignore[misc]
     n_rows: int
     exact: bool
     method: str
-    _job: _Job
+    _job: _ShapJob
 
-    def __init__(self, job: _Job) -> None:
+    def __init__(self, job: _ShapJob) -> None:
         game, plan = job.game, job.plan
         super().__init__(job.frame(job.names(game.names), None).expr)
         # Plain assignment would overwrite a column of the same name.
@@ -171,10 +171,10 @@ def lazy_shap(
     game = read_game(context, background, groups, scale)
     plan = make_plan(game, data.n_rows, method, max_evals)
     parts = data.each(_explain, *runner.job(game.context.engine, plan.task), plan.block_rows)
-    return ShapFrame(_Job(game, plan, data, runner, parts))
+    return ShapFrame(_ShapJob(game, plan, data, runner, parts))
 
 
-def _explain(partition: Partition, engine: Parcel, task: Parcel, size: int) -> _Part:
+def _explain(partition: Partition, engine: Broadcast, task: Broadcast, size: int) -> _Part:
     model, work = opened(engine, task)
     fields = zip(*(work(model, block) for block in partition.blocks(size)), strict=True)
     joined: Any = [None if each[0] is None else np.concatenate(each) for each in fields]

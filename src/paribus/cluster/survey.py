@@ -9,13 +9,13 @@ import dask
 import numpy as np
 import pandas as pd
 
+from paribus.cluster.broadcast import Broadcast, send
 from paribus.cluster.graphs import compute, merged
-from paribus.cluster.parcels import Parcel, send
-from paribus.cluster.partitions import Piece
+from paribus.cluster.partitions import RawPartition
+from paribus.context.check_rows import even_spread, most_check_rows
 from paribus.data.column import Column, describe, distinct_labels
 from paribus.data.schema import Schema
 from paribus.engines.runner import merge
-from paribus.methods.witnesses import even_spread, most_witnesses
 
 MAX_LABELS = 1_000_000
 
@@ -29,34 +29,36 @@ class Survey:
     n_positive: int
     """The rows of positive weight."""
     empty_index: pd.Index
-    witnesses: pd.DataFrame
+    check_rows: pd.DataFrame
     """Real rows that show each column's dtype, gaps and extremes."""
 
     def __add__(self, other: "Survey") -> "Survey":
-        frames = [frame for frame in (self.witnesses, other.witnesses) if len(frame)]
-        witnesses = _witnesses(pd.concat(frames, ignore_index=True)) if frames else self.witnesses
-        index = (self if len(self.witnesses) else other).empty_index
+        frames = [frame for frame in (self.check_rows, other.check_rows) if len(frame)]
+        check_rows = (
+            _check_rows(pd.concat(frames, ignore_index=True)) if frames else self.check_rows
+        )
+        index = (self if len(self.check_rows) else other).empty_index
         return Survey(
-            self.sizes + other.sizes, self.n_positive + other.n_positive, index, witnesses
+            self.sizes + other.sizes, self.n_positive + other.n_positive, index, check_rows
         )
 
 
 @dataclass(frozen=True)
-class Labels:
+class FoundLevels:
     """The levels that some partitions give a column."""
 
     found: frozenset[Any]
     longest: Levels
     """The longest list of levels that one partition has, in its order."""
 
-    def __add__(self, other: "Labels") -> "Labels":
+    def __add__(self, other: "FoundLevels") -> "FoundLevels":
         found = self.found | other.found
         if len(found) > MAX_LABELS:
             raise ValueError(
                 f"A column has more than {MAX_LABELS:,} labels, such as {next(iter(found))!r}. "
                 "It looks like an identifier: make it the index, or drop it."
             )
-        return Labels(found, max(self.longest, other.longest, key=len))
+        return FoundLevels(found, max(self.longest, other.longest, key=len))
 
     def levels(self) -> Levels:
         """As declared where one partition knows them all, else sorted, as pandas would."""
@@ -107,17 +109,17 @@ def whole_schema(
     return schema.with_columns(complete), rows
 
 
-def _survey(piece: Piece) -> Survey:
+def _survey(piece: RawPartition) -> Survey:
     n_rows = len(piece.X)
     if not n_rows:
         return Survey([0], 0, piece.X.index, piece.X)
     piece.targets()  # a fault in y shows now, and not in the middle of a long job
     weights = piece.weights()
     n_positive = n_rows if weights is None else int(np.count_nonzero(weights))
-    return Survey([n_rows], n_positive, piece.X.index[:0], _witnesses(piece.X))
+    return Survey([n_rows], n_positive, piece.X.index[:0], _check_rows(piece.X))
 
 
-def _witnesses(frame: pd.DataFrame) -> pd.DataFrame:
+def _check_rows(frame: pd.DataFrame) -> pd.DataFrame:
     """Rows that show each column's kinds of cell, then an even spread, then the extremes."""
     kinds: list[int] = []
     extremes: list[int] = []
@@ -128,7 +130,7 @@ def _witnesses(frame: pd.DataFrame) -> pd.DataFrame:
             kinds += np.unique(pd.factorize(values.map(type))[0], return_index=True)[1].tolist()
         elif values.dtype.kind in "iufmM" and not gaps.all():
             extremes += [int(values.argmin()), int(values.argmax())]
-    limit = max(len(set(kinds)), most_witnesses(frame.shape[1]))
+    limit = max(len(set(kinds)), most_check_rows(frame.shape[1]))
     chosen = list(dict.fromkeys([*kinds, *even_spread(len(frame)), *extremes]))[:limit]
     return frame.take(sorted(chosen)).reset_index(drop=True)
 
@@ -142,10 +144,10 @@ def _gather_levels(
     return [labels.levels() for labels in compute(client, merged(parts, merge))]
 
 
-def _labels(piece: Piece, find: Parcel) -> list[Labels] | None:
+def _labels(piece: RawPartition, find: Broadcast) -> list[FoundLevels] | None:
     if not len(piece.X):
         return None
-    return [Labels(frozenset(levels), levels) for levels in find.open()(piece.X)]
+    return [FoundLevels(frozenset(levels), levels) for levels in find.open()(piece.X)]
 
 
 def _own_levels(labels: list[Any], frame: pd.DataFrame) -> list[Levels]:

@@ -46,7 +46,7 @@ class Source:
             return self.native.take(positions)
         return self.native[positions]
 
-    def minority_gaps(self, position: int) -> list[int]:
+    def rows_by_missing_marker(self, position: int) -> list[int]:
         """One row for each way in which a column spells "missing", where it has several."""
         if self.library in ("polars", "pyarrow"):
             column = nw.from_native(self.native, eager_only=True)[:, position]

@@ -36,8 +36,8 @@ class Writer(ABC):
 def writer_for(source: Source, columns: Sequence[Column], original: Any) -> Writer:
     native = source.native
     if source.library == "polars":
-        nan_is_gap = [s.dtype.is_float() and not s.null_count() for s in native.iter_columns()]
-        return _PolarsWriter(columns, (native.schema, nan_is_gap))
+        nan_is_missing = [s.dtype.is_float() and not s.null_count() for s in native.iter_columns()]
+        return _PolarsWriter(columns, (native.schema, nan_is_missing))
     if source.library == "pyarrow":
         return _ArrowWriter(columns, (native.schema, [not c.null_count for c in native.columns]))
     if source.library == "sparse":
@@ -250,8 +250,8 @@ class _ArrowWriter(_FrameWriter):
     def _measured(self, position: int, values: Array, gaps: Bools) -> Any:
         import pyarrow as pa
 
-        nan_is_gap = self.form[1][position] and values.dtype.kind == "f"
-        array = pa.array(values, mask=None if nan_is_gap else gaps)
+        nan_is_missing = self.form[1][position] and values.dtype.kind == "f"
+        array = pa.array(values, mask=None if nan_is_missing else gaps)
         if self._widened(position, values):
             return array
         return array.cast(self.form[0].types[position])

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from paribus.context.binding import bind, make_runner, read_table
+from paribus.context.context import Context
 from paribus.data.dataset import Table
 from paribus.data.reading import Source
 from paribus.data.schema import Schema
 from paribus.data.types import Array, Floats, Scale
 from paribus.engines.generic.engine import GenericEngine
-from paribus.methods.binding import bind, make_runner, read_table
-from paribus.methods.context import Context
 from paribus.models.predictor import Predictor
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.inspection import partial_dependence as sklearn_partial_dependence
 from sklearn.utils import Bunch
 
+from paribus.context.context import Context, refuse_large_result
 from paribus.data.dataset import Block, Table
 from paribus.data.reading import Source
 from paribus.data.types import Array, Floats, Scale
@@ -19,7 +20,6 @@ from paribus.engines.tree.engine import TreeEngine
 from paribus.inspection.binding import answering, bind_estimator
 from paribus.inspection.grids import GridRule, custom_axis, to_points
 from paribus.inspection.quantity import prediction_method, trees_alone, uses_recursion
-from paribus.methods.context import Context, refuse_large_result
 
 
 @dataclass(frozen=True)

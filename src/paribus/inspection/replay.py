@@ -11,9 +11,9 @@ from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from paribus.context.context import Context
 from paribus.data.types import Array, Floats, Ints, Scale
 from paribus.inspection.binding import probe_rows, scale_of
-from paribus.methods.context import Context
 
 _METRIC_SCORER = type(get_scorer("r2"))
 _METHODS = ("predict", "predict_proba", "decision_function")

@@ -14,7 +14,7 @@ from paribus.models.boosters import Traits, catboost_loss, check_column_order
 from paribus.models.links import LOGIT, SOFTMAX, reproduces
 from paribus.models.predictor import Predictor, as_predictions
 from paribus.models.traits import traits_of
-from paribus.models.unwrapping import call_behind, is_a, library_of, transform, unwrap
+from paribus.models.wrappers.unwrapping import call_behind, is_a, library_of, transform, unwrap
 
 Call = Callable[[Any], Any]
 

@@ -13,7 +13,7 @@ from paribus.data.arguments import preview
 from paribus.data.reading import open_table
 from paribus.models import links
 from paribus.models.links import Link
-from paribus.models.unwrapping import is_a, library_of
+from paribus.models.wrappers.unwrapping import is_a, library_of
 
 
 @dataclass(frozen=True)

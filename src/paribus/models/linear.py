@@ -4,11 +4,11 @@ from typing import Any
 
 from paribus.data.schema import Schema
 from paribus.data.types import Scale
-from paribus.models.columnwise import owners
+from paribus.models.pipelines.columnwise import owners
 from paribus.models.predictor import Predictor
 from paribus.models.traits import traits_of
 from paribus.models.tree_model import Unsupported
-from paribus.models.unwrapping import is_a, overridden, unwrap
+from paribus.models.wrappers.unwrapping import is_a, overridden, unwrap
 
 _REGRESSORS = ("LinearModel", "BaseSGDRegressor", "_GeneralizedLinearRegressor")
 

@@ -9,7 +9,7 @@ import numpy as np
 from paribus.models import links
 from paribus.models.boosters import Traits, booster_traits
 from paribus.models.links import Link
-from paribus.models.unwrapping import PER_TARGET, is_a
+from paribus.models.wrappers.unwrapping import PER_TARGET, is_a
 
 
 def traits_of(estimator: Any) -> Traits:

@@ -5,8 +5,8 @@ from typing import Protocol
 
 from paribus.data.schema import Schema
 from paribus.data.types import Floats, Ints
-from paribus.models.forest import Forest
 from paribus.models.links import Link
+from paribus.models.trees.forest import Forest
 
 
 class Unsupported(Exception):

@@ -8,8 +8,8 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
 from paribus.data.types import Floats, Ints, Name
-from paribus.plots import style
-from paribus.plots.cells import colour_bar
+from paribus.plots.core import style
+from paribus.plots.core.cells import colour_bar
 
 _MAX_NUMBERED = 14
 

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from paribus.data.types import Floats, Ints, Name
-from paribus.plots import style
-from paribus.plots.curves import Series, draw_data, draw_series
-from paribus.plots.effects import side_legend
-from paribus.plots.feature_axis import FeatureAxis
+from paribus.plots.core import style
+from paribus.plots.core.curves import Series, draw_data, draw_series
+from paribus.plots.core.feature_axis import FeatureAxis
+from paribus.plots.effects.means import side_legend
 
 _FEATURES = 12
 _NAMED = 8

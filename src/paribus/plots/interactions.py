@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from paribus.data.types import Name
-from paribus.plots import style
+from paribus.plots.core import style
 
 Strengths = Mapping[tuple[Name, ...], float]
 

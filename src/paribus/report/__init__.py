@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from paribus.context.context import Context
 from paribus.data.arguments import whole_number
-from paribus.methods.context import Context
 from paribus.report.saving import check_destination, replacing
 
 __all__ = ["report"]

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from paribus.plots.style import label
+from paribus.plots.core.style import label
 from paribus.report.parts import Chapter, Section
 from paribus.report.sections.contributions import rows_section, summary_section
 from paribus.report.sections.curves import Curves, curves_section
@@ -63,7 +63,7 @@ def _present(*sections: Section | None) -> list[Section]:
 
 
 def _output_noun(study: Study) -> str:
-    has_classes = study.loss is not None and study.loss.truth.classes is not None
+    has_classes = study.loss is not None and study.loss.target.classes is not None
     return "class" if has_classes or study.context.predictor.units != "prediction" else "output"
 
 

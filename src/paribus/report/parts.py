@@ -11,7 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from paribus.plots.style import label
+from paribus.plots.core.style import label
 
 _DPI = 170
 _WIDTH = 5.2
@@ -30,7 +30,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextTable:
     """A table of texts. The first cell of a row names it."""
 
     caption: str
@@ -56,7 +56,7 @@ class Section:
     title: str
     introduction: str
     cards: Sequence[Card] = ()
-    grids: Sequence[Grid] = ()
+    grids: Sequence[TextTable] = ()
     figures: Sequence[tuple[str, str]] = ()
     """Headline numbers, each with its name."""
     finding: str = ""

@@ -2,9 +2,9 @@
 
 from dataclasses import astuple, dataclass, replace
 
+from paribus.context.context import Context
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Scale
-from paribus.methods.context import Context
 from paribus.models.linear import is_additive
 
 REPEATS = 3

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from paribus.context.context import Context
 from paribus.data.dataset import Table
 from paribus.data.types import Floats, Name
-from paribus.methods.associations import association_matrix
-from paribus.methods.context import Context
-from paribus.methods.importance import importance
-from paribus.methods.losses import Loss, resolve_loss
+from paribus.methods.dependence.associations import association_matrix
+from paribus.methods.importance.permutation import importance
+from paribus.methods.losses.choosing import Loss, resolve_loss
 from paribus.methods.shap import Game, Plan, make_plan, pack, read_game, run
 from paribus.report.sizes import REPEATS, Sizes, shap_evals
 from paribus.results.associations import Associations

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus.plots.style import label, number
+from paribus.plots.core.style import label, number
 
 
 def named(value: Any) -> str:

@@ -80,14 +80,14 @@ class AccumulatedEffect(Effect):
         return self._plot_map(ax, position, "spread" if spread else view)
 
     def _plot_curve(self, ax: "Axes | None", output: int, spread: bool) -> "Axes":
-        from paribus.plots.ale import ale_curve
+        from paribus.plots.effects.ale import ale_curve
 
         series = self._series(output)
         spreads = self.local_spread[:, output] if spread else None
         return ale_curve(ax, self._axis(), series, spreads, self._label(output), self.total)
 
     def _plot_map(self, ax: "Axes | None", output: int, view: str) -> "Axes":
-        from paribus.plots import ale
+        from paribus.plots.effects import ale
 
         cells = ale.Cells(self._axis(0), self._axis(1), self.counts)
         if view == "effect":

@@ -9,7 +9,7 @@ from paribus.results.effect import Effect
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from paribus.plots.curves import Series
+    from paribus.plots.core.curves import Series
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -37,7 +37,7 @@ class BinnedMeans(Effect):
 
     def plot(self, ax: "Axes | None" = None, *, output: Any = None) -> "Axes":
         """Draw the mean prediction and the observed mean of the class or target `output`."""
-        from paribus.plots.effects import plot_effect, title_of
+        from paribus.plots.effects.means import plot_effect, title_of
 
         position = self._output(output)
         series = [self._series(position, name="predicted"), *self._observed_series(position)]
@@ -45,7 +45,7 @@ class BinnedMeans(Effect):
         return plot_effect(ax, axis, series, title_of("M-plot", axis), quantity)
 
     def _observed_series(self, output: int) -> list["Series"]:
-        from paribus.plots.curves import Series
+        from paribus.plots.core.curves import Series
 
         if self.observed is None or self.observed_std_error is None:
             return []

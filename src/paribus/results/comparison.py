@@ -159,9 +159,9 @@ class Comparison(Result):
         return plot_blend(ax, (a, b), BLEND_WEIGHTS, blend.curve, blend.loss, self.measure)
 
     def _plot_effects(self, ax: Any, k: int) -> Array:
-        from paribus.plots.effects import title_of
+        from paribus.plots.core.panels import panel_axes
+        from paribus.plots.effects.means import title_of
         from paribus.plots.improving import plot_models
-        from paribus.plots.panels import panel_axes
 
         features = list(dict.fromkeys(feature for feature, _ in self.effects))
         if not features:

@@ -15,8 +15,8 @@ from paribus.results.tables import Piece, objects, stack
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from paribus.plots.curves import Series
-    from paribus.plots.feature_axis import FeatureAxis
+    from paribus.plots.core.curves import Series
+    from paribus.plots.core.feature_axis import FeatureAxis
 
 POINT_COLUMNS = ("point", "point_2")
 APPROXIMATE_GRID = ", on a grid of approximate quantiles"
@@ -125,13 +125,13 @@ class Effect(Result):
         return (float(values.min()), float(values.max())) if values.size else (np.nan, np.nan)
 
     def _axis(self, position: int = 0) -> "FeatureAxis":
-        from paribus.plots.feature_axis import FeatureAxis
+        from paribus.plots.core.feature_axis import FeatureAxis
 
         return FeatureAxis.of(self._histograms[position], self.grid[position])
 
     def _series(self, *index: int, name: Any = "") -> "Series":
         """The curve at `index` of the axes after the first, ready to draw."""
-        from paribus.plots.curves import Series, series_label
+        from paribus.plots.core.curves import Series, series_label
 
         curve: Any = (slice(None), *index)
         return Series(

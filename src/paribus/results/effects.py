@@ -87,7 +87,7 @@ class Effects(Result, Mapping[Name, Effect]):
         -------
         array of axes, one for each panel.
         """
-        from paribus.plots.panels import panel_axes, share_range
+        from paribus.plots.core.panels import panel_axes, share_range
 
         shown = self._widest(whole_number("top", top), output)
         note = f"The {len(shown)} widest of {len(self):,} effects" if len(shown) < len(self) else ""

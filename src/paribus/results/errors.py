@@ -43,7 +43,7 @@ class Errors(RankedRows):
     features : tuple
         The features and groups, in column order.
     pushes : ndarray of shape (top, features)
-        SHAP values signed towards the error: positive ones led away from the truth. Among
+        SHAP values signed towards the error: positive ones led away from the target. Among
         several classes they are those of the likeliest wrong class less those of the true one.
     shap : ShapValues
         The plain SHAP values of `rows`: `result.shap.waterfall(0)` draws the worst.
@@ -102,8 +102,8 @@ class Errors(RankedRows):
         row : int, optional
             A position in X that is among `rows`.
         """
-        from paribus.plots import style
-        from paribus.plots.ranking import ranked_bars
+        from paribus.plots.core import style
+        from paribus.plots.core.ranking import ranked_bars
 
         if row is not None:
             xlabel = f"push towards the error ({self.shap.units})"

@@ -18,7 +18,7 @@ class Extrapolation(Effect):
 
     def plot(self, ax: "Axes | None" = None, *, output: Any = None) -> "Axes":
         """Draw the share from 0 to 100%. It is the same for every `output` of the model."""
-        from paribus.plots.effects import plot_shares
+        from paribus.plots.effects.means import plot_shares
 
         return plot_shares(ax, self._axis(), self._series(0))
 

@@ -90,7 +90,7 @@ class Importance(Result):
         max_features : int
             How many of the most important features to show.
         """
-        from paribus.plots.ranking import ranked_bars
+        from paribus.plots.core.ranking import ranked_bars
 
         has_errors = (self.std_error > 0).any()
         lines = [f"Lines: 95% intervals for {self._errors_cover}."] if has_errors else []

@@ -82,7 +82,7 @@ class IndividualEffect(Effect):
         extrapolation : result of `Explainer.extrapolation`, optional
             Shade the chart where it rests on rows outside the data.
         """
-        from paribus.plots.ice import Lines, plot_ice
+        from paribus.plots.effects.ice import Lines, plot_ice
 
         position, count = self._output(output), whole_number("lines", lines)
         drawn = Lines(

@@ -36,8 +36,8 @@ class Overlay(Effect):
 
     def plot(self, ax: "Axes | None" = None, *, output: Any = None) -> "Axes":
         """Draw all curves of the class or target `output` over the histogram."""
-        from paribus.plots.curves import Series
-        from paribus.plots.overlay import plot_overlay
+        from paribus.plots.core.curves import Series
+        from paribus.plots.effects.overlay import plot_overlay
 
         k, column = self._output(output), self._histograms[0].column
         curves = [

@@ -12,7 +12,7 @@ from paribus.results.extrapolation import shading_for
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from paribus.plots.curves import Series
+    from paribus.plots.core.curves import Series
 
 _MAX_LINES = 8
 
@@ -57,8 +57,8 @@ class PartialDependence(Effect):
         extrapolation : result of `Explainer.extrapolation`, optional
             Shade one-feature charts where they rest on rows outside the data.
         """
-        from paribus.plots.effects import plot_effect, title_of
-        from paribus.plots.pairs import Pair, plot_pair
+        from paribus.plots.effects.means import plot_effect, title_of
+        from paribus.plots.effects.pairs import Surface, plot_pair
 
         one_of("view", view, ("auto", "contours", "heatmap", "lines"))
         position = self._output(output)
@@ -66,7 +66,7 @@ class PartialDependence(Effect):
         notes = ["Averaged over the trees' training rows"] if self._from_training else []
         if self._dots is not None:
             numbers = self.values[..., position], self.std_error[..., position], self.counts
-            pair = Pair(self._axis(0), self._axis(1), *numbers, self._dots)
+            pair = Surface(self._axis(0), self._axis(1), *numbers, self._dots)
             return plot_pair(ax, pair, view, "Partial dependence", quantity, notes)
         heading = self.by
         if len(self.features) == 2:

@@ -51,8 +51,8 @@ class RankedRows(Result):
         self, ax: "Axes | None", row: Any, amounts: Floats, title: str, xlabel: str
     ) -> "Axes":
         """Bars of one row's `amounts`, labelled with its own values."""
-        from paribus.plots import style
-        from paribus.plots.ranking import ranked_bars
+        from paribus.plots.core import style
+        from paribus.plots.core.ranking import ranked_bars
 
         if not is_whole(row) or row not in self.rows:
             raise ValueError(

@@ -52,7 +52,7 @@ class ShapInteractions(Attribution):
         max_features : int
             How many features to show: those with the strongest interactions.
         """
-        from paribus.plots.pair_map import draw_pair_map
+        from paribus.plots.shap.pair_map import draw_pair_map
 
         k = self._output(output)
         sizes = self._sizes()[:, :, k]

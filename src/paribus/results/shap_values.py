@@ -142,7 +142,7 @@ class ShapValues(Attribution):
         max_features : int
             How many features get a bar of their own. The others share one.
         """
-        from paribus.plots.waterfall import Step, draw_waterfall
+        from paribus.plots.shap.waterfall import Step, draw_waterfall
 
         if not is_whole(row):
             raise TypeError(f"row must be a position such as 0, not {row!r:.60}.")
@@ -174,7 +174,7 @@ class ShapValues(Attribution):
         max_features : int
             How many of the most important features to show.
         """
-        from paribus.plots.beeswarm import Swarm, draw_beeswarm
+        from paribus.plots.shap.beeswarm import Swarm, draw_beeswarm
 
         k, sample = self._output(output), self._rows.sample(_DRAWN_ROWS)
         order = np.argsort(-self._sizes()[:, k], kind="stable")
@@ -208,7 +208,7 @@ class ShapValues(Attribution):
         output : name or position, optional
             The class or target; the first by default.
         """
-        from paribus.plots.dependence import draw_dependence
+        from paribus.plots.shap.dependence import draw_dependence
 
         k, sample = self._output(output), self._rows.sample(_DRAWN_ROWS)
         j, notes = position_of(feature, self.features), self._notes(len(sample))

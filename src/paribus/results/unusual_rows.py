@@ -56,8 +56,8 @@ class UnusualRows(RankedRows):
         top : int
             How many rows to draw.
         """
-        from paribus.plots import style
-        from paribus.plots.ranking import ranked_bars
+        from paribus.plots.core import style
+        from paribus.plots.core.ranking import ranked_bars
 
         if row is not None:
             return self._plot_row(ax, row, 100 * self.shares, "What is unusual", "share (%)")

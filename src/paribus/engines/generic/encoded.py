@@ -16,12 +16,12 @@ from paribus.data.types import Floats, Ints, Scale
 from paribus.engines.contract import Sweep, encoded_points
 from paribus.engines.generic.engine import GenericEngine
 from paribus.models.adapting import adapt
-from paribus.models.columnwise import confirm, owners
-from paribus.models.encodings import DtypeMattersError, PipelineEncoding, cells_per_row
 from paribus.models.inputs import Inputs
+from paribus.models.pipelines.columnwise import confirm, owners
+from paribus.models.pipelines.encodings import DtypeMattersError, PipelineEncoding, cells_per_row
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import Encoding, Unsupported
-from paribus.models.unwrapping import call_behind, transform, unwrap
+from paribus.models.wrappers.unwrapping import call_behind, transform, unwrap
 
 _MAX_SPARSE_WIDENING = 16
 """Past this many columns per stored entry, dense copies cost more than encoding again."""
@@ -66,12 +66,12 @@ class EncodedEngine(GenericEngine):
         return {name: value for name, value in vars(self).items() if name != "_points"}
 
 
-def encode_once(predictor: Predictor, witnesses: Table) -> EncodedEngine:
+def encode_once(predictor: Predictor, check_rows: Table) -> EncodedEngine:
     """The engine for a model's leading column-wise steps, or `Unsupported`."""
     steps, last = unwrap(predictor.model)
-    schema = witnesses.schema
+    schema = check_rows.schema
     count, owner = _leading_steps(steps, schema)
-    table = transform(steps[:count], schema.write(witnesses.rows()))
+    table = transform(steps[:count], schema.write(check_rows.rows()))
     width, stored = table.shape[1], cells_per_row(table)
     if sparse.issparse(table) and (width > _MAX_SPARSE_WIDENING * stored or not table.data.all()):
         raise Unsupported("the encoded table is best left sparse")
@@ -81,12 +81,12 @@ def encode_once(predictor: Predictor, witnesses: Table) -> EncodedEngine:
     every = np.arange(width)
     owner = np.broadcast_to(owner, width).copy()
     encoding = PipelineEncoding(
-        Inputs(), owner, every, steps[:count], every, stored, witnesses.rows()
+        Inputs(), owner, every, steps[:count], every, stored, check_rows.rows()
     )
-    confirm(encoding, witnesses)
-    _try_fractions(encoding, witnesses)
+    confirm(encoding, check_rows)
+    _try_fractions(encoding, check_rows)
     engine = EncodedEngine(predictor, schema, encoding, _rest(steps[count:], last, table), form)
-    _verify(engine, witnesses)
+    _verify(engine, check_rows)
     return engine
 
 
@@ -99,14 +99,14 @@ def _leading_steps(steps: Sequence[Any], schema: Schema) -> tuple[int, Ints]:
     raise Unsupported("no leading step acts column by column")
 
 
-def _try_fractions(encoding: Encoding, witnesses: Table) -> None:
+def _try_fractions(encoding: Encoding, check_rows: Table) -> None:
     """Raise if floats in an integer column change other cells: those could not be reused."""
-    is_integer = np.array([column.is_integer for column in witnesses.schema.columns])
+    is_integer = np.array([column.is_integer for column in check_rows.schema.columns])
     if not is_integer.any():
         return
     try:
         with warnings.catch_warnings(action="ignore"):
-            encoding(witnesses.schema, witnesses.rows(slice(1)) + is_integer / 2)
+            encoding(check_rows.schema, check_rows.rows(slice(1)) + is_integer / 2)
     except DtypeMattersError:
         raise
     except Exception:  # a step that refuses fractions will tell the user who passes one
@@ -119,11 +119,11 @@ def _rest(steps: Sequence[Any], last: Any, table: Any) -> Predictor:
     return replace(alone, respond=partial(call_behind, steps, alone.respond), score=score)
 
 
-def _verify(engine: EncodedEngine, witnesses: Table) -> None:
-    rows, predictor = witnesses.rows(), engine.predictor
+def _verify(engine: EncodedEngine, check_rows: Table) -> None:
+    rows, predictor = check_rows.rows(), engine.predictor
     scales: tuple[Scale, ...] = ("response", "raw") if predictor.link else ("response",)
     for scale in scales:
-        expected = predictor.predict(witnesses.schema.write(rows), scale)
+        expected = predictor.predict(check_rows.schema.write(rows), scale)
         # Sums may be taken in another order, as the encoded table has another memory layout.
         is_single = (expected.astype(np.float32) == expected).all()
         noise = (1e-6 if is_single else 1e-13) * np.abs(expected).max(axis=0)

@@ -15,7 +15,7 @@ CALL_ROWS = 2**15
 """Rows per predict call: enough to hide a pipeline's overhead, few enough to answer Ctrl-C."""
 
 
-class _Stack(NamedTuple):
+class _Copies(NamedTuple):
     """Changed copies of a block's rows, built only when their turn comes."""
 
     copies: int
@@ -61,7 +61,7 @@ class GenericEngine(Engine):
             out[columns] = points[part].T[:, :, None]
 
         stacks = (
-            _Stack(
+            _Copies(
                 len(points),
                 partial(fill, self._columns(sweep.features), points),
                 bool(self.schema.widens(sweep.points, sweep.features).any()),
@@ -87,7 +87,7 @@ class GenericEngine(Engine):
                 out[columns, copy] = other[columns]
 
         stacks = (
-            _Stack(
+            _Copies(
                 len(donors),
                 partial(fill, self._columns(group)),
                 bool(widened[list(group)].any()),
@@ -121,7 +121,7 @@ class GenericEngine(Engine):
         return out
 
     def _predict_stacks(
-        self, stacks: Iterable[_Stack], n_rows: int, scale: Scale
+        self, stacks: Iterable[_Copies], n_rows: int, scale: Scale
     ) -> Iterator[Floats]:
         """For each stack, `(copies, rows, k)`. Small stacks share a call, large ones take many."""
         for widens, alike in groupby(stacks, lambda stack: stack.widens):
@@ -129,7 +129,7 @@ class GenericEngine(Engine):
                 yield from self._predict_together(together, n_rows, scale)
 
     def _predict_together(
-        self, stacks: Iterable[_Stack], n_rows: int, scale: Scale
+        self, stacks: Iterable[_Copies], n_rows: int, scale: Scale
     ) -> Iterator[Floats]:
         capacity = max(1, self.call_rows // n_rows)
         buffer = np.empty((len(self.owner), capacity, n_rows))

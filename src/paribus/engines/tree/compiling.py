@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from paribus.models import forest
+from paribus.models.trees import forest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -9,7 +9,7 @@ import numpy as np
 from paribus.data.types import Floats, Words
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.points import Points, add_steps, is_free, points_reaching
-from paribus.models.forest import Forest
+from paribus.models.trees.forest import Forest
 
 
 def cover_scores(forest: Forest, points: Points) -> Floats:

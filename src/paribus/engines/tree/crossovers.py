@@ -7,8 +7,8 @@ random forests of 12 and 40 features, with 500 to 130,000 nodes a tree and 100 t
 import numpy as np
 
 from paribus.data.types import Ints
-from paribus.engines.tree.rowsets import SET_ROWS
-from paribus.engines.tree.swaps import MAX_NODES
+from paribus.engines.tree.bitsets.rowsets import SET_ROWS
+from paribus.engines.tree.bitsets.swaps import MAX_NODES
 
 SMALL_TREE_NODES = 1_000
 """Up to this mean size of a tree, bitsets serve any number of rows."""

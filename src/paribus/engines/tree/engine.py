@@ -20,19 +20,19 @@ from paribus.engines.contract import (
 )
 from paribus.engines.runner import merge
 from paribus.engines.threads import shared
-from paribus.engines.tree.averages import PART_ROWS, Part, make_part, score_sums
+from paribus.engines.tree.bitsets.averages import PART_ROWS, EncodedRows, make_part, score_sums
+from paribus.engines.tree.bitsets.decisions import TreeBatch, make_batches
+from paribus.engines.tree.bitsets.rowsets import SET_ROWS
+from paribus.engines.tree.bitsets.swaps import swapped_scores
 from paribus.engines.tree.covers import cover_scores
 from paribus.engines.tree.crossovers import bitsets_sum_faster, bitsets_swap_faster
-from paribus.engines.tree.curves import curve_scores
-from paribus.engines.tree.decisions import Batch, make_batches
-from paribus.engines.tree.deep_swaps import deep_swapped_scores
 from paribus.engines.tree.index import SplitIndex, Splits
 from paribus.engines.tree.pieces import slices
 from paribus.engines.tree.points import Points, make_points
-from paribus.engines.tree.routing import raw_scores, route
-from paribus.engines.tree.rowsets import SET_ROWS
+from paribus.engines.tree.row_lists.curves import curve_scores
+from paribus.engines.tree.row_lists.deep_swaps import deep_swapped_scores
+from paribus.engines.tree.row_lists.routing import raw_scores, route
 from paribus.engines.tree.splits import by_column, side_by_side
-from paribus.engines.tree.swaps import swapped_scores
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel
 
@@ -128,7 +128,7 @@ class TreeEngine(Engine):
             by_curves = partial(super().curve_sums, sweeps=sweeps, scale=scale)
             cuts = slices(len(rows), size)
             return list(reduce(merge, shared(lambda cut: by_curves(rows[cut], weights[cut]), cuts)))
-        parts: list[Callable[[], Part]] = [
+        parts: list[Callable[[], EncodedRows]] = [
             partial(make_part, self._encode, rows[cut], weights[cut])
             for cut in slices(len(rows), PART_ROWS)
         ]
@@ -190,7 +190,7 @@ class TreeEngine(Engine):
         return [self._sweeps[sweep] for sweep in sweeps]
 
     @cached_property
-    def _batches(self) -> list[Batch]:
+    def _batches(self) -> list[TreeBatch]:
         return make_batches(self.trees.forest, len(self.trees.encoding.owner))
 
     @cached_property

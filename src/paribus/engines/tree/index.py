@@ -7,7 +7,7 @@ import numpy as np
 
 from paribus.data.types import Ints
 from paribus.engines.contract import group_of_feature
-from paribus.models.forest import Forest
+from paribus.models.trees.forest import Forest
 
 _REMEMBERED = 256
 """Every block asks for the same groups of features."""

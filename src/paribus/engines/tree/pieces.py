@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from paribus.data.types import Ints
-from paribus.models.forest import Forest
+from paribus.models.trees.forest import Forest
 
 _RUN_NODES = 2**15
 """Also bounds the memory for the bitsets of a run's splits."""

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus.data.types import Floats, Ints, Words
-from paribus.engines.tree.bits import WORD, lowest_one
 from paribus.engines.tree.compiling import step
 from paribus.engines.tree.index import Splits
+from paribus.engines.tree.simd.bits import WORD, lowest_one
 from paribus.engines.tree.splits import by_column, left_word
-from paribus.models.forest import Forest
+from paribus.models.trees.forest import Forest
 
 
 class Points(NamedTuple):

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from paribus.data.types import Floats, Ints
-from paribus.engines.tree.bits import WORD, aligned_empty, at_most, at_most_or_nan
 from paribus.engines.tree.compiling import step
-from paribus.models.forest import Forest
+from paribus.engines.tree.simd.bits import WORD, aligned_empty, at_most, at_most_or_nan
+from paribus.models.trees.forest import Forest
 
 _NAN_LEFT, _NAN_RIGHT, _BY_LEVEL = range(3)
 

@@ -9,11 +9,11 @@ from functools import partial
 
 import numpy as np
 
+from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Block, Dataset
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Task
-from paribus.methods.moments import Moments
 from paribus.methods.shap.game import Explained, Game, Plan
 from paribus.methods.shap.players import sum_by_group
 

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Block, Dataset, Table
 from paribus.data.types import Floats, Ints, Scale
 from paribus.engines.contract import Engine
-from paribus.methods.moments import Moments
 from paribus.methods.shap.game import Game
 
 MAX_DONORS = 2**16
@@ -32,7 +32,7 @@ class Distinct:
 
 
 @dataclass(frozen=True)
-class Donors:
+class BackgroundPool:
     """The rows that a sampler draws from, with all that is known of them beforehand."""
 
     rows: Floats
@@ -58,7 +58,7 @@ def distinct_rows(game: Game, background: Dataset) -> Distinct:
     return game.remembered("distinct rows", make)
 
 
-def donors_of(game: Game, background: Dataset) -> Donors:
+def donors_of(game: Game, background: Dataset) -> BackgroundPool:
     context, distinct = game.context, distinct_rows(game, background)
     size = _pool_size(game)
     if len(distinct.index) > size:
@@ -71,7 +71,7 @@ def donors_of(game: Game, background: Dataset) -> Donors:
         base = mean_prediction(game, background)
     else:
         base = Moments.of(predictions, table.weights).mean
-    return Donors(
+    return BackgroundPool(
         np.ascontiguousarray(table.rows()), table.weights, predictions, base, pool_variance
     )
 

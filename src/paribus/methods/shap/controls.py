@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paribus.context.moments import Moments
 from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints
-from paribus.methods.moments import Moments
-from paribus.methods.shap.background import Donors
+from paribus.methods.shap.background import BackgroundPool
 from paribus.methods.shap.players import sum_by_group
 
 _MAX_KNOTS = 12
@@ -34,7 +34,7 @@ class Controls:
     product_scale: Floats
 
     @classmethod
-    def of(cls, donors: Donors, schema: Schema, groups: Groups) -> "Controls":
+    def of(cls, donors: BackgroundPool, schema: Schema, groups: Groups) -> "Controls":
         shares = donors.shares
         prediction = _standard(donors.predictions - donors.base, shares)[:, None]
         knots = int(np.clip(len(shares) // (4 * len(schema.columns)), 2, _MAX_KNOTS))
@@ -72,7 +72,7 @@ class RareValues:
     """`(k,)`: the size of an effect that no draw has met: the spread of the predictions."""
 
     @classmethod
-    def of(cls, donors: Donors, controls: Controls) -> "RareValues":
+    def of(cls, donors: BackgroundPool, controls: Controls) -> "RareValues":
         position, shares = controls.position[:, :, 0], donors.shares
         usual = np.quantile(position, 0.5, axis=0, weights=shares, method="inverted_cdf")
         is_rare = position != usual

@@ -10,11 +10,11 @@ import pandas as pd
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.contract import Engine
-from paribus.methods.shap.background import Donors
+from paribus.methods.shap.background import BackgroundPool
 from paribus.methods.shap.players import sum_by_group
 
 
-class Request(NamedTuple):
+class RowDraws(NamedTuple):
     """Some draws for one explained row."""
 
     row: Floats
@@ -30,7 +30,7 @@ class Drawer(Protocol):
     def costs(self, row: Floats, picks: Ints) -> Ints:
         """What each of these draws would take from the budget."""
 
-    def __call__(self, engine: Engine, requests: Sequence[Request]) -> list[Floats]:
+    def __call__(self, engine: Engine, requests: Sequence[RowDraws]) -> list[Floats]:
         """For each request, `(t, g, k)`."""
 
 
@@ -47,7 +47,7 @@ class PairedOrders:
     rows gain nothing and cost nothing, so a draw takes 2 (d - 1) predictions if d players differ.
     """
 
-    donors: Donors
+    donors: BackgroundPool
     groups: Groups
     scale: Scale
 
@@ -58,7 +58,7 @@ class PairedOrders:
     def costs(self, row: Floats, picks: Ints) -> Ints:
         return np.asarray(2 * np.maximum(self._differing(row, picks).sum(axis=1) - 1, 0))
 
-    def __call__(self, engine: Engine, requests: Sequence[Request]) -> list[Floats]:
+    def __call__(self, engine: Engine, requests: Sequence[RowDraws]) -> list[Floats]:
         counts = [len(request.picks) for request in requests]
         owner = np.repeat(np.arange(len(requests)), counts)
         picks = np.concatenate([request.picks for request in requests])
@@ -107,7 +107,7 @@ class PairedOrders:
 class TreeValues:
     """A draw is the exact values against one background row, read from the trees."""
 
-    donors: Donors
+    donors: BackgroundPool
     groups: Groups
     scale: Scale
     max_cost: int = 1
@@ -115,7 +115,7 @@ class TreeValues:
     def costs(self, row: Floats, picks: Ints) -> Ints:
         return np.ones_like(picks)
 
-    def __call__(self, engine: Engine, requests: Sequence[Request]) -> list[Floats]:
+    def __call__(self, engine: Engine, requests: Sequence[RowDraws]) -> list[Floats]:
         trees = engine.shapley(self.scale)
         assert trees is not None
         used, picks = np.unique([each.picks for each in requests], return_inverse=True)

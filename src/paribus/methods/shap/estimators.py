@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from paribus.data.types import Floats, Ints
-from paribus.methods.shap.background import Donors
+from paribus.methods.shap.background import BackgroundPool
 from paribus.methods.shap.controls import Controls, RareValues
 
 _DRAWS_PER_CONTROL = 8
@@ -66,7 +66,7 @@ class RandomRows:
     step: int = 1
 
     @classmethod
-    def of(cls, donors: Donors, controls: Controls) -> "RandomRows":
+    def of(cls, donors: BackgroundPool, controls: Controls) -> "RandomRows":
         # Rows with unusual predictions are picked more often and count for less. Otherwise a few
         # draws would miss a rare class altogether, and the errors would not show it.
         distance = np.abs(controls.prediction).mean(axis=(1, 2))

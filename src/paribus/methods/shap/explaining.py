@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from paribus.context.context import Context, refuse_large_result
 from paribus.data.dataset import Table
-from paribus.methods.context import Context, refuse_large_result
 from paribus.methods.shap.game import Explained, Game, Plan, read_game, rows_to_explain
 from paribus.methods.shap.routes import make_plan
 from paribus.results.shap_rows import ExplainedRows

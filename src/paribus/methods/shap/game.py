@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any, NamedTuple, TypeVar
 
+from paribus.context.context import Context
 from paribus.data.arguments import is_whole, one_of
 from paribus.data.dataset import Dataset, Table
 from paribus.data.types import Floats, Groups, Name, Scale
 from paribus.engines.runner import Task
-from paribus.methods.context import Context
-from paribus.methods.groups import resolve_groups
+from paribus.methods.dependence.groups import resolve_groups
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ from paribus.data.dataset import BLOCK_CELLS, Block, Dataset
 from paribus.data.keys import content_hashes
 from paribus.data.types import Floats, Ints, Scale
 from paribus.engines.contract import Engine
-from paribus.methods.shap.background import Donors, donors_of
+from paribus.methods.shap.background import BackgroundPool, donors_of
 from paribus.methods.shap.controls import Controls
-from paribus.methods.shap.draws import Drawer, PairedOrders, Request, TreeValues, paired_cost
+from paribus.methods.shap.draws import Drawer, PairedOrders, RowDraws, TreeValues, paired_cost
 from paribus.methods.shap.estimators import Estimator, EveryRow, RandomRows
 from paribus.methods.shap.game import Explained, Game, Plan
 from paribus.methods.shap.players import without_dust
@@ -67,7 +67,7 @@ def tree_sampling_plan(game: Game, background: Dataset, max_evals: int | None) -
     return _plan(game, donors, drawer, _random_rows(game, donors), budget, method)
 
 
-def _random_rows(game: Game, donors: Donors) -> RandomRows:
+def _random_rows(game: Game, donors: BackgroundPool) -> RandomRows:
     return game.remembered(
         "controls",
         lambda: RandomRows.of(donors, Controls.of(donors, game.context.schema, game.groups)),
@@ -81,7 +81,12 @@ def _room_for_draws(game: Game) -> int:
 
 
 def _plan(
-    game: Game, donors: Donors, drawer: Drawer, estimator: Estimator, budget: int, method: str
+    game: Game,
+    donors: BackgroundPool,
+    drawer: Drawer,
+    estimator: Estimator,
+    budget: int,
+    method: str,
 ) -> Plan:
     room = _room_for_draws(game)
     max_draws = min(room, budget, _CHEAP_DRAWS * budget // drawer.max_cost)
@@ -138,7 +143,7 @@ class _Sampler:
         """Give more draws to the rows that can pay for them, and return those rows."""
         asking = [(each, picks) for each in rows if len(picks := self._buy_picks(each))]
         requests = [
-            Request(each.row, each.prediction, picks, each.random) for each, picks in asking
+            RowDraws(each.row, each.prediction, picks, each.random) for each, picks in asking
         ]
         answers = self.drawer(engine, requests) if requests else []
         for (each, picks), draws in zip(asking, answers, strict=True):

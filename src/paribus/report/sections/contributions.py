@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from paribus.data.types import Floats
-from paribus.plots.style import label, number
+from paribus.plots.core.style import label, number
 from paribus.report.parts import Card, Section, chart
 from paribus.report.study import Study
 from paribus.report.words import apart, cell, listed, named, percent, rows_used, signed
@@ -113,9 +113,9 @@ def _worst(study: Study) -> list[_Pick]:
     if loss is None or y is None or loss.per_row is None:
         return []
     losses = loss.per_row(y, study.predictions)
-    wanted = loss.truth.numbers(y)
+    wanted = loss.target.numbers(y)
     # For classes, show why the true one got too little; for targets, the one missed most.
-    misses: Floats = wanted if loss.truth.classes else np.abs(wanted - study.predictions)
+    misses: Floats = wanted if loss.target.classes else np.abs(wanted - study.predictions)
     rows = [row for row in np.argsort(-losses, kind="stable")[:_WORST] if losses[row] > 0]
     titles = ("Worst predicted", "Second worst", "Third worst")
     return [_Pick(t, row, int(misses[row].argmax())) for t, row in zip(titles, rows, strict=False)]
@@ -131,7 +131,7 @@ def _row_card(study: Study, values: ShapValues, place: int, pick: _Pick, average
     for verb, sign in (("raised", 1), ("lowered", -1)):
         causes = [f"{named(study.names[j])} = {cell(own[j])}" for j in order if sign * parts[j] > 0]
         sentence += f" It is {verb} most by {listed(causes[:2])}." if causes else ""
-    sentence += _truth(study, pick)
+    sentence += _target(study, pick)
     title = f"{pick.title}: row {study.table.positions[pick.row]:,}"
     picture = chart(
         f"Contributions to the prediction. {title}",
@@ -143,10 +143,10 @@ def _row_card(study: Study, values: ShapValues, place: int, pick: _Pick, average
     return Card([picture], title, f"row-{place}")
 
 
-def _truth(study: Study, pick: _Pick) -> str:
+def _target(study: Study, pick: _Pick) -> str:
     if study.loss is None or study.table.y is None:
         return ""
     actual = study.table.y[pick.row]
-    if study.loss.truth.classes is not None:
+    if study.loss.target.classes is not None:
         return f" The true class is {named(actual)}."
     return f" The true value is {number(float(np.atleast_1d(actual)[pick.output]))}."

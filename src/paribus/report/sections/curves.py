@@ -8,10 +8,10 @@ import numpy as np
 
 from paribus.data.distribution import Distribution
 from paribus.data.types import Array, Floats, Name
-from paribus.methods.ale import ale
-from paribus.methods.extrapolation import extrapolation
-from paribus.methods.ice import ice
-from paribus.plots.style import label, number
+from paribus.methods.effects.ale import ale
+from paribus.methods.effects.extrapolation import extrapolation
+from paribus.methods.effects.ice import ice
+from paribus.plots.core.style import label, number
 from paribus.report.parts import Card, Section, chart
 from paribus.report.study import Study
 from paribus.report.words import apart, cell, named, percent, rows_used, signed

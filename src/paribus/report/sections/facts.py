@@ -4,8 +4,8 @@ import numpy as np
 
 from paribus.data.column import Column
 from paribus.data.distribution import Distribution
-from paribus.plots.style import label
-from paribus.report.parts import Grid, Section
+from paribus.plots.core.style import label
+from paribus.report.parts import Section, TextTable
 from paribus.report.sections.curves import feature_anchor
 from paribus.report.study import Study
 from paribus.report.words import counted, percent, rows_used
@@ -25,7 +25,7 @@ def facts_section(study: Study) -> Section:
     width, cut = len(study.names), ""
     if width > _LISTED:
         cut = f" It lists the {_LISTED} most important of the {width:,} features."
-    features = Grid(
+    features = TextTable(
         "The features, most important first",
         ("Feature", "Values", "Typical", "Missing"),
         rows,

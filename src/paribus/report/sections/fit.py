@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from sklearn.metrics import roc_auc_score
 
 from paribus.data.types import Floats
-from paribus.methods.truth import Truth
-from paribus.plots import ranking, style
-from paribus.plots.style import number
+from paribus.methods.losses.target import Target
+from paribus.plots.core import ranking, style
+from paribus.plots.core.style import number
 from paribus.report.parts import Card, Chart, Section, chart
 from paribus.report.study import Study
 from paribus.report.words import counted, named, percent, rows_used
@@ -22,9 +22,9 @@ _CAVEAT = "If the model was trained on these rows, it will do worse on new ones.
 def fit_section(study: Study) -> Section | None:
     if study.loss is None:
         return None
-    truth = study.loss.truth
-    describe = _regression if truth.classes is None else _classification
-    figures, charts = (_labels if truth.is_multilabel else describe)(study, truth)
+    target = study.loss.target
+    describe = _regression if target.classes is None else _classification
+    figures, charts = (_labels if target.is_multilabel else describe)(study, target)
     return Section(
         "fit",
         "How well it predicts",
@@ -39,14 +39,14 @@ def fit_section(study: Study) -> Section | None:
 _Findings = tuple[list[tuple[str, str]], list[Chart]]
 
 
-def _regression(study: Study, truth: Truth) -> _Findings:
+def _regression(study: Study, target: Target) -> _Findings:
     assert study.table.y is not None
-    wanted, figures, charts = truth.numbers(study.table.y), [], []
+    wanted, figures, charts = target.numbers(study.table.y), [], []
     for k in study.outputs:
         actual, predicted = wanted[:, k], study.predictions[:, k]
         error, spread = predicted - actual, actual - study.mean(actual)
         miss = number(study.mean(np.abs(error)))
-        of = f", {style.label(study.key(k))}" if truth.n_outputs > 1 else ""
+        of = f", {style.label(study.key(k))}" if target.n_outputs > 1 else ""
         sentence = f"The {study.quantity(k)} is off by {miss} on average"
         if np.ptp(actual):
             r2 = 1 - study.mean(error**2) / study.mean(spread**2)
@@ -80,40 +80,40 @@ def _scatter(actual: Floats, predicted: Floats, quantity: str, ax: Axes) -> None
     style.finish(ax, "True against predicted", style.label(quantity, 50), "true value", note)
 
 
-def _classification(study: Study, truth: Truth) -> _Findings:
+def _classification(study: Study, target: Target) -> _Findings:
     assert study.table.y is not None
-    assert truth.classes is not None
-    codes, weights = truth.codes(study.table.y), study.table.weights
-    is_right = truth.chosen(study.predictions) == codes
-    totals = np.bincount(codes, weights, len(truth.classes))
+    assert target.classes is not None
+    codes, weights = target.codes(study.table.y), study.table.weights
+    is_right = target.chosen(study.predictions) == codes
+    totals = np.bincount(codes, weights, len(target.classes))
     present = np.flatnonzero(totals)
     found = np.bincount(codes, weights * is_right, len(totals))[present] / totals[present]
     accuracy, blind = study.mean(is_right), totals.max() / totals.sum()
     figures = [(percent(accuracy), "predicted right"), (percent(blind), "in the commonest class")]
-    if truth.n_outputs == 1 and len(present) == 2:
+    if target.n_outputs == 1 and len(present) == 2:
         auc = roc_auc_score(codes, study.predictions[:, 0], sample_weight=weights)
         figures.append((f"{auc:.3f}", "ROC AUC (0.5 is chance)"))
-    if truth.has_probabilities and study.loss is not None:
+    if target.has_probabilities and study.loss is not None:
         loss = study.loss.total(study.table.y, study.predictions, weights)
         figures.append((number(loss), study.loss.name))
     sentence = (
         f"The model picks the right class for {percent(accuracy)} of the rows; always answering "
-        f"{named(truth.classes[totals.argmax()])} is right for {percent(blind)}."
+        f"{named(target.classes[totals.argmax()])} is right for {percent(blind)}."
     )
     if found.min() < 1:
-        hardest = named(truth.classes[present[found.argmin()]])
+        hardest = named(target.classes[present[found.argmin()]])
         sentence += f" It does worst on the class {hardest}, finding {percent(found.min())} of it."
     counts = np.bincount(codes)[present]
     names = [
-        f"{style.label(truth.classes[c], 14)} ({counted(n, 'row')})"
+        f"{style.label(target.classes[c], 14)} ({counted(n, 'row')})"
         for c, n in zip(present, counts, strict=True)
     ]
     return figures, [_hits("Rows predicted right, by true class", sentence, names, found)]
 
 
-def _labels(study: Study, truth: Truth) -> _Findings:
+def _labels(study: Study, target: Target) -> _Findings:
     assert study.table.y is not None
-    is_right = truth.chosen(study.predictions) == truth.numbers(study.table.y)
+    is_right = target.chosen(study.predictions) == target.numbers(study.table.y)
     by_label, whole = study.mean(is_right), study.mean(is_right.all(axis=1))
     names = study.context.predictor.outputs
     sentence = f"The model gets every label right for {percent(whole)} of the rows."

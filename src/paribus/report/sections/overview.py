@@ -6,8 +6,8 @@ from itertools import takewhile
 
 import numpy as np
 
-from paribus.methods.associations import STRONG
-from paribus.plots.style import number
+from paribus.methods.dependence.associations import STRONG
+from paribus.plots.core.style import number
 from paribus.report.parts import Card, Section, chart
 from paribus.report.sizes import REPEATS
 from paribus.report.study import Study

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from paribus.data.types import Name
-from paribus.methods.associations import STRONG
-from paribus.methods.interactions import interactions
-from paribus.methods.pdp import pdp
-from paribus.plots.style import number
+from paribus.methods.dependence.associations import STRONG
+from paribus.methods.effects.interactions import interactions
+from paribus.methods.effects.pdp import pdp
+from paribus.plots.core.style import number
 from paribus.report.parts import Card, Section, chart
 from paribus.report.study import Study
 from paribus.report.words import cell, named, percent, rows_used, signed

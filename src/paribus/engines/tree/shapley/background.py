@@ -8,8 +8,8 @@ import numpy as np
 from paribus.data.types import Floats
 from paribus.engines.threads import shared
 from paribus.engines.tree.pieces import runs
-from paribus.engines.tree.routing import raw_scores
-from paribus.engines.tree.shapley.game import Game
+from paribus.engines.tree.row_lists.routing import raw_scores
+from paribus.engines.tree.shapley.game import ForestGame
 from paribus.engines.tree.shapley.indexing import count
 from paribus.engines.tree.shapley.patches import Patches, keys_of
 
@@ -43,7 +43,7 @@ class Summary:
 
 
 def summarise(
-    game: Game, counted: Patches, keep_rows: bool, encoded: Floats, weights: Floats
+    game: ForestGame, counted: Patches, keep_rows: bool, encoded: Floats, weights: Floats
 ) -> Summary:
     weighty, chunks = np.flatnonzero(weights), []
     total = np.zeros(game.n_outputs)
@@ -57,7 +57,7 @@ def summarise(
     return Summary(len(weighty), float(weights.sum()), total, counts, rows)
 
 
-def counts_of(game: Game, patches: Patches, chunks: Sequence[Chunk]) -> Floats:
+def counts_of(game: ForestGame, patches: Patches, chunks: Sequence[Chunk]) -> Floats:
     """The weight of the rows at each entry of the patches."""
 
     def counted(some: Patches) -> Floats:

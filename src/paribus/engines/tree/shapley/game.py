@@ -12,11 +12,11 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from paribus.data.types import Floats, Ints
-from paribus.engines.tree.bits import WORD
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.pieces import runs
-from paribus.engines.tree.shapley.lanes import LANES, aligned_zeros
-from paribus.models.forest import Forest
+from paribus.engines.tree.simd.bits import WORD
+from paribus.engines.tree.simd.lanes import LANES, aligned_zeros
+from paribus.models.trees.forest import Forest
 
 _PIECE_NODES = 2**15
 """The fewest nodes that are worth handing to another thread."""
@@ -43,7 +43,7 @@ class Paths(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Game:
+class ForestGame:
     forest: Forest
     """With columns numbered by `columns`, and each tree's leaves centred on zero.
 
@@ -57,7 +57,7 @@ class Game:
     n_groups: int
 
     @classmethod
-    def of(cls, forest: Forest, group_of_column: Ints, n_groups: int) -> "Game":
+    def of(cls, forest: Forest, group_of_column: Ints, n_groups: int) -> "ForestGame":
         inner, n_nodes = forest.right >= 0, len(forest.right)
         columns = np.flatnonzero(np.bincount(forest.column[inner]))
         players, player_of_column = np.unique(group_of_column[columns], return_inverse=True)

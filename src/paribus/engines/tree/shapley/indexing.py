@@ -5,20 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus.data.types import Floats, Ints, Words
-from paribus.engines.tree.bits import WORD
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.shapley.game import Game, Paths, signed
-from paribus.engines.tree.shapley.lanes import LANES, add_to, aligned_zeros, pick, prefetch, spread
+from paribus.engines.tree.shapley.game import ForestGame, Paths, signed
 from paribus.engines.tree.shapley.patches import MAX_BITS, Keys, Patches
 from paribus.engines.tree.shapley.tables import Strips, Tables
 from paribus.engines.tree.shapley.trail import Trail, decide, follow, new_trail
-from paribus.models.forest import Forest
+from paribus.engines.tree.simd.bits import WORD
+from paribus.engines.tree.simd.lanes import LANES, add_to, aligned_zeros, pick, prefetch, spread
+from paribus.models.trees.forest import Forest
 
 _TILE = 2048
 """Rows that share one visit to a patch."""
 
 
-class _Scratch(NamedTuple):
+class _IndexScratch(NamedTuple):
     trail: Trail
     words: Words
     """By bit of the index, then by word of rows."""
@@ -26,20 +26,20 @@ class _Scratch(NamedTuple):
 
 
 def count(
-    game: Game, patches: Patches, keys: Keys, columns: Floats, weights: Floats, counts: Floats
+    game: ForestGame, patches: Patches, keys: Keys, columns: Floats, weights: Floats, counts: Floats
 ) -> None:
     """Add each row's weight to its entry of every patch."""
     _count(game.forest, game.paths, patches, keys, _new_scratch(game), columns, weights, counts)
 
 
-def look_up(game: Game, tables: Tables, columns: Floats, n_rows: int, sums: Floats) -> None:
+def look_up(game: ForestGame, tables: Tables, columns: Floats, n_rows: int, sums: Floats) -> None:
     """Add each row's entry of every table to `sums`."""
     _look_up(game.forest, game.paths, *tables, _new_scratch(game), columns, n_rows, sums)
 
 
-def _new_scratch(game: Game) -> _Scratch:
+def _new_scratch(game: ForestGame) -> _IndexScratch:
     trail = new_trail(int(game.forest.depth.max()) + 1, _TILE)
-    return _Scratch(
+    return _IndexScratch(
         trail, np.zeros((MAX_BITS, _TILE // WORD), np.uint64), aligned_zeros(_TILE, dtype=np.uint32)
     )
 
@@ -51,7 +51,7 @@ def _index_rows(
     patches: Patches,
     keys: Keys,
     patch: int,
-    scratch: _Scratch,
+    scratch: _IndexScratch,
     columns: Floats,
     start: int,
     size: int,
@@ -84,7 +84,7 @@ def _count(
     paths: Paths,
     patches: Patches,
     keys: Keys,
-    scratch: _Scratch,
+    scratch: _IndexScratch,
     columns: Floats,
     weights: Floats,
     counts: Floats,
@@ -106,7 +106,7 @@ def _look_up(
     keys: Keys,
     strips: Strips,
     entries: Floats,
-    scratch: _Scratch,
+    scratch: _IndexScratch,
     columns: Floats,
     n_rows: int,
     sums: Floats,

@@ -11,9 +11,9 @@ import numpy as np
 
 from paribus.data.types import Bools, Floats, Ints
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.shapley.game import Game, Paths, signed
-from paribus.engines.tree.shapley.lanes import LANES
-from paribus.models.forest import Forest
+from paribus.engines.tree.shapley.game import ForestGame, Paths, signed
+from paribus.engines.tree.simd.lanes import LANES
+from paribus.models.trees.forest import Forest
 
 MAX_BITS = 18
 
@@ -53,7 +53,7 @@ class Keys(NamedTuple):
     """By patch: where its entries start, when those of all patches are laid end to end."""
 
 
-def cut(game: Game) -> Patches:
+def cut(game: ForestGame) -> Patches:
     """The cheapest patches of every tree that has splits and no path with too many players."""
     roots, most = game.forest.roots, game.most_players
     end, n_bits, n_players, is_root = np.zeros((4, roots[-1]), np.int32)
@@ -65,7 +65,7 @@ def cut(game: Game) -> Patches:
     return Patches(tree, root, *(each[root].astype(np.int64) for each in (end, n_bits, n_players)))
 
 
-def keys_of(game: Game, patches: Patches) -> Keys:
+def keys_of(game: ForestGame, patches: Patches) -> Keys:
     sources, players = np.zeros((2, len(patches.root), patches.n_bits.max()), np.int32)
     _describe(game.forest, game.paths, patches, sources, players)
     return Keys(sources, players, np.append(0, np.cumsum(patches.entries())))

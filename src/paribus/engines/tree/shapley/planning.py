@@ -8,7 +8,7 @@ import numpy as np
 
 from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.engines.tree.shapley.background import CHUNK_ROWS
-from paribus.engines.tree.shapley.game import Game, n_cells
+from paribus.engines.tree.shapley.game import ForestGame, n_cells
 from paribus.engines.tree.shapley.patches import Patches, cut
 from paribus.engines.tree.shapley.quadrature import n_points
 from paribus.engines.tree.shapley.tables import n_strips
@@ -40,7 +40,7 @@ _NEAR_BITS = 12
 
 
 @dataclass(frozen=True)
-class Plan:
+class TreeRoutes:
     """Every tree with splits is in one of the first three masks."""
 
     kept: Bools
@@ -54,7 +54,7 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class Planner:
-    game: Game
+    game: ForestGame
 
     @cached_property
     def patches(self) -> Patches:
@@ -87,7 +87,7 @@ class Planner:
         edges = [*np.flatnonzero(np.diff(batch, prepend=-1)), len(batch)]
         return [patches.take(slice(start, end)) for start, end in pairwise(edges)]
 
-    def plan(self, n_rows: int, n_background: int | None, pairs: bool) -> Plan:
+    def plan(self, n_rows: int, n_background: int | None, pairs: bool) -> TreeRoutes:
         game, possible = self.game, self._can_tabulate(pairs)
         making, looking = self._table_work(pairs)
         cells = n_cells(game.n_groups, pairs) * game.n_outputs * (1 + pairs) + len(game.columns)
@@ -113,7 +113,7 @@ class Planner:
         walked = self._has_splits & ~kept & ~remade
         work = fixed + np.select([kept, remade, walked], [keeping, remaking, walking]).sum()
         block_rows = remaking_rows if remade.any() else min(most_rows, BLOCK_ROWS)
-        return Plan(kept, remade, walked, block_rows, 1e-9 * work)
+        return TreeRoutes(kept, remade, walked, block_rows, 1e-9 * work)
 
     @property
     def _has_splits(self) -> Bools:

@@ -19,8 +19,9 @@ import numpy as np
 
 from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.shapley.game import Game, Paths, cell
-from paribus.engines.tree.shapley.lanes import (
+from paribus.engines.tree.shapley.game import ForestGame, Paths, cell
+from paribus.engines.tree.shapley.trail import Trail, decide, follow, new_trail
+from paribus.engines.tree.simd.lanes import (
     LANES,
     add_to,
     aligned_zeros,
@@ -29,8 +30,7 @@ from paribus.engines.tree.shapley.lanes import (
     where,
     zeros,
 )
-from paribus.engines.tree.shapley.trail import Trail, decide, follow, new_trail
-from paribus.models.forest import Forest
+from paribus.models.trees.forest import Forest
 
 _TILE = 256
 """Rows in one walk: enough to share each edge's divisions, few enough to stay in cache."""
@@ -43,7 +43,7 @@ class _Rule(NamedTuple):
     """r of a row that has missed: -1 / (1 - t)."""
 
 
-class _Stack(NamedTuple):
+class _PathStack(NamedTuple):
     """By level of the current path. Numbers for rows are at `[level * points + point, row]`."""
 
     product: Floats
@@ -63,13 +63,13 @@ class _Stack(NamedTuple):
     """Whether the edge's player splits again further down."""
 
 
-def n_points(game: Game) -> Ints:
+def n_points(game: ForestGame) -> Ints:
     """By tree."""
     return (game.most_players + 1) // 2
 
 
 def integrate(
-    game: Game, trees: Ints, columns: Floats, n_rows: int, pairs: bool, sums: Floats
+    game: ForestGame, trees: Ints, columns: Floats, n_rows: int, pairs: bool, sums: Floats
 ) -> None:
     """Add the values of `trees` to `sums`."""
     points = n_points(game)[trees]
@@ -87,11 +87,11 @@ def _rule(count: int) -> _Rule:
     return _Rule((1 + roots) / 2, weights / 2, -2 / (1 - roots))
 
 
-def _new_stack(levels: int, points: int) -> _Stack:
+def _new_stack(levels: int, points: int) -> _PathStack:
     product, below = aligned_zeros(2, levels * points, _TILE)
     product[:points] = 1
     trail = new_trail(levels, _TILE)
-    return _Stack(
+    return _PathStack(
         product=product,
         below=below,
         inverse=np.ones((levels, points)),
@@ -110,7 +110,7 @@ def _descend(
     share: float,
     scale: float,
     rule: _Rule,
-    stack: _Stack,
+    stack: _PathStack,
     out: Floats,
     size: int,
 ) -> None:
@@ -136,7 +136,7 @@ def _ascend(
     node: int,
     is_left: bool,
     rule: _Rule,
-    stack: _Stack,
+    stack: _PathStack,
     sums: Floats,
     line: int,
     start: int,
@@ -165,7 +165,7 @@ def _credit_pair(
     node: int,
     other: int,
     rule: _Rule,
-    stack: _Stack,
+    stack: _PathStack,
     sums: Floats,
     line: int,
     start: int,
@@ -188,7 +188,7 @@ def _integrate(
     paths: Paths,
     trees: Ints,
     rule: _Rule,
-    stack: _Stack,
+    stack: _PathStack,
     columns: Floats,
     n_rows: int,
     pairs: bool,

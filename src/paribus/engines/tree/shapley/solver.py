@@ -13,14 +13,14 @@ from paribus.data.types import Bools, Floats, Groups, Ints
 from paribus.engines.contract import group_of_feature
 from paribus.engines.threads import shared
 from paribus.engines.tree.shapley.background import Chunk, Summary, counts_of, summarise
-from paribus.engines.tree.shapley.game import Game
+from paribus.engines.tree.shapley.game import ForestGame
 from paribus.engines.tree.shapley.indexing import look_up
-from paribus.engines.tree.shapley.lanes import LANES
 from paribus.engines.tree.shapley.patches import Patches
 from paribus.engines.tree.shapley.planning import BATCH_ENTRIES, Planner
 from paribus.engines.tree.shapley.quadrature import integrate
 from paribus.engines.tree.shapley.tables import Tables, tabulate
 from paribus.engines.tree.shapley.walk import walk_all, walk_each
+from paribus.engines.tree.simd.lanes import LANES
 from paribus.models.tree_model import Encoding, TreeModel
 
 MAX_KEPT_CELLS = 50_000_000
@@ -35,7 +35,7 @@ _Batch = tuple[Patches, Floats | None]
 
 @dataclass(frozen=True, eq=False)
 class TreeSolver:
-    game: Game
+    game: ForestGame
     encoding: Encoding
     schema: Schema
     pairs: bool
@@ -136,7 +136,7 @@ class TreeShapley:
         if planner is None:
             weakref.finalize(self.trees, _LATEST.pop, model, None)
         if planner is None or known != grouping:
-            planner = Planner(Game.of(self.trees.forest, owners, len(groups)))
+            planner = Planner(ForestGame.of(self.trees.forest, owners, len(groups)))
             _LATEST[model] = grouping, planner
         return planner
 
@@ -161,7 +161,9 @@ def _batches(
         yield patches, own
 
 
-def _tables(game: Game, background: tuple[Chunk, ...] | None, pairs: bool, batch: _Batch) -> Tables:
+def _tables(
+    game: ForestGame, background: tuple[Chunk, ...] | None, pairs: bool, batch: _Batch
+) -> Tables:
     patches, counts = batch
     if counts is None and background is not None:
         counts = counts_of(game, patches, background)

@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus.data.types import Floats, Ints
-from paribus.engines.tree.bits import count_ones
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.shapley.game import Game, Paths, n_cells, signed
-from paribus.engines.tree.shapley.lanes import LANES, add_to, aligned_zeros, load, store, where
+from paribus.engines.tree.shapley.game import ForestGame, Paths, n_cells, signed
 from paribus.engines.tree.shapley.patches import Keys, Patches, find_test, keys_of, position
-from paribus.models.forest import Forest
+from paribus.engines.tree.simd.bits import count_ones
+from paribus.engines.tree.simd.lanes import LANES, add_to, aligned_zeros, load, store, where
+from paribus.models.trees.forest import Forest
 
 
 class Strips(NamedTuple):
@@ -58,12 +58,12 @@ class _Leaf(NamedTuple):
     """By set passed: eight cells."""
 
 
-def n_strips(game: Game, patches: Patches, pairs: bool) -> Ints:
+def n_strips(game: ForestGame, patches: Patches, pairs: bool) -> Ints:
     """By patch."""
     return -(-n_cells(patches.n_players, pairs) // LANES) * game.width
 
 
-def tabulate(game: Game, patches: Patches, counts: Floats | None, pairs: bool) -> Tables:
+def tabulate(game: ForestGame, patches: Patches, counts: Floats | None, pairs: bool) -> Tables:
     """The tables for a background's weights by entry, or else for the training covers."""
     keys, slots = keys_of(game, patches), _slots(int(patches.n_players.max()), pairs)
     strips = _strips(game, patches, keys, slots, pairs)
@@ -90,7 +90,7 @@ def _slots(n_players: int, pairs: bool) -> Ints:
     return np.ascontiguousarray(padded.reshape(2, -1, LANES))
 
 
-def _strips(game: Game, patches: Patches, keys: Keys, slots: Ints, pairs: bool) -> Strips:
+def _strips(game: ForestGame, patches: Patches, keys: Keys, slots: Ints, pairs: bool) -> Strips:
     counts = n_strips(game, patches, pairs)
     of_patch = np.append(0, np.cumsum(counts))
     patch = np.repeat(np.arange(len(counts)), counts)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus.data.types import Floats, Words
-from paribus.engines.tree.bits import WORD
 from paribus.engines.tree.compiling import step
 from paribus.engines.tree.shapley.game import Paths, unsigned
+from paribus.engines.tree.simd.bits import WORD
 from paribus.engines.tree.splits import left_word
-from paribus.models.forest import Forest
+from paribus.models.trees.forest import Forest
 
 
 class Trail(NamedTuple):

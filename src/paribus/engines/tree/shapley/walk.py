@@ -11,9 +11,9 @@ import numpy as np
 
 from paribus.data.types import Floats, Ints
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.shapley.game import Game, Paths, cell, signed, unsigned
+from paribus.engines.tree.shapley.game import ForestGame, Paths, cell, signed, unsigned
 from paribus.engines.tree.splits import goes_left, partition
-from paribus.models.forest import Forest
+from paribus.models.trees.forest import Forest
 
 _OPEN, _PRESENT, _ABSENT = 0, 1, 2
 
@@ -29,7 +29,7 @@ class _Jobs(NamedTuple):
     size: int
 
 
-class _Scratch(NamedTuple):
+class _WalkScratch(NamedTuple):
     order: Ints
     """The background rows; those at a node are one run of it."""
     pending: Ints
@@ -43,7 +43,7 @@ class _Scratch(NamedTuple):
 
 
 def walk_all(
-    game: Game,
+    game: ForestGame,
     trees: Ints,
     columns: Floats,
     n_rows: int,
@@ -59,7 +59,7 @@ def walk_all(
 
 
 def walk_each(
-    game: Game, trees: Ints, columns: Floats, donors: Floats, picks: Ints, sums: Floats
+    game: ForestGame, trees: Ints, columns: Floats, donors: Floats, picks: Ints, sums: Floats
 ) -> None:
     """Fill `sums` with the values of row i against `picks[i, t]` alone, in the order of `picks`."""
     row = np.repeat(np.arange(len(picks)), picks.shape[1])
@@ -67,9 +67,9 @@ def walk_each(
     _run(game, trees, jobs, False, sums)
 
 
-def _run(game: Game, trees: Ints, jobs: _Jobs, pairs: bool, sums: Floats) -> None:
+def _run(game: ForestGame, trees: Ints, jobs: _Jobs, pairs: bool, sums: Floats) -> None:
     levels = int(game.forest.depth.max()) + 1
-    scratch = _Scratch(
+    scratch = _WalkScratch(
         order=np.arange(len(jobs.weights), dtype=np.uint32),
         pending=np.zeros((2 * levels, 5), np.int64),
         chosen=np.zeros(levels, np.uint32),
@@ -97,7 +97,7 @@ def _fork(
     node: int,
     jobs: _Jobs,
     job: int,
-    scratch: _Scratch,
+    scratch: _WalkScratch,
     top: int,
     start: int,
     end: int,
@@ -128,7 +128,7 @@ def _run_down(
     node: int,
     jobs: _Jobs,
     job: int,
-    scratch: _Scratch,
+    scratch: _WalkScratch,
     top: int,
     start: int,
     n_chosen: int,
@@ -160,7 +160,7 @@ def _run_down(
 
 @step
 def _settle(
-    scratch: _Scratch, i: int, sums: Floats, k: int, output: int, job: int, pairs: bool
+    scratch: _WalkScratch, i: int, sums: Floats, k: int, output: int, job: int, pairs: bool
 ) -> int:
     """Undo the i-th choice, counted from 1, and pay its player. Return what the choice was."""
     player, owed = scratch.chosen[i - 1], scratch.owed
@@ -175,7 +175,7 @@ def _settle(
 
 @step
 def _pay_pairs(
-    scratch: _Scratch,
+    scratch: _WalkScratch,
     present: int,
     absent: int,
     beta: Floats,
@@ -201,7 +201,7 @@ def _walk_tree(
     jobs: _Jobs,
     job: int,
     beta: Floats,
-    scratch: _Scratch,
+    scratch: _WalkScratch,
     pairs: bool,
     sums: Floats,
 ) -> None:
@@ -252,7 +252,7 @@ def _walk(
     trees: Ints,
     jobs: _Jobs,
     beta: Floats,
-    scratch: _Scratch,
+    scratch: _WalkScratch,
     pairs: bool,
     sums: Floats,
 ) -> None:
@@ -261,7 +261,7 @@ def _walk(
             _walk_tree(forest, player, tree, jobs, job, beta, scratch, pairs, sums)
 
 
-def walk_steps(game: Game, n_background: float) -> tuple[Floats, Floats]:
+def walk_steps(game: ForestGame, n_background: float) -> tuple[Floats, Floats]:
     """By tree, for one row: the expected forks visited, and background rows moved at them."""
     forks, moves = np.zeros((2, len(game.forest.output)))
     stack = np.ones((int(game.forest.depth.max()) + 1, 2))

@@ -1,0 +1,1 @@
+"""Loading, matching and fitting models."""

@@ -1,0 +1,73 @@
+"""Loading a saved model. No file gets to run code unless the user says so."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from paribus.cli.extras import require
+from paribus.cli.inputs import ModelFormat, Options
+from paribus.cli.models.skops_files import load_skops
+
+_FORMATS = {
+    **dict.fromkeys((".json", ".ubj", ".xgb"), ModelFormat.XGBOOST),
+    **dict.fromkeys((".txt", ".lgb"), ModelFormat.LIGHTGBM),
+    ".cbm": ModelFormat.CATBOOST,
+    ".skops": ModelFormat.SKOPS,
+    **dict.fromkeys((".pkl", ".pickle", ".joblib"), ModelFormat.PICKLE),
+}
+
+
+def load_model(path: Path, inputs: Options) -> Any:
+    form = inputs.model_format or _FORMATS.get(path.suffix.lower())
+    if form is None:
+        raise ValueError(
+            f"The extension of {path.name} is none of {', '.join(_FORMATS)}. Pass --model-format "
+            "with xgboost, lightgbm, catboost, skops or pickle (which needs --trust-pickle)."
+        )
+    if form == ModelFormat.SKOPS:
+        return load_skops(path, inputs.trust_type or [])
+    if form == ModelFormat.PICKLE and not inputs.trust_pickle:
+        raise ValueError(
+            f"{path.name} is a pickle or joblib file, and loading one can run any code. If you "
+            "trust its source, pass --trust-pickle."
+        )
+    package, load = _LOADERS[form]
+    library = require(package, f"Loading {path.name}")
+    try:
+        return load(library, path)
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
+        raise ValueError(
+            f"Cannot load {path.name} in the format {form}; if it is of another kind, pass "
+            f"--model-format. The cause: {cause}"
+        ) from error
+
+
+def _xgboost(xgboost: Any, path: Path) -> Any:
+    booster = xgboost.Booster(model_file=bytearray(path.read_bytes() or b" "))  # empty aborts
+    # XGBoost's scikit-learn estimators predict with the trees up to the early stop.
+    if booster.attr("scikit_learn") and (best := booster.attr("best_iteration")):
+        return booster[: int(best) + 1]
+    return booster
+
+
+def _lightgbm(lightgbm: Any, path: Path) -> Any:
+    text = path.read_text(encoding="utf-8")
+    if "end of trees" not in text:  # LightGBM itself can abort the process on a cut file
+        raise ValueError("it has no line 'end of trees'.")
+    return lightgbm.Booster(model_str=text)
+
+
+def _catboost(catboost: Any, path: Path) -> Any:
+    form = "json" if path.suffix.lower() == ".json" else "cbm"
+    model = catboost.CatBoost().load_model(str(path), format=form)
+    kind = catboost.CatBoostClassifier if len(model.classes_) else catboost.CatBoostRegressor
+    return kind().load_model(str(path), format=form)
+
+
+_LOADERS: dict[ModelFormat, tuple[str, Callable[[Any, Path], Any]]] = {
+    ModelFormat.XGBOOST: ("xgboost", _xgboost),
+    ModelFormat.LIGHTGBM: ("lightgbm", _lightgbm),
+    ModelFormat.CATBOOST: ("catboost", _catboost),
+    ModelFormat.PICKLE: ("joblib", lambda joblib, path: joblib.load(path)),
+}

@@ -1,0 +1,1 @@
+"""From a result to a table or a picture."""

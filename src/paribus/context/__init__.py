@@ -1,0 +1,1 @@
+"""One model bound to one table."""

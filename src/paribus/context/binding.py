@@ -1,0 +1,99 @@
+"""Binding a model to its data: every check that is made once, before any method runs."""
+
+import os
+import warnings
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from paribus.context.check_rows import check_positions
+from paribus.data.arguments import is_whole, one_of, whole_number
+from paribus.data.dataset import Table
+from paribus.data.reading import Source, open_table
+from paribus.data.schema import Schema
+from paribus.data.targets import read_weights, read_y, target_names
+from paribus.data.types import Floats, Name
+from paribus.engines.choosing import choose_engine
+from paribus.engines.contract import Engine
+from paribus.engines.runner import Runner
+from paribus.engines.threads import offered
+from paribus.models.adapting import adapt
+from paribus.models.predictor import Predictor
+
+
+def read_table(X: Any, y: Any, sample_weight: Any, schema: Schema) -> Table:
+    numbers = schema.read(X)
+    n_rows = numbers.shape[0]
+    weights = None if sample_weight is None else read_weights(sample_weight, X, n_rows)
+    if weights is not None and not weights.any():
+        raise ValueError("sample_weight is zero for every row. Some row needs a positive weight.")
+    return Table(schema, numbers, weights, None if y is None else read_y(y, X, n_rows))
+
+
+def bind(model: Any, X: Any, y: Any, table: Table, engine: str) -> tuple[Engine, str]:
+    """The engine for `model` on `table`, which was read from X, and the reason for it."""
+    one_of("engine", engine, ("auto", "generic", "tree"))
+    source = open_table(X)
+    check_rows = table.take(check_positions(source, table))
+    targets: tuple[Name, ...] | None = target_names(y)
+    predictor = adapt(model, table.schema.write(check_rows.rows()), targets)
+    _check_predictions(predictor, source, check_rows)
+    return choose_engine(predictor, check_rows, engine)
+
+
+def sort_ahead(table: Table) -> None:
+    """Binding is mostly work for one thread, so let idle ones sort columns for grids and bins."""
+    if table.is_long and not sparse.issparse(table.numbers):
+        for feature in range(table.n_kept_distributions):
+            offered(partial(table.distribution, feature))
+
+
+def make_runner(n_jobs: Any, progress: Any) -> Runner:
+    if n_jobs is not None and (not is_whole(n_jobs) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
+    if progress not in (None, True, False):
+        raise ValueError(f"progress must be True, False or None, not {progress!r}.")
+    if n_jobs is None or n_jobs > 0:
+        return Runner(int(n_jobs or 1), progress)
+    from joblib import cpu_count
+
+    return Runner(max(1, cpu_count() + 1 + int(n_jobs)), progress)
+
+
+def make_seed(random_state: Any) -> int:
+    if random_state is None:
+        return int.from_bytes(os.urandom(4))
+    if isinstance(random_state, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(random_state.bytes(4))
+    return whole_number("random_state", random_state, minimum=0)
+
+
+def _check_predictions(predictor: Predictor, source: Source, check_rows: Table) -> None:
+    """Make sure that a row gets one prediction, in X itself and in the tables that we build."""
+    rows, positions, schema = check_rows.rows(), check_rows.positions, check_rows.schema
+    own = predictor.predict(source.take(positions), "response")
+    # Each row comes in another place, and some twice, so that a model that looks across rows shows.
+    mixed = np.append(np.arange(len(rows))[::-1], np.full(len(rows) // 4, own[:, 0].argmax()))
+    if agree(own[mixed], predictor.predict(schema.write(rows[mixed]), "response")):
+        return
+    if not agree(own, predictor.predict(source.take(positions), "response")):
+        problem = "is random: it gave two answers for the same rows. Fix its seed or its dropout"
+    elif agree(own, predictor.predict(schema.write(rows), "response")):
+        problem = "gives a row a prediction that depends on the other rows in the call"
+    else:
+        raise ValueError(
+            "The model's predictions change when X is rebuilt from its values. It may read the "
+            "index, tell None from NaN, tell stored zeros of a sparse matrix from absent ones "
+            "(call X.eliminate_zeros()), or need the last digits of huge integers (name those "
+            "columns in categorical=)."
+        )
+    warnings.warn(f"The model {problem}. Results will contain that noise.", stacklevel=4)
+
+
+def agree(first: Floats, second: Floats) -> bool:
+    """Equal but for rounding, which in single precision depends on a row's place in the call."""
+    single = bool((first.astype(np.float32) == first).all())
+    noise = (1e-6 if single else 1e-12) * np.abs(first).max(axis=0)
+    return bool((np.abs(first - second) <= noise + 1e-5 * np.ptp(first, axis=0)).all())

@@ -1,0 +1,41 @@
+"""The few rows of X on which a model is tried."""
+
+import numpy as np
+
+from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.reading import Source
+from paribus.data.types import Floats, Ints
+from paribus.engines.threads import shared
+
+_EVEN_ROWS = 128
+_MAX_ROWS = 512
+
+
+def check_positions(source: Source, table: Table) -> Ints:
+    """An even spread, then each column's gaps, then its extremes."""
+    positions, features = even_spread(table.n_rows), range(len(table.schema.columns))
+    if source.library != "sparse":
+        each = shared if table.is_long else map
+        found = list(each(lambda j: _gap_and_extremes(table.column(j)), features))
+        for j, (gap, _) in enumerate(found):
+            if gap is not None:
+                positions += [gap, *source.rows_by_missing_marker(j)]
+        positions += [row for _, extremes in found for row in extremes]
+    return np.sort(list(dict.fromkeys(positions))[: most_check_rows(len(features))])
+
+
+def even_spread(n_rows: int) -> list[int]:
+    return list(np.linspace(0, n_rows - 1, _EVEN_ROWS).astype(int).tolist())
+
+
+def most_check_rows(n_columns: int) -> int:
+    return max(2, min(_MAX_ROWS, BLOCK_CELLS // max(1, n_columns)))
+
+
+def _gap_and_extremes(numbers: Floats) -> tuple[int | None, list[int]]:
+    """The position of a column's first gap, if it has one, and those of its extremes."""
+    low = int(numbers.argmin())  # it stops at the first gap
+    if not np.isnan(numbers[low]):
+        return None, [low, int(numbers.argmax())]
+    present = np.where(np.isnan(numbers), 0.0, numbers)
+    return low, [int(present.argmin()), int(present.argmax())]

@@ -1,0 +1,1 @@
+"""Kernels for shallow trees, which hold rows as bits."""

@@ -1,0 +1,1 @@
+"""Holding a reading against the model's own predictions."""

@@ -1,0 +1,134 @@
+"""The check that a reading must pass before it serves: it reproduces the model's predictions."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from paribus.data.dataset import Table
+from paribus.data.schema import Schema
+from paribus.data.types import Floats
+from paribus.engines.tree.checking.probes import Probes, cell_probes, node_probes
+from paribus.engines.tree.row_lists.routing import raw_scores
+from paribus.models.adapting import adapt
+from paribus.models.links import reproduces
+from paribus.models.pipelines.encodings import DirectEncoding, DtypeMattersError
+from paribus.models.predictor import Predictor
+from paribus.models.tree_model import TreeModel, Unsupported
+from paribus.models.trees.candidate import Candidate
+from paribus.models.wrappers.unwrapping import unwrap
+
+_Answer = tuple[Floats, Floats, Floats]
+"""Rows, their raw scores and their responses."""
+
+_MAX_ROUNDING = 0.01
+"""The most that single precision may move the predictions, as a part of their range."""
+
+
+def verify(predictor: Predictor, candidate: Candidate, check_rows: Table) -> int:
+    """Raise `Unsupported` unless the reading is right; return the number of rows compared."""
+    trees, direct = candidate.trees, candidate.last_encoding
+    whole = _Check(predictor, trees, check_rows.schema, candidate.arithmetic)
+    probes: Iterable[Probes] = cell_probes(check_rows, trees.encoding.owner)
+    if trees.encoding is direct:
+        return whole.run(
+            check_rows.rows(), chain(probes, node_probes(trees.forest, direct, check_rows))
+        )
+    # Thresholds cannot be reached through a pipeline, so its last step is probed alone as well.
+    # That is the sharper check, and spares us many slow calls of a pipeline that refuses gaps.
+    count = replace(whole, max_refusals=3).run(check_rows.rows(), probes)
+    schema = Schema.of(candidate.last_table)
+    encoded = Table(schema, schema.read(candidate.last_table))
+    last = adapt(unwrap(predictor.model)[1], candidate.last_table, None)
+    alone = _Check(last, replace(trees, encoding=direct), schema, candidate.arithmetic)
+    return count + alone.run(encoded.rows(slice(16)), node_probes(trees.forest, direct, encoded))
+
+
+@dataclass(frozen=True)
+class _Check:
+    predictor: Predictor
+    trees: TreeModel
+    schema: Schema
+    arithmetic: type[np.floating[Any]]
+    max_refusals: int = 16
+    """How often the model may refuse a batch of probes before the rest of it is given up."""
+
+    def run(self, real: Floats, probes: Iterable[Probes]) -> int:
+        kinds = list(probes)
+        if self._takes_gaps_as_numbers:
+            answered = self._together([real], kinds)
+        else:
+            plain, gaps = (
+                [k for k in kinds if k.are_missing == wanted] for wanted in (False, True)
+            )
+            answered = [*self._together([real], plain), *self._together([], gaps)]
+        encoded, raw, response = map(np.concatenate, zip(*self._encoded(answered), strict=True))
+        self._compare(encoded, raw)
+        if self.trees.link and not reproduces(self.trees.link, raw, response):
+            raise Unsupported("its link does not reproduce its predictions on the check rows")
+        return len(encoded)
+
+    @property
+    def _takes_gaps_as_numbers(self) -> bool:
+        """Otherwise gaps get a call of their own: they could be refused, or change a dtype."""
+        encoding = self.trees.encoding
+        are_floats = all(c.kind == "numeric" and not c.is_integer for c in self.schema.columns)
+        return are_floats and isinstance(encoding, DirectEncoding) and encoding.inputs.takes_nan
+
+    def _encoded(self, answered: list[_Answer]) -> Iterator[_Answer]:
+        """Each call's rows by themselves, so that the steps see the dtypes that the model saw."""
+        for rows, raw, response in answered:
+            with suppress(DtypeMattersError):  # a method would be refused such rows too
+                yield self.trees.encoding(self.schema, rows), raw, response
+
+    def _ask(self, rows: Floats) -> _Answer:
+        raw = self.predictor.predict(self.schema.write(rows), "raw")
+        if self.trees.link is None:
+            return rows, raw, raw
+        return rows, raw, self.predictor.predict(self.schema.write(rows), "response")
+
+    def _together(self, real: list[Floats], kinds: list[Probes]) -> list[_Answer]:
+        """The answers in one call, or piece by piece if the model refuses some probe."""
+        try:
+            return [self._ask(np.concatenate([*real, *(each.rows for each in kinds)]))]
+        except Exception:
+            return [*map(self._ask, real), *chain.from_iterable(map(self._accepted, kinds))]
+
+    def _accepted(self, probes: Probes) -> Iterator[_Answer]:
+        """The answers to the probes that the model takes, found by halving the features."""
+        batches, refusals = [np.unique(probes.feature)], 0
+        while batches and len(probes.rows) and refusals < self.max_refusals:
+            features = batches.pop(0)
+            try:
+                yield self._ask(probes.rows[np.isin(probes.feature, features)])
+            except Exception:  # whatever it raises, no method could use such rows either
+                refusals += 1
+                batches += np.array_split(features, 2) if len(features) > 1 else []
+
+    def _compare(self, encoded: Floats, expected: Floats) -> None:
+        forest = self.trees.forest
+        gap = raw_scores(forest, encoded) - expected
+        error = np.abs(gap)
+        # A sum is no larger than its terms together, so most rows pass without finding those.
+        doubtful = np.flatnonzero(~(error <= self._rounding(np.abs(expected))).all(axis=1))
+        sizes = forest._replace(base=np.abs(forest.base), value=np.abs(forest.value))
+        allowed = self._rounding(raw_scores(sizes, encoded[doubtful]))
+        wrong = doubtful[~(error[doubtful] <= allowed).all(axis=1)]
+        if len(wrong):
+            raise Unsupported(
+                f"the trees as read do not reproduce its predictions on {len(wrong):,} of "
+                f"{len(encoded):,} check rows (off by up to {error[wrong].max():.3g})"
+            )
+        is_blurred = np.ptp(gap, axis=0) / 2 > _MAX_ROUNDING * np.ptp(expected, axis=0)
+        if self.arithmetic is np.float32 and is_blurred.any():
+            raise Unsupported("its own single-precision rounding is large beside its effects")
+
+    def _rounding(self, size: Floats) -> Floats:
+        """How far rounding alone can move a sum whose terms have this total magnitude."""
+        n_terms = np.bincount(self.trees.forest.output).max()
+        steps = float(np.finfo(self.arithmetic).eps) * (8 + 4 * np.sqrt(n_terms))
+        # Going back through a link costs an absolute error, however small the score is.
+        return np.asarray(steps * (size + (self.trees.link is not None)))

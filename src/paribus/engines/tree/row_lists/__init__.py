@@ -1,0 +1,1 @@
+"""Kernels for trees of any depth, which hold rows as lists."""

@@ -1,0 +1,87 @@
+"""Intervals of a numeric feature, shared by ALE and the M-plot."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.column import Column
+from paribus.data.distribution import Distribution
+from paribus.data.types import Floats, Ints
+from paribus.methods.axes.requests import given_numbers, point_count
+
+DEFAULT_BINS = 20
+
+_FEW_EDGES = 100
+
+
+def bin_edges(column: Column, distribution: Distribution, request: Any) -> Floats:
+    """Ascending finite edges, for a number of bins or from the user's own edges.
+
+    K bins have their edges at the minimum and at the quantiles 1/K, ..., 1, so each edge is an
+    observed value and ties leave fewer bins. A constant has one edge; an empty column has none.
+    """
+    if pd.api.types.is_list_like(request):
+        return _given_edges(column, distribution.finite().values, request)
+    count, finite = point_count("bins", request, 1), distribution.finite()
+    if not len(finite.values):
+        return finite.values
+    inner = finite.quantiles(np.arange(1, count) / count)
+    return np.unique(np.r_[finite.values[0], inner, finite.values[-1]])
+
+
+def locate(edges: Floats, numbers: Floats) -> Ints:
+    """Each number's bin, from 0 to m - 1; m if it is missing; m + 1 if it is outside the edges.
+
+    Bins are closed on the right, and the first takes its left edge too.
+    """
+    m = max(len(edges) - 1, 0)
+    missing, outside = m, m + 1
+    ranks = np.append(edges[1:], np.inf).searchsorted(numbers)  # NaN ranks above infinity
+    bins = np.append(np.arange(m), [outside, missing]).take(ranks)
+    if m:
+        bins[numbers < edges[0]] = outside
+    return bins
+
+
+def locator(edges: Sequence[Floats]) -> Callable[[Floats], Ints]:
+    """`locate` for several lines of numbers at once, each by its own two or more edges.
+
+    With few edges, counting those at or above a number is quicker than a search that branches.
+    """
+    width = max(map(len, edges)) + 1
+    if width > _FEW_EDGES:
+        return partial(_by_searching, edges)
+    limits, bins = np.full((len(edges), width, 1), np.nan), np.zeros((len(edges), width + 1), int)
+    for line, own in enumerate(edges):
+        m = len(own) - 1
+        limits[line, : m + 2, 0] = math.nextafter(own[0], -np.inf), *own[1:], np.inf
+        bins[line, : m + 3] = m, m + 1, *range(m - 1, -1, -1), m + 1
+    return partial(_by_counting, limits, bins)
+
+
+def _by_searching(edges: Sequence[Floats], numbers: Floats) -> Ints:
+    return np.array([locate(*pair) for pair in zip(edges, numbers, strict=True)])
+
+
+def _by_counting(limits: Floats, bins: Ints, numbers: Floats) -> Ints:
+    """`bins[line, c]` is the bin of a number that c of the line's `limits` are at or above."""
+    counts = (numbers[:, None] <= limits).view(np.uint8).sum(axis=1, dtype=np.uint8)
+    return np.asarray(bins.take(counts + np.arange(0, bins.size, bins.shape[1])[:, None]))
+
+
+def _given_edges(column: Column, observed: Floats, values: Any) -> Floats:
+    """An open end, as in `[-inf, 0, inf]`, reaches to the outermost of the `observed` values."""
+    edges = given_numbers(column, values, "bins")
+    if len(edges) < 2 or not (edges[1:] > edges[:-1]).all():
+        raise ValueError(
+            f"bins for {column.name!r} must be a number, or at least two edges in strictly "
+            f"ascending order, not {values!r:.80}."
+        )
+    known = np.r_[edges[np.isfinite(edges)], observed[:1], observed[-1:]]
+    edges = np.unique(edges.clip(known.min(), known.max())) if len(known) else known
+    # Rounded as the column's values were, so that a row on an edge stays on it.
+    return edges if column.is_integer else np.unique(column.snap(edges))

@@ -1,0 +1,178 @@
+"""The values at which a feature is tried."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.context.context import Context
+from paribus.data.column import DAY, Column
+from paribus.data.distribution import Distribution
+from paribus.data.histogram import Histogram
+from paribus.data.types import Array, Floats, Ints
+from paribus.methods.axes.features import Selection
+from paribus.methods.axes.requests import (
+    choose_levels,
+    given_numbers,
+    point_count,
+    read_requests,
+    refuse_many_cells,
+)
+
+DEFAULT_POINTS = 50
+
+_NEARLY_ALL = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    feature: int
+    numbers: Floats
+    """Distinct and finite. They ascend, unless the user gave another order."""
+    counts: Ints
+    """The rows nearest to each point."""
+    histogram: Histogram
+    exact: bool
+    """False where the points come from the quantiles of a sketch."""
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def column(self) -> Column:
+        return self.histogram.column
+
+    @property
+    def values(self) -> Array:
+        """The points in the user's terms."""
+        return self.column.to_values(self.numbers)
+
+    @property
+    def points(self) -> Floats:
+        """What the model receives: a fraction given for an integer column stays one."""
+        return self.numbers if self.column.is_integer else self.column.snap(self.numbers)
+
+    @property
+    def has_missing(self) -> bool:
+        return self.histogram.missing_count > 0
+
+    @property
+    def points_and_missing(self) -> Floats:
+        """`points`, then NaN if the column has missing values."""
+        return np.append(self.points, np.nan) if self.has_missing else self.points
+
+
+def make_grids(
+    context: Context, selection: Selection, grid: Any, percentiles: Any
+) -> dict[int, Grid]:
+    """The grid of each selected feature, from the arguments `grid` and `percentiles`."""
+    shares = _shares(percentiles)
+    grids = {}
+    requests = read_requests(context, selection, "grid", grid, DEFAULT_POINTS)
+    with context.survey(requests) as surveyed:
+        for j, distribution, histogram in surveyed:
+            column, request = context.schema.columns[j], requests[j]
+            finite = distribution.finite()
+            if column.is_categorical:
+                numbers = choose_levels(column, finite, selection, request)
+            elif request.lists_values:
+                numbers = _given_points(column, request.value)
+            else:
+                numbers = _spaced(column, finite, point_count("grid", request.value, 2), shares)
+            exact = distribution.exact or request.lists_values
+            grids[j] = Grid(j, numbers, _counts(histogram, finite, numbers), histogram, exact)
+    for term in selection.terms:
+        refuse_many_cells(selection.names_of(term), [len(grids[j]) for j in term], "grid")
+    return grids
+
+
+def _given_points(column: Column, values: Any) -> Floats:
+    numbers = given_numbers(column, values, "grid")
+    if np.isinf(numbers).any():
+        raise ValueError(f"grid for {column.name!r} holds an infinity. Pass finite values.")
+    return np.asarray(pd.unique(numbers))
+
+
+def nearest(points: Floats, numbers: Floats, are_levels: bool) -> Ints:
+    """Each number's nearest point, from 0 to m - 1; m if it is missing; else m + 1.
+
+    Infinities and levels that are not among the points have no nearest one.
+    """
+    m = len(points)
+    slots = np.where(np.isnan(numbers), m, m + 1)
+    if not m:
+        return slots
+    order = np.argsort(points)
+    found = order[np.searchsorted(_midpoints(points[order]), numbers)]
+    has_point = points[found] == numbers if are_levels else np.isfinite(numbers)
+    return np.where(has_point, found, slots)
+
+
+def _midpoints(ascending: Floats) -> Floats:
+    return ascending[:-1] / 2 + ascending[1:] / 2
+
+
+def _counts(histogram: Histogram, finite: Distribution, numbers: Floats) -> Ints:
+    if histogram.column.is_categorical:
+        return histogram.level_counts(numbers)
+    order = np.argsort(numbers)
+    cuts = np.searchsorted(finite.values, _midpoints(numbers[order]), "right")
+    starts = np.append(0, cuts)
+    sums, is_filled = np.zeros_like(starts), np.diff(starts, append=len(finite.counts)) > 0
+    sums[is_filled] = np.add.reduceat(finite.counts, starts[is_filled])
+    return sums[np.argsort(order)]
+
+
+def _shares(percentiles: Any) -> Floats:
+    pair = list(percentiles) if pd.api.types.is_list_like(percentiles) else []
+    numeric = len(pair) == 2 and all(isinstance(share, Real) for share in pair)
+    if not (numeric and 0 <= pair[0] < pair[1] <= 1):
+        raise ValueError(
+            "percentiles must be two ascending shares from 0 to 1, such as (0.05, 0.95), "
+            f"not {percentiles!r}."
+        )
+    return np.array(pair, dtype=np.float64)
+
+
+def _spaced(column: Column, finite: Distribution, count: int, shares: Floats) -> Floats:
+    """All values if they are few, else even steps between two quantiles."""
+    if len(finite.values) <= count:
+        return finite.values
+    low, high = finite.quantiles(shares)
+    is_heaped = low == high or finite.weights.max() >= _NEARLY_ALL * finite.weights.sum()
+    if is_heaped:  # the quantiles of the other rows say where the feature varies
+        heap = finite.values[finite.weights.argmax()] if low < high else low
+        others = finite.values != heap
+        ends = Distribution.of(finite.values[others], finite.weights[others]).quantiles(shares)
+        low, high = min(heap, ends[0]), max(heap, ends[1])
+    numbers = 2 * np.linspace(low / 2, high / 2, count)  # in halves, which cannot overflow
+    if is_heaped:
+        numbers[np.abs(numbers - heap).argmin()] = heap
+    return np.unique(_like_the_data(column, finite.values, numbers))
+
+
+def _like_the_data(column: Column, values: Floats, numbers: Floats) -> Floats:
+    """Round to what the dtype holds, and to whole numbers or days where all values are."""
+    if column.timezone is not None:
+        if _are_whole(_wall_clock(column, values), DAY):
+            days = np.round(_wall_clock(column, numbers) / DAY).astype("datetime64[D]")
+            midnights = pd.DatetimeIndex(days).tz_localize(
+                column.timezone, ambiguous=np.ones(len(days), bool), nonexistent="shift_forward"
+            )
+            return column.to_numbers(pd.Series(midnights))
+    elif _are_whole(values, step := DAY if column.is_time else 1.0):
+        numbers = np.round(numbers / step) * step + 0.0  # adding zero turns -0 into 0
+    return column.snap(numbers)
+
+
+def _are_whole(numbers: Floats, step: float) -> bool:
+    """A look at the first few settles it for most columns."""
+    parts = (part / step for part in (numbers[:8], numbers))
+    return all((part == np.round(part)).all() for part in parts)
+
+
+def _wall_clock(column: Column, numbers: Floats) -> Floats:
+    local = pd.DatetimeIndex(column.times(numbers), tz="UTC").tz_convert(column.timezone)
+    return np.asarray(local.tz_localize(None).as_unit("us").asi8, dtype=np.float64)

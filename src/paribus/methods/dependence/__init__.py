@@ -1,0 +1,1 @@
+"""How features depend on each other. The model plays no part."""

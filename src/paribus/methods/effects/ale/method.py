@@ -1,0 +1,119 @@
+"""The ALE method: from its arguments to its result."""
+
+import warnings
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from paribus.context.context import Context
+from paribus.data.histogram import Histogram
+from paribus.data.types import Array, Floats, Scale
+from paribus.methods.axes.features import select
+from paribus.methods.axes.requests import refuse_many_cells
+from paribus.methods.effects.ale.accumulating import effect_values
+from paribus.methods.effects.ale.design import Design
+from paribus.methods.effects.ale.errors import standard_errors
+from paribus.methods.effects.ale.layout import make_axes
+from paribus.methods.effects.ale.measuring import measure
+from paribus.methods.effects.ale.pooling import Pool
+from paribus.results.ale import AccumulatedEffect
+from paribus.results.effect import Effect
+from paribus.results.effects import Effects
+
+MAX_SUMS = 8_000_000
+"""The most running means behind one effect: about 250 MB with their squares."""
+
+
+def ale(
+    context: Context,
+    features: Any = None,
+    *,
+    bins: Any = 20,
+    order: Any = None,
+    total: bool = False,
+    scale: str = "response",
+) -> Effect | Effects:
+    """See `Explainer.ale`."""
+    checked = context.scale(scale)
+    if not isinstance(total, bool | np.bool_):
+        raise TypeError(f"total must be True or False, not {total!r}.")
+    selection = select(context, features)
+    axes, histograms = make_axes(context, selection, bins, order)
+    designs = [Design(tuple(axes[j] for j in term), bool(total)) for term in selection.terms]
+    for design in designs:
+        _refuse_large(context, design)
+    sums, magnitude = measure(context, designs, checked)
+    effects = [
+        _effect(context, Pool(design, moments), histograms, magnitude, checked)
+        for design, moments in zip(designs, sums, strict=True)
+    ]
+    return selection.pack(effects)
+
+
+def _refuse_large(context: Context, design: Design) -> None:
+    names = tuple(context.schema.names[j] for j in design.features)
+    shape = [axis.n_slots for axis in design.axes]
+    refuse_many_cells(names, shape, "bins")
+    if (sums := prod(shape) * design.n_columns * context.engine.n_outputs) > MAX_SUMS:
+        raise ValueError(
+            f"The ALE of {list(names)} needs {sums:,} running means for its {prod(shape):,} cells; "
+            f"the limit is {MAX_SUMS:,}. Keep fewer bins or levels, as in "
+            f"bins={{{names[int(np.argmax(shape))]!r}: 20}}."
+        )
+
+
+def _effect(
+    context: Context, pool: Pool, histograms: dict[int, Histogram], magnitude: Floats, scale: Scale
+) -> AccumulatedEffect:
+    design, steps = pool.design, pool.steps
+    columns = [context.schema.columns[j] for j in design.features]
+    counts = pool.slots.count.reshape(design.slot_shape)[design.inside]
+    local = pool.loans.fill(steps.centre)
+    if counts.any():
+        values = effect_values(design, local, pool.slots.weight)
+        errors = standard_errors(pool, context.random("ale errors"))
+    else:  # one odd column must not fail a call over many
+        shape = (*(len(axis.points) for axis in design.axes), context.engine.n_outputs)
+        values = errors = np.full(shape, np.nan)
+        if values.size or len(columns) == 2:
+            names = [column.name for column in columns]
+            warnings.warn(f"No row lies in the bins of {names}, so the ALE is NaN.", stacklevel=5)
+    missing, missing_error = _missing(pool, values, errors)
+
+    def by_step(flat: Array) -> Array:
+        part = design.parts[0]
+        return flat[part.steps].reshape(*part.shape, *flat.shape[1:])
+
+    return AccumulatedEffect(
+        features=tuple(column.name for column in columns),
+        grid=tuple(c.to_values(axis.points) for c, axis in zip(columns, design.axes, strict=True)),
+        values=values,
+        std_error=errors,
+        counts=counts,
+        missing=missing,
+        exact_grid=all(axis.exact for axis in design.axes),
+        total=design.total,
+        local_effects=by_step(local if counts.any() else steps.mean),
+        local_std_error=by_step(steps.std_error),
+        local_spread=by_step(steps.spread),
+        local_counts=by_step(steps.count[:, 0]),
+        _histograms=tuple(histograms[j] for j in design.features),
+        _missing_error=missing_error,
+        _rounding=16 * np.finfo(float).eps * magnitude + 2 * context.engine.resolution(scale),
+        **context.provenance(scale),
+    )
+
+
+def _missing(pool: Pool, values: Floats, errors: Floats) -> tuple[Floats | None, Floats | None]:
+    """The curve at the anchor, plus the mean change from there to a missing value."""
+    axis, *others = pool.design.axes
+    if others or not pool.slots.count[axis.n_slots].any():
+        return None, None
+    k = values.shape[-1]
+    if not len(axis.points):  # every row is missing, so they are the centre
+        if pool.design.total:
+            return pool.steps.mean[-1], pool.steps.std_error[-1]
+        return np.zeros(k), np.zeros(k)
+    change, error = (each[axis.n_slots, :k] for each in (pool.slots.mean, pool.slots.std_error))
+    return values[axis.anchor] + change, np.hypot(errors[axis.anchor], error)

@@ -1,0 +1,155 @@
+"""The mean of the rows' curves in each group of rows, with its standard error.
+
+The mean uses every row. Trees give it without making each row's curve, so the spread between
+curves, which the standard error needs, is taken from a sample. Both engines take the same one.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from paribus.context.context import Context
+from paribus.context.moments import Moments
+from paribus.data.dataset import BLOCK_CELLS, Block, Dataset, Table
+from paribus.data.types import Bools, Floats, Ints, Scale
+from paribus.engines.contract import Engine, Sweep
+from paribus.methods.axes.strata import Strata
+
+SPREAD_ROWS = 1_000
+
+_ENOUGH_FOR_SPREAD = 30
+"""A group with fewer rows in the sample gets its spread from all its rows."""
+
+
+class Average(NamedTuple):
+    """Each `(groups, G * k)`."""
+
+    mean: Floats
+    std_error: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _CurveJob:
+    sweeps: Sequence[Sweep]
+    scale: Scale
+    strata: Strata
+    wanted: Bools
+    """For each group, whether its rows take part."""
+    done: Ints | None = None
+    """The positions of rows that need no second prediction."""
+
+    def part(self, block: Block) -> tuple[Floats, Floats, Ints]:
+        """The rows that take part, with their weights and groups."""
+        groups = self.strata.of(block.rows)
+        keep = self.wanted[groups] & (block.weights > 0)
+        if self.done is not None:
+            keep &= ~np.isin(block.positions, self.done)
+        index = slice(None) if keep.all() else keep
+        return block.rows[index], block.weights[index], groups[index]
+
+    def curve_rows(self, engine: Engine) -> int:
+        """The rows in a block whose curves are made."""
+        sizes = [len(sweep.points) for sweep in self.sweeps]
+        return engine.block_rows(sum(sizes), max(sizes))
+
+    def sum_rows(self, engine: Engine) -> int:
+        """The rows in a block whose curves are only summed."""
+        return engine.sum_rows() if engine.sums_are_fast(self.scale) else self.curve_rows(engine)
+
+
+def average_curves(
+    context: Context, sample: Table, sweeps: Sequence[Sweep], scale: Scale, strata: Strata
+) -> list[Average]:
+    """For each sweep, over the rows of `context.data`, of which `sample` holds `SPREAD_ROWS`."""
+    size = max(1, BLOCK_CELLS // len(context.schema.columns))
+    totals = context.sum(partial(_totals, strata), size, "weights")
+    in_sample = np.bincount(_sample_groups(sample, strata), minlength=len(strata))
+    is_complete = in_sample == totals[0]
+    is_exact = is_complete | (in_sample < _ENOUGH_FOR_SPREAD)
+    probe = _CurveJob(sweeps, scale, strata, is_complete | ~is_exact)
+    moments = _moments(context, probe, sample)
+    if not probe.wanted.all():
+        thin = _moments(context, _CurveJob(sweeps, scale, strata, ~probe.wanted), context.data)
+        moments = [first + second for first, second in zip(moments, thin, strict=True)]
+    if is_exact.all():
+        return [Average(each.mean, each.std_error) for each in moments]
+
+    done = _reusable_positions(context, sample, scale)
+    job = _CurveJob(sweeps, scale, strata, ~is_exact, done)
+    sums = context.sum(
+        partial(_block_sums, job), job.sum_rows(context.engine), "partial dependence"
+    )
+    if done is not None:
+        sums = [rest + each.weight * each.centre for rest, each in zip(sums, moments, strict=True)]
+    return [_estimate(*pair, totals, is_exact) for pair in zip(sums, moments, strict=True)]
+
+
+def _estimate(sums: Floats, sampled: Moments, totals: Floats, is_exact: Bools) -> Average:
+    """The error is `Moments.std_error`, with the sample's Σ w² d² scaled up to all rows' Σ w²."""
+    count, weight, weight_squares = totals[:, :, None]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = sums / weight
+        _, _, about_mean = sampled.about(mean)
+        scatter = np.maximum(about_mean, 0) * weight_squares / sampled.weight_squares
+        error = np.sqrt(scatter * count / (count - 1)) / weight
+    exact = is_exact[:, None]
+    return Average(np.where(exact, sampled.mean, mean), np.where(exact, sampled.std_error, error))
+
+
+def _reusable_positions(context: Context, sample: Table, scale: Scale) -> Ints | None:
+    """The sample's rows, where leaving them out of the main pass is possible and pays."""
+    is_in_memory = isinstance(context.data, Table) and context.data.origin is None
+    return sample.positions if is_in_memory and not context.engine.sums_are_fast(scale) else None
+
+
+def _sample_groups(sample: Table, strata: Strata) -> Ints:
+    return np.concatenate([strata.of(block.rows) for block in sample.blocks(256)])
+
+
+def _moments(context: Context, job: _CurveJob, data: Dataset) -> list[Moments]:
+    size = job.curve_rows(context.engine)
+    return context.sum(partial(_block_moments, job), size, "partial dependence", data)
+
+
+def _totals(strata: Strata, engine: Engine, block: Block) -> Floats:
+    """`(3, groups)`: rows of positive weight, Σ w and Σ w²."""
+    w = block.weights
+    if len(strata) == 1:
+        return np.array([[np.count_nonzero(w)], [w.sum()], [np.einsum("n,n", w, w)]])
+    groups = strata.of(block.rows)
+    return np.array([np.bincount(groups, terms, len(strata)) for terms in (w > 0, w, w * w)])
+
+
+def _flat_curves(job: _CurveJob, engine: Engine, rows: Floats) -> Iterator[Floats]:
+    """For each sweep, `(n, G * k)`."""
+    if not len(rows):
+        return (np.empty((0, len(sweep.points) * engine.n_outputs)) for sweep in job.sweeps)
+    return (each.reshape(len(rows), -1) for each in engine.curves(rows, job.sweeps, job.scale))
+
+
+def _block_moments(job: _CurveJob, engine: Engine, block: Block) -> list[Moments]:
+    rows, weights, groups = job.part(block)
+    curves = _flat_curves(job, engine, rows)
+    if len(job.strata) == 1:
+        return [Moments.of(each[:, None], weights) for each in curves]
+    return [Moments.by_bin(each, weights, groups, len(job.strata)) for each in curves]
+
+
+def _block_sums(job: _CurveJob, engine: Engine, block: Block) -> list[Floats]:
+    """For each sweep, `(groups, G * k)`."""
+    rows, weights, groups = job.part(block)
+    n_groups = len(job.strata)
+    if n_groups > 1 and not engine.sums_are_fast(job.scale):  # all groups share the model's calls
+        members = sparse.csr_array((weights, (groups, np.arange(len(rows)))), (n_groups, len(rows)))
+        return [members @ each for each in _flat_curves(job, engine, rows)]
+    sums = [np.zeros((n_groups, len(sweep.points) * engine.n_outputs)) for sweep in job.sweeps]
+    for group in np.flatnonzero(np.bincount(groups)):
+        own = groups == group if n_groups > 1 else slice(None)
+        parts = engine.curve_sums(rows[own], weights[own], job.sweeps, job.scale)
+        for total, part in zip(sums, parts, strict=True):
+            total[group] += part.ravel()
+    return sums

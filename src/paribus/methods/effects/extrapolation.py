@@ -1,0 +1,56 @@
+"""How far a partial dependence rests on rows that do not occur."""
+
+from typing import Any
+
+import numpy as np
+
+from paribus.context.context import Context
+from paribus.context.moments import Moments
+from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.methods.axes.features import select
+from paribus.methods.axes.grids import Grid, make_grids
+from paribus.methods.dependence.support import plausible
+from paribus.results.effect import Effect
+from paribus.results.effects import Effects
+from paribus.results.extrapolation import Extrapolation
+
+SAMPLE_ROWS = 1_000
+
+
+def extrapolation(
+    context: Context,
+    features: Any = None,
+    *,
+    grid: Any = 50,
+    percentiles: tuple[float, float] = (0.05, 0.95),
+) -> Effect | Effects:
+    """See `Explainer.extrapolation`."""
+    selection = select(context, features, no_pairs_in="extrapolation")
+    grids, sample = make_grids(context, selection, grid, percentiles), context.sample(SAMPLE_ROWS)
+    effects = []
+    with context.runner.bar(len(selection.terms), "extrapolation", "features") as advance:
+        for (feature,) in selection.terms:
+            effects.append(_effect(context, sample, grids[feature]))
+            advance(1)
+    return selection.pack(effects)
+
+
+def _effect(context: Context, sample: Table, grid: Grid) -> Effect:
+    shares = Moments.of(np.empty((0, len(grid), 1)), np.empty(0))
+    for block in sample.blocks(max(1, BLOCK_CELLS // len(grid))) if len(grid) else ():
+        outside = ~plausible(context, block.rows, grid.feature, grid.points)
+        shares += Moments.of(outside[..., None].astype(np.float64), block.weights)
+    return Extrapolation(
+        features=(grid.column.name,),
+        grid=(grid.values,),
+        values=shares.mean.clip(0, 1),
+        std_error=shares.std_error,
+        counts=grid.counts,
+        exact_grid=grid.exact,
+        _histograms=(grid.histogram,),
+        scale="response",
+        units="share of rows",
+        engine=context.engine.name,
+        n_rows=sample.n_rows,
+        outputs=("outside the data",),
+    )

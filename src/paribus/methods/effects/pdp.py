@@ -1,0 +1,128 @@
+"""Partial dependence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from paribus.context.context import Context, refuse_large_result
+from paribus.data.arguments import one_of
+from paribus.data.dataset import Table
+from paribus.data.types import Scale
+from paribus.engines.contract import Sweep
+from paribus.engines.threads import offered
+from paribus.methods.axes.features import Selection, select
+from paribus.methods.axes.grids import make_grids
+from paribus.methods.axes.requests import refuse_many_cells
+from paribus.methods.axes.strata import Strata, stratify
+from paribus.methods.effects.averaging import SPREAD_ROWS, Average, average_curves
+from paribus.methods.effects.layout import Layout, count_rows
+from paribus.results.effect import Effect
+from paribus.results.effects import Effects
+from paribus.results.partial_dependence import PartialDependence
+
+
+def pdp(
+    context: Context,
+    features: Any = None,
+    *,
+    grid: Any = 50,
+    percentiles: tuple[float, float] = (0.05, 0.95),
+    by: Any = None,
+    background: Any = None,
+    scale: str = "response",
+) -> Effect | Effects:
+    """See `Explainer.pdp`."""
+    on_scale, selection = context.scale(scale), select(context, features)
+    from_training, source = isinstance(background, str), context
+    if from_training:
+        _check_training(context, background, on_scale, by)
+    elif background is not None:
+        context, table = context.including(background, "background")
+        source = replace(context, data=table)
+    strata = Strata()
+    if by is not None:
+        selection = _without(selection, context.schema.position(by))
+        strata = stratify(source, context.schema.position(by))
+    with source.sorting():
+        drawn = offered(partial(source.sample, SPREAD_ROWS))
+        grids = make_grids(context, selection, grid, percentiles)
+        layouts = [Layout(tuple(grids[j] for j in term), strata) for term in selection.terms]
+        _check_size(layouts, context.engine.n_outputs)
+        sample = drawn()
+
+    sweeps = [layout.sweep() for layout in layouts]
+    averages = _averages(source, sample, sweeps, on_scale, strata, from_training)
+    counts = count_rows(context if by is None else source, layouts)
+    own_sample = sample if source is context else context.sample(SPREAD_ROWS)
+    shared: dict[str, Any] = {**source.provenance(on_scale), "_from_training": from_training}
+    return selection.pack(
+        [
+            PartialDependence(
+                **layout.axes(),
+                **layout.numbers(average, context.engine.n_outputs),
+                **count,
+                _dots=layout.dots(own_sample),
+                **shared,
+            )
+            for layout, average, count in zip(layouts, averages, counts, strict=True)
+        ]
+    )
+
+
+def _check_training(context: Context, background: str, scale: Scale, by: Any) -> None:
+    one_of("background, unless it is a table,", background, ("training",))
+    if context.engine.name != "tree":
+        raise ValueError(
+            'background="training" needs the tree engine, but the generic one is in use: '
+            f"{context.engine_reason.rstrip('.')}. Leave background out, or pass a table."
+        )
+    if scale == "response" and context.predictor.link is not None:
+        raise ValueError(
+            f'background="training" averages {context.predictor.link.units}, and the link of a '
+            'mean is not the mean response. Pass scale="raw", or leave background out.'
+        )
+    if by is not None:
+        raise ValueError('by= needs rows to group, and background="training" has none. Drop one.')
+
+
+def _without(selection: Selection, by: int) -> Selection:
+    """The selection to draw by groups: a call over all features skips the one that groups."""
+    if selection.is_everything and len(selection.terms) > 1:
+        return selection.keeping(lambda term: term != (by,))
+    if by in selection.features:
+        raise ValueError(f"{selection.names[by]!r} is both a feature and by=. Group by another.")
+    if any(len(term) == 2 for term in selection.terms):
+        raise ValueError(
+            "by= draws one curve per group, so it takes single features, not pairs. For a pair, "
+            "pass one group's rows as background=."
+        )
+    return selection
+
+
+def _check_size(layouts: Sequence[Layout], n_outputs: int) -> None:
+    for layout in layouts:
+        names = tuple(grid.column.name for grid in layout.grids)
+        refuse_many_cells(names, list(layout.shape), "grid")
+    cells = 2 * n_outputs * sum(int(np.prod(layout.shape)) for layout in layouts)
+    refuse_large_result(cells, "This partial dependence", "Pass fewer features or a smaller grid.")
+
+
+def _averages(
+    source: Context,
+    sample: Table,
+    sweeps: Sequence[Sweep],
+    scale: Scale,
+    strata: Strata,
+    from_training: bool,
+) -> list[Average]:
+    live = [sweep for sweep in sweeps if len(sweep.points)]  # an empty column has no points
+    if from_training:
+        curves = source.engine.training_curves(sample.rows(slice(1))[0], live)
+        found = [Average(each.reshape(1, -1), np.zeros((1, each.size))) for each in curves]
+    else:
+        found = average_curves(source, sample, live, scale, strata) if live else []
+    by_sweep, nothing = dict(zip(live, found, strict=True)), np.empty((len(strata), 0))
+    return [by_sweep.get(sweep, Average(nothing, nothing)) for sweep in sweeps]

@@ -1,0 +1,258 @@
+"""The losses after shuffling: the core of permutation importance, for any donors and loss."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import groupby
+from operator import add
+
+import numpy as np
+
+from paribus.context.context import Context
+from paribus.data.dataset import BLOCK_CELLS, Block, Table
+from paribus.data.types import Array, Bools, Floats, Groups, Ints
+from paribus.engines.contract import Engine
+from paribus.methods.dependence.donors import Donors
+from paribus.methods.importance.pair_sums import PairSums
+from paribus.methods.losses.choosing import Loss
+from paribus.methods.losses.resampling import Resampler
+
+_GROUPS_PER_PASS = 128
+_HELD_PREDICTIONS = 4 * BLOCK_CELLS
+
+
+@dataclass(frozen=True)
+class Shuffled:
+    baseline: float
+    """The loss on the unchanged rows."""
+    increases: Floats
+    """`(groups, repeats)`."""
+    difference_error: Floats
+    """`(groups,)`: the standard error of the mean increase."""
+    ratio_error: Floats
+    """`(groups,)`: that of the mean increase over the baseline, times the baseline."""
+
+    def __add__(self, later: "Shuffled") -> "Shuffled":
+        """These groups, then the later ones."""
+        return Shuffled(
+            self.baseline,
+            np.concatenate([self.increases, later.increases]),
+            np.concatenate([self.difference_error, later.difference_error]),
+            np.concatenate([self.ratio_error, later.ratio_error]),
+        )
+
+
+def shuffle(
+    context: Context,
+    groups: Groups,
+    loss: Loss,
+    donors: Donors | Sequence[Donors],
+    resample: bool = False,
+) -> Shuffled:
+    """How the loss rises when each group takes its values from `donors`: one source, or one each.
+
+    A loss that is no mean over rows is measured on the donors' pool. Its errors cover only the
+    shuffles, unless `resample` pays for a jackknife, which needs a size-free loss.
+    """
+    sources = list(donors) if isinstance(donors, Sequence) else [donors] * len(groups)
+    measure, step = _by_rows, _GROUPS_PER_PASS
+    if loss.per_row is None:
+        per_group = sources[0].pool.n_rows * sources[0].n_repeats * context.engine.n_outputs
+        measure = partial(_as_a_whole, resample=resample)
+        step = max(1, min(step, _HELD_PREDICTIONS // per_group))
+    parts = (slice(start, start + step) for start in range(0, len(groups), step))
+    repeats = range(sources[0].n_repeats)
+    jobs = (_ShuffleJob(groups[part], sources[part], repeats) for part in parts)
+    return reduce(add, (measure(context, job, loss) for job in jobs))
+
+
+@dataclass(frozen=True)
+class _ShuffleJob:
+    groups: Groups
+    sources: Sequence[Donors]
+    repeats: range
+
+    def block_rows(self, context: Context) -> int:
+        copies, engine = len(self.groups) * len(self.repeats) + 1, context.engine
+        widest = max(len(self.repeats) * len(context.schema.columns), copies * engine.n_outputs)
+        return max(1, min(engine.block_rows(copies), BLOCK_CELLS // widest))
+
+    def picks(self, block: Block) -> list[Ints]:
+        """One `(repeats, n)` array for all groups, or one for each."""
+        is_shared = all(source is self.sources[0] for source in self.sources)
+        sources = self.sources[:1] if is_shared else self.sources
+        return [source.picks(block, self.repeats) for source in sources]
+
+    def predict(self, engine: Engine, block: Block, picks: list[Ints]) -> tuple[Floats, Floats]:
+        """`(n, k)` predictions of the rows, and `(groups, repeats, n, k)` of their shuffles."""
+        pool = self.sources[0].pool
+        donors = [pool.rows(each) for each in picks[0]]
+        for group, own_picks in zip(self.groups[1:], picks[1:], strict=False):
+            for j in group:
+                for donor, values in zip(donors, pool.column(j)[own_picks], strict=True):
+                    donor[:, j] = values
+        swapped = engine.swapped(block.rows, donors, self.groups, "response")
+        return engine.predict(block.rows, "response"), np.stack(list(swapped))
+
+
+@dataclass(frozen=True)
+class _Movement:
+    """How far shuffling moved the predictions, to tell an unused group from a weak one."""
+
+    largest: Floats
+    """`(groups, k)`."""
+    low: Floats
+    high: Floats
+    is_single: bool
+    is_whole: bool
+
+    @classmethod
+    def of(cls, own: Floats, swapped: Floats) -> "_Movement":
+        above, below = swapped.max(axis=1) - own, own - swapped.min(axis=1)
+        with np.errstate(over="ignore"):
+            is_single = bool((own.astype(np.float32) == own).all())
+        largest, is_whole = np.maximum(above, below).max(axis=1), bool((own % 1 == 0).all())
+        return cls(largest, own.min(axis=0), own.max(axis=0), is_single, is_whole)
+
+    def __add__(self, other: "_Movement") -> "_Movement":
+        return _Movement(
+            np.maximum(self.largest, other.largest),
+            np.minimum(self.low, other.low),
+            np.maximum(self.high, other.high),
+            self.is_single and other.is_single,
+            self.is_whole and other.is_whole,
+        )
+
+    @property
+    def is_real(self) -> Bools:
+        """`(groups,)`: beyond the last bits, which can depend on a row's place in a call."""
+        precision = np.finfo(np.float32 if self.is_single and not self.is_whole else np.float64)
+        rounding = 16 * float(precision.eps) * np.maximum(-self.low, self.high)
+        noise = np.minimum(rounding, 1e-3 * (self.high - self.low))
+        return np.asarray((self.largest > noise).any(axis=1))
+
+
+def _weighty(block: Block) -> Block:
+    """The rows of positive weight."""
+    kept = block.weights > 0
+    if kept.all():
+        return block
+    parts = {name: part[kept] for name, part in vars(block).items() if part is not None}
+    return replace(block, **parts)
+
+
+def _by_rows(context: Context, job: _ShuffleJob, loss: Loss) -> Shuffled:
+    total = context.sum(partial(_sum_block, job, loss), job.block_rows(context), "importance")
+    sums, movement = total.sums, total.movement
+    assert sums is not None
+    assert movement is not None
+    before, rises = sums.baseline, sums.rises * movement.is_real[:, None]
+    baseline, mean_rise = float(loss.of_mean(before)), rises.mean(axis=1)
+    # The delta method: each estimate's slopes in the mean rise and in the baseline's mean.
+    increases, slope, base_slope = rises, np.ones(len(rises)), np.zeros(len(rises))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if loss.is_root:
+            increases = loss.of_mean(before + rises) - baseline
+            slope = np.nan_to_num(0.5 / loss.of_mean(before + mean_rise), posinf=0)
+            base_slope = slope - (0.5 / baseline if baseline else 0)
+        difference = sums.std_error(slope, base_slope, -mean_rise)
+        ratio = sums.std_error(slope, -slope * mean_rise / before, 0 * mean_rise)
+    errors = (np.where(movement.is_real, each, 0.0) for each in (difference, ratio))
+    return Shuffled(baseline, increases + 0.0, *errors)
+
+
+@dataclass(frozen=True)
+class _Partial:
+    """The sums of some blocks; empty where all their weights are zero."""
+
+    sums: PairSums | None = None
+    movement: _Movement | None = None
+
+    def __add__(self, other: "_Partial") -> "_Partial":
+        if self.sums is None or self.movement is None:
+            return other
+        if other.sums is None or other.movement is None:
+            return self
+        return _Partial(self.sums + other.sums, self.movement + other.movement)
+
+
+def _sum_block(job: _ShuffleJob, loss: Loss, engine: Engine, block: Block) -> _Partial:
+    block = _weighty(block)
+    if not len(block):
+        return _Partial()
+    assert block.y is not None
+    assert loss.per_row is not None
+    picks = job.picks(block)
+    own, swapped = job.predict(engine, block, picks)
+    before = loss.finite(loss.per_row(block.y, own))
+    rises = loss.finite(loss.per_row(block.y, swapped)) - before
+    pairs = [job.sources[place].identities(block, each) for place, each in enumerate(picks)]
+    divisor = np.ones(len(block)) if loss.divisor is None else loss.divisor(block.y)
+    sums = PairSums.of(rises, before, divisor, block.weights, pairs)
+    return _Partial(sums, _Movement.of(own, swapped))
+
+
+def _as_a_whole(context: Context, job: _ShuffleJob, loss: Loss, resample: bool) -> Shuffled:
+    table = job.sources[0].pool
+    _, y, weights = _counted_rows(table)
+    step = max(1, _HELD_PREDICTIONS // (len(y) * len(job.groups) * context.engine.n_outputs))
+    columns, errors = [], np.zeros((2, len(job.groups)))
+    for start in job.repeats[::step]:
+        part = replace(job, repeats=job.repeats[start : start + step])
+        own, swapped, is_real = _gather(context, part, table, len(y))
+        baseline = loss.total(y, own, weights)
+        rises = np.zeros(swapped.shape[:2])
+        for group in np.flatnonzero(is_real):
+            rises[group] = [loss.total(y, each, weights) - baseline for each in swapped[group]]
+        columns.append(rises)
+        if resample and not start:
+            used = np.flatnonzero(is_real)
+            for group, resampler in zip(used, _resamplers(part, used, loss, own), strict=True):
+                errors[:, group] = resampler.errors(swapped[group])
+    increases = np.hstack(columns)
+    if not resample:
+        count = len(job.repeats)
+        errors[:] = increases.std(axis=1, ddof=1) / np.sqrt(count) if count > 1 else np.nan
+    return Shuffled(baseline, increases, *errors)
+
+
+def _counted_rows(table: Table) -> tuple[Ints, Array, Floats | None]:
+    """The positions of the rows of positive weight, their y, and their weights if given."""
+    kept = np.flatnonzero(table.weights > 0)
+    assert table.y is not None
+    return kept, table.y[kept], table.weights[kept] if table.is_weighted else None
+
+
+def _resamplers(job: _ShuffleJob, used: Ints, loss: Loss, own: Floats) -> Iterator[Resampler]:
+    """One for each of the `used` groups; the same one while they share their donors."""
+    table = job.sources[0].pool
+    kept, y, weights = _counted_rows(table)
+    block = Block(np.empty((len(kept), 0)), table.weights[kept], y, kept)
+    for _, run in groupby((job.sources[group] for group in used), key=id):
+        source, *others = run
+        pairs = source.identities(block, source.picks(block, job.repeats))
+        yield from [Resampler(loss, y, weights, own, *pairs)] * (1 + len(others))
+
+
+def _gather(
+    context: Context, job: _ShuffleJob, table: Table, n_rows: int
+) -> tuple[Floats, Floats, Bools]:
+    own = np.empty((n_rows, context.engine.n_outputs))
+    swapped, start, movements = np.empty((len(job.groups), len(job.repeats), *own.shape)), 0, []
+    for before, after in _predictions(context, job, table):
+        part = slice(start, start := start + len(before))
+        own[part], swapped[:, :, part] = before, after
+        movements.append(_Movement.of(before, after))
+    return own, swapped, reduce(add, movements).is_real
+
+
+def _predictions(
+    context: Context, job: _ShuffleJob, table: Table
+) -> Iterator[tuple[Floats, Floats]]:
+    task = partial(_predict_block, job)
+    return filter(None, context.map(task, job.block_rows(context), "importance", table))
+
+
+def _predict_block(job: _ShuffleJob, engine: Engine, block: Block) -> tuple[Floats, Floats] | None:
+    block = _weighty(block)
+    return job.predict(engine, block, job.picks(block)) if len(block) else None

@@ -1,0 +1,150 @@
+"""Lining up several models: the same rows, one set of columns, and one scale."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from paribus.context.context import Context
+from paribus.data.arguments import one_of, preview
+from paribus.data.column import Column
+from paribus.data.dataset import Table
+from paribus.data.types import Name, Scale
+from paribus.results.shap_rows import ExplainedRows
+from paribus.results.shap_values import ShapValues
+
+_SAME_ROWS = "compare needs explainers of the same rows, in the same order"
+
+
+@dataclass(frozen=True)
+class Lineup:
+    contexts: dict[Name, Context]
+    """If any has y, all have."""
+    sources: dict[Name, tuple[Name, int]]
+    """Every feature of any model, with the first model that has it and its position there."""
+    features: dict[Name, list[Name]]
+    """Each model's columns, by their names in `sources`."""
+
+    @classmethod
+    def of(cls, contexts: Mapping[Name, Context]) -> "Lineup":
+        if len(contexts) < 2:
+            raise ValueError(
+                f"compare needs two or more explainers, but got {len(contexts)}. "
+                'Pass them by name: compare({"a": ex_a, "b": ex_b}).'
+            )
+        tables = {name: context.data.whole("compare") for name, context in contexts.items()}
+        _check_outputs(contexts)
+        y = _check_rows(tables)
+        sources: dict[Name, tuple[Name, int]] = {}
+        features: dict[Name, list[Name]] = {name: [] for name in tables}
+        for name, table in tables.items():
+            for j in range(len(table.schema.columns)):
+                feature = _shared_name(name, j, tables, sources)
+                sources.setdefault(feature, (name, j))
+                features[name].append(feature)
+        shared = {
+            name: each if each.data.has_y else replace(each, data=replace(tables[name], y=y))
+            for name, each in contexts.items()
+        }
+        return cls(shared, sources, features)
+
+    def scale(self, scale: Any) -> Scale:
+        """The raw scale by default if it is the same for all models, and else the response."""
+        predictors = [each.predictor for each in self.contexts.values()]
+        units = {each.units_of("raw") for each in predictors}
+        if one_of("scale", scale, ("auto", "response", "raw")) == "auto":
+            return "raw" if len(units) == 1 and predictors[0].link else "response"
+        if scale == "raw" and len(units) > 1:
+            raise ValueError(f"The raw scales differ: {sorted(units)}. Use scale='response'.")
+        return "raw" if scale == "raw" else "response"
+
+    def widened(
+        self, tables: Mapping[Name, Table], values: Mapping[Name, ShapValues]
+    ) -> dict[Name, ShapValues]:
+        """Each model's SHAP values over all features; zero for those that it does not see."""
+        rows, places = self._joined(tables), {name: j for j, name in enumerate(self.sources)}
+        widened = {}
+        for name, own in values.items():
+            wide, errors = np.zeros((2, len(own), len(places), len(own.outputs)))
+            where = [places[feature] for feature in self.features[name]]
+            wide[:, where], errors[:, where] = own.values, own.std_error
+            widened[name] = replace(
+                own, features=tuple(places), values=wide, std_error=errors, _rows=rows
+            )
+        return widened
+
+    def _joined(self, tables: Mapping[Name, Table]) -> ExplainedRows:
+        columns = tuple(
+            replace(tables[model].schema.columns[j], name=name)
+            for name, (model, j) in self.sources.items()
+        )
+        parts = [
+            table.numbers[:, [j for model, j in self.sources.values() if model == name]]
+            for name, table in tables.items()
+        ]
+        is_sparse = any(map(sparse.issparse, parts))
+        numbers = sparse.hstack(parts, format="csr") if is_sparse else np.hstack(parts)
+        first, groups = next(iter(tables.values())), [(j,) for j in range(len(columns))]
+        return ExplainedRows(columns, groups, numbers, first.weights, first.positions)
+
+
+def _check_outputs(contexts: Mapping[Name, Context]) -> None:
+    models = [context.predictor for context in contexts.values()]
+    if (
+        len({len(model.outputs) for model in models}) > 1
+        or len({model.classes for model in models} - {None}) > 1
+        or len({model.units == "decision score" for model in models}) > 1
+    ):
+        gives = "; ".join(
+            f"{name!r} gives the {model.units} of {preview(model.outputs)}"
+            for name, model in zip(contexts, models, strict=True)
+        )
+        raise ValueError(f"compare needs models that predict the same thing, but {gives}.")
+
+
+def _check_rows(tables: Mapping[Name, Table]) -> Any:
+    """Refuse tables that differ in length, weights or y. Gives y, if any has it."""
+    (lead, first), *others = sorted(tables.items(), key=lambda item: not item[1].has_y)
+    for name, table in others:
+        if table.n_rows != first.n_rows:
+            raise ValueError(
+                f"{_SAME_ROWS}, but {lead!r} has {first.n_rows:,} and {name!r} {table.n_rows:,}."
+            )
+        if table.y is not None and not np.array_equal(table.y, np.asarray(first.y)):
+            raise ValueError(f"{_SAME_ROWS}, but {lead!r} and {name!r} differ in y.")
+        if not np.array_equal(table.weights, first.weights):
+            raise ValueError(f"{_SAME_ROWS}, but {lead!r} and {name!r} differ in sample_weight.")
+    return first.y
+
+
+def _shared_name(
+    model: Name, j: int, tables: Mapping[Name, Table], sources: Mapping[Name, tuple[Name, int]]
+) -> Name:
+    """The name of a model's column among the columns of all models."""
+    table = tables[model]
+    name = table.schema.names[j]
+    if name not in sources:
+        return name
+    other, place = sources[name]
+    if _same_cells(table, j, tables[other], place):
+        return name
+    if table.schema.labels is None and name == f"x{j}" and table.has_y and tables[other].has_y:
+        return f"{name} ({model})"  # arrays have no names of their own, and y vouches for the rows
+    raise ValueError(
+        f"{_SAME_ROWS}, but the column {name!r} differs between {other!r} and {model!r}. "
+        "If these are different features, tell them apart with feature_names."
+    )
+
+
+def _same_cells(first: Table, i: int, second: Table, j: int) -> bool:
+    one: Column = first.schema.columns[i]
+    other, a, b = second.schema.columns[j], first.column(i), second.column(j)
+    if one.is_categorical or other.is_categorical:
+        codes = pd.factorize(np.r_[one.to_values(a).astype(object), other.to_values(b)])[0]
+        return np.array_equal(codes[: len(a)], codes[len(a) :])
+    if np.float32 in (one.dtype, other.dtype):
+        return np.array_equal(a.astype(np.float32), b.astype(np.float32), equal_nan=True)
+    return np.array_equal(a, b, equal_nan=True)

@@ -1,0 +1,1 @@
+"""Losses, and how y lines up with predictions."""

@@ -1,0 +1,108 @@
+"""Matching y to a model's outputs, and reading predictions as probabilities or classes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.arguments import preview
+from paribus.data.column import distinct_labels
+from paribus.data.types import Array, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Target:
+    """How y lines up with predictions `(..., n, k)`. Picklable."""
+
+    n_outputs: int
+    units: str
+    classes: tuple[Any, ...] | None = None
+    """The labels of a single target; None for regression and for multilabel targets."""
+    is_multilabel: bool = False
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.units in ("probability", "prediction")
+
+    def codes(self, y: Array) -> Ints:
+        """`(n,)`: the position of each label among the classes."""
+        assert self.classes is not None
+        slots, found = pd.factorize(y)
+        position = {label: place for place, label in enumerate(self.classes)}
+        if unknown := [label for label in found.tolist() if label not in position]:
+            raise ValueError(
+                f"y has the labels {preview(unknown)}, but the model's classes are "
+                f"{preview(self.classes)}. Code y as it was in training, or drop those rows."
+            )
+        return np.asarray(np.array([position[label] for label in found.tolist()])[slots])
+
+    def numbers(self, y: Array) -> Floats:
+        """`(n, k)`: what a perfect model would predict."""
+        if self.classes is None:
+            return y.astype(np.float64).reshape(len(y), self.n_outputs)
+        explained = np.arange(len(self.classes))[-self.n_outputs :]
+        return np.asarray(self.codes(y)[:, None] == explained, dtype=np.float64)
+
+    def chosen(self, predictions: Floats) -> Array:
+        """The position of the predicted class, `(..., n)`; `(..., n, k)` flags if multilabel."""
+        threshold = 0.0 if self.units == "decision score" else 0.5
+        if self.is_multilabel:
+            return predictions > threshold
+        if self.n_outputs == 1:
+            return (predictions[..., 0] > threshold).astype(np.intp)
+        return np.asarray(predictions.argmax(axis=-1))
+
+    def chance_of(self, y: Array, predictions: Floats) -> Floats:
+        """The probability given to what happened: `(..., n, 1)`, or one per label."""
+        if self.is_multilabel or self.n_outputs == 1:
+            return np.where(self.numbers(y) > 0, predictions, 1 - predictions)
+        return predictions[..., np.arange(len(y)), self.codes(y), None]
+
+
+def match_target(
+    y: Array, predictions: Floats, units: str, classes: tuple[Any, ...] | None, as_classes: bool
+) -> Target:
+    """Line up a sample of y with its predictions.
+
+    A function does not say whether it classifies. It is taken to where y holds labels, where it
+    has several outputs for one target, or where the loss needs classes (`as_classes`).
+    """
+    count, targets = predictions.shape[1], 1 if y.ndim == 1 else y.shape[1]
+    if targets > 1 and classes is not None and targets == len(classes):
+        raise ValueError(f"y has {targets} columns. Pass one column that holds the class labels.")
+    if targets > 1 and (targets != count or classes is not None):
+        raise ValueError(
+            f"y has {targets} columns, but the model has {count} outputs. A loss needs one column "
+            "per output: explain one target at a time."
+        )
+    classifies = as_classes or units != "prediction" or y.dtype.kind not in "iuf"
+    if targets > 1:
+        if classifies and not set(pd.unique(y.ravel())) <= {0, 1}:
+            raise ValueError(
+                "y has several columns of classes, so they must hold only 0 and 1, or booleans. "
+                "Recode them, or explain one target at a time."
+            )
+        is_multilabel = as_classes or units in ("probability", "decision score", "class share")
+        return Target(count, units, None, is_multilabel)
+    if classes is None and (count > 1 or as_classes or y.dtype.kind not in "iuf"):
+        classes = _classes_of(y, count)
+    target = Target(count, units, classes)
+    if classes is not None:
+        target.codes(y)
+    return target
+
+
+def _classes_of(y: Array, n_outputs: int) -> tuple[Any, ...]:
+    """The classes behind a function's outputs: 0, 1, 2 and so on, or else the sorted labels."""
+    labels, count = distinct_labels(pd.Series(y)), max(2, n_outputs)
+    if set(labels) <= set(range(count)):
+        return (False, True) if y.dtype == np.bool_ and count == 2 else tuple(range(count))
+    if len(labels) != count:
+        raise ValueError(
+            f"The model has {n_outputs} output(s), which would suit {count} classes, but y is one "
+            f"column with {len(labels):,} distinct values: {preview(labels)}. For classes, code y "
+            "as 0, 1, 2 in the order of the outputs; for regression, give y one column per "
+            "output and use a loss such as 'mse'."
+        )
+    return tuple(labels)

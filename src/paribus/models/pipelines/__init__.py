@@ -1,0 +1,1 @@
+"""The steps between X and a model's last step."""

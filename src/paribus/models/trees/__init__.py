@@ -1,0 +1,1 @@
+"""The forest format and its readers."""

@@ -1,0 +1,81 @@
+"""From a model, or a pipeline that ends in one, to a forest in the features of X."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from paribus.data.dataset import Table
+from paribus.data.types import Floats, Ints, Mapper
+from paribus.models.pipelines.columnwise import confirm, owners
+from paribus.models.pipelines.encodings import DirectEncoding, PipelineEncoding, cells_per_row
+from paribus.models.predictor import Predictor
+from paribus.models.tree_model import TreeModel, Unsupported
+from paribus.models.trees import readers
+from paribus.models.trees.forest import Forest, Tree, flatten
+from paribus.models.trees.readers.reading import Reading
+from paribus.models.wrappers.unwrapping import transform, unwrap
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A reading that has yet to be verified."""
+
+    trees: TreeModel
+    arithmetic: type[np.floating[Any]]
+    last_encoding: DirectEncoding
+    """The way from the last step's own table to the forest."""
+    last_table: Any
+    """The check rows, as the last step receives them."""
+
+
+def read_trees(predictor: Predictor, check_rows: Table, each: Mapper = map) -> Candidate:
+    """Read the model's trees, or raise `Unsupported`."""
+    steps, last = unwrap(predictor.model)
+    readers.check_readable(last)
+    schema = check_rows.schema
+    table = transform(steps, schema.write(check_rows.rows()))
+    reading = readers.read(last, table)
+    forest, positions = _compact(_forest(reading, predictor, each), reading)
+    taken = positions if reading.places is None else reading.places[positions]
+    direct = DirectEncoding(reading.inputs, taken, positions)
+    trees = TreeModel(forest, direct, predictor.link)
+    if steps:
+        owner = np.broadcast_to(owners(steps, schema), table.shape[1])[taken]
+        piped = PipelineEncoding(
+            reading.inputs, owner, positions, steps, taken, cells_per_row(table), check_rows.rows()
+        )
+        confirm(piped, check_rows)
+        trees = replace(trees, encoding=piped)
+    return Candidate(trees, reading.arithmetic, direct, table)
+
+
+def _forest(reading: Reading, predictor: Predictor, each: Mapper) -> Forest:
+    if not reading.trees:
+        raise Unsupported("it has no trees")
+    if len(reading.base) == len(predictor.outputs):
+        return flatten(reading.trees, reading.base, each)
+    if len(reading.base) == 2 and len(predictor.outputs) == 1:
+        return flatten([_contrast(tree) for tree in reading.trees], np.diff(reading.base), each)
+    raise Unsupported(
+        f"its trees give {len(reading.base)} outputs, and not {len(predictor.outputs)}"
+    )
+
+
+def _contrast(tree: Tree) -> Tree:
+    """The tree's part in the second of two softmax scores less the first: the log-odds."""
+    signs: Floats = np.array([-1.0, 1.0])[tree.output : tree.output + tree.value.shape[1]]
+    return replace(tree, value=tree.value @ signs[:, None], output=0)
+
+
+def _compact(forest: Forest, reading: Reading) -> tuple[Forest, Ints]:
+    """The forest over only the columns that matter, and those columns.
+
+    An untested column still matters if the model can refuse its labels.
+    """
+    strict = [j for j, labels in reading.inputs.labels.items() if labels.can_refuse]
+    tested = np.flatnonzero(np.bincount(forest.column + 1)[1:])
+    kept = np.array(sorted({*tested.tolist(), *strict}) or [0])
+    renumbered = np.full(kept[-1] + 2, -1, np.int32)  # the last entry serves the leaves
+    renumbered[kept] = np.arange(len(kept))
+    return forest._replace(column=renumbered[forest.column]), kept
