@@ -1,17 +1,43 @@
 """The front door: it binds a model to its data and hands each question to a method."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, Literal, Unpack, cast, overload
 
 from narwhals.dependencies import is_dask_dataframe
 
-from paribus.context.binding import bind, make_runner, make_seed, read_table, sort_ahead
+from paribus.context.binding import bind, make_runner, make_seed, read_table
 from paribus.context.context import Context
 from paribus.data.dataset import Dataset, Table
+from paribus.data.options import (
+    BINS,
+    GRID_POINTS,
+    PERCENTILES,
+    REPEATS,
+    REPORT_CLASSES,
+    REPORT_FEATURES,
+    AleOptions,
+    Background,
+    BinnedOptions,
+    ByRow,
+    Feature,
+    Features,
+    GridOptions,
+    Grouping,
+    IceOptions,
+    LossLike,
+    PdpOptions,
+    Points,
+    Rows,
+    ScaleOrAuto,
+    Seed,
+    ShapMethod,
+    TableLike,
+    WantedEngine,
+)
 from paribus.data.schema import Schema
-from paribus.engines.threads import helped
+from paribus.data.types import Scale
 from paribus.methods.dependence.associations import associations
 from paribus.methods.effects.ale import ale
 from paribus.methods.effects.extrapolation import extrapolation
@@ -28,17 +54,27 @@ from paribus.methods.improving.unusual_rows import unusual_rows
 from paribus.methods.shap import shap
 from paribus.methods.shap.interactions import shap_interactions
 from paribus.report import report
+from paribus.results.ale import AccumulatedEffect
 from paribus.results.associations import Associations
+from paribus.results.binned_means import BinnedMeans
 from paribus.results.comparison import Comparison
 from paribus.results.effect import Effect
 from paribus.results.effects import Effects
 from paribus.results.errors import Errors
+from paribus.results.extrapolation import Extrapolation
 from paribus.results.feature_selection import FeatureSelection
 from paribus.results.importance import Importance
+from paribus.results.individual_effect import IndividualEffect
 from paribus.results.interactions import Interactions
+from paribus.results.overlay import Overlay
+from paribus.results.partial_dependence import PartialDependence
 from paribus.results.shap_interactions import ShapInteractions
 from paribus.results.shap_values import ShapValues
 from paribus.results.unusual_rows import UnusualRows
+
+if TYPE_CHECKING:
+    from distributed import Client
+    from sklearn.model_selection import BaseCrossValidator
 
 
 class Explainer:
@@ -88,19 +124,19 @@ class Explainer:
 
     def __init__(
         self,
-        model: Any,
-        X: Any,
-        y: Any = None,
+        model: object,
+        X: TableLike,
+        y: ByRow | None = None,
         *,
-        sample_weight: Any = None,
-        categorical: Any = None,
-        feature_names: Any = None,
+        sample_weight: ByRow | None = None,
+        categorical: Feature | Features | None = None,
+        feature_names: Features | None = None,
         name: str | None = None,
-        engine: str = "auto",
+        engine: WantedEngine = "auto",
         n_jobs: int | None = -1,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         progress: bool | None = None,
-        client: Any = None,
+        client: "Client | None" = None,
     ) -> None:
         runner, seed = make_runner(n_jobs, progress), make_seed(random_state)
         data: Dataset
@@ -112,9 +148,7 @@ class Explainer:
             )
         else:
             data = read_table(X, y, sample_weight, Schema.of(X, categorical, feature_names))
-            with helped(runner.n_threads):
-                sort_ahead(data)
-                chosen, reason = bind(model, X, y, data, engine)
+            chosen, reason = bind(model, X, y, data, engine)
             if client is not None:
                 from paribus.cluster import ClusterRunner
 
@@ -123,7 +157,7 @@ class Explainer:
         self._context = Context(data, chosen, reason, runner, seed, str(name))
 
     @property
-    def engine(self) -> str:
+    def engine(self) -> Literal["tree", "generic"]:
         """The engine in use: "tree" or "generic"."""
         return self._context.engine.name
 
@@ -140,10 +174,10 @@ class Explainer:
     def importance(
         self,
         *,
-        groups: Any = None,
-        loss: Any = None,
-        compare: str = "difference",
-        n_repeats: int = 5,
+        groups: Grouping | None = None,
+        loss: LossLike | None = None,
+        compare: Literal["difference", "ratio"] = "difference",
+        n_repeats: int = REPEATS,
         conditional: bool = False,
     ) -> Importance:
         """How much the loss rises when a feature's values are shuffled between rows.
@@ -196,16 +230,22 @@ class Explainer:
             conditional=conditional,
         )
 
+    @overload
+    def pdp(self, features: Feature, **options: Unpack[PdpOptions]) -> PartialDependence: ...  # type: ignore[overload-overlap]
+    @overload
+    def pdp(
+        self, features: Features | None = None, **options: Unpack[PdpOptions]
+    ) -> Effects[PartialDependence]: ...
     def pdp(
         self,
-        features: Any = None,
+        features: Feature | Features | None = None,
         *,
-        grid: Any = 50,
-        percentiles: tuple[float, float] = (0.05, 0.95),
-        by: Any = None,
-        background: Any = None,
-        scale: str = "response",
-    ) -> Effect | Effects:
+        grid: Points = GRID_POINTS,
+        percentiles: tuple[float, float] = PERCENTILES,
+        by: Feature | None = None,
+        background: Background | None = None,
+        scale: Scale = "response",
+    ) -> Effect | Effects[Any]:
         """Partial dependence: the mean prediction when every row is given the same feature value.
 
         The generic engine predicts each row once per grid point. Trees need about one pass for all
@@ -233,7 +273,7 @@ class Explainer:
 
         Returns
         -------
-        Effect, or Effects for a list or None
+        PartialDependence, or Effects for a list or None
             `values` has shape `(*grid_shape, k)`.
 
         Examples
@@ -254,18 +294,24 @@ class Explainer:
             scale=scale,
         )
 
+    @overload
+    def ice(self, features: Feature, **options: Unpack[IceOptions]) -> IndividualEffect: ...  # type: ignore[overload-overlap]
+    @overload
+    def ice(
+        self, features: Features | None = None, **options: Unpack[IceOptions]
+    ) -> Effects[IndividualEffect]: ...
     def ice(
         self,
-        features: Any = None,
+        features: Feature | Features | None = None,
         *,
-        grid: Any = 50,
-        percentiles: tuple[float, float] = (0.05, 0.95),
-        rows: Any = None,
+        grid: Points = GRID_POINTS,
+        percentiles: tuple[float, float] = PERCENTILES,
+        rows: Rows | None = None,
         centered: bool = False,
         derivative: bool = False,
         within_support: bool = False,
-        scale: str = "response",
-    ) -> Effect | Effects:
+        scale: Scale = "response",
+    ) -> Effect | Effects[Any]:
         """Individual conditional expectation: each row's prediction as one feature varies.
 
         Curves that are not parallel show an interaction, which their mean, the partial dependence,
@@ -292,7 +338,7 @@ class Explainer:
 
         Returns
         -------
-        Effect, or Effects for a list or None
+        IndividualEffect, or Effects for a list or None
             `individual` has shape `(rows, grid, k)`, and `values` is its weighted mean.
 
         Examples
@@ -316,15 +362,21 @@ class Explainer:
             scale=scale,
         )
 
+    @overload
+    def ale(self, features: Feature, **options: Unpack[AleOptions]) -> AccumulatedEffect: ...  # type: ignore[overload-overlap]
+    @overload
+    def ale(
+        self, features: Features | None = None, **options: Unpack[AleOptions]
+    ) -> Effects[AccumulatedEffect]: ...
     def ale(
         self,
-        features: Any = None,
+        features: Feature | Features | None = None,
         *,
-        bins: Any = 20,
-        order: Any = None,
+        bins: Points = BINS,
+        order: Iterable[Any] | None = None,
         total: bool = False,
-        scale: str = "response",
-    ) -> Effect | Effects:
+        scale: Scale = "response",
+    ) -> Effect | Effects[Any]:
         """Accumulated local effects: what a feature does, asked only near the rows that exist.
 
         Each row is moved across its own bin, or to the neighbouring levels. The changes in its
@@ -369,9 +421,19 @@ class Explainer:
         """
         return ale(self._context, features, bins=bins, order=order, total=total, scale=scale)
 
+    @overload
+    def m_plot(self, features: Feature, **options: Unpack[BinnedOptions]) -> BinnedMeans: ...  # type: ignore[overload-overlap]
+    @overload
     def m_plot(
-        self, features: Any = None, *, bins: Any = 20, scale: str = "response"
-    ) -> Effect | Effects:
+        self, features: Features | None = None, **options: Unpack[BinnedOptions]
+    ) -> Effects[BinnedMeans]: ...
+    def m_plot(
+        self,
+        features: Feature | Features | None = None,
+        *,
+        bins: Points = BINS,
+        scale: Scale = "response",
+    ) -> Effect | Effects[Any]:
         """The mean prediction of the rows in each bin of a feature, beside the mean of y if given.
 
         No row is changed, so it never extrapolates, and costs one prediction per row for all
@@ -390,7 +452,7 @@ class Explainer:
 
         Returns
         -------
-        Effect, or Effects for a list or None
+        BinnedMeans, or Effects for a list or None
             `values` and `observed` have shape `(bins, k)`. `grid` holds each bin's mean of the
             feature.
 
@@ -404,9 +466,19 @@ class Explainer:
         """
         return m_plot(self._context, features, bins=bins, scale=scale)
 
+    @overload
+    def overlay(self, features: Feature, **options: Unpack[BinnedOptions]) -> Overlay: ...  # type: ignore[overload-overlap]
+    @overload
     def overlay(
-        self, features: Any = None, *, bins: Any = 20, scale: str = "response"
-    ) -> Effect | Effects:
+        self, features: Features | None = None, **options: Unpack[BinnedOptions]
+    ) -> Effects[Overlay]: ...
+    def overlay(
+        self,
+        features: Feature | Features | None = None,
+        *,
+        bins: Points = BINS,
+        scale: Scale = "response",
+    ) -> Effect | Effects[Any]:
         """Four views of a feature on one chart: the mean of y, the M-plot, the PDP and the ALE.
 
         Where the first two part, the model misses the data. Where the M-plot leaves the ALE, other
@@ -423,7 +495,7 @@ class Explainer:
 
         Returns
         -------
-        Effect, or Effects for a list or None
+        Overlay, or Effects for a list or None
             The parts are in `m_plot`, `pdp` and `ale`; `grid` and `values` are those of the PDP.
 
         Examples
@@ -437,13 +509,19 @@ class Explainer:
         """
         return overlay(self._context, features, bins=bins, scale=scale)
 
+    @overload
+    def extrapolation(self, features: Feature, **options: Unpack[GridOptions]) -> Extrapolation: ...  # type: ignore[overload-overlap]
+    @overload
+    def extrapolation(
+        self, features: Features | None = None, **options: Unpack[GridOptions]
+    ) -> Effects[Extrapolation]: ...
     def extrapolation(
         self,
-        features: Any = None,
+        features: Feature | Features | None = None,
         *,
-        grid: Any = 50,
-        percentiles: tuple[float, float] = (0.05, 0.95),
-    ) -> Effect | Effects:
+        grid: Points = GRID_POINTS,
+        percentiles: tuple[float, float] = PERCENTILES,
+    ) -> Effect | Effects[Any]:
         """At each grid point, the share of the PDP's synthetic rows that lie outside the data.
 
         A synthetic row is outside where similar rows of X do not take that value of the feature.
@@ -459,7 +537,7 @@ class Explainer:
 
         Returns
         -------
-        Effect, or Effects for a list or None
+        Extrapolation, or Effects for a list or None
             `values` has shape `(grid, 1)`. Pass the result to the `plot` of a PDP or an ICE, as
             `extrapolation=`, to shade it there.
 
@@ -503,7 +581,11 @@ class Explainer:
         return associations(self._context)
 
     def interactions(
-        self, features: Any = None, *, rows: Any = None, scale: str = "response"
+        self,
+        features: Feature | Features | None = None,
+        *,
+        rows: Rows | None = None,
+        scale: Scale = "response",
     ) -> Interactions:
         """Friedman's H squared: in total, for each feature, and for pairs of features.
 
@@ -544,13 +626,13 @@ class Explainer:
 
     def shap(
         self,
-        X: Any = None,
+        X: TableLike | None = None,
         *,
-        background: Any = None,
-        groups: Any = None,
-        method: str = "auto",
+        background: Background | None = None,
+        groups: Grouping | None = None,
+        method: ShapMethod = "auto",
         max_evals: int | None = None,
-        scale: str = "auto",
+        scale: ScaleOrAuto = "auto",
     ) -> ShapValues:
         """Split each prediction among the features: SHAP values.
 
@@ -624,7 +706,11 @@ class Explainer:
         )
 
     def shap_interactions(
-        self, X: Any = None, *, background: Any = None, scale: str = "auto"
+        self,
+        X: TableLike | None = None,
+        *,
+        background: Background | None = None,
+        scale: ScaleOrAuto = "auto",
     ) -> ShapInteractions:
         """Split each prediction among the features and their pairs, exactly.
 
@@ -664,7 +750,12 @@ class Explainer:
         return shap_interactions(self._context, X, background=background, scale=scale)
 
     def errors(
-        self, *, top: int = 100, loss: Any = None, groups: Any = None, max_evals: int | None = None
+        self,
+        *,
+        top: int = 100,
+        loss: LossLike | None = None,
+        groups: Grouping | None = None,
+        max_evals: int | None = None,
     ) -> Errors:
         """The worst-predicted rows, what pushed each the wrong way, and where the loss is high.
 
@@ -700,7 +791,11 @@ class Explainer:
         return errors(self._context, top=top, loss=loss, groups=groups, max_evals=max_evals)
 
     def unusual_rows(
-        self, *, rows: Any = None, groups: Any = None, max_evals: int | None = None
+        self,
+        *,
+        rows: Rows | None = None,
+        groups: Grouping | None = None,
+        max_evals: int | None = None,
     ) -> UnusualRows:
         """Rank rows by how unusual the reasons for their predictions are. It needs no y.
 
@@ -735,12 +830,12 @@ class Explainer:
     def select_features(
         self,
         *,
-        groups: Any = None,
-        loss: Any = None,
-        cv: Any = 5,
+        groups: Grouping | None = None,
+        loss: LossLike | None = None,
+        cv: "int | BaseCrossValidator | Iterable[Any]" = 5,
         step: float = 0.25,
         rows: int | None = None,
-        fit_params: Any = None,
+        fit_params: Mapping[str, Any] | None = None,
     ) -> FeatureSelection:
         """Find the fewest features that predict as well as the best set, by refitting clones.
 
@@ -798,10 +893,10 @@ class Explainer:
         *,
         title: str | None = None,
         notes: Sequence[str] = (),
-        row_numbers: Any = None,
+        row_numbers: ByRow | None = None,
         max_rows: int | None = None,
-        max_features: int = 20,
-        max_classes: int = 4,
+        max_features: int = REPORT_FEATURES,
+        max_classes: int = REPORT_CLASSES,
     ) -> Path:
         """Write one HTML page that explains the model to someone who does not know the methods.
 
@@ -859,10 +954,10 @@ class Explainer:
 def compare(
     explainers: Mapping[Any, Explainer],
     *,
-    features: Any = None,
-    loss: Any = None,
+    features: Feature | Features | None = None,
+    loss: LossLike | None = None,
     rows: int | None = None,
-    scale: str = "auto",
+    scale: ScaleOrAuto = "auto",
     max_evals: int | None = None,
 ) -> Comparison:
     """Compare two or more models of the same rows, which may see different columns of them.

@@ -5,6 +5,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from paribus.cli.wording import in_options
+from paribus.data.messages import Message, Y
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def test_a_refusal_names_the_option(explain, words, expected):
 
 
 def test_the_users_names_are_not_reworded():
-    message = "y has the labels ['X', 'n_jobs'], but the model's classes are ['y', 'by=']."
+    message = Message(Y, " has the labels ['X', 'n_jobs'], but the classes are ['y', 'by='].")
     assert in_options(message) == "the target" + message[1:]
 
 

@@ -14,7 +14,7 @@ from paribus.context.binding import read_table
 from paribus.data import dataset
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.schema import Schema
-from paribus.engines.threads import helped, in_order, offered, shared
+from paribus.engines.threads import in_order, parallel_map, submit, thread_pool
 from paribus.engines.tree import pieces
 from paribus.engines.tree.shapley import background, game, planning
 from paribus.models.trees import forest
@@ -32,15 +32,15 @@ def meeting(n_threads):
 
 
 def test_pieces_run_at_once_and_come_back_in_order():
-    with helped(3):
-        items, threads = zip(*shared(meeting(3), range(3)), strict=True)
+    with thread_pool(3):
+        items, threads = zip(*parallel_map(meeting(3), range(3)), strict=True)
     assert items == (0, 1, 2)
     assert len(set(threads)) == 3
     assert threading.current_thread() in threads
 
 
 def test_a_thread_without_a_block_helps_the_one_that_has():
-    (found,) = in_order(lambda block: list(shared(meeting(2), block)), ["ab"], 2)
+    (found,) = in_order(lambda block: list(parallel_map(meeting(2), block)), ["ab"], 2)
     assert [item for item, _ in found] == ["a", "b"]
     assert len({thread for _, thread in found}) == 2
 
@@ -53,10 +53,10 @@ def test_nested_pieces_run_once_each_on_no_more_threads_than_allowed():
         return number
 
     def part(start):
-        return list(shared(piece, range(start, start + 10)))
+        return list(parallel_map(piece, range(start, start + 10)))
 
     def block(start):
-        return list(shared(part, range(start, start + 100, 10)))
+        return list(parallel_map(part, range(start, start + 100, 10)))
 
     found = list(in_order(block, range(0, 700, 100), 3))
     assert np.ravel(found).tolist() == sorted(number for number, _ in done) == list(range(700))
@@ -65,21 +65,21 @@ def test_nested_pieces_run_once_each_on_no_more_threads_than_allowed():
 
 @pytest.mark.parametrize("faulty", [0, 1, 7])
 def test_an_error_in_a_piece_reaches_the_caller(faulty):
-    with pytest.raises(ZeroDivisionError), helped(2):
-        list(shared(lambda number: 1 / (number - faulty), range(8)))
+    with pytest.raises(ZeroDivisionError), thread_pool(2):
+        list(parallel_map(lambda number: 1 / (number - faulty), range(8)))
 
 
 def test_helpers_do_not_run_far_ahead_with_large_results():
     begun = []
-    with helped(16):
-        assert next(shared(begun.append, range(100), cells=BLOCK_CELLS)) is None
+    with thread_pool(16):
+        assert next(parallel_map(begun.append, range(100), cells=BLOCK_CELLS)) is None
     assert len(begun) <= 4
 
 
 def test_help_ends_with_its_job():
-    with helped(2):
+    with thread_pool(2):
         pass
-    threads = set(shared(lambda _: threading.current_thread(), range(9)))
+    threads = set(parallel_map(lambda _: threading.current_thread(), range(9)))
     assert threads == {threading.current_thread()}
 
 
@@ -104,16 +104,16 @@ def test_a_model_that_sets_warning_filters_on_two_threads_leaves_none_behind():
 
 
 def test_help_within_help_adds_no_thread():
-    with helped(2):
-        first = {thread for _, thread in shared(meeting(2), range(2))}
-        with helped(5):
-            assert {thread for _, thread in shared(meeting(2), range(2))} == first
+    with thread_pool(2):
+        first = {thread for _, thread in parallel_map(meeting(2), range(2))}
+        with thread_pool(5):
+            assert {thread for _, thread in parallel_map(meeting(2), range(2))} == first
 
 
 def test_an_offer_runs_beside_its_caller():
     meet = meeting(2)
-    with helped(2):
-        result = offered(lambda: meet("offer"))
+    with thread_pool(2):
+        result = submit(lambda: meet("offer"))
         meet("caller")
         item, thread = result()
     assert item == "offer"
@@ -121,11 +121,11 @@ def test_an_offer_runs_beside_its_caller():
 
 
 def test_the_caller_makes_an_offered_call_that_finds_no_idle_thread():
-    assert offered(threading.current_thread)() is threading.current_thread()
+    assert submit(threading.current_thread)() is threading.current_thread()
     meet = meeting(2)
-    with helped(2):
-        offered(lambda: meet("keeps the helper busy"))
-        assert offered(threading.current_thread)() is threading.current_thread()
+    with thread_pool(2):
+        submit(lambda: meet("keeps the helper busy"))
+        assert submit(threading.current_thread)() is threading.current_thread()
         meet("frees it")
 
 

@@ -10,6 +10,7 @@ import typer
 
 from paribus import __version__
 from paribus.cli.inputs import Options, with_inputs
+from paribus.data.options import BINS, GRID_POINTS, REPEATS, REPORT_CLASSES, REPORT_FEATURES
 
 if TYPE_CHECKING:
     from paribus.cli.jobs import Job
@@ -78,8 +79,10 @@ def report(
     max_rows: Annotated[int | None, _option("Use fewer rows, for speed.", "N", min=2)] = None,
     max_features: Annotated[
         int, _option("The features that get charts, shared among classes.", "N", min=1)
-    ] = 20,
-    max_classes: Annotated[int, _option("The classes that get charts.", "N", min=1)] = 4,
+    ] = REPORT_FEATURES,
+    max_classes: Annotated[
+        int, _option("The classes that get charts.", "N", min=1)
+    ] = REPORT_CLASSES,
 ) -> None:
     """Write one offline HTML page that explains a model."""
     from paribus.cli.jobs import open_job
@@ -105,7 +108,7 @@ def pdp(
     inputs: Options,
     features: Features = None,
     output: Output = None,
-    grid: Grid = 50,
+    grid: Grid = GRID_POINTS,
     by: Annotated[str | None, _option("One curve for each group of this column.", "COL")] = None,
     scale: OnScale = Scale.RESPONSE,
     drawn: Drawn = None,
@@ -126,7 +129,7 @@ def ice(
         _option("A column. Repeatable. Default: each column.", "COL", "--feature", "-f"),
     ] = None,
     output: Output = None,
-    grid: Grid = 50,
+    grid: Grid = GRID_POINTS,
     rows: Annotated[int, _option("The size of the random sample of rows.", "N", min=1)] = 200,
     centered: Annotated[bool, _option("Start each curve at zero.", None, "--centered")] = False,
     scale: OnScale = Scale.RESPONSE,
@@ -147,7 +150,7 @@ def ale(
     inputs: Options,
     features: Features = None,
     output: Output = None,
-    bins: Annotated[int, _option("The number of bins.", "N", min=1)] = 20,
+    bins: Annotated[int, _option("The number of bins.", "N", min=1)] = BINS,
     scale: OnScale = Scale.RESPONSE,
     drawn: Drawn = None,
 ) -> None:
@@ -163,7 +166,7 @@ def importance(
     inputs: Options,
     output: Output = None,
     loss: Annotated[str | None, _option("Such as mse, mae, log_loss or roc_auc.", "NAME")] = None,
-    repeats: Annotated[int, _option("The number of shuffles.", "N", min=1)] = 5,
+    repeats: Annotated[int, _option("The number of shuffles.", "N", min=1)] = REPEATS,
     grouped: Annotated[
         bool, _option("Shuffle associated columns together.", None, "--grouped")
     ] = False,

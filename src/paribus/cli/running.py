@@ -4,10 +4,10 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from traceback import walk_tb
 
 from paribus.cli.commands import app
 from paribus.cli.wording import in_options
+from paribus.data.messages import Message
 
 _LONGEST_MESSAGE = 700
 
@@ -26,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         _say("error", _describe(error))
         return int(getattr(error, "exit_code", 1))
-    for message in dict.fromkeys(str(warning.message) for warning in caught):
+    for message in dict.fromkeys(_worded(warning.message) for warning in caught):
         _say("note", message)
     return int(status or 0)
 
@@ -38,15 +38,13 @@ def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
     if isinstance(error, ValueError | TypeError | ImportError | OSError):
-        return in_options(str(error)) if _is_from_library(error) else str(error)
+        return _worded(error)
     return f"{type(error).__name__}: {error}"
 
 
-def _is_from_library(error: Exception) -> bool:
-    """Whether Paribus raised it below the command. A model's own words must stay as they are."""
-    *_, (frame, _line) = walk_tb(error.__traceback__)
-    module = frame.f_globals.get("__name__", "")
-    return bool(module.startswith("paribus.") and not module.startswith("paribus.cli."))
+def _worded(error: Exception | str) -> str:
+    first = error.args[0] if isinstance(error, Exception) and error.args else error
+    return in_options(first if isinstance(first, Message) else error)
 
 
 def _say(kind: str, message: str) -> None:

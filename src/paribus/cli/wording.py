@@ -1,35 +1,23 @@
 """Putting the library's messages, which name Python arguments, in terms of the command."""
 
-import re
+from collections.abc import Mapping
 
-_QUOTED = r"(?<!\w)'[^']*'(?!\w)"
-_PYTHON_ONLY = re.compile(r"\b(?:background|groups|max_evals|categorical)=|Explainer")
-_REWORDINGS = {
-    r"\b(grid|bins)=\{.*?: (\d+)\}": r"--\1 \2",
-    r"\b(engine|scale|loss)=['\"](\w+)['\"]": r"--\1 \2",
-    r"\b(grid|bins|rows|by)=(?=[\d'])": r"--\1 ",
-    r"\bby=": "--by",
-    r"\bsample_weight\b": "--weight",
-    r"\bn_jobs\b": "--jobs",
-    r"a name from \S+, or a function \(y, prediction\)": "or a scikit-learn scorer's name",
-    "Code y as it was in training": "Recode it, name the labels of classes 0, 1... with --classes",
-    r"\by\b": "the target",
-    r"\bX\b": "the data",
-}
+from paribus.data.messages import Argument, InPython, Message
+
+_WORDS = {"X": "the data", "y": "the target"}
+_FLAGS = {"n_jobs": "jobs", "n_repeats": "repeats", "sample_weight": "weight"}
 
 
-def in_options(message: str) -> str:
-    """`message` without the advice that only Python can follow. Quoted names stay as they are."""
-    cause, *advice = re.split(r"(?<=\.) (?=[A-Z])", message)
-    message = " ".join([cause, *(each for each in advice if not _PYTHON_ONLY.search(each))])
-    for pattern, replacement in _REWORDINGS.items():
-        message = _outside_quotes(pattern, replacement, message)
-    return message
-
-
-def _outside_quotes(pattern: str, replacement: str, message: str) -> str:
-    return re.sub(
-        f"{pattern}|(?P<quoted>{_QUOTED})",
-        lambda found: found["quoted"] or found.expand(replacement),
-        message,
-    )
+def in_options(part: object) -> str:
+    """A message with flags for its arguments, and without advice that only Python can follow."""
+    if isinstance(part, Message):
+        return "".join(map(in_options, part.parts))
+    if not isinstance(part, Argument):
+        return "" if isinstance(part, InPython) else str(part)
+    name, value = part
+    if isinstance(value, Mapping):  # a flag has one value for all features
+        value = next(iter(value.values()))
+    flag = _WORDS.get(name) or "--" + _FLAGS.get(name, name).replace("_", "-")
+    if value is None or value is ...:
+        return flag
+    return f"{flag} {value:{',' * isinstance(value, int)}}"

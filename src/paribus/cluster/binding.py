@@ -9,6 +9,7 @@ from paribus.cluster.runner import ClusterRunner
 from paribus.cluster.survey import survey, whole_schema, widened_schema
 from paribus.context.binding import bind, read_table
 from paribus.context.missing_markers import check_missing_markers
+from paribus.data.targets import NO_WEIGHT
 from paribus.engines.contract import Engine
 
 
@@ -31,7 +32,7 @@ def bind_partitioned(
         runner.client, pieces, X, found.check_rows, categorical, feature_names
     )
     if not found.n_positive:
-        raise ValueError("sample_weight is zero for every row. Some row needs a positive weight.")
+        raise ValueError(NO_WEIGHT)
     chosen, reason = bind(model, check_rows, y, read_table(check_rows, None, None, schema), engine)
     has_y, is_weighted = y is not None, sample_weight is not None
     data = Partitioned(

@@ -152,13 +152,13 @@ class ShapFrame(dd.DataFrame):  # type: ignore[misc]
 
 def lazy_shap(
     context: Context,
-    X: Any = None,
+    X: Any,
     *,
-    background: Any = None,
-    groups: Any = None,
-    method: str = "auto",
-    max_evals: int | None = None,
-    scale: str = "auto",
+    background: Any,
+    groups: Any,
+    method: str,
+    max_evals: int | None,
+    scale: str,
 ) -> ShapFrame:
     """`shap` for the rows of a Dask frame: X, or else the context's. The background is read now."""
     runner = context.runner

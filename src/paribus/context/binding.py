@@ -2,23 +2,22 @@
 
 import os
 import warnings
-from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from paribus.context.check_rows import check_positions
 from paribus.data.arguments import is_whole, one_of, whole_number
 from paribus.data.dataset import Table
+from paribus.data.messages import Argument, Message
+from paribus.data.precision import agree
 from paribus.data.reading import Source, open_table
 from paribus.data.schema import Schema
-from paribus.data.targets import read_weights, read_y, target_names
-from paribus.data.types import Floats, Name
+from paribus.data.targets import NO_WEIGHT, read_weights, read_y, target_names
+from paribus.data.types import Name
 from paribus.engines.choosing import choose_engine
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
-from paribus.engines.threads import offered
 from paribus.models.adapting import adapt
 from paribus.models.predictor import Predictor
 
@@ -28,7 +27,7 @@ def read_table(X: Any, y: Any, sample_weight: Any, schema: Schema) -> Table:
     n_rows = numbers.shape[0]
     weights = None if sample_weight is None else read_weights(sample_weight, X, n_rows)
     if weights is not None and not weights.any():
-        raise ValueError("sample_weight is zero for every row. Some row needs a positive weight.")
+        raise ValueError(NO_WEIGHT)
     return Table(schema, numbers, weights, None if y is None else read_y(y, X, n_rows))
 
 
@@ -43,16 +42,13 @@ def bind(model: Any, X: Any, y: Any, table: Table, engine: str) -> tuple[Engine,
     return choose_engine(predictor, check_rows, engine)
 
 
-def sort_ahead(table: Table) -> None:
-    """Binding is mostly work for one thread, so let idle ones sort columns for grids and bins."""
-    if table.is_long and not sparse.issparse(table.numbers):
-        for feature in range(table.n_kept_distributions):
-            offered(partial(table.distribution, feature))
-
-
 def make_runner(n_jobs: Any, progress: Any) -> Runner:
     if n_jobs is not None and (not is_whole(n_jobs) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
+        raise ValueError(
+            Message(
+                Argument("n_jobs"), f" must be a number of threads, or -1 for all, not {n_jobs!r}."
+            )
+        )
     if progress not in (None, True, False):
         raise ValueError(f"progress must be True, False or None, not {progress!r}.")
     if n_jobs is None or n_jobs > 0:
@@ -90,10 +86,3 @@ def _check_predictions(predictor: Predictor, source: Source, check_rows: Table) 
             "columns in categorical=)."
         )
     warnings.warn(f"The model {problem}. Results will contain that noise.", stacklevel=4)
-
-
-def agree(first: Floats, second: Floats) -> bool:
-    """Equal but for rounding, which in single precision depends on a row's place in the call."""
-    single = bool((first.astype(np.float32) == first).all())
-    noise = (1e-6 if single else 1e-12) * np.abs(first).max(axis=0)
-    return bool((np.abs(first - second) <= noise + 1e-5 * np.ptp(first, axis=0)).all())

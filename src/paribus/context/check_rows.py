@@ -5,7 +5,6 @@ import numpy as np
 from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.reading import Source
 from paribus.data.types import Floats, Ints
-from paribus.engines.threads import shared
 
 _EVEN_ROWS = 128
 _MAX_ROWS = 512
@@ -15,8 +14,7 @@ def check_positions(source: Source, table: Table) -> Ints:
     """An even spread, then each column's gaps, then its extremes."""
     positions, features = even_spread(table.n_rows), range(len(table.schema.columns))
     if source.library != "sparse":
-        each = shared if table.is_long else map
-        found = list(each(lambda j: _gap_and_extremes(table.column(j)), features))
+        found = [_gap_and_extremes(table.column(j)) for j in features]
         for j, (gap, _) in enumerate(found):
             if gap is not None:
                 positions += [gap, *source.rows_by_missing_marker(j)]

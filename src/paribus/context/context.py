@@ -16,11 +16,12 @@ from paribus.data.arguments import is_whole, one_of, whole_number
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
+from paribus.data.messages import Message
 from paribus.data.schema import Schema
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner, Task
-from paribus.engines.threads import helped, shared
+from paribus.engines.threads import parallel_map, thread_pool
 from paribus.models.predictor import Predictor
 from paribus.results.base import Provenance
 
@@ -80,7 +81,7 @@ class Context:
         """Threads for work on whole columns, where these are long and in memory."""
         if not (isinstance(self.data, Table) and self.data.is_long):
             return nullcontext()
-        return helped(min(self.runner.n_threads, max(2, _SORTED_CELLS // self.data.n_rows)))
+        return thread_pool(min(self.runner.n_threads, max(2, _SORTED_CELLS // self.data.n_rows)))
 
     @contextmanager
     def survey(self, features: Iterable[int]) -> Iterator[Iterator[_Surveyed]]:
@@ -91,7 +92,7 @@ class Context:
             return feature, distribution, Histogram.of(self.schema.columns[feature], distribution)
 
         with self.sorting():
-            yield shared(one, list(features))
+            yield parallel_map(one, list(features))
 
     def rows(self, rows: Any, purpose: str) -> Table:
         """The rows that a `rows` argument means: all, a seeded sample, or those at positions."""
@@ -152,9 +153,8 @@ class Context:
 def refuse_large_result(cells: int, what: str, remedy: str) -> None:
     """Stop before allocating a result past the limit."""
     if cells > MAX_RESULT_CELLS:
-        raise ValueError(
-            f"{what} would hold {cells:,} numbers; the limit is {MAX_RESULT_CELLS:,}. {remedy}"
-        )
+        problem = f"{what} would hold {cells:,} numbers; the limit is {MAX_RESULT_CELLS:,}. "
+        raise ValueError(Message(problem, remedy))
 
 
 def _predict(scale: Scale, engine: Engine, block: Block) -> Floats:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paribus.context.binding import agree
 from paribus.data.dataset import Table
+from paribus.data.precision import agree
 from paribus.data.reading import Source, open_table
 from paribus.data.types import Ints
 from paribus.models.predictor import Predictor

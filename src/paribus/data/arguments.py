@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from numbers import Integral
 from typing import Any, TypeVar
 
+from paribus.data.messages import Argument, Message
 from paribus.data.types import Name
 
 Choice = TypeVar("Choice")
@@ -16,15 +17,17 @@ def is_whole(value: Any) -> bool:
 
 def whole_number(argument: str, value: Any, minimum: int = 1) -> int:
     if not is_whole(value):
-        raise TypeError(f"{argument} must be a whole number, not {value!r}.")
+        raise TypeError(Message(Argument(argument), f" must be a whole number, not {value!r}."))
     if value < minimum:
-        raise ValueError(f"{argument} must be at least {minimum}, not {value}.")
+        raise ValueError(Message(Argument(argument), f" must be at least {minimum}, not {value}."))
     return int(value)
 
 
 def one_of(argument: str, value: Any, choices: Sequence[Choice]) -> Choice:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{argument} must be one of {list(choices)}, not {value!r}.")
+        raise ValueError(
+            Message(Argument(argument), f" must be one of {list(choices)}, not {value!r}.")
+        )
     return choices[choices.index(value)]
 
 

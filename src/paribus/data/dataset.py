@@ -129,15 +129,11 @@ class Table:
     def distribution(self, feature: int) -> Distribution:
         kept = self._distributions
         found = kept.get(feature) or Distribution.of(self.column(feature), self.given_weights)
-        if len(kept) < self.n_kept_distributions:
+        if len(kept) < _KEPT_CELLS // max(1, self.n_rows):
             for array in (found.values, found.weights, found.counts):
                 array.flags.writeable = False
             kept[feature] = found
         return found
-
-    @property
-    def n_kept_distributions(self) -> int:
-        return min(len(self.schema.columns), _KEPT_CELLS // max(1, self.n_rows))
 
     def sample(self, size: int, seed: int) -> "Table":
         candidates = np.flatnonzero(self.weights > 0)

@@ -79,6 +79,10 @@ class Distribution:
         wanted = np.asarray(shares) * self.weight * (1 - 1e-12)
         return np.asarray(self.values[self.reaching(wanted)])
 
+    def cuts(self, n_bins: int) -> Floats:
+        """The distinct inner edges of bins of equal weight, which are closed on the right."""
+        return np.unique(self.quantiles(np.arange(1, n_bins) / n_bins))
+
     @cached_property
     def _weight_up_to(self) -> Floats | None:
         """The weight at or below each value, or None where that is simply its rank."""

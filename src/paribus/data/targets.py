@@ -6,36 +6,45 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from paribus.data.messages import WEIGHTS, Message, Y
 from paribus.data.types import Array, Floats, Name
+
+NO_WEIGHT = Message(WEIGHTS, " is zero for every row. Some row needs a positive weight.")
 
 
 def read_y(y: Any, X: Any, n_rows: int) -> Array:
     """y as `(n,)` or `(n, targets)`: numbers where it holds numbers, else its labels."""
     values = _per_row("y", y, X, n_rows)
     if gaps := int(pd.isna(values).sum()):
-        raise ValueError(f"y has {gaps:,} missing values. Drop those rows from X and y.")
+        raise ValueError(Message(Y, f" has {gaps:,} missing values. Drop those rows."))
     if values.dtype == object and pd.api.types.infer_dtype(values.ravel()) != "string":
         values = np.asarray(pd.Series(values.ravel()).infer_objects()).reshape(values.shape)
     if values.dtype.kind == "f" and np.isinf(values).any():
-        raise ValueError("y has infinite values. Drop those rows from X and y.")
+        raise ValueError(Message(Y, " has infinite values. Drop those rows."))
     return values
 
 
 def read_weights(sample_weight: Any, X: Any, n_rows: int) -> Floats:
     values = _per_row("sample_weight", sample_weight, X, n_rows)
     if values.dtype.kind in "mM":
-        raise TypeError("sample_weight must hold numbers, not dates or durations.")
+        raise TypeError(Message(WEIGHTS, " must hold numbers, not dates or durations."))
     try:
         weights = values.astype(np.float64)
     except (TypeError, ValueError) as error:
-        raise TypeError(f"sample_weight must hold numbers: {error}") from error
+        raise TypeError(Message(WEIGHTS, f" must hold numbers: {error}")) from error
     if weights.ndim != 1:
-        raise ValueError(f"sample_weight must be one column, but its shape is {weights.shape}.")
+        raise ValueError(
+            Message(WEIGHTS, f" must be one column, but its shape is {weights.shape}.")
+        )
     if not np.isfinite(weights).all():
-        raise ValueError("sample_weight has missing or infinite values. Use 0 to leave a row out.")
+        raise ValueError(
+            Message(WEIGHTS, " has missing or infinite values. Use 0 to leave a row out.")
+        )
     if (weights < 0).any():
         row = int(weights.argmin())
-        raise ValueError(f"sample_weight must not be negative, but row {row} has {weights[row]}.")
+        raise ValueError(
+            Message(WEIGHTS, f" must not be negative, but row {row} has {weights[row]}.")
+        )
     return weights
 
 

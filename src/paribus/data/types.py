@@ -1,6 +1,6 @@
 """Type names used throughout."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -16,5 +16,3 @@ Name: TypeAlias = Hashable
 Scale: TypeAlias = Literal["response", "raw"]
 Groups: TypeAlias = Sequence[tuple[int, ...]]
 """Disjoint sets of feature positions."""
-Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
-"""`map`, or one that keeps the order but may use threads."""

@@ -3,10 +3,10 @@
 import warnings
 
 from paribus.data.dataset import Table
+from paribus.data.messages import Argument, Message
 from paribus.engines.contract import Engine
 from paribus.engines.generic.encoded import encode_once
 from paribus.engines.generic.engine import GenericEngine
-from paribus.engines.threads import shared
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import Unsupported
 from paribus.models.trees.candidate import read_trees
@@ -26,16 +26,15 @@ def choose_engine(predictor: Predictor, check_rows: Table, wanted: str) -> tuple
             str(error) if isinstance(error, Unsupported) else f"reading it failed with {error!r}"
         )
         if wanted == "tree":
-            raise ValueError(
-                f'The tree engine cannot serve {name}: {cause}. Pass engine="auto" to call the '
-                "model instead."
-            ) from error
+            remedy = Message("Pass ", Argument("engine", "auto"), " to call the model instead.")
+            problem = f"The tree engine cannot serve {name}: {cause}. "
+            raise ValueError(Message(problem, remedy)) from error
         return _generic(predictor, check_rows, f"{name}: {cause}")
     return engine, f"{name}: its trees reproduce its predictions on {count:,} check rows"
 
 
 def _tree(predictor: Predictor, check_rows: Table) -> tuple[Engine, int]:
-    candidate = read_trees(predictor, check_rows, shared)
+    candidate = read_trees(predictor, check_rows)
     # Only now, so that other models never load numba.
     from paribus.engines.tree.checking.verifying import verify
     from paribus.engines.tree.engine import TreeEngine

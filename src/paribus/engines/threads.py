@@ -1,8 +1,8 @@
 """Two ways to use threads. Both give results in order, so their number never changes a result.
 
 `in_order` runs a job's blocks. Where blocks are too few to keep every thread busy, the idle ones
-take the pieces of a block that its own thread offers through `shared` or `offered`. `helped` gives
-such helpers to work that has no blocks, like building an `Explainer`.
+take the pieces of a block from `parallel_map` or `submit`. `thread_pool` gives such threads to work
+that has no blocks, like sorting the columns of a long table.
 """
 
 import threading
@@ -24,12 +24,12 @@ Item = TypeVar("Item")
 _CELLS_AHEAD = 2 * BLOCK_CELLS
 
 
-class _Crew(NamedTuple):
+class _Workers(NamedTuple):
     pool: ThreadPoolExecutor
     n_threads: int
 
 
-_CREW: ContextVar[_Crew | None] = ContextVar("crew", default=None)
+_WORKERS: ContextVar[_Workers | None] = ContextVar("workers", default=None)
 """The threads that may help the current one."""
 
 
@@ -42,7 +42,7 @@ def in_order(
         return
 
     def run(item: Item) -> T:
-        _CREW.set(_Crew(pool, n_threads))
+        _WORKERS.set(_Workers(pool, n_threads))
         return work(item)
 
     pending: deque[Future[T]] = deque()
@@ -59,46 +59,46 @@ def in_order(
 
 
 @contextmanager
-def helped(n_threads: int) -> Iterator[None]:
-    """Let `shared` use this many threads, counting the current one, unless it has help already."""
+def thread_pool(n_threads: int) -> Iterator[None]:
+    """Give `parallel_map` this many threads, counting the current one, unless it has some."""
     with ExitStack() as stack:
-        if n_threads > 1 and _CREW.get() is None:
-            crew = _Crew(stack.enter_context(_pool(n_threads - 1)), n_threads)
-            stack.callback(_CREW.reset, _CREW.set(crew))
+        if n_threads > 1 and _WORKERS.get() is None:
+            workers = _Workers(stack.enter_context(_pool(n_threads - 1)), n_threads)
+            stack.callback(_WORKERS.reset, _WORKERS.set(workers))
         yield
 
 
-def shared(work: Callable[[Item], T], items: Sequence[Item], cells: int = 1) -> Iterator[T]:
+def parallel_map(work: Callable[[Item], T], items: Sequence[Item], cells: int = 1) -> Iterator[T]:
     """`work` on each item: by an idle thread of the same job, or else by the current one.
 
     `cells` is the size of one result, which limits how far helpers run ahead. A thread waits only
     for work that has begun, so nested calls cannot deadlock.
     """
-    crew = _CREW.get()
-    if crew is None or len(items) < 2:
+    workers = _WORKERS.get()
+    if workers is None or len(items) < 2:
         yield from map(work, items)
         return
-    coming = (_Offer(crew.pool, partial(work, item)) for item in items)
-    offers = deque(islice(coming, min(2 * crew.n_threads, 1 + _CELLS_AHEAD // max(1, cells))))
-    while offers:
-        for offer in offers:  # rather than wait for a helper, do a later item
-            if offers[0].future.done():
+    coming = (_Call(workers.pool, partial(work, item)) for item in items)
+    calls = deque(islice(coming, min(2 * workers.n_threads, 1 + _CELLS_AHEAD // max(1, cells))))
+    while calls:
+        for call in calls:  # rather than wait for a helper, do a later item
+            if calls[0].future.done():
                 break
-            offer.take_back()
-        offers.extend(islice(coming, 1))
-        yield offers.popleft().future.result()
+            call.take_back()
+        calls.extend(islice(coming, 1))
+        yield calls.popleft().future.result()
 
 
-def offered(call: Callable[[], T]) -> Callable[[], T]:
-    """Offer one call to the idle threads. Asking for its result makes the call if none did.
+def submit(call: Callable[[], T]) -> Callable[[], T]:
+    """Hand one call to the idle threads. Asking for its result makes the call if none did.
 
-    An offer that is neither begun nor asked for is dropped when the job ends.
+    A call that is neither begun nor asked for is dropped when the job ends.
     """
-    crew = _CREW.get()
-    return call if crew is None else _Offer(crew.pool, call).result
+    workers = _WORKERS.get()
+    return call if workers is None else _Call(workers.pool, call).result
 
 
-class _Offer(Generic[T]):
+class _Call(Generic[T]):
     def __init__(self, pool: ThreadPoolExecutor, call: Callable[[], T]) -> None:
         # Whoever runs the call removes it, so the pool's queue keeps no arrays alive.
         calls = self._calls = [call]

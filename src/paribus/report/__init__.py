@@ -20,12 +20,12 @@ def report(
     context: Context,
     path: str | os.PathLike[str],
     *,
-    title: str | None = None,
-    notes: Sequence[str] = (),
-    row_numbers: Any = None,
-    max_rows: int | None = None,
-    max_features: int = 20,
-    max_classes: int = 4,
+    title: str | None,
+    notes: Sequence[str],
+    row_numbers: Any,
+    max_rows: int | None,
+    max_features: int,
+    max_classes: int,
 ) -> Path:
     """See `Explainer.report`."""
     from paribus.report.page import render

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,21 +16,23 @@ from paribus.results.tables import Piece, objects, stack
 _COLUMN_OF_KIND = {"numeric": "point", "categorical": "level", "date": "time", "duration": "time"}
 _PLACES = [name + end for end in ("", "_2") for name in ("feature", "point", "level", "time")]
 
+OneEffect = TypeVar("OneEffect", bound=Effect, covariant=True)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Effects(Result, Mapping[Name, Effect]):
+class Effects(Result, Mapping[Name, OneEffect]):
     """A read-only mapping from features and pairs to their `Effect`.
 
     The keys are as they were asked for, or the column names if none was. A look-up takes
     names or positions: `effects["age"]`, `effects[0]`, `effects["age", "income"]`.
     """
 
-    _effects: Mapping[Name, Effect]
+    _effects: Mapping[Name, OneEffect]
     _keys: Mapping[tuple[int, ...], Name]
     """From the positions of an effect's features to its key."""
     _names: tuple[Name, ...]
 
-    def __getitem__(self, key: Any) -> Effect:
+    def __getitem__(self, key: Any) -> OneEffect:
         if key in self._effects:
             return self._effects[key]
         parts = key if isinstance(key, tuple) and key not in self._names else (key,)
@@ -98,7 +100,7 @@ class Effects(Result, Mapping[Name, Effect]):
             share_range(list(panels))
         return panels
 
-    def _widest(self, count: int, output: Any) -> list[Effect]:
+    def _widest(self, count: int, output: Any) -> list[OneEffect]:
         effects = list(self.values())
         position = effects[0]._output(output)
         if len(effects) <= count:

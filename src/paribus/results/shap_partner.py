@@ -7,6 +7,7 @@ feature that explains most of the scatter about that function.
 import numpy as np
 
 from paribus.data.column import Column
+from paribus.data.distribution import Distribution
 from paribus.data.types import Floats, Ints
 from paribus.results.shap_rows import ExplainedRows
 
@@ -41,8 +42,8 @@ def _bins(column: Column, numbers: Floats, count: int) -> Ints:
     distinct, slot = np.unique(numbers, return_inverse=True)
     if column.is_categorical or len(distinct) <= count:
         return slot
-    edges = np.quantile(slot, np.arange(1, count) / count, method="lower")
-    bins = np.where(np.isnan(numbers), count, np.searchsorted(edges, slot))
+    edges = Distribution.of(numbers).cuts(count)
+    bins = np.where(np.isnan(numbers), count, np.searchsorted(edges, numbers))
     return np.unique(bins, return_inverse=True)[1]
 
 

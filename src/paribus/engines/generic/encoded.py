@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from paribus.data.dataset import Table
+from paribus.data.precision import agree
 from paribus.data.schema import Schema
 from paribus.data.types import Floats, Ints, Scale
 from paribus.engines.contract import Sweep, encoded_points
@@ -125,7 +126,5 @@ def _verify(engine: EncodedEngine, check_rows: Table) -> None:
     for scale in scales:
         expected = predictor.predict(check_rows.schema.write(rows), scale)
         # Sums may be taken in another order, as the encoded table has another memory layout.
-        is_single = (expected.astype(np.float32) == expected).all()
-        noise = (1e-6 if is_single else 1e-13) * np.abs(expected).max(axis=0)
-        if (np.abs(engine.predict(rows, scale) - expected) > noise).any():
+        if not agree(expected, engine.predict(rows, scale), share_of_range=0):
             raise Unsupported("encoding once changes the predictions")

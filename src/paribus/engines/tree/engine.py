@@ -19,7 +19,7 @@ from paribus.engines.contract import (
     mixed_rows,
 )
 from paribus.engines.runner import merge
-from paribus.engines.threads import shared
+from paribus.engines.threads import parallel_map
 from paribus.engines.tree.bitsets.averages import PART_ROWS, EncodedRows, make_part, score_sums
 from paribus.engines.tree.bitsets.decisions import TreeBatch, make_batches
 from paribus.engines.tree.bitsets.rowsets import SET_ROWS
@@ -75,7 +75,7 @@ class TreeEngine(Engine):
             return self._on_scale(curve_scores(forest, columns, routes, *sweep).T, scale)
 
         cells = max((len(sweep.points) for sweep in sweeps), default=0) * routes.scores.size
-        return shared(curves_of, self._prepared(sweeps, rows[0]), cells)
+        return parallel_map(curves_of, self._prepared(sweeps, rows[0]), cells)
 
     def swapped(
         self, rows: Floats, donors: Sequence[Floats], groups: Groups, scale: Scale
@@ -108,7 +108,7 @@ class TreeEngine(Engine):
     ) -> Floats:
         owner, size = self.trees.encoding.owner, self.block_rows(1)
         mixed = mixed_rows(self._encode(rows), self._encode(donors), pairs, present, groups, owner)
-        parts = shared(
+        parts = parallel_map(
             lambda part: raw_scores(self.trees.forest, mixed(part)), slices(len(pairs), size)
         )
         scores = np.concatenate([np.empty((0, self.n_outputs)), *parts])
@@ -127,7 +127,9 @@ class TreeEngine(Engine):
             size = self.block_rows(max(points))
             by_curves = partial(super().curve_sums, sweeps=sweeps, scale=scale)
             cuts = slices(len(rows), size)
-            return list(reduce(merge, shared(lambda cut: by_curves(rows[cut], weights[cut]), cuts)))
+            return list(
+                reduce(merge, parallel_map(lambda cut: by_curves(rows[cut], weights[cut]), cuts))
+            )
         parts: list[Callable[[], EncodedRows]] = [
             partial(make_part, self._encode, rows[cut], weights[cut])
             for cut in slices(len(rows), PART_ROWS)
@@ -135,7 +137,7 @@ class TreeEngine(Engine):
         if len(walks) > 1:  # a lone walk is quicker if each part takes the memory of the last
             parts = [cache(part) for part in parts]
         walk = partial(score_sums, self.trees.forest, self._batches, parts)
-        found = shared(walk, [self._prepared(together, rows[0]) for together in walks])
+        found = parallel_map(walk, [self._prepared(together, rows[0]) for together in walks])
         return [sums for together in found for sums in together]
 
     def training_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:

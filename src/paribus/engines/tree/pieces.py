@@ -1,4 +1,4 @@
-"""Cutting a block's work into pieces for `threads.shared`.
+"""Cutting a block's work into pieces for `threads.parallel_map`.
 
 The cuts depend on the job alone, never on the threads, so sums always add up in the same order.
 """

@@ -13,8 +13,6 @@ from paribus.data.distribution import Distribution
 from paribus.data.types import Floats, Ints
 from paribus.methods.axes.requests import given_numbers, point_count
 
-DEFAULT_BINS = 20
-
 _FEW_EDGES = 100
 
 
@@ -29,8 +27,7 @@ def bin_edges(column: Column, distribution: Distribution, request: Any) -> Float
     count, finite = point_count("bins", request, 1), distribution.finite()
     if not len(finite.values):
         return finite.values
-    inner = finite.quantiles(np.arange(1, count) / count)
-    return np.unique(np.r_[finite.values[0], inner, finite.values[-1]])
+    return np.unique(np.r_[finite.values[0], finite.cuts(count), finite.values[-1]])
 
 
 def locate(edges: Floats, numbers: Floats) -> Ints:

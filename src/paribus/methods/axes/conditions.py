@@ -34,7 +34,7 @@ class Slots:
         values = distribution.values
         if len(values) <= _BINS:
             return cls(column, values[:-1], values)
-        tops = np.unique(distribution.quantiles(np.arange(1, _BINS) / _BINS))
+        tops = distribution.cuts(_BINS)
         tops = tops[tops < values[-1]]
         if not column.is_time and not column.is_integer:
             following = values[np.searchsorted(values, tops) + 1]

@@ -39,7 +39,7 @@ class Selection:
         kept = {key: term for key, term in zip(self.keys, self.terms, strict=True) if wanted(term)}
         return replace(self, keys=tuple(kept), terms=tuple(kept.values()))
 
-    def pack(self, effects: Sequence[Effect]) -> Effect | Effects:
+    def pack(self, effects: Sequence[Effect]) -> Effect | Effects[Any]:
         """The answer, from one effect per term."""
         first = effects[0]
         if self.is_single:

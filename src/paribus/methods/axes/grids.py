@@ -11,6 +11,7 @@ from paribus.context.context import Context
 from paribus.data.column import DAY, Column
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
+from paribus.data.options import GRID_POINTS
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.axes.features import Selection
 from paribus.methods.axes.requests import (
@@ -20,8 +21,6 @@ from paribus.methods.axes.requests import (
     read_requests,
     refuse_many_cells,
 )
-
-DEFAULT_POINTS = 50
 
 _NEARLY_ALL = 0.8
 
@@ -70,7 +69,7 @@ def make_grids(
     """The grid of each selected feature, from the arguments `grid` and `percentiles`."""
     shares = _shares(percentiles)
     grids = {}
-    requests = read_requests(context, selection, "grid", grid, DEFAULT_POINTS)
+    requests = read_requests(context, selection, "grid", grid, GRID_POINTS)
     with context.survey(requests) as surveyed:
         for j, distribution, histogram in surveyed:
             column, request = context.schema.columns[j], requests[j]

@@ -13,6 +13,7 @@ from paribus.data.arguments import is_whole, preview, whole_number
 from paribus.data.column import Column
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import heaviest
+from paribus.data.messages import Argument, Message
 from paribus.data.types import Floats
 from paribus.methods.axes.features import Selection
 
@@ -67,16 +68,19 @@ def _warn_if_meant_as_counts(selection: Selection, request: Request) -> None:
 def point_count(argument: str, value: Any, minimum: int) -> int:
     count = whole_number(argument, value, minimum)
     if count > MAX_CELLS:
-        raise ValueError(f"{argument}={count:,} is past the limit of {MAX_CELLS:,}. Pass fewer.")
+        problem = f" is past the limit of {MAX_CELLS:,}. Pass fewer."
+        raise ValueError(Message(Argument(argument, count), problem))
     return count
 
 
 def refuse_many_cells(names: tuple[Any, ...], shape: list[int], argument: str) -> None:
     if prod(shape) > MAX_CELLS:
-        raise ValueError(
-            f"The effect of {list(names)} would have {' × '.join(f'{n:,}' for n in shape)} cells; "
-            f"the limit is {MAX_CELLS:,}. Pass fewer, as in {argument}={{{names[0]!r}: 20}}."
+        cells = " × ".join(f"{n:,}" for n in shape)
+        problem = (
+            f"The effect of {list(names)} would have {cells} cells; the limit is {MAX_CELLS:,}"
         )
+        fewer = Argument(argument, {names[0]: 20})
+        raise ValueError(Message(problem, ". Pass fewer, as in ", fewer, "."))
 
 
 def given_numbers(column: Column, values: Any, argument: str) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from paribus.context.context import Context
 from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.options import GRID_POINTS, PERCENTILES
 from paribus.methods.axes.features import select
 from paribus.methods.axes.grids import Grid, make_grids
 from paribus.methods.dependence.support import plausible
@@ -21,9 +22,9 @@ def extrapolation(
     context: Context,
     features: Any = None,
     *,
-    grid: Any = 50,
-    percentiles: tuple[float, float] = (0.05, 0.95),
-) -> Effect | Effects:
+    grid: Any = GRID_POINTS,
+    percentiles: tuple[float, float] = PERCENTILES,
+) -> Effect | Effects[Any]:
     """See `Explainer.extrapolation`."""
     selection = select(context, features, no_pairs_in="extrapolation")
     grids, sample = make_grids(context, selection, grid, percentiles), context.sample(SAMPLE_ROWS)

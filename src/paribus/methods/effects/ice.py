@@ -11,6 +11,8 @@ from paribus.context.context import Context, refuse_large_result
 from paribus.context.moments import Moments
 from paribus.data.column import DAY
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
+from paribus.data.messages import Argument, Message
+from paribus.data.options import GRID_POINTS, PERCENTILES
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine, Sweep
 from paribus.engines.runner import merge
@@ -27,14 +29,14 @@ def ice(
     context: Context,
     features: Any = None,
     *,
-    grid: Any = 50,
-    percentiles: tuple[float, float] = (0.05, 0.95),
+    grid: Any = GRID_POINTS,
+    percentiles: tuple[float, float] = PERCENTILES,
     rows: Any = None,
     centered: bool = False,
     derivative: bool = False,
     within_support: bool = False,
     scale: str = "response",
-) -> Effect | Effects:
+) -> Effect | Effects[Any]:
     """See `Explainer.ice`."""
     on_scale, selection = context.scale(scale), select(context, features, no_pairs_in="ice")
     if derivative:
@@ -48,7 +50,9 @@ def ice(
     refuse_large_result(
         table.n_rows * k * sum(map(len, grids)),
         f"ICE of {table.n_rows:,} rows",
-        "Pass rows=1000 for a sample, or fewer features or grid points.",
+        Message(
+            "Pass ", Argument("rows", 1000), " for a sample, or fewer features or grid points."
+        ),
     )
     form = _Form(bool(centered and not derivative), bool(derivative))
     individuals, moments = _curves(context, table, grids, form, on_scale)

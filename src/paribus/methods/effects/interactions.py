@@ -10,6 +10,7 @@ import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
 from paribus.data.dataset import Block, Table
+from paribus.data.precision import relative_rounding
 from paribus.data.types import Floats, Ints, Scale
 from paribus.engines.contract import Engine, Sweep
 from paribus.methods.axes.features import select
@@ -133,7 +134,7 @@ class _Sample:
     def statistic(self, unexplained: Floats, whole: Floats) -> _Statistic:
         """H² = var(unexplained) / var(whole), and exactly 0 where that is only rounding."""
         size, spread = self._spread(unexplained), self._spread(whole)
-        rounding = 32 * np.finfo(float).eps * np.abs(self.base)
+        rounding = 2 * relative_rounding() * np.abs(self.base)
         real = size > rounding + 1e-6 * self._spread(self.predictions)
         size = np.where(real, size, 0.0)
         # Effects that cancel can leave nothing to divide by.

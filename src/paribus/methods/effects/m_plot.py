@@ -13,9 +13,10 @@ from paribus.context.moments import Moments
 from paribus.data.dataset import Block
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
+from paribus.data.options import BINS
 from paribus.data.types import Array, Floats, Ints, Scale
 from paribus.engines.contract import Engine
-from paribus.methods.axes.bins import DEFAULT_BINS, bin_edges, locate
+from paribus.methods.axes.bins import bin_edges, locate
 from paribus.methods.axes.features import Selection, select
 from paribus.methods.axes.grids import nearest
 from paribus.methods.axes.requests import Request, choose_levels, read_requests
@@ -25,12 +26,10 @@ from paribus.results.effect import Effect
 from paribus.results.effects import Effects
 
 
-def m_plot(
-    context: Context, features: Any = None, *, bins: Any = 20, scale: str = "response"
-) -> Effect | Effects:
+def m_plot(context: Context, features: Any, *, bins: Any, scale: str) -> Effect | Effects[Any]:
     """See `Explainer.m_plot`."""
     on_scale, selection = context.scale(scale), select(context, features, no_pairs_in="m_plot")
-    requests = read_requests(context, selection, "bins", bins, DEFAULT_BINS)
+    requests = read_requests(context, selection, "bins", bins, BINS)
     cuts = [_cut(context, selection, j, requests[j]) for (j,) in selection.terms]
     with_y = _has_observed(context, on_scale)
     task = partial(_block, cuts, on_scale, with_y)

@@ -13,9 +13,7 @@ from paribus.results.effects import Effects
 from paribus.results.overlay import Overlay
 
 
-def overlay(
-    context: Context, features: Any = None, *, bins: Any = 20, scale: str = "response"
-) -> Effect | Effects:
+def overlay(context: Context, features: Any, *, bins: Any, scale: str) -> Effect | Effects[Any]:
     """See `Explainer.overlay`."""
     selection = select(context, features, no_pairs_in="overlay")
     asked = None if selection.is_everything else list(selection.keys)

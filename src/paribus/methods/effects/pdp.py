@@ -10,9 +10,11 @@ import numpy as np
 from paribus.context.context import Context, refuse_large_result
 from paribus.data.arguments import one_of
 from paribus.data.dataset import Table
+from paribus.data.messages import Argument, InPython, Message
+from paribus.data.options import GRID_POINTS, PERCENTILES
 from paribus.data.types import Scale
 from paribus.engines.contract import Sweep
-from paribus.engines.threads import offered
+from paribus.engines.threads import submit
 from paribus.methods.axes.features import Selection, select
 from paribus.methods.axes.grids import make_grids
 from paribus.methods.axes.requests import refuse_many_cells
@@ -28,12 +30,12 @@ def pdp(
     context: Context,
     features: Any = None,
     *,
-    grid: Any = 50,
-    percentiles: tuple[float, float] = (0.05, 0.95),
+    grid: Any = GRID_POINTS,
+    percentiles: tuple[float, float] = PERCENTILES,
     by: Any = None,
     background: Any = None,
     scale: str = "response",
-) -> Effect | Effects:
+) -> Effect | Effects[Any]:
     """See `Explainer.pdp`."""
     on_scale, selection = context.scale(scale), select(context, features)
     from_training, source = isinstance(background, str), context
@@ -47,7 +49,7 @@ def pdp(
         selection = _without(selection, context.schema.position(by))
         strata = stratify(source, context.schema.position(by))
     with source.sorting():
-        drawn = offered(partial(source.sample, SPREAD_ROWS))
+        drawn = submit(partial(source.sample, SPREAD_ROWS))
         grids = make_grids(context, selection, grid, percentiles)
         layouts = [Layout(tuple(grids[j] for j in term), strata) for term in selection.terms]
         _check_size(layouts, context.engine.n_outputs)
@@ -93,12 +95,12 @@ def _without(selection: Selection, by: int) -> Selection:
     if selection.is_everything and len(selection.terms) > 1:
         return selection.keeping(lambda term: term != (by,))
     if by in selection.features:
-        raise ValueError(f"{selection.names[by]!r} is both a feature and by=. Group by another.")
+        problem = f"{selection.names[by]!r} is both a feature and "
+        raise ValueError(Message(problem, Argument("by", ...), ". Group by another."))
     if any(len(term) == 2 for term in selection.terms):
-        raise ValueError(
-            "by= draws one curve per group, so it takes single features, not pairs. For a pair, "
-            "pass one group's rows as background=."
-        )
+        problem = " draws one curve per group, so it takes single features, not pairs."
+        remedy = InPython(" For a pair, pass one group's rows as background=.")
+        raise ValueError(Message(Argument("by", ...), problem, remedy))
     return selection
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from paribus.context.context import Context, refuse_large_result
 from paribus.data.arguments import one_of, whole_number
 from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.options import REPEATS
 from paribus.data.types import Bools, Groups
 from paribus.engines.contract import group_of_feature
 from paribus.methods.dependence.associations import STRONG, association_sample, association_tiles
@@ -32,7 +33,7 @@ def importance(
     groups: Any = None,
     loss: Any = None,
     compare: str = "difference",
-    n_repeats: int = 5,
+    n_repeats: int = REPEATS,
     conditional: bool = False,
 ) -> Importance:
     """See `Explainer.importance`."""

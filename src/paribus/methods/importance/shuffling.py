@@ -10,6 +10,7 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
+from paribus.data.precision import is_single, relative_rounding
 from paribus.data.types import Array, Bools, Floats, Groups, Ints
 from paribus.engines.contract import Engine
 from paribus.methods.dependence.donors import Donors
@@ -109,10 +110,8 @@ class _Movement:
     @classmethod
     def of(cls, own: Floats, swapped: Floats) -> "_Movement":
         above, below = swapped.max(axis=1) - own, own - swapped.min(axis=1)
-        with np.errstate(over="ignore"):
-            is_single = bool((own.astype(np.float32) == own).all())
         largest, is_whole = np.maximum(above, below).max(axis=1), bool((own % 1 == 0).all())
-        return cls(largest, own.min(axis=0), own.max(axis=0), is_single, is_whole)
+        return cls(largest, own.min(axis=0), own.max(axis=0), is_single(own), is_whole)
 
     def __add__(self, other: "_Movement") -> "_Movement":
         return _Movement(
@@ -126,9 +125,10 @@ class _Movement:
     @property
     def is_real(self) -> Bools:
         """`(groups,)`: beyond the last bits, which can depend on a row's place in a call."""
-        precision = np.finfo(np.float32 if self.is_single and not self.is_whole else np.float64)
-        rounding = 16 * float(precision.eps) * np.maximum(-self.low, self.high)
-        noise = np.minimum(rounding, 1e-3 * (self.high - self.low))
+        rounding = relative_rounding(self.is_single and not self.is_whole)
+        noise = np.minimum(
+            rounding * np.maximum(-self.low, self.high), 1e-3 * (self.high - self.low)
+        )
         return np.asarray((self.largest > noise).any(axis=1))
 
 

@@ -33,11 +33,11 @@ _FOLDS = 5
 def compare(
     contexts: Mapping[Name, Context],
     *,
-    features: Any = None,
-    loss: Any = None,
-    rows: int | None = None,
-    scale: str = "auto",
-    max_evals: int | None = None,
+    features: Any,
+    loss: Any,
+    rows: int | None,
+    scale: str,
+    max_evals: int | None,
 ) -> Comparison:
     """See `paribus.compare`."""
     lineup = Lineup.of(contexts)

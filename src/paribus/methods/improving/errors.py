@@ -25,14 +25,7 @@ _LEAST_EXCESS = 0.01
 """The share of the loss that a segment must add to be worth naming, however sure it is."""
 
 
-def errors(
-    context: Context,
-    *,
-    top: int = 100,
-    loss: Any = None,
-    groups: Any = None,
-    max_evals: int | None = None,
-) -> Errors:
+def errors(context: Context, *, top: int, loss: Any, groups: Any, max_evals: int | None) -> Errors:
     """See `Explainer.errors`."""
     top = whole_number("top", top)
     table, chosen = context.data.whole("errors"), resolve_loss(context, loss, "errors")

@@ -35,12 +35,12 @@ _WIDE = 30
 def select_features(
     context: Context,
     *,
-    groups: Any = None,
-    loss: Any = None,
-    cv: Any = 5,
-    step: float = 0.25,
-    rows: int | None = None,
-    fit_params: Any = None,
+    groups: Any,
+    loss: Any,
+    cv: Any,
+    step: float,
+    rows: int | None,
+    fit_params: Any,
 ) -> FeatureSelection:
     """See `Explainer.select_features`."""
     refitter, whole = Refitter.of(context, fit_params), context.data.whole("select_features")

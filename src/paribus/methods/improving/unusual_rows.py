@@ -21,9 +21,7 @@ _FLOOR = 0.02
 """No direction counts as varying less than this share of the variance of a typical feature."""
 
 
-def unusual_rows(
-    context: Context, *, rows: Any = None, groups: Any = None, max_evals: int | None = None
-) -> UnusualRows:
+def unusual_rows(context: Context, *, rows: Any, groups: Any, max_evals: int | None) -> UnusualRows:
     """See `Explainer.unusual_rows`."""
     total = np.count_nonzero(context.data.whole("unusual_rows").weights)
     game = read_game(context, None, groups, "auto")

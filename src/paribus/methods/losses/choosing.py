@@ -12,6 +12,7 @@ import numpy as np
 from paribus.context.context import Context
 from paribus.data.arguments import preview
 from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.messages import InPython, Message
 from paribus.data.types import Array, Floats
 from paribus.methods.losses import row_losses
 from paribus.methods.losses.target import Target, match_target
@@ -176,11 +177,9 @@ def _scorer_by_name(name: str, trial: _Problem) -> Loss:
 
     if name not in get_scorer_names():
         closest = get_close_matches(name, [*row_losses.FORMS, "rmse", *get_scorer_names()])
-        raise ValueError(
-            f"There is no loss {name!r}. Try one of "
-            f"{preview(closest or ['mse', 'rmse', 'mae', 'log_loss', 'brier', 'error_rate'])}, "
-            "a name from sklearn.metrics.get_scorer_names(), or a function (y, prediction)."
-        )
+        some = preview(closest or ["mse", "rmse", "mae", "log_loss", "brier", "error_rate"])
+        problem = f"There is no loss {name!r}. Try one of {some}, or a scikit-learn scorer's name."
+        raise ValueError(Message(problem, InPython(" A function (y, prediction) serves too.")))
     return _scorer(Scorer.named(name), name, trial)
 
 

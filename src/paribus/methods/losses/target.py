@@ -8,6 +8,7 @@ import pandas as pd
 
 from paribus.data.arguments import preview
 from paribus.data.column import distinct_labels
+from paribus.data.messages import InCommand, Message, Y
 from paribus.data.types import Array, Floats, Ints
 
 
@@ -31,10 +32,11 @@ class Target:
         slots, found = pd.factorize(y)
         position = {label: place for place, label in enumerate(self.classes)}
         if unknown := [label for label in found.tolist() if label not in position]:
-            raise ValueError(
-                f"y has the labels {preview(unknown)}, but the model's classes are "
-                f"{preview(self.classes)}. Code y as it was in training, or drop those rows."
+            problem = (
+                f" has the labels {preview(unknown)}, but the model's classes are "
+                f"{preview(self.classes)}. Code it as in training, or drop those rows."
             )
+            raise ValueError(Message(Y, problem, InCommand(" --classes names classes 0, 1...")))
         return np.asarray(np.array([position[label] for label in found.tolist()])[slots])
 
     def numbers(self, y: Array) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 
 from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Block, Dataset
+from paribus.data.precision import is_single, relative_rounding
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Task
@@ -74,16 +75,11 @@ class Terms:
 
     def _adds_up(self, terms: Floats, predictions: Floats, moved: Bools) -> Bools:
         size = np.abs(self.level) + np.abs(terms).sum(axis=1)
-        allowed = _rounding(predictions) * size * np.sqrt(moved.sum(axis=1))[:, None]
+        allowed = (
+            relative_rounding(is_single(predictions)) * size * np.sqrt(moved.sum(axis=1))[:, None]
+        )
         gap = np.abs(self.level + terms.sum(axis=1) - predictions)
         return np.asarray((gap <= allowed).all(axis=1))
-
-
-def _rounding(predictions: Floats) -> float:
-    """The relative error to expect of a model that predicts in this precision."""
-    with np.errstate(over="ignore"):
-        is_single = (predictions.astype(np.float32) == predictions).all()
-    return 16 * float(np.finfo(np.float32 if is_single else np.float64).eps)
 
 
 def additive_plan(game: Game, background: Dataset) -> Plan:
@@ -137,7 +133,8 @@ def _slopes(engine: Engine, terms: Terms, sample: Floats) -> Floats:
     rises = terms.predicted(engine, probes, np.array([probed, probed]))
     far, near = np.split(rises, 2)
     runs = (probes[:, probed] - terms.reference[probed])[:, :, None]
-    allowed = _rounding(rises + terms.level) * (np.abs(terms.level) + np.abs(far).sum(axis=0))
+    rounding = relative_rounding(is_single(rises + terms.level))
+    allowed = rounding * (np.abs(terms.level) + np.abs(far).sum(axis=0))
     slopes = terms.slopes.copy()
     slopes[probed] = np.where(
         np.abs(far / runs[0] * runs[1] - near) <= allowed, far / runs[0], np.nan

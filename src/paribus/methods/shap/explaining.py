@@ -6,6 +6,7 @@ import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
 from paribus.data.dataset import Table
+from paribus.data.messages import InPython, Message
 from paribus.methods.shap.game import Explained, Game, Plan, read_game, rows_to_explain
 from paribus.methods.shap.routes import make_plan
 from paribus.results.shap_rows import ExplainedRows
@@ -14,13 +15,13 @@ from paribus.results.shap_values import ShapValues
 
 def shap(
     context: Context,
-    X: Any = None,
+    X: Any,
     *,
-    background: Any = None,
-    groups: Any = None,
-    method: str = "auto",
-    max_evals: int | None = None,
-    scale: str = "auto",
+    background: Any,
+    groups: Any,
+    method: str,
+    max_evals: int | None,
+    scale: str,
 ) -> ShapValues:
     """See `Explainer.shap`."""
     context, table = rows_to_explain(context, X, "shap")
@@ -28,7 +29,7 @@ def shap(
     refuse_large_result(
         table.n_rows * len(game.groups) * context.engine.n_outputs,
         "The SHAP values",
-        "Pass fewer rows as X, or join features with groups=.",
+        Message("Explain fewer rows", InPython(", or join features with groups="), "."),
     )
     plan = make_plan(game, table.n_rows, method, max_evals)
     return pack(game, plan, table, run(game, plan, table))

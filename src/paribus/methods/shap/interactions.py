@@ -10,9 +10,7 @@ from paribus.results.shap_interactions import ShapInteractions
 from paribus.results.shap_rows import ExplainedRows
 
 
-def shap_interactions(
-    context: Context, X: Any = None, *, background: Any = None, scale: str = "auto"
-) -> ShapInteractions:
+def shap_interactions(context: Context, X: Any, *, background: Any, scale: str) -> ShapInteractions:
     """See `Explainer.shap_interactions`."""
     context, table = rows_to_explain(context, X, "shap_interactions")
     game = read_game(context, background, None, scale)

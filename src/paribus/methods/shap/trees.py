@@ -6,7 +6,7 @@ from typing import Any
 from paribus.data.dataset import BLOCK_CELLS, Block
 from paribus.data.types import Groups, Scale
 from paribus.engines.contract import Engine, ExactShapley, Solver
-from paribus.engines.threads import helped
+from paribus.engines.threads import thread_pool
 from paribus.methods.shap.game import Explained, Game, Plan
 
 _SUMMARY_ROWS = 2**15
@@ -15,7 +15,7 @@ _SUMMARY_ROWS = 2**15
 
 def tree_plan(game: Game, trees: ExactShapley, n_rows: int, pairs: bool) -> Plan:
     summary = game.remembered("tree summary", lambda: _summary(game))
-    with helped(game.context.runner.n_threads):
+    with thread_pool(game.context.runner.n_threads):
         solver = game.remembered(
             "tree solver",
             lambda: trees.solver(game.groups, summary, n_rows, pairs),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from paribus.data.dataset import Table
-from paribus.data.types import Floats, Ints, Mapper
+from paribus.data.types import Floats, Ints
 from paribus.models.pipelines.columnwise import confirm, owners
 from paribus.models.pipelines.encodings import DirectEncoding, PipelineEncoding, cells_per_row
 from paribus.models.predictor import Predictor
@@ -29,14 +29,14 @@ class Candidate:
     """The check rows, as the last step receives them."""
 
 
-def read_trees(predictor: Predictor, check_rows: Table, each: Mapper = map) -> Candidate:
+def read_trees(predictor: Predictor, check_rows: Table) -> Candidate:
     """Read the model's trees, or raise `Unsupported`."""
     steps, last = unwrap(predictor.model)
     readers.check_readable(last)
     schema = check_rows.schema
     table = transform(steps, schema.write(check_rows.rows()))
     reading = readers.read(last, table)
-    forest, positions = _compact(_forest(reading, predictor, each), reading)
+    forest, positions = _compact(_forest(reading, predictor), reading)
     taken = positions if reading.places is None else reading.places[positions]
     direct = DirectEncoding(reading.inputs, taken, positions)
     trees = TreeModel(forest, direct, predictor.link)
@@ -50,13 +50,13 @@ def read_trees(predictor: Predictor, check_rows: Table, each: Mapper = map) -> C
     return Candidate(trees, reading.arithmetic, direct, table)
 
 
-def _forest(reading: Reading, predictor: Predictor, each: Mapper) -> Forest:
+def _forest(reading: Reading, predictor: Predictor) -> Forest:
     if not reading.trees:
         raise Unsupported("it has no trees")
     if len(reading.base) == len(predictor.outputs):
-        return flatten(reading.trees, reading.base, each)
+        return flatten(reading.trees, reading.base)
     if len(reading.base) == 2 and len(predictor.outputs) == 1:
-        return flatten([_contrast(tree) for tree in reading.trees], np.diff(reading.base), each)
+        return flatten([_contrast(tree) for tree in reading.trees], np.diff(reading.base))
     raise Unsupported(
         f"its trees give {len(reading.base)} outputs, and not {len(predictor.outputs)}"
     )

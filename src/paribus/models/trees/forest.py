@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from paribus.data.types import Array, Bools, Floats, Ints, Mapper
+from paribus.data.types import Array, Bools, Floats, Ints
 
 _NODES_AT_ONCE = 2**16
 """Flattening jumps about in its arrays, so it is twice as quick while they fit in the cache."""
@@ -71,11 +70,11 @@ class Forest(NamedTuple):
     """By node: its part of the training data that reached its parent; 1 at a root."""
 
 
-def flatten(trees: Sequence[Tree], base: Floats, each: Mapper = map) -> Forest:
+def flatten(trees: Sequence[Tree], base: Floats) -> Forest:
     """Join trees of one leaf width into a forest whose raw score starts at `base`, `(k,)`."""
     run = np.cumsum([len(tree.left) for tree in trees]) // _NODES_AT_ONCE
     edges = [*np.flatnonzero(np.diff(run, prepend=-1)), len(trees)]
-    parts = list(each(partial(_flatten, base), [trees[a:b] for a, b in pairwise(edges)]))
+    parts = [_flatten(base, trees[a:b]) for a, b in pairwise(edges)]
     return parts[0] if len(parts) == 1 else _end_to_end(parts)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from paribus.data.distribution import Distribution
+from paribus.data.precision import relative_rounding
 from paribus.data.types import Array, Floats, Name
 from paribus.methods.effects.ale import ale
 from paribus.methods.effects.extrapolation import extrapolation
@@ -174,7 +175,7 @@ def _trend(values: Floats) -> str:
 
 def _is_flat(values: Floats, size: float | None = None) -> bool:
     scale = np.abs(values).max() if size is None else size
-    return bool(np.ptp(values) <= 16 * np.finfo(float).eps * scale)
+    return bool(np.ptp(values) <= relative_rounding() * scale)
 
 
 def _missing(effect: Effect, output: int) -> str:

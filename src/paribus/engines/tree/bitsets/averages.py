@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus.data.types import Floats, Ints, Words
-from paribus.engines.threads import shared
+from paribus.engines.threads import parallel_map
 from paribus.engines.tree.bitsets.decisions import TreeBatch, answer_all
 from paribus.engines.tree.bitsets.row_walks import all_rows, first_row, last_below, new_row_sets
 from paribus.engines.tree.bitsets.rowsets import (
@@ -90,8 +90,10 @@ def score_sums(
     """For each sweep, `(G, k)`: the weighted sum of raw scores. No two sweeps share a feature."""
     sweep_of = group_of_column([splits for splits, _ in sweeps])
     walk = partial(_walk, forest, batches, sweep_of, len(sweeps))
-    sums = reduce(_added, shared(lambda part: walk(part()), parts, 2 * forest.value.size))
-    each = shared if len(batches) > 1 else map  # a small forest's curves are not worth handing out
+    sums = reduce(_added, parallel_map(lambda part: walk(part()), parts, 2 * forest.value.size))
+    each = (
+        parallel_map if len(batches) > 1 else map
+    )  # a small forest's curves are not worth handing out
     return list(each(lambda sweep: _curve(forest, sums, *sweep), sweeps))
 
 
@@ -112,7 +114,7 @@ def _walk(
         _book_leaves(forest, batch, answers, rows, uneven, sweep_of, stack, sums)
         return sums.own
 
-    return _Sums(sum(shared(book, batches), forest.base * weight), gained, lost)
+    return _Sums(sum(parallel_map(book, batches), forest.base * weight), gained, lost)
 
 
 def _new_stack(forest: Forest, n_sweeps: int, rows: Words) -> _NodeStack:

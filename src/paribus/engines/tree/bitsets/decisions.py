@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus.data.types import Floats, Ints, Words
-from paribus.engines.threads import shared
+from paribus.engines.threads import parallel_map
 from paribus.engines.tree.bitsets.row_walks import new_row_sets
 from paribus.engines.tree.bitsets.rowsets import SET_ROWS, WORDS, assign, assign_either
 from paribus.engines.tree.compiling import kernel, step
@@ -48,7 +48,7 @@ class Scratch(NamedTuple):
 
 
 def make_batches(forest: Forest, n_columns: int) -> list[TreeBatch]:
-    return list(shared(partial(_batch, forest, n_columns), tree_runs(forest)))
+    return list(parallel_map(partial(_batch, forest, n_columns), tree_runs(forest)))
 
 
 def _batch(forest: Forest, n_columns: int, trees: slice) -> TreeBatch:

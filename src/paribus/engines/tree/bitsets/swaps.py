@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus.data.types import Floats, Ints, Words
-from paribus.engines.threads import shared
+from paribus.engines.threads import parallel_map
 from paribus.engines.tree.bitsets.decisions import TreeBatch, answer_all, decide, new_scratch
 from paribus.engines.tree.bitsets.row_walks import all_rows, first_row, last_below, new_row_sets
 from paribus.engines.tree.bitsets.rowsets import assign, assign_both, assign_without, drop_lowest
@@ -82,7 +82,7 @@ def swapped_scores(
 
     nodes = np.array([len(batch.question) for batch in batches])
     pieces = runs(nodes, 1 + prod(shape) // _SCORES_PER_NODE)
-    changes: Floats = reduce(iadd, shared(changes_in, pieces, prod(shape)))
+    changes: Floats = reduce(iadd, parallel_map(changes_in, pieces, prod(shape)))
     changes += sum(own, forest.base[:, None])
     return changes
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from paribus.data.types import Floats, Ints
-from paribus.engines.threads import shared
+from paribus.engines.threads import parallel_map
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.index import Splits
 from paribus.engines.tree.pieces import slices
@@ -40,7 +40,9 @@ def deep_swapped_scores(
             changed[splits.columns] = columns[splits.columns]
         return np.add(changes, routes.scores, out=changes)
 
-    return np.concatenate(list(shared(scores_of, slices(len(groups), 1 + len(groups) // _PIECES))))
+    return np.concatenate(
+        list(parallel_map(scores_of, slices(len(groups), 1 + len(groups) // _PIECES)))
+    )
 
 
 @kernel

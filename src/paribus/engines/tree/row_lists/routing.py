@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus.data.types import Floats, Ints
-from paribus.engines.threads import shared
+from paribus.engines.threads import parallel_map
 from paribus.engines.tree.bitsets.rowsets import SET_ROWS
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.pieces import slices, tree_runs
@@ -38,7 +38,7 @@ def raw_scores(forest: Forest, encoded: Floats) -> Floats:
     def scores_of(block: Floats) -> Floats:
         return _summed(forest, partial(_scores, forest, by_column(block), len(block))).T
 
-    parts = shared(scores_of, [encoded[part] for part in slices(len(encoded), SET_ROWS)])
+    parts = parallel_map(scores_of, [encoded[part] for part in slices(len(encoded), SET_ROWS)])
     return np.ascontiguousarray(np.concatenate([np.empty((0, len(forest.base))), *parts]))
 
 
@@ -64,7 +64,7 @@ def route(forest: Forest, columns: Floats, n_rows: int) -> Routes:
 
 def _summed(forest: Forest, scores_of: Callable[[slice], Floats]) -> Floats:
     """`(k, n)`: the base, plus the scores of each run of trees."""
-    return sum(shared(scores_of, tree_runs(forest)), forest.base[:, None])
+    return sum(parallel_map(scores_of, tree_runs(forest)), forest.base[:, None])
 
 
 def new_stack(forest: Forest) -> Ints:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from paribus.data.types import Floats
-from paribus.engines.threads import shared
+from paribus.engines.threads import parallel_map
 from paribus.engines.tree.pieces import runs
 from paribus.engines.tree.row_lists.routing import raw_scores
 from paribus.engines.tree.shapley.game import ForestGame
@@ -68,4 +68,6 @@ def counts_of(game: ForestGame, patches: Patches, chunks: Sequence[Chunk]) -> Fl
 
     n_rows = sum(len(weights) for _, weights in chunks)
     pieces = runs(np.full(len(patches.root), n_rows), _PIECE_COUNTS)
-    return np.concatenate([np.empty(0), *shared(counted, [patches.take(run) for run in pieces])])
+    return np.concatenate(
+        [np.empty(0), *parallel_map(counted, [patches.take(run) for run in pieces])]
+    )

@@ -11,7 +11,7 @@ import numpy as np
 from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints
 from paribus.engines.contract import group_of_feature
-from paribus.engines.threads import shared
+from paribus.engines.threads import parallel_map
 from paribus.engines.tree.shapley.background import Chunk, Summary, counts_of, summarise
 from paribus.engines.tree.shapley.game import ForestGame
 from paribus.engines.tree.shapley.indexing import look_up
@@ -55,10 +55,10 @@ class TreeSolver:
         for tables in self.kept:
             look_up(game, tables, columns, n_rows, sums)
         remake = partial(_tables, game, self.background, pairs)
-        for tables in shared(remake, self.remade, BATCH_ENTRIES * LANES):
+        for tables in parallel_map(remake, self.remade, BATCH_ENTRIES * LANES):
             look_up(game, tables, columns, n_rows, sums)
         pieces = game.pieces(self.walked, pairs)
-        for walked in shared(partial(self._walk, columns, n_rows), pieces, sums.size):
+        for walked in parallel_map(partial(self._walk, columns, n_rows), pieces, sums.size):
             sums += walked
         sums /= self.weight
         return game.values(sums, n_rows, pairs)
@@ -107,7 +107,7 @@ class TreeShapley:
             pairs=pairs,
             block_rows=plan.block_rows,
             base=game.forest.base + (summary.total / summary.weight if summary else 0),
-            kept=list(shared(partial(_tables, game, background, pairs), kept)),
+            kept=list(parallel_map(partial(_tables, game, background, pairs), kept)),
             remade=list(_batches(planner, plan.remade, summary, pairs)),
             walked=np.flatnonzero(plan.walked),
             background=background,
@@ -125,7 +125,9 @@ class TreeShapley:
             return sums
 
         pieces = game.pieces(np.arange(len(game.forest.output)), pairs=False)
-        sums = reduce(iadd, shared(walk, pieces, picks.size * len(game.players) * game.n_outputs))
+        sums = reduce(
+            iadd, parallel_map(walk, pieces, picks.size * len(game.players) * game.n_outputs)
+        )
         values = game.values(sums, picks.size, pairs=False)
         return values.reshape(*picks.shape, *values.shape[1:])
 

@@ -11,8 +11,9 @@ from paribus.data.arguments import preview
 from paribus.data.column import Column
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
+from paribus.data.options import BINS
 from paribus.data.types import Floats
-from paribus.methods.axes.bins import DEFAULT_BINS, bin_edges
+from paribus.methods.axes.bins import bin_edges
 from paribus.methods.axes.features import Selection
 from paribus.methods.axes.requests import by_position, choose_levels, given_numbers, read_requests
 from paribus.methods.effects.ale.axis import Axis
@@ -24,7 +25,7 @@ def make_axes(
 ) -> tuple[dict[int, Axis], dict[int, Histogram]]:
     orders = _orders(context, selection, order)
     axes, histograms = {}, {}
-    requests = read_requests(context, selection, "bins", bins, DEFAULT_BINS)
+    requests = read_requests(context, selection, "bins", bins, BINS)
     with context.survey(requests) as surveyed:
         for j, distribution, histogram in surveyed:
             column, request = context.schema.columns[j], requests[j]

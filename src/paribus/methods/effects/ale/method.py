@@ -8,6 +8,8 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.data.histogram import Histogram
+from paribus.data.options import BINS
+from paribus.data.precision import relative_rounding
 from paribus.data.types import Array, Floats, Scale
 from paribus.methods.axes.features import select
 from paribus.methods.axes.requests import refuse_many_cells
@@ -29,11 +31,11 @@ def ale(
     context: Context,
     features: Any = None,
     *,
-    bins: Any = 20,
+    bins: Any = BINS,
     order: Any = None,
     total: bool = False,
     scale: str = "response",
-) -> Effect | Effects:
+) -> Effect | Effects[Any]:
     """See `Explainer.ale`."""
     checked = context.scale(scale)
     if not isinstance(total, bool | np.bool_):
@@ -100,7 +102,7 @@ def _effect(
         local_counts=by_step(steps.count[:, 0]),
         _histograms=tuple(histograms[j] for j in design.features),
         _missing_error=missing_error,
-        _rounding=16 * np.finfo(float).eps * magnitude + 2 * context.engine.resolution(scale),
+        _rounding=relative_rounding() * magnitude + 2 * context.engine.resolution(scale),
         **context.provenance(scale),
     )
 
