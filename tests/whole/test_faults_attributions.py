@@ -24,24 +24,24 @@ from paribus import Explainer
 N = 40
 RANDOM = np.random.default_rng(0)
 NUMBERS = RANDOM.normal(size=(N, 3))
-GAPS = np.arange(N) % 7 == 0
+MISSING = np.arange(N) % 7 == 0
 COUNTS = pd.Series(RANDOM.integers(0, 5, N))
 WORDS = pd.Series(RANDOM.choice(["b", "a", "東京"], N))
 DAYS = pd.to_timedelta(COUNTS, "D")
 COLUMNS = {
-    "gaps": pd.Series(NUMBERS[:, 1]).mask(GAPS),
+    "partly missing": pd.Series(NUMBERS[:, 1]).mask(MISSING),
     "all missing": pd.Series(np.full(N, np.nan)),
-    "nullable": COUNTS.astype("Int64").mask(GAPS),
-    "nullable flag": (COUNTS > 2).astype("boolean").mask(GAPS),
-    "arrow": COUNTS.astype("int32[pyarrow]").mask(GAPS),
-    "strings with gaps": WORDS.astype(object).mask(GAPS, None),
+    "nullable": COUNTS.astype("Int64").mask(MISSING),
+    "nullable flag": (COUNTS > 2).astype("boolean").mask(MISSING),
+    "arrow": COUNTS.astype("int32[pyarrow]").mask(MISSING),
+    "partly missing strings": WORDS.astype(object).mask(MISSING, None),
     "unused level": WORDS.astype(pd.CategoricalDtype(["東京", "never", "b", "a"])),
     "a level per row": pd.Series([f"id{row}" for row in range(N)]),
     "int8": COUNTS.astype(np.int8),
     "flag": COUNTS > 2,
     "float32": pd.Series(NUMBERS[:, 1], dtype=np.float32),
     "date": pd.Timestamp("2024-01-01") + DAYS,
-    "zoned": (pd.Timestamp("2024-01-01", tz="Asia/Tokyo") + DAYS).mask(GAPS),
+    "zoned": (pd.Timestamp("2024-01-01", tz="Asia/Tokyo") + DAYS).mask(MISSING),
     "duration": DAYS,
     "constant": pd.Series(np.ones(N)),
     "mostly zero": pd.Series(np.arange(N) == 3, dtype=float),
@@ -84,7 +84,7 @@ def test_an_odd_column_reaches_the_model_as_it_is_and_gets_its_own_term(kind):
 
 
 @pytest.mark.parametrize(
-    "kind", ["nullable flag", "strings with gaps", "zoned", "duration", "extreme"]
+    "kind", ["nullable flag", "partly missing strings", "zoned", "duration", "extreme"]
 )
 def test_results_of_an_odd_column_are_written_and_drawn(kind):
     explainer, X, _ = odd_explainer(kind)
@@ -103,7 +103,7 @@ def test_results_of_an_odd_column_are_written_and_drawn(kind):
 
 
 @pytest.mark.parametrize("engine", ["tree", "generic"])
-def test_reordered_and_unseen_levels_and_new_gaps_get_the_models_own_prediction(engine):
+def test_reordered_and_unseen_levels_and_new_missing_values_get_the_models_own_prediction(engine):
     X = pd.DataFrame({"city": WORDS.astype("category"), "count": COUNTS})
     model = HistGradientBoostingRegressor(max_iter=5, min_samples_leaf=2)
     model.fit(X, X["city"].cat.codes * COUNTS)
@@ -204,8 +204,8 @@ def test_outputs_carry_class_names_and_hard_labels_count_as_shares(labels):
 
 
 def test_zero_and_very_uneven_weights_follow_their_rows():
-    weights = np.where(GAPS, 0, 10.0 ** (COUNTS - 2))
-    X = np.where(GAPS[:, None], 100, NUMBERS)
+    weights = np.where(MISSING, 0, 10.0 ** (COUNTS - 2))
+    X = np.where(MISSING[:, None], 100, NUMBERS)
     explainer = Explainer(lambda t: t.sum(axis=1), X, X.sum(axis=1), sample_weight=weights)
     assert_is_additive(explainer, X, weights)
 

@@ -34,7 +34,7 @@ def test_each_kind_of_pair_has_its_textbook_value(mixed, make_frame):
     assert result["a", "b"] == pytest.approx(abs(mixed["a"].corr(mixed["b"])))
     assert result["a", "three"] == pytest.approx(eta)
     for other in ("three", "flag"):
-        table = pd.crosstab(mixed["five"].fillna("gap"), mixed[other])
+        table = pd.crosstab(mixed["five"].fillna("missing"), mixed[other])
         assert result["five", other] == pytest.approx(association(table, "cramer"))
     assert np.array_equal(result.values, result.values.T)
 

@@ -49,7 +49,7 @@ def test_band_is_found_despite_an_outlier():
     assert inside[distance > 0.25].mean() < 0.01
 
 
-def test_levels_and_gaps_are_plausible_where_they_occur():
+def test_levels_and_missing_values_are_plausible_where_they_occur():
     town = np.random.default_rng(0).integers(0, 100, 4_000)
     X = pd.DataFrame({"town": pd.Categorical(town, range(101)), "state": (town % 4).astype(str)})
     context = context_of(X.assign(tide=np.where(town % 4 == 0, 1.0, np.nan)))

@@ -1,6 +1,7 @@
 import pickle
 import tracemalloc
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,31 @@ from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 
 from paribus import Explainer
-from paribus.data.dataset import Block
-from paribus.methods.dependence.donors import GivenDonors, PooledDonors, ShuffledDonors
+from paribus.data.dataset import Block, Table
+from paribus.methods.dependence.donors import PooledDonors, ShuffledDonors
 from paribus.methods.dependence.similarity import SimilarRows
 from paribus.methods.importance.shuffling import shuffle
 from paribus.methods.losses.choosing import resolve_loss
 
 SLOPES = np.array([2.0, 0.5, 0.0])
+
+
+@dataclass(frozen=True)
+class GivenDonors:
+    """In repeat r, row i of `pool` takes from row `orders[r, i]`."""
+
+    pool: Table
+    orders: np.ndarray
+
+    @property
+    def n_repeats(self):
+        return len(self.orders)
+
+    def picks(self, block, repeats):
+        return self.orders[repeats.start : repeats.stop, block.positions]
+
+    def identities(self, block, picks):
+        return block.positions.astype(np.uint64), picks.astype(np.uint64)
 
 
 def linear(rows):
@@ -173,8 +192,14 @@ def test_pooled_donors_follow_keys_and_weights_and_not_the_order():
     np.testing.assert_allclose(np.bincount(picks.ravel()) / 10_000, [0.1, 0.2, 0.7], atol=0.015)
 
 
+@cache
+def simulated(seed, weighted):
+    weights = np.random.default_rng([seed, 1]).gamma(2, size=500) if weighted else None
+    return Explainer(linear, *sample(500, seed), sample_weight=weights, random_state=seed, n_jobs=1)
+
+
 @pytest.mark.parametrize(
-    ("options", "weighted", "truth"),
+    ("options", "weighted", "true_values"),
     [
         ({}, False, [8, 0.5]),
         ({"n_repeats": 1}, False, [8, 0.5]),
@@ -184,15 +209,11 @@ def test_pooled_donors_follow_keys_and_weights_and_not_the_order():
         ({"loss": "r2"}, False, [8 / 5.25, 0.5 / 5.25]),
     ],
 )
-def test_intervals_cover_the_truth_95_percent_of_the_time(options, weighted, truth):
+def test_intervals_cover_the_true_value_95_percent_of_the_time(options, weighted, true_values):
     hits = []
     for seed in range(250):
-        weights = np.random.default_rng([seed, 1]).gamma(2, size=500) if weighted else None
-        explainer = Explainer(
-            linear, *sample(500, seed), sample_weight=weights, random_state=seed, n_jobs=1
-        )
-        result = explainer.importance(**options)
-        hits.append(np.abs(result.values[:2] - truth) <= 1.96 * result.std_error[:2])
+        result = simulated(seed, weighted).importance(**options)
+        hits.append(np.abs(result.values[:2] - true_values) <= 1.96 * result.std_error[:2])
 
     assert 0.92 <= np.mean(hits) <= 0.98
 

@@ -36,6 +36,13 @@ PROBLEMS = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def _short_jackknife(request, monkeypatch):
+    """Its calls of scikit-learn's metrics take most of the time, and one test reads its errors."""
+    if "errors" not in request.node.originalname:
+        monkeypatch.setattr("paribus.methods.losses.resampling._PARTS", 2)
+
+
 @pytest.mark.parametrize(("model", "y", "names"), PROBLEMS)
 @pytest.mark.parametrize("weights", [None, WEIGHTS])
 def test_scorers_become_losses_that_match_scikit_learn(model, y, names, weights):

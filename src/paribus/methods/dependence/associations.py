@@ -16,7 +16,7 @@ STRONG = 0.7
 
 _MAX_ROWS = 100_000
 _MANY_LEVELS = 50
-_FEW_SHARED_ROWS = 10
+_FEW_COMPLETE_ROWS = 10
 _PANEL = 512
 
 
@@ -63,8 +63,8 @@ def association_tiles(table: Table) -> Iterator[tuple[Ints, Ints, Floats]]:
 
 
 @dataclass(frozen=True)
-class _Panel:
-    """Some numeric features, centred and scaled, with zeros in their gaps."""
+class _Numerics:
+    """Some numeric features, centred and scaled, with zeros for missing values."""
 
     features: Ints
     values: Floats
@@ -72,7 +72,7 @@ class _Panel:
     """Ones and zeros like `values`, or one column of ones where nothing is missing."""
 
     @classmethod
-    def of(cls, features: list[int], columns: list[Floats], weights: Floats) -> "_Panel":
+    def of(cls, features: list[int], columns: list[Floats], weights: Floats) -> "_Numerics":
         values = np.array(columns).T
         present = np.isfinite(values)
         # Measuring from a real value makes a constant column exactly zero.
@@ -99,7 +99,7 @@ class _Factor:
         return sparse.csr_array((self.weights, (self.codes, np.arange(len(self.codes)))))
 
 
-def _split(table: Table, weights: Floats) -> tuple[list[_Panel], list[_Factor]]:
+def _split(table: Table, weights: Floats) -> tuple[list[_Numerics], list[_Factor]]:
     """Two levels act as the numbers 0 and 1, for which all three measures agree."""
     panels, factors = [], []
     for start in range(0, len(table.schema.columns), _PANEL):
@@ -115,22 +115,22 @@ def _split(table: Table, weights: Floats) -> tuple[list[_Panel], list[_Factor]]:
             elif not is_identifier:
                 factors.append(_Factor(j, codes, len(levels), weights))
         if numeric:
-            panels.append(_Panel.of(list(numeric), list(numeric.values()), weights))
+            panels.append(_Numerics.of(list(numeric), list(numeric.values()), weights))
     return panels, factors
 
 
-def _squared_correlations(a: _Panel, b: _Panel, weights: Floats) -> Floats:
+def _squared_correlations(a: _Numerics, b: _Numerics, weights: Floats) -> Floats:
     """Each pair on the rows that have both."""
     weighted, has_a = a.values.T * weights, a.present.T * weights
     total, sum_a, sum_b = has_a @ b.present, weighted @ b.present, has_a @ b.values
     spread_a = _spread((weighted * a.values.T) @ b.present, sum_a, total)
     spread_b = _spread(has_a @ b.values**2, sum_b, total)
     covariance = weighted @ b.values - _share(sum_a * sum_b, total)
-    enough = a.present.T @ b.present >= min(_FEW_SHARED_ROWS, len(weights) / 2)
+    enough = a.present.T @ b.present >= min(_FEW_COMPLETE_ROWS, len(weights) / 2)
     return np.asarray(_share(covariance**2, spread_a * spread_b) * enough)
 
 
-def _squared_eta(factor: _Factor, panel: _Panel) -> Floats:
+def _squared_eta(factor: _Factor, panel: _Numerics) -> Floats:
     """`(1, features)`: the share of each variance that lies between the levels' means."""
     by_level, weights = factor.by_level, factor.weights
     sums, totals = by_level @ panel.values, by_level @ panel.present
@@ -138,7 +138,7 @@ def _squared_eta(factor: _Factor, panel: _Panel) -> Floats:
     if factor.n_levels > _MANY_LEVELS:
         size = _share(totals.sum(axis=0) ** 2, weights**2 @ panel.present)
         explained = _beyond_chance(explained, (totals > 0).sum(axis=0), size)
-    enough = panel.present.sum(axis=0) >= min(_FEW_SHARED_ROWS, len(weights) / 2)
+    enough = panel.present.sum(axis=0) >= min(_FEW_COMPLETE_ROWS, len(weights) / 2)
     return np.asarray(explained * enough)[None]
 
 

@@ -28,24 +28,6 @@ class Donors(Protocol):
 
 
 @dataclass(frozen=True)
-class GivenDonors:
-    """The caller's own shuffles: in repeat r, row i of `pool` takes from row `orders[r, i]`."""
-
-    pool: Table
-    orders: Ints
-
-    @property
-    def n_repeats(self) -> int:
-        return len(self.orders)
-
-    def picks(self, block: Block, repeats: range) -> Ints:
-        return self.orders[repeats.start : repeats.stop, block.positions]
-
-    def identities(self, block: Block, picks: Ints) -> tuple[Words, Words]:
-        return block.positions.astype(np.uint64), picks.astype(np.uint64)
-
-
-@dataclass(frozen=True)
 class _Rings:
     """The rows of each stratum round a ring, each on an arc as long as its weight."""
 

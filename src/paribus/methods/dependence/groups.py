@@ -80,9 +80,9 @@ def _clusters(context: Context) -> list[tuple[int, ...]]:
             del units[j]
     linked = [j for j in units if (strengths[j] >= STRONG).sum() > 1]
     if linked:
-        gaps = [1 - strengths[j, linked[place + 1 :]] for place, j in enumerate(linked)]
+        distances = [1 - strengths[j, linked[place + 1 :]] for place, j in enumerate(linked)]
         del strengths
-        labels = fcluster(linkage(np.concatenate(gaps), "average"), 1 - STRONG, "distance")
+        labels = fcluster(linkage(np.concatenate(distances), "average"), 1 - STRONG, "distance")
         leaders: dict[int, int] = {}
         for j, label in zip(linked, labels, strict=True):
             if (leader := leaders.setdefault(label, j)) != j:

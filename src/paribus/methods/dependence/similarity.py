@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import chdtri
 
@@ -51,13 +52,8 @@ class _Number:
         reach = _FENCE * (high - low or 1 + abs(low))
         low, high = low - reach, high + reach
         scaled = np.clip(numbers[~np.isnan(numbers)], low, high) / reach  # squares stay finite
-        return cls(
-            feature,
-            low,
-            high,
-            scaled.mean() * reach,
-            (scaled.std() if np.ptp(scaled) else 1) * reach,
-        )
+        spread = scaled.std() if np.ptp(scaled) else 1
+        return cls(feature, low, high, scaled.mean() * reach, spread * reach)
 
     def __call__(self, numbers: Floats) -> Floats:
         return np.asarray((np.clip(numbers, self.low, self.high) - self.centre) / self.spread)
@@ -81,8 +77,8 @@ class _Levels:
         return cls(feature, means @ (direction + 0.01 * np.cos(np.arange(len(direction)))))
 
     def __call__(self, numbers: Floats) -> Floats:
-        gap = len(self.places) - 2
-        codes = np.where(np.isnan(numbers), gap, np.where(numbers < gap, numbers, gap + 1))
+        count = len(self.places) - 2
+        codes = np.where(np.isnan(numbers), count, np.where(numbers < count, numbers, count + 1))
         return self.places[codes.astype(np.intp)]
 
 
@@ -156,7 +152,7 @@ class Neighbourhood:
         for j in features:
             column, numbers = self.table.schema.columns[j], self.rows[:, j]
             if column.is_categorical:
-                codes = _first_seen(column.codes(numbers))
+                codes = pd.factorize(column.codes(numbers))[0]  # whatever their declared order
                 count = codes.max() + 1
                 few = count <= _MAX_TARGETS
                 marks = np.eye(count)[:, 1:] if few else random.normal(size=(count, _MAX_TARGETS))
@@ -204,7 +200,7 @@ class Neighbourhood:
 
 
 def _bin_members(column: Column, numbers: Floats) -> sparse.csr_array:
-    """Levels, or quantile bins. Gaps get a bin of their own, and so does a very common value."""
+    """Levels, or quantile bins. Missing values get their own bin, as does a very common one."""
     order = np.argsort(numbers, kind="stable").astype(np.int32)
     ranked = numbers[order]
     if column.is_categorical:
@@ -223,12 +219,6 @@ def _extremeness(scaled: Floats) -> Floats:
     """The distance from the mean, less its linear part: it shows where only the spread changes."""
     distance, line = np.abs(scaled), np.column_stack([np.ones(len(scaled)), scaled])
     return np.asarray(np.round(distance - line @ np.linalg.lstsq(line, distance)[0], 8))
-
-
-def _first_seen(codes: Ints) -> Ints:
-    """Levels numbered as they appear, so that their declared order does not matter."""
-    _, first, slot = np.unique(codes, return_index=True, return_inverse=True)
-    return np.asarray(np.argsort(np.argsort(first))[slot])
 
 
 def _standardised(columns: Floats) -> Floats:

@@ -10,7 +10,7 @@ from paribus.methods.dependence.similarity import Neighbourhood, SimilarRows
 
 _SMALLEST_STRATUM = 30
 _MARGIN = 2.0
-"""Ranges widen by this many mean gaps between values: a sample never reaches the true ends."""
+"""Ranges widen by this many mean distances between values: a sample never reaches the true ends."""
 _EXPECTED_ROWS = 4.0
 """A level's absence from a stratum counts where chance would have put this many rows there."""
 
@@ -39,8 +39,8 @@ class Support:
     """`(strata, levels)` for a categorical feature; a numeric one has `bounds`."""
     bounds: Floats
     """`(strata, 2)`: the lowest and the highest value."""
-    gaps: Bools
-    """`(strata,)`: whether it can be missing."""
+    may_be_missing: Bools
+    """`(strata,)`."""
 
     def holds(self, rows: Floats, points: Floats) -> Bools:
         """`(n, G)`. A row's own value is always plausible."""
@@ -53,7 +53,7 @@ class Support:
             inside = np.zeros((len(rows), len(points)), dtype=bool)
             inside[:, known] = self.levels[:, points[known].astype(np.intp)][stratum]
             inside |= points == own
-        inside[:, np.isnan(points)] = self.gaps[stratum, None] | np.isnan(own)
+        inside[:, np.isnan(points)] = self.may_be_missing[stratum, None] | np.isnan(own)
         return np.asarray(inside)
 
 
@@ -62,19 +62,19 @@ def _fit(context: Context, feature: int) -> Support:
     strata = sample.strata((feature,), min(_SMALLEST_STRATUM, max(5, len(sample.rows) // 10)))
     stratum, numbers = strata.of(sample.rows), sample.rows[:, feature]
     column, whole = context.schema.columns[feature], context.data.distribution(feature)
-    gaps = _possible(stratum, np.isnan(numbers).astype(np.intp), 2)[:, 1]
-    gaps &= whole.missing_count > 0
+    may_be_missing = _possible(stratum, np.isnan(numbers).astype(np.intp), 2)[:, 1]
+    may_be_missing &= whole.missing_count > 0
     if column.is_categorical:
         count = len(column.levels)
         levels = _possible(stratum, column.codes(numbers), count + 1)[:, :count]
         levels &= np.isin(np.arange(count), whole.values)
-        return Support(feature, strata, levels, np.empty((0, 2)), gaps)
+        return Support(feature, strata, levels, np.empty((0, 2)), may_be_missing)
     bounds = np.array([_range(numbers[stratum == each]) for each in range(strata.count)])
     if len(whole.values):
         # A stratum that reaches an end of the sample reaches that end of the whole table.
         bounds[bounds[:, 0] <= np.fmin.reduce(numbers), 0] = whole.values[0]
         bounds[bounds[:, 1] >= np.fmax.reduce(numbers), 1] = whole.values[-1]
-    return Support(feature, strata, None, bounds, gaps)
+    return Support(feature, strata, None, bounds, may_be_missing)
 
 
 def _range(numbers: Floats) -> tuple[float, float]:

@@ -8,6 +8,7 @@ and bounds the memory.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -48,14 +49,15 @@ class PairSums:
         weighted = rises * weights
         received = weighted.sum(axis=1)
         buckets = [(_bucket(own), _bucket(donors).ravel()) for own, donors in pairs]
+        total = partial(np.bincount, minlength=_BUCKETS)
         touching = np.empty((n_groups, _BUCKETS))
         for group in range(n_groups):
             own, donors = buckets[group % len(buckets)]
-            touching[group] = _total(own, received[group]) + _total(donors, weighted[group].ravel())
+            touching[group] = total(own, received[group]) + total(donors, weighted[group].ravel())
         by_row = np.empty((4, len(buckets), _BUCKETS))
         for place, (own, donors) in enumerate(buckets):
-            by_row[1:, place] = [_total(own, weights * each) for each in (1, losses, divisor)]
-            lent = _total(donors, np.tile(weights, n_repeats))
+            by_row[1:, place] = [total(own, weights * each) for each in (1, losses, divisor)]
+            lent = total(donors, np.tile(weights, n_repeats))
             by_row[0, place] = n_repeats * by_row[1, place] + lent
         powers = (
             np.full(n_groups, n_repeats * (weights @ weights)),
@@ -100,7 +102,3 @@ def _bucket(identities: Words) -> Ints:
     """The first rows get a bucket each, and the others a random one."""
     mixed = np.where(identities < _BUCKETS, identities, scramble(identities))
     return (mixed & np.uint64(_BUCKETS - 1)).astype(np.intp)
-
-
-def _total(buckets: Ints, terms: Floats) -> Floats:
-    return np.asarray(np.bincount(buckets, terms, _BUCKETS), dtype=np.float64)

@@ -101,8 +101,8 @@ def _shuffles(
     context: Context, pool: Table, groups: Groups, loss: Loss, n_repeats: int, conditional: bool
 ) -> Iterator[Shuffled]:
     if not conditional:
-        shared = _donors(context, pool, loss, SimilarRows(), n_repeats)
-        yield shuffle(context, groups, loss, shared, resample=loss.is_size_free)
+        common = _donors(context, pool, loss, SimilarRows(), n_repeats)
+        yield shuffle(context, groups, loss, common, resample=loss.is_size_free)
         return
     sample = Neighbourhood.of(context)
     step = max(1, min(32, BLOCK_CELLS // pool.n_rows))  # each group has shuffles of its own

@@ -80,8 +80,8 @@ class _ShuffleJob:
 
     def picks(self, block: Block) -> list[Ints]:
         """One `(repeats, n)` array for all groups, or one for each."""
-        is_shared = all(source is self.sources[0] for source in self.sources)
-        sources = self.sources[:1] if is_shared else self.sources
+        is_one_source = all(source is self.sources[0] for source in self.sources)
+        sources = self.sources[:1] if is_one_source else self.sources
         return [source.picks(block, self.repeats) for source in sources]
 
     def predict(self, engine: Engine, block: Block, picks: list[Ints]) -> tuple[Floats, Floats]:
@@ -239,18 +239,12 @@ def _gather(
 ) -> tuple[Floats, Floats, Bools]:
     own = np.empty((n_rows, context.engine.n_outputs))
     swapped, start, movements = np.empty((len(job.groups), len(job.repeats), *own.shape)), 0, []
-    for before, after in _predictions(context, job, table):
+    blocks = context.map(partial(_predict_block, job), job.block_rows(context), "importance", table)
+    for before, after in filter(None, blocks):
         part = slice(start, start := start + len(before))
         own[part], swapped[:, :, part] = before, after
         movements.append(_Movement.of(before, after))
     return own, swapped, reduce(add, movements).is_real
-
-
-def _predictions(
-    context: Context, job: _ShuffleJob, table: Table
-) -> Iterator[tuple[Floats, Floats]]:
-    task = partial(_predict_block, job)
-    return filter(None, context.map(task, job.block_rows(context), "importance", table))
 
 
 def _predict_block(job: _ShuffleJob, engine: Engine, block: Block) -> tuple[Floats, Floats] | None:

@@ -15,7 +15,7 @@ from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.messages import InPython, Message
 from paribus.data.types import Array, Floats
 from paribus.methods.losses import row_losses
-from paribus.methods.losses.target import Target, match_target
+from paribus.methods.losses.target import Target, as_given, match_target
 
 if TYPE_CHECKING:
     from paribus.methods.losses.scorers import Scorer
@@ -70,7 +70,7 @@ def resolve_loss(context: Context, loss: Any = None, purpose: str = "importance"
         return loss
     if loss is not None and not isinstance(loss, str) and not callable(loss):
         raise TypeError(f"loss must be a name or a function (y, prediction), not {loss!r:.60}.")
-    trial = _Problem.of(context)
+    trial = _Trial.of(context)
     if loss is None:
         return _named(_default_name(trial), trial)
     if isinstance(loss, str):
@@ -79,7 +79,7 @@ def resolve_loss(context: Context, loss: Any = None, purpose: str = "importance"
 
 
 @dataclass(frozen=True)
-class _Problem:
+class _Trial:
     """Some of y and a few predictions, which show what kind of problem this is."""
 
     context: Context
@@ -89,7 +89,7 @@ class _Problem:
     """Of the first rows of `sample`."""
 
     @classmethod
-    def of(cls, context: Context) -> "_Problem":
+    def of(cls, context: Context) -> "_Trial":
         data, width = context.data, len(context.schema.columns)
         sample = data if isinstance(data, Table) else context.sample(_TARGET_ROWS)
         kept = np.flatnonzero(sample.weights > 0)
@@ -114,7 +114,7 @@ class _Problem:
             )
 
 
-def _default_name(trial: _Problem) -> str:
+def _default_name(trial: _Trial) -> str:
     target = trial.target()
     if target.classes is None and not target.is_multilabel:
         return "mse"
@@ -126,7 +126,7 @@ def _default_name(trial: _Problem) -> str:
     return "log_loss" if target.has_probabilities else "error_rate"
 
 
-def _named(name: str, trial: _Problem) -> Loss:
+def _named(name: str, trial: _Trial) -> Loss:
     form = row_losses.FORMS.get(name)
     if form is None:
         if name in ("r2", "rmse", "neg_root_mean_squared_error"):
@@ -148,7 +148,7 @@ def _refuse_scores(target: Target, name: str) -> None:
         )
 
 
-def _from_squares(name: str, trial: _Problem) -> Loss:
+def _from_squares(name: str, trial: _Trial) -> Loss:
     """RMSE and R², which are functions of the mean squared error."""
     target = trial.target()
     _refuse_scores(target, name)
@@ -160,7 +160,7 @@ def _from_squares(name: str, trial: _Problem) -> Loss:
     return Loss("root mean squared error", target, rows, is_root=True)
 
 
-def _unexplained(target: Target, trial: _Problem) -> Loss:
+def _unexplained(target: Target, trial: _Trial) -> Loss:
     context = trial.context
     size = context.engine.block_rows(1)
     moments = context.sum(partial(row_losses.moments_of_y, target), size, "variance of y")
@@ -170,7 +170,7 @@ def _unexplained(target: Target, trial: _Problem) -> Loss:
     return Loss("1 − R²", target, rows, divisor=partial(rows, predictions=moments.mean))
 
 
-def _scorer_by_name(name: str, trial: _Problem) -> Loss:
+def _scorer_by_name(name: str, trial: _Trial) -> Loss:
     from sklearn.metrics import get_scorer_names
 
     from paribus.methods.losses.scorers import Scorer
@@ -183,13 +183,15 @@ def _scorer_by_name(name: str, trial: _Problem) -> Loss:
     return _scorer(Scorer.named(name), name, trial)
 
 
-def _callable(loss: Callable[..., Any], trial: _Problem) -> Loss:
+def _callable(loss: Callable[..., Any], trial: _Trial) -> Loss:
     """scikit-learn's metrics go through scorers, which know their input and their direction."""
-    from paribus.methods.losses.scorers import Scorer, is_metric, scorer_name, unwrapped
+    from paribus.methods.losses.scorers import Scorer, is_metric, scorer_name
 
     if hasattr(loss, "_score_func"):
         return _scorer(Scorer.of(loss), getattr(loss._score_func, "__name__", "score"), trial)
-    function, options = unwrapped(loss)
+    function, options = loss, {}
+    if isinstance(loss, partial) and not loss.args:
+        function, options = loss.func, loss.keywords
     if not is_metric(function) or not inspect.isfunction(function):
         return _function(loss, trial)
     if not options and (name := scorer_name(function)):
@@ -197,7 +199,7 @@ def _callable(loss: Callable[..., Any], trial: _Problem) -> Loss:
     return _scorer(Scorer.of_metric(function, options), function.__name__, trial)
 
 
-def _scorer(scorer: "Scorer", name: str, trial: _Problem) -> Loss:
+def _scorer(scorer: "Scorer", name: str, trial: _Trial) -> Loss:
     """The shortfall from a perfect score of 1, or else the score with its sign turned."""
     target = trial.target(as_classes=scorer.needs_classes)
     if scorer.methods == ("predict_proba",):
@@ -214,7 +216,7 @@ def _scorer(scorer: "Scorer", name: str, trial: _Problem) -> Loss:
     return Loss(label, target, whole=whole, is_size_free=scorer.is_size_free)
 
 
-def _function(function: Callable[..., Any], trial: _Problem) -> Loss:
+def _function(function: Callable[..., Any], trial: _Trial) -> Loss:
     name = getattr(function, "__name__", "<>")
     model = trial.context.predictor
     target = Target(len(model.outputs), model.units, model.classes)
@@ -226,10 +228,10 @@ def _function(function: Callable[..., Any], trial: _Problem) -> Loss:
     return replace(loss, whole=partial(_call_whole, function))
 
 
-def _is_per_row(function: Callable[..., Any], trial: _Problem) -> bool:
+def _is_per_row(function: Callable[..., Any], trial: _Trial) -> bool:
     y = trial.y[: len(trial.predictions)]
     try:
-        return np.ndim(function(y.copy(), _as_given(trial.predictions))) > 0
+        return np.ndim(function(y.copy(), as_given(trial.predictions))) > 0
     except ValueError:
         return False  # a few rows can lack a class; a real fault shows again on all rows
     except TypeError as error:
@@ -247,15 +249,10 @@ def _need_weights(function: Callable[..., Any], name: str) -> None:
         )
 
 
-def _as_given(predictions: Floats) -> Floats:
-    """A copy that a user's function may change, flat where there is one output."""
-    return (predictions[:, 0] if predictions.shape[1] == 1 else predictions).copy()
-
-
 def _call_per_row(function: Callable[..., Any], y: Array, predictions: Floats) -> Floats:
     losses = np.empty(predictions.shape[:-1])
     for copy in np.ndindex(predictions.shape[:-2]):
-        returned = np.asarray(function(y.copy(), _as_given(predictions[copy])), dtype=np.float64)
+        returned = np.asarray(function(y.copy(), as_given(predictions[copy])), dtype=np.float64)
         if returned.shape not in ((len(y),), predictions.shape[-2:]):
             raise ValueError(
                 f"The loss returned shape {returned.shape} for {len(y):,} rows. Expected one "
@@ -269,4 +266,4 @@ def _call_whole(
     function: Callable[..., Any], y: Array, predictions: Floats, weights: Floats | None
 ) -> Any:
     options = {} if weights is None else {"sample_weight": weights.copy()}
-    return function(y.copy(), _as_given(predictions), **options)
+    return function(y.copy(), as_given(predictions), **options)

@@ -77,21 +77,21 @@ def _mean(per_output: Floats) -> Floats:
     return per_output[..., 0] if per_output.shape[-1] == 1 else per_output.mean(axis=-1)
 
 
-class Form(NamedTuple):
+class RowLoss(NamedTuple):
     label: str
     rows: Callable[[Target, Array, Floats], Floats]
     needs: Literal["numbers", "classes", "probabilities"] = "numbers"
 
 
 _NAMES = {
-    "mse squared_error neg_mean_squared_error": Form("mean squared error", squared_error),
-    "mae absolute_error neg_mean_absolute_error": Form("mean absolute error", absolute_error),
-    "mape neg_mean_absolute_percentage_error": Form("mean relative error", relative_error),
-    "msle neg_mean_squared_log_error": Form("mean squared log error", squared_log_error),
-    "poisson neg_mean_poisson_deviance": Form("Poisson deviance", poisson_deviance),
-    "gamma neg_mean_gamma_deviance": Form("gamma deviance", gamma_deviance),
-    "log_loss neg_log_loss": Form("log loss", log_loss, "probabilities"),
-    "brier neg_brier_score": Form("Brier score", brier_score, "probabilities"),
-    "error_rate zero_one accuracy": Form("error rate", error_rate, "classes"),
+    "mse squared_error neg_mean_squared_error": RowLoss("mean squared error", squared_error),
+    "mae absolute_error neg_mean_absolute_error": RowLoss("mean absolute error", absolute_error),
+    "mape neg_mean_absolute_percentage_error": RowLoss("mean relative error", relative_error),
+    "msle neg_mean_squared_log_error": RowLoss("mean squared log error", squared_log_error),
+    "poisson neg_mean_poisson_deviance": RowLoss("Poisson deviance", poisson_deviance),
+    "gamma neg_mean_gamma_deviance": RowLoss("gamma deviance", gamma_deviance),
+    "log_loss neg_log_loss": RowLoss("log loss", log_loss, "probabilities"),
+    "brier neg_brier_score": RowLoss("Brier score", brier_score, "probabilities"),
+    "error_rate zero_one accuracy": RowLoss("error rate", error_rate, "classes"),
 }
 FORMS = {name: form for names, form in _NAMES.items() for name in names.split()}

@@ -3,14 +3,13 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn import metrics
 
 from paribus.data.types import Array, Floats
-from paribus.methods.losses.target import Target
+from paribus.methods.losses.target import Target, as_given
 
 _UNBOUNDED = ("mutual_info_score", "positive_likelihood_ratio")
 
@@ -68,7 +67,7 @@ class Scorer:
         elif target.is_multilabel and self.methods == ("predict",):
             value = self.metric(y, target.chosen(predictions).astype(np.intp), **options)
         else:
-            value = self.metric(y, _flat(predictions), **options)
+            value = self.metric(y, as_given(predictions), **options)
         return self.best - self.sign * float(value)
 
     def _of_classes(
@@ -109,19 +108,8 @@ def is_metric(function: Any) -> bool:
     return str(getattr(function, "__module__", "")).startswith("sklearn.metrics")
 
 
-def unwrapped(function: Any) -> tuple[Any, dict[str, Any]]:
-    """A function and the keywords that `functools.partial` has bound to it."""
-    if isinstance(function, partial) and not function.args:
-        return function.func, function.keywords
-    return function, {}
-
-
 def scorer_name(metric: Callable[..., Any]) -> str | None:
     """The plainest of the named scorers that run this function: "f1" rather than "f1_macro"."""
     names = metrics.get_scorer_names()
     running = [name for name in names if metrics.get_scorer(name)._score_func is metric]
     return min(running, key=len, default=None)
-
-
-def _flat(predictions: Floats) -> Floats:
-    return predictions[:, 0] if predictions.shape[1] == 1 else predictions

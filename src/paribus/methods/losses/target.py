@@ -62,6 +62,11 @@ class Target:
         return predictions[..., np.arange(len(y)), self.codes(y), None]
 
 
+def as_given(predictions: Floats) -> Floats:
+    """A copy that a user's function may change, flat where there is one output."""
+    return (predictions[:, 0] if predictions.shape[1] == 1 else predictions).copy()
+
+
 def match_target(
     y: Array, predictions: Floats, units: str, classes: tuple[Any, ...] | None, as_classes: bool
 ) -> Target:
