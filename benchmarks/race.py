@@ -57,14 +57,16 @@ def race(job, ours, *peers, must=1):
     for peer in peers:
         seconds, their_seconds, theirs = _turns(ours, peer, result)
         mine, other = (np.squeeze(np.asarray(side, float)) for side in peer.pair(result, theirs))
-        gap = np.abs(mine - other).max() / np.ptp(other)
+        difference = np.abs(mine - other).max() / np.ptp(other)
         ratio = np.median(their_seconds / seconds)
-        faults = ["TOO SLOW"] * bool(ratio < must) + ["VALUES DIFFER"] * (not gap <= peer.tolerance)
+        faults = ["TOO SLOW"] * bool(ratio < must) + ["VALUES DIFFER"] * (
+            not difference <= peer.tolerance
+        )
         scaled = f" (ran 1/{peer.part}, scaled)" if peer.part > 1 else ""
         print(
             f"| {job} | {np.median(seconds):.3g} | {peer.name}{scaled} "
             f"| {np.median(their_seconds):.3g} | {ratio:,.1f}x | {must}x "
-            f"| {gap:.0e} {' '.join(faults)}|",
+            f"| {difference:.0e} {' '.join(faults)}|",
             flush=True,
         )
         held &= not faults

@@ -1,5 +1,6 @@
 """Random forests with every kind of split, and a plain walk that defines their predictions."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,7 +52,7 @@ def random_tree(rng, depth, width, output):
 
 
 def next_node(tree, node, value):
-    if np.isnan(value):
+    if math.isnan(value):
         left = tree.missing_left[node]
     elif node in tree.levels_left:
         left = tree.levels_left[node][int(value) if 0 <= value < 3 else 3]
@@ -60,14 +61,18 @@ def next_node(tree, node, value):
     return tree.left[node] if left else tree.right[node]
 
 
+def leaf_of(tree, row):
+    node = 0
+    while tree.left[node] >= 0:
+        node = next_node(tree, node, row[tree.column[node]])
+    return node
+
+
 def walk(trees, base, rows):
-    scores = np.tile(base, (len(rows), 1))
-    for row, score in zip(WithNegatedFirst()(None, rows).tolist(), scores, strict=True):
-        for tree in trees:
-            node = 0
-            while tree.left[node] >= 0:
-                node = next_node(tree, node, row[tree.column[node]])
-            score[tree.output : tree.output + tree.value.shape[1]] += tree.value[node]
+    scores, encoded = np.tile(base, (len(rows), 1)), WithNegatedFirst()(None, rows).tolist()
+    for tree in trees:
+        leaves = [leaf_of(tree, row) for row in encoded]
+        scores[:, tree.output : tree.output + tree.value.shape[1]] += tree.value[leaves]
     return scores
 
 

@@ -64,15 +64,15 @@ def test_curves_and_their_sums(seed, link, scale, sizes, weighted):
     weights = rng.integers(0, 3, len(rows)) / 2 if weighted else np.ones(len(rows))
     sweeps = [Sweep(group, random_values(rng, (sizes[1], len(group)))) for group in GROUPS]
     predict = engines[0].predictor.predict
-    truths = [
+    expected = [
         np.stack([predict(replaced(rows, s.features, point), scale) for point in s.points], axis=1)
         for s in sweeps
     ]
     for engine in engines:
-        close(list(engine.curves(rows, sweeps, scale)), truths)
+        close(list(engine.curves(rows, sweeps, scale)), expected)
         close(
             engine.curve_sums(rows, weights, sweeps, scale),
-            np.einsum("n,sngk->sgk", weights, truths),
+            np.einsum("n,sngk->sgk", weights, expected),
         )
 
 
@@ -83,10 +83,10 @@ def test_predictions_and_swaps(seed, link, scale, n_rows):
     *_, engines = random_engines(rng, link)
     rows, *donors = random_values(rng, (3, n_rows, N_FEATURES))
     predict = engines[0].predictor.predict
-    truth = [[predict(replaced(rows, g, d[:, g]), scale) for d in donors] for g in GROUPS]
+    expected = [[predict(replaced(rows, g, d[:, g]), scale) for d in donors] for g in GROUPS]
     for engine in engines:
         close(engine.predict(rows, scale), predict(rows, scale))
-        close(list(engine.swapped(rows, donors, GROUPS, scale)), truth)
+        close(list(engine.swapped(rows, donors, GROUPS, scale)), expected)
 
 
 @pytest.mark.usefixtures("tree_size")
@@ -132,13 +132,13 @@ def test_training_curves_follow_free_splits_and_average_the_others(seed, feature
     points = random_values(rng, (9, len(features)))
     rows = replaced(np.zeros((9, N_FEATURES)), features, points)
     free = np.isin(WithNegatedFirst.owner, features)
-    truth = np.tile(base, (9, 1))
-    for encoded, score in zip(WithNegatedFirst()(None, rows), truth, strict=True):
+    expected = np.tile(base, (9, 1))
+    for encoded, score in zip(WithNegatedFirst()(None, rows), expected, strict=True):
         for tree in trees:
             score[tree.output : tree.output + tree.value.shape[1]] += by_covers(
                 tree, 0, encoded, free
             )
-    close(engine.training_curves(rows[0], [Sweep(features, points)])[0], truth)
+    close(engine.training_curves(rows[0], [Sweep(features, points)])[0], expected)
 
 
 @pytest.mark.usefixtures("tree_size")

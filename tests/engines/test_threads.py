@@ -1,4 +1,4 @@
-"""Idle threads help with a block, within their number, and change no result."""
+"""Idle threads take pieces of a block, within their number, and change no result."""
 
 import pickle
 import threading
@@ -39,7 +39,7 @@ def test_pieces_run_at_once_and_come_back_in_order():
     assert threading.current_thread() in threads
 
 
-def test_a_thread_without_a_block_helps_the_one_that_has():
+def test_a_thread_without_a_block_takes_pieces_from_the_one_that_has():
     (found,) = in_order(lambda block: list(parallel_map(meeting(2), block)), ["ab"], 2)
     assert [item for item, _ in found] == ["a", "b"]
     assert len({thread for _, thread in found}) == 2
@@ -69,14 +69,14 @@ def test_an_error_in_a_piece_reaches_the_caller(faulty):
         list(parallel_map(lambda number: 1 / (number - faulty), range(8)))
 
 
-def test_helpers_do_not_run_far_ahead_with_large_results():
+def test_idle_threads_do_not_run_far_ahead_with_large_results():
     begun = []
     with thread_pool(16):
         assert next(parallel_map(begun.append, range(100), cells=BLOCK_CELLS)) is None
     assert len(begun) <= 4
 
 
-def test_help_ends_with_its_job():
+def test_a_pool_ends_with_its_job():
     with thread_pool(2):
         pass
     threads = set(parallel_map(lambda _: threading.current_thread(), range(9)))
@@ -103,28 +103,28 @@ def test_a_model_that_sets_warning_filters_on_two_threads_leaves_none_behind():
     assert warnings.filters == before
 
 
-def test_help_within_help_adds_no_thread():
+def test_a_pool_within_a_pool_adds_no_thread():
     with thread_pool(2):
         first = {thread for _, thread in parallel_map(meeting(2), range(2))}
         with thread_pool(5):
             assert {thread for _, thread in parallel_map(meeting(2), range(2))} == first
 
 
-def test_an_offer_runs_beside_its_caller():
+def test_a_submitted_call_runs_beside_its_caller():
     meet = meeting(2)
     with thread_pool(2):
-        result = submit(lambda: meet("offer"))
+        result = submit(lambda: meet("submitted"))
         meet("caller")
         item, thread = result()
-    assert item == "offer"
+    assert item == "submitted"
     assert thread is not threading.current_thread()
 
 
-def test_the_caller_makes_an_offered_call_that_finds_no_idle_thread():
+def test_the_caller_makes_a_submitted_call_that_finds_no_idle_thread():
     assert submit(threading.current_thread)() is threading.current_thread()
     meet = meeting(2)
     with thread_pool(2):
-        submit(lambda: meet("keeps the helper busy"))
+        submit(lambda: meet("keeps the other thread busy"))
         assert submit(threading.current_thread)() is threading.current_thread()
         meet("frees it")
 
@@ -166,10 +166,12 @@ def test_a_forest_in_many_pieces_gives_the_same_bits_on_any_threads(monkeypatch,
     y = X[:, 0] * X[:, 1] + np.sin(X[:, 2]) + X[:, 3]
     model = RandomForestRegressor(12, max_depth=depth, random_state=0).fit(X, y)
     explainers = [Explainer(model, X, y, engine="tree", n_jobs=n) for n in (1, 3)]
-    truths = answers(Explainer(model, X, y, engine="generic"), X)
-    for one, three, truth in zip(*(answers(each, X) for each in explainers), truths, strict=True):
+    references = answers(Explainer(model, X, y, engine="generic"), X)
+    for one, three, expected in zip(
+        *(answers(each, X) for each in explainers), references, strict=True
+    ):
         np.testing.assert_array_equal(one, three)
-        np.testing.assert_allclose(one, truth, atol=1e-9)
+        np.testing.assert_allclose(one, expected, atol=1e-9)
     one, three = (each.shap(X[:9], background="training").values for each in explainers)
     np.testing.assert_array_equal(one, three)
 
@@ -182,11 +184,11 @@ def long_table():
         {
             "distinct": rng.normal(size=n),
             "few": rng.integers(4, size=n) / 2,
-            "gappy": np.where(rng.random(n) < 0.1, np.nan, rng.random(n).round(3)),
+            "incomplete": np.where(rng.random(n) < 0.1, np.nan, rng.random(n).round(3)),
             "level": pd.Categorical(rng.choice(list("abc"), n)),
         }
     )
-    y = X["distinct"] * X["few"] + X["gappy"].fillna(2) * (X["level"] == "b")
+    y = X["distinct"] * X["few"] + X["incomplete"].fillna(2) * (X["level"] == "b")
     return HistGradientBoostingRegressor(max_iter=5, random_state=0).fit(X, y), X
 
 
@@ -201,13 +203,13 @@ def curves(explainer):
 def test_a_long_table_gives_the_same_bits_on_any_threads(long_table, is_weighted):
     model, X = long_table
     weights = np.arange(len(X)) % 3 if is_weighted else None
-    one, three, truths = (
+    one, three, references = (
         curves(Explainer(model, X, sample_weight=weights, engine=engine, n_jobs=n_jobs))
         for engine, n_jobs in [("tree", 1), ("tree", 3), ("generic", 1)]
     )
-    for alone, together, truth in zip(one, three, truths, strict=True):
+    for alone, together, expected in zip(one, three, references, strict=True):
         np.testing.assert_array_equal(alone, together)
-        np.testing.assert_allclose(alone, truth, atol=1e-9)
+        np.testing.assert_allclose(alone, expected, atol=1e-9)
 
 
 def test_no_thread_outlives_the_building_of_an_explainer(long_table):

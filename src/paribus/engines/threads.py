@@ -30,7 +30,7 @@ class _Workers(NamedTuple):
 
 
 _WORKERS: ContextVar[_Workers | None] = ContextVar("workers", default=None)
-"""The threads that may help the current one."""
+"""The threads of the current thread's job."""
 
 
 def in_order(
@@ -71,8 +71,8 @@ def thread_pool(n_threads: int) -> Iterator[None]:
 def parallel_map(work: Callable[[Item], T], items: Sequence[Item], cells: int = 1) -> Iterator[T]:
     """`work` on each item: by an idle thread of the same job, or else by the current one.
 
-    `cells` is the size of one result, which limits how far helpers run ahead. A thread waits only
-    for work that has begun, so nested calls cannot deadlock.
+    `cells` is the size of one result, which limits how far the others run ahead. A thread waits
+    only for work that has begun, so nested calls cannot deadlock.
     """
     workers = _WORKERS.get()
     if workers is None or len(items) < 2:
@@ -81,7 +81,7 @@ def parallel_map(work: Callable[[Item], T], items: Sequence[Item], cells: int = 
     coming = (_Call(workers.pool, partial(work, item)) for item in items)
     calls = deque(islice(coming, min(2 * workers.n_threads, 1 + _CELLS_AHEAD // max(1, cells))))
     while calls:
-        for call in calls:  # rather than wait for a helper, do a later item
+        for call in calls:  # rather than wait, do a later item
             if calls[0].future.done():
                 break
             call.take_back()

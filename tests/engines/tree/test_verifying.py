@@ -66,11 +66,11 @@ def assert_caught(model, X):
 
 
 LEAF = at_one_node("value", lambda value: value * 1.01, lambda forest: forest.right < 0)
-GAP = at_one_node("missing_left", np.logical_not, on_first_column)
+MISSING = at_one_node("missing_left", np.logical_not, on_first_column)
 THRESHOLD = at_one_node("threshold", lambda t: t + 3e-7 * abs(t), on_first_column)
 
 
-@pytest.mark.parametrize("change", [LEAF, GAP, THRESHOLD], ids=["leaf", "gap", "threshold"])
+@pytest.mark.parametrize("change", [LEAF, MISSING, THRESHOLD], ids=["leaf", "missing", "threshold"])
 @pytest.mark.parametrize("name", ["tree", "xgboost-binary", "lightgbm", "pipeline-union"])
 def test_one_corrupted_node_is_caught_with_only_three_real_rows(corrupt, name, change):
     corrupt(change)

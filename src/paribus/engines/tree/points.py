@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus.data.types import Floats, Ints, Words
+from paribus.data.types import Array, Floats, Ints, Words
 from paribus.engines.tree.compiling import step
 from paribus.engines.tree.index import Splits
 from paribus.engines.tree.simd.bits import WORD, lowest_one
@@ -34,20 +34,15 @@ def make_points(encoded: Floats, splits: Splits) -> Points:
     return Points(len(encoded), values, splits.slot, everything.view("<u8"))
 
 
-def new_sets(forest: Forest, n_words: int) -> Words:
-    """One bitset for each entry of a walk's stack."""
-    return np.empty((int(forest.depth.max()) + 2, n_words), np.uint64)
-
-
 @step
 def is_free(forest: Forest, points: Points, node: int) -> bool:
     return bool(points.slot[forest.column[node]] >= 0)
 
 
 @step
-def copy_set(source: Words, target: Words) -> None:
-    for word in range(len(source)):
-        target[word] = source[word]
+def copy(source: Array, target: Array) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]
 
 
 @step
@@ -66,7 +61,7 @@ def keep_side(forest: Forest, points: Points, node: int, left: bool, members: Wo
 @step
 def points_reaching(forest: Forest, points: Points, node: int, members: Words) -> bool:
     """Find the points that every free split above `node` sends towards it; say if any do."""
-    copy_set(points.everything, members)
+    copy(points.everything, members)
     above = forest.parent[node]
     while above >= 0:
         is_left = node == above + 1

@@ -9,7 +9,7 @@ import numpy as np
 
 from paribus.data.types import Floats, Ints
 from paribus.engines.tree.compiling import step
-from paribus.engines.tree.simd.bits import WORD, aligned_empty, at_most, at_most_or_nan
+from paribus.engines.tree.simd.bits import WORD, aligned, at_most, at_most_or_nan
 from paribus.models.trees.forest import Forest
 
 _NAN_LEFT, _NAN_RIGHT, _BY_LEVEL = range(3)
@@ -23,7 +23,7 @@ def by_column(encoded: Floats) -> Floats:
 def side_by_side(tables: Sequence[Floats]) -> Floats:
     """Several `(n, q)` tables as one `(q, tables, n)` array, padded likewise to the first's n."""
     n_rows, n_columns = tables[0].shape
-    columns = aligned_empty((n_columns, len(tables), n_rows + -n_rows % WORD), np.float64)
+    columns = aligned(n_columns, len(tables), n_rows + -n_rows % WORD)
     for position, table in enumerate(tables):
         columns[:, position, : len(table)], columns[:, position, len(table) :] = table.T, 0
     return columns
@@ -72,7 +72,7 @@ def left_word(forest: Forest, node: int, values: Floats, word: int) -> np.uint64
     return bits
 
 
-# The loops over lists are inlined once per rule. Each copy then has one comparison and no branch,
+# The loop over a list is inlined once per rule. Each copy then has one comparison and no branch,
 # which would be mispredicted half the time. Unsigned indices spare numba's check for negative ones.
 
 
@@ -94,26 +94,4 @@ def _partition(rule: int, forest: Forest, node: int, values: Floats, rows: Ints)
         row = rows[i]
         rows[i], rows[count] = rows[count], row
         count += np.uint64(_decide(rule, forest, node, threshold, values[row]))
-    return int(np.int64(count))
-
-
-@step
-def select(forest: Forest, node: int, values: Floats, rows: Ints, left: bool, out: Ints) -> int:
-    """Copy to `out` those of `rows` that go left (or right), and return their number."""
-    rule = _rule(forest, node)
-    if rule == _NAN_LEFT:
-        return _select(_NAN_LEFT, forest, node, values, rows, left, out)
-    if rule == _NAN_RIGHT:
-        return _select(_NAN_RIGHT, forest, node, values, rows, left, out)
-    return _select(_BY_LEVEL, forest, node, values, rows, left, out)
-
-
-@step
-def _select(
-    rule: int, forest: Forest, node: int, values: Floats, rows: Ints, left: bool, out: Ints
-) -> int:
-    count, threshold = np.uint64(0), forest.threshold[node]
-    for i in range(len(rows)):
-        out[count] = row = rows[i]
-        count += np.uint64(_decide(rule, forest, node, threshold, values[row]) == left)
     return int(np.int64(count))

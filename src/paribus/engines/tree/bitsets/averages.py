@@ -91,9 +91,7 @@ def score_sums(
     sweep_of = group_of_column([splits for splits, _ in sweeps])
     walk = partial(_walk, forest, batches, sweep_of, len(sweeps))
     sums = reduce(_added, parallel_map(lambda part: walk(part()), parts, 2 * forest.value.size))
-    each = (
-        parallel_map if len(batches) > 1 else map
-    )  # a small forest's curves are not worth handing out
+    each = parallel_map if len(batches) > 1 else map  # a small forest's curves are too quick
     return list(each(lambda sweep: _curve(forest, sums, *sweep), sweeps))
 
 

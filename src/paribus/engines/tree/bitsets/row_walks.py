@@ -10,12 +10,12 @@ import numpy as np
 from paribus.data.types import Words
 from paribus.engines.tree.bitsets.rowsets import SET_ROWS, WORDS
 from paribus.engines.tree.compiling import step
-from paribus.engines.tree.simd.bits import WORD, aligned_empty, lowest_one
+from paribus.engines.tree.simd.bits import WORD, aligned, lowest_one
 from paribus.models.trees.forest import Forest
 
 
 def new_row_sets(*shape: int) -> Words:
-    return aligned_empty((*shape, WORDS), np.uint64)
+    return aligned(*shape, WORDS, dtype=np.uint64)
 
 
 def all_rows(n_rows: int) -> Words:
@@ -37,6 +37,5 @@ def first_row(rows: Words, filled: np.uint64) -> tuple[np.uint64, np.uint64]:
     Taking one row from each word in turn has fewer unpredictable loops than emptying each word.
     """
     word = np.uint64(lowest_one(filled))
-    return np.uint64(WORD) * word + np.uint64(lowest_one(rows[word])), filled & (
-        filled - np.uint64(1)
-    )
+    row = np.uint64(WORD) * word + np.uint64(lowest_one(rows[word]))
+    return row, filled & (filled - np.uint64(1))

@@ -1,4 +1,4 @@
-"""Rows built to expose a misread tree: values on and beside thresholds, zero, gaps and levels.
+"""Rows built to expose a misread tree: on and beside thresholds, zero, missing, every level.
 
 A probe starts as a real row, is steered along the path to one node, and then takes a telling
 value in the column that this node tests.
@@ -16,7 +16,7 @@ from paribus.models.pipelines.encodings import DirectEncoding
 from paribus.models.trees.forest import Forest
 
 _AT_THRESHOLDS = 1280
-_AT_GAPS = 384
+_AT_MISSING = 384
 _MAX_STEERED_LEVELS = 256
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -32,7 +32,7 @@ class Probes(NamedTuple):
 
 
 def cell_probes(check_rows: Table, features: Ints) -> Iterator[Probes]:
-    """Real rows with one cell changed: to every level or to zero, then to a gap."""
+    """Real rows with one cell changed: to every level or to zero, then to a missing value."""
     columns = check_rows.schema.columns
     features = _at_most(np.unique(features), _room(check_rows) // 2)
     values = [_plain_values(columns[j]) for j in features]
@@ -44,7 +44,7 @@ def cell_probes(check_rows: Table, features: Ints) -> Iterator[Probes]:
 
 
 def node_probes(forest: Forest, encoding: DirectEncoding, check_rows: Table) -> Iterator[Probes]:
-    """Rows that reach a node: with values around its split, then with gaps."""
+    """Rows that reach a node: with values around its split, then with missing ones."""
     inner = np.flatnonzero(forest.right >= 0)
     if not len(inner):
         return
@@ -55,7 +55,7 @@ def node_probes(forest: Forest, encoding: DirectEncoding, check_rows: Table) -> 
     yield steering.probes(nodes, turn=np.arange(count) // min(len(inner), count // 2))
     columns = check_rows.schema.columns
     allowed = np.array([_can_be_missing(columns[j]) for j in encoding.owner])
-    nodes = _at_most(inner[allowed[forest.column[inner]]], min(_AT_GAPS, _room(check_rows)))
+    nodes = _at_most(inner[allowed[forest.column[inner]]], min(_AT_MISSING, _room(check_rows)))
     if len(nodes):
         yield steering.probes(nodes, turn=None)
 
@@ -75,7 +75,7 @@ def _plain_values(column: Column) -> Floats:
 
 
 def _can_be_missing(column: Column) -> bool:
-    """A gap would change the dtype of a boolean column, and with it how the model reads it."""
+    """A missing value would change a boolean column's dtype, and so how the model reads it."""
     return not any(isinstance(level, bool) for level in column.levels[:1])
 
 
@@ -114,7 +114,7 @@ class _Steering:
         self.is_single = np.array([column.dtype == np.float32 for column in self.columns])
 
     def probes(self, nodes: Ints, turn: Ints | None) -> Probes:
-        """Even `turn`s go left at their node, odd ones right; without any, the value is a gap."""
+        """Even `turn`s go left at their node, odd ones right; without any, the value is missing."""
         rows, each = _real_rows(self.check_rows, len(nodes)), np.arange(len(nodes))
         column = self.forest.column[nodes]
         feature = self.encoding.owner[column]
@@ -170,10 +170,10 @@ class _Steering:
         cells = turns.probe, self.encoding.owner[self.forest.column[turns.node]]
         np.fmin.at(rows, (cells[0][turns.left], cells[1][turns.left]), below[turns.left])
         np.fmax.at(rows, (cells[0][~turns.left], cells[1][~turns.left]), above[~turns.left])
-        # Only a gap gets past an infinite threshold. It would widen a column of integers.
-        by_gap = ~turns.left & np.isposinf(self.forest.threshold[turns.node])
-        by_gap &= ~self.is_whole[self.forest.column[turns.node]]
-        rows[cells[0][by_gap], cells[1][by_gap]] = np.nan
+        # Only NaN gets past an infinite threshold. It would widen a column of integers.
+        by_nan = ~turns.left & np.isposinf(self.forest.threshold[turns.node])
+        by_nan &= ~self.is_whole[self.forest.column[turns.node]]
+        rows[cells[0][by_nan], cells[1][by_nan]] = np.nan
 
     def _steer_levels(self, rows: Floats, i: int, turns: _Turns) -> None:
         """Give each probe a random level among those that take most of its turns."""

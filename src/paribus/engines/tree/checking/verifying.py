@@ -38,7 +38,7 @@ def verify(predictor: Predictor, candidate: Candidate, check_rows: Table) -> int
             check_rows.rows(), chain(probes, node_probes(trees.forest, direct, check_rows))
         )
     # Thresholds cannot be reached through a pipeline, so its last step is probed alone as well.
-    # That is the sharper check, and spares us many slow calls of a pipeline that refuses gaps.
+    # That is the sharper check, and spares us many slow calls of a pipeline that refuses NaN.
     count = replace(whole, max_refusals=3).run(check_rows.rows(), probes)
     schema = Schema.of(candidate.last_table)
     encoded = Table(schema, schema.read(candidate.last_table))
@@ -58,13 +58,12 @@ class _Check:
 
     def run(self, real: Floats, probes: Iterable[Probes]) -> int:
         kinds = list(probes)
-        if self._takes_gaps_as_numbers:
+        if self._takes_missing_as_numbers:
             answered = self._together([real], kinds)
         else:
-            plain, gaps = (
-                [k for k in kinds if k.are_missing == wanted] for wanted in (False, True)
-            )
-            answered = [*self._together([real], plain), *self._together([], gaps)]
+            plain = [kind for kind in kinds if not kind.are_missing]
+            missing = [kind for kind in kinds if kind.are_missing]
+            answered = [*self._together([real], plain), *self._together([], missing)]
         encoded, raw, response = map(np.concatenate, zip(*self._encoded(answered), strict=True))
         self._compare(encoded, raw)
         if self.trees.link and not reproduces(self.trees.link, raw, response):
@@ -72,8 +71,8 @@ class _Check:
         return len(encoded)
 
     @property
-    def _takes_gaps_as_numbers(self) -> bool:
-        """Otherwise gaps get a call of their own: they could be refused, or change a dtype."""
+    def _takes_missing_as_numbers(self) -> bool:
+        """Otherwise they get a call of their own: they could be refused, or change a dtype."""
         encoding = self.trees.encoding
         are_floats = all(c.kind == "numeric" and not c.is_integer for c in self.schema.columns)
         return are_floats and isinstance(encoding, DirectEncoding) and encoding.inputs.takes_nan
@@ -110,8 +109,8 @@ class _Check:
 
     def _compare(self, encoded: Floats, expected: Floats) -> None:
         forest = self.trees.forest
-        gap = raw_scores(forest, encoded) - expected
-        error = np.abs(gap)
+        difference = raw_scores(forest, encoded) - expected
+        error = np.abs(difference)
         # A sum is no larger than its terms together, so most rows pass without finding those.
         doubtful = np.flatnonzero(~(error <= self._rounding(np.abs(expected))).all(axis=1))
         sizes = forest._replace(base=np.abs(forest.base), value=np.abs(forest.value))
@@ -122,7 +121,7 @@ class _Check:
                 f"the trees as read do not reproduce its predictions on {len(wrong):,} of "
                 f"{len(encoded):,} check rows (off by up to {error[wrong].max():.3g})"
             )
-        is_blurred = np.ptp(gap, axis=0) / 2 > _MAX_ROUNDING * np.ptp(expected, axis=0)
+        is_blurred = np.ptp(difference, axis=0) / 2 > _MAX_ROUNDING * np.ptp(expected, axis=0)
         if self.arithmetic is np.float32 and is_blurred.any():
             raise Unsupported("its own single-precision rounding is large beside its effects")
 

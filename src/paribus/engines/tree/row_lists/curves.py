@@ -15,11 +15,10 @@ from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.index import Splits
 from paribus.engines.tree.points import (
     Points,
-    copy_set,
+    copy,
     first_edge,
     is_free,
     keep_side,
-    new_sets,
     points_reaching,
     run_edges,
 )
@@ -41,8 +40,9 @@ def curve_scores(
 ) -> Floats:
     """`(k, G, n)` raw scores."""
     n_outputs, n_rows = routes.scores.shape
-    point_sets = new_sets(forest, len(points.everything))
-    walk = _Walk(new_stack(forest), point_sets, np.empty(n_rows, np.uint32), np.empty(n_rows))
+    stack = new_stack(forest)
+    point_sets = np.empty((len(stack), len(points.everything)), np.uint64)
+    walk = _Walk(stack, point_sets, np.empty(n_rows, np.uint32), np.empty(n_rows))
     steps = np.zeros((n_outputs, points.size + 1, n_rows))
     _add_crossings(forest, columns, routes, splits, points, walk, steps)
     _accumulate(steps, routes.scores)
@@ -79,8 +79,7 @@ def _add_crossings(
             old, new = (forest.right[node], node + 1) if side else (node + 1, forest.right[node])
             rows = routes.order[tree, routes.start[old] : routes.stop[old]]
             if len(rows) and points_reaching(forest, points, new, walk.point_sets[0]):
-                for j in range(len(rows)):
-                    walk.rows[j] = rows[j]
+                copy(rows, walk.rows)
                 push(walk.stack, 0, new, 0, len(rows))
                 _descend(forest, columns, routes.leaf[tree], tree, points, walk, steps)
 
@@ -104,12 +103,12 @@ def _descend(
         if forest.right[node] < 0:
             _add_leaf(forest, tree, node, own_leaf, rows, sets[size], walk.changes, steps)
             continue
-        copy_set(sets[size], sets[size + 1])
+        copy(sets[size], sets[size + 1])
         if is_free(forest, points, node):
             any_left = keep_side(forest, points, node, True, sets[size])
             any_right = keep_side(forest, points, node, False, sets[size + 1])
             if not any_left:
-                copy_set(sets[size + 1], sets[size])
+                copy(sets[size + 1], sets[size])
             left_stop, right_start = stop if any_left else start, start if any_right else stop
         else:
             left_stop = start + partition(forest, node, columns[forest.column[node]], rows)

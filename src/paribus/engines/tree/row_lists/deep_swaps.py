@@ -15,8 +15,9 @@ from paribus.engines.threads import parallel_map
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.index import Splits
 from paribus.engines.tree.pieces import slices
+from paribus.engines.tree.points import copy
 from paribus.engines.tree.row_lists.routing import Routes, add_subtree, new_stack, route
-from paribus.engines.tree.splits import select
+from paribus.engines.tree.splits import partition
 from paribus.models.trees.forest import Forest
 
 _PIECES = 32
@@ -65,10 +66,12 @@ def _add_changes(
             to_left = side == 0
             old, new = (forest.right[node], node + 1) if to_left else (node + 1, forest.right[node])
             rows = routes.order[tree, routes.start[old] : routes.stop[old]]
-            count = select(forest, node, values, rows, to_left, scratch)
-            count = _keep_first_departures(tree, scratch[:count], left_tree)
-            _remove_own_leaves(forest, routes, tree, scratch[:count], changes)
-            add_subtree(forest, changed, tree, new, scratch[:count], stack, changes)
+            copy(rows, scratch)
+            n_left = partition(forest, node, values, scratch[: len(rows)])
+            moved = scratch[:n_left] if to_left else scratch[n_left : len(rows)]
+            moved = moved[: _keep_first_departures(tree, moved, left_tree)]
+            _remove_own_leaves(forest, routes, tree, moved, changes)
+            add_subtree(forest, changed, tree, new, moved, stack, changes)
 
 
 @step

@@ -15,15 +15,22 @@ from paribus.data.types import Array
 
 WORD = 64
 
+_CACHE_LINE = 64
 _I1, _I32, _I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 
 
-def aligned_empty(shape: tuple[int, ...], dtype: type[np.float64 | np.uint64]) -> Array:
-    """An array that starts on a cache line, so that no vector load straddles two."""
-    size = prod(shape)
-    spare = np.empty(size + 8, dtype)
-    start = -spare.ctypes.data % 64 // 8
-    return spare[start : start + size].reshape(shape)
+def aligned(*shape: int, dtype: type = np.float64, allocate: Any = np.empty) -> Array:
+    """An array that starts on a cache line: a vector that straddles two loads at half the speed."""
+    size = prod(shape) * np.dtype(dtype).itemsize
+    memory: Array = allocate(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
+def repeated(builder: Any, value: Any, count: int) -> Any:
+    """A vector with `value` in each of its `count` places."""
+    first = builder.insert_element(ir.VectorType(value.type, count)(None), value, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, count)(None))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -52,8 +59,7 @@ def _comparison(unordered: bool) -> Any:
             array = context.make_array(signature.args[0])(context, builder, arguments[0])
             vector = ir.VectorType(ir.DoubleType(), WORD)
             address = builder.bitcast(builder.gep(array.data, [arguments[1]]), vector.as_pointer())
-            first = builder.insert_element(vector(None), arguments[2], _I32(0))
-            limits = builder.shuffle_vector(first, first, ir.VectorType(_I32, WORD)(None))
+            limits = repeated(builder, arguments[2], WORD)
             compare = builder.fcmp_unordered if unordered else builder.fcmp_ordered
             return builder.bitcast(compare("<=", builder.load(address, align=8), limits), _I64)
 

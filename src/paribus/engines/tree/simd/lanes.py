@@ -4,8 +4,8 @@ They support `+`, and `*` by lanes or by a float. The instructions are in LLVM's
 form, so they run on any processor. Nothing here checks bounds.
 """
 
-import math
 import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,22 +14,16 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from paribus.data.types import Array
-from paribus.engines.tree.simd.bits import WORD
+from paribus.data.types import Floats
+from paribus.engines.tree.compiling import step
+from paribus.engines.tree.simd.bits import WORD, aligned, repeated
 
 LANES = 8
 
-_CACHE_LINE = 64
 _I1, _I32 = ir.IntType(1), ir.IntType(32)
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
-
-def aligned_zeros(*shape: int, dtype: type = np.float64) -> Array:
-    """Zeros that start on a cache line: lanes that straddle two lines load at half the speed."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(shape)
+aligned_zeros = partial(aligned, allocate=np.zeros)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -45,16 +39,13 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, _VECTOR)
 
 
-def _repeated(builder: Any, value: Any, count: int = LANES) -> Any:
-    if isinstance(value.type, ir.VectorType):
-        return value
-    first = builder.insert_element(ir.VectorType(value.type, count)(None), value, _I32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_I32, count)(None))
+def _as_lanes(builder: Any, value: Any) -> Any:
+    return value if value.type == _VECTOR else repeated(builder, value, LANES)
 
 
 def _define(operation: Any, instruction: str) -> None:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        operands = (_repeated(builder, argument) for argument in arguments)
+        operands = (_as_lanes(builder, argument) for argument in arguments)
         return getattr(builder, instruction)(*operands, flags=["contract"])
 
     type_callable(operation)(lambda context: lambda a, b: _LANES if a == _LANES else None)
@@ -99,16 +90,9 @@ def store(typing: Any, matrix: Any, row: Any, start: Any, lanes: Any) -> Any:
     return types.void(matrix, types.int64, types.int64, _LANES), build
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def add_to(typing: Any, matrix: Any, row: Any, start: Any, lanes: Any) -> Any:
-    """`matrix[row, start : start + 8] += lanes`."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _lanes_at(context, builder, signature, arguments)
-        total = builder.fadd(builder.load(address, align=8), arguments[3], flags=["contract"])
-        builder.store(total, address, align=8)
-
-    return types.void(matrix, types.int64, types.int64, _LANES), build
+@step
+def add_to(matrix: Floats, row: int, start: int, lanes: Any) -> None:
+    store(matrix, row, start, load(matrix, row, start) + lanes)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -139,7 +123,7 @@ def where(typing: Any, bits: Any, if_set: Any, if_clear: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         mask = builder.bitcast(arguments[0], ir.VectorType(_I1, LANES))
-        return builder.select(mask, *(_repeated(builder, each) for each in arguments[1:]))
+        return builder.select(mask, *(_as_lanes(builder, each) for each in arguments[1:]))
 
     return _LANES(types.uint8, if_set, if_clear), build
 
@@ -190,7 +174,7 @@ def spread(typing: Any, index: Any, words: Any, word: Any, count: Any) -> Any:
         with cgutils.for_range(builder, arguments[3]) as loop:
             source = signature.args[1], arguments[1], loop.index, arguments[2]
             bits = builder.load(_address(context, builder, *source))
-            bit = _repeated(builder, builder.shl(_I32(1), builder.trunc(loop.index, _I32)), WORD)
+            bit = repeated(builder, builder.shl(_I32(1), builder.trunc(loop.index, _I32)), WORD)
             mask, before = builder.bitcast(bits, ir.VectorType(_I1, WORD)), builder.load(total)
             builder.store(builder.select(mask, builder.or_(before, bit), before), total)
         address = builder.gep(builder.bitcast(target, vector.as_pointer()), [arguments[2]])
