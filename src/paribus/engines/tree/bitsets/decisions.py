@@ -153,7 +153,6 @@ def _fill_sets(
             scratch.missing[word] |= np.uint64(1) << bit
     for place in range(len(sets)):
         assign_either(scratch.passed, scratch.passed, sets[place, table])
-        also = (
-            scratch.missing if forest.missing_left[batch.asker[start + place]] else scratch.passed
-        )
+        takes_nan = forest.missing_left[batch.asker[start + place]]
+        also = scratch.missing if takes_nan else scratch.passed
         assign_either(sets[place, table], scratch.passed, also)
