@@ -21,13 +21,26 @@ def rare(rows):
     return 1 / (1 + np.exp(-(rows[:, :6] @ [2.0, 1.5, 1, 1, 0.5, 0.5] - 6)))
 
 
+def flagged(rows):
+    return rows[:, 0] + rows[:, 1] * rows[:, 3:].sum(axis=1) + rows[:, 2] ** 2
+
+
 def normal_table(n, p=6):
     return np.random.default_rng(0).normal(size=(n, p))
 
 
+EXACT = {}
+
+
+def exact_values(model, X, weights):
+    key = model, X.tobytes(), None if weights is None else weights.tobytes()
+    if key not in EXACT:
+        EXACT[key] = Explainer(model, X, sample_weight=weights).shap(X[:30], method="exact").values
+    return EXACT[key]
+
+
 def coverage(model, X, max_evals, weights=None, seeds=4):
-    exact = Explainer(model, X, sample_weight=weights).shap(X[:30], method="exact").values
-    hits = []
+    exact, hits = exact_values(model, X, weights), []
     for seed in range(seeds):
         explainer = Explainer(model, X, sample_weight=weights, random_state=seed)
         result = explainer.shap(X[:30], method="sampling", max_evals=max_evals)
@@ -44,11 +57,8 @@ def test_intervals_cover_the_exact_values_95_times_in_100(model, max_evals):
 
 @pytest.mark.parametrize("max_evals", [60, 200, 600])
 def test_intervals_cover_for_rare_flags(max_evals):
-    def model(rows):
-        return rows[:, 0] + rows[:, 1] * rows[:, 3:].sum(axis=1) + rows[:, 2] ** 2
-
     flags = np.random.default_rng(1).random((600, 4)) < [0.005, 0.02, 0.05, 0.1]
-    assert 0.92 <= coverage(model, np.c_[normal_table(600, 3), flags], max_evals) <= 0.98
+    assert 0.92 <= coverage(flagged, np.c_[normal_table(600, 3), flags], max_evals) <= 0.98
 
 
 def test_intervals_cover_with_very_uneven_weights():

@@ -78,8 +78,8 @@ class Terms:
         allowed = (
             relative_rounding(is_single(predictions)) * size * np.sqrt(moved.sum(axis=1))[:, None]
         )
-        gap = np.abs(self.level + terms.sum(axis=1) - predictions)
-        return np.asarray((gap <= allowed).all(axis=1))
+        error = np.abs(self.level + terms.sum(axis=1) - predictions)
+        return np.asarray((error <= allowed).all(axis=1))
 
 
 def additive_plan(game: Game, background: Dataset) -> Plan:

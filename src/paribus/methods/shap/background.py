@@ -58,7 +58,11 @@ def distinct_rows(game: Game, background: Dataset) -> Distinct:
     return game.remembered("distinct rows", make)
 
 
-def donors_of(game: Game, background: Dataset) -> BackgroundPool:
+def background_pool(game: Game, background: Dataset) -> BackgroundPool:
+    return game.remembered("pool", lambda: _pool(game, background))
+
+
+def _pool(game: Game, background: Dataset) -> BackgroundPool:
     context, distinct = game.context, distinct_rows(game, background)
     size = _pool_size(game)
     if len(distinct.index) > size:

@@ -1,8 +1,11 @@
-"""Two ways to make draws: paired random orders for any model, and exact values from trees."""
+"""Two ways to make draws: paired random orders for any model, and exact values from trees.
+
+Both tell the `costs` of draws to the budget, and give `(t, g, k)` draws for each request.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,17 +24,6 @@ class RowDraws(NamedTuple):
     prediction: Floats
     picks: Ints
     random: np.random.Generator
-
-
-class Drawer(Protocol):
-    @property
-    def max_cost(self) -> int: ...
-
-    def costs(self, row: Floats, picks: Ints) -> Ints:
-        """What each of these draws would take from the budget."""
-
-    def __call__(self, engine: Engine, requests: Sequence[RowDraws]) -> list[Floats]:
-        """For each request, `(t, g, k)`."""
 
 
 def paired_cost(n_players: int) -> int:
@@ -98,8 +90,8 @@ class PairedOrders:
         """`(t, g)`: whether a player's values in the row are not those of the background row."""
         others = self.donors.rows[picks]
         differs: Bools = others != row
-        gaps = np.isnan(row)
-        differs[:, gaps] = ~np.isnan(others[:, gaps])
+        missing = np.isnan(row)
+        differs[:, missing] = ~np.isnan(others[:, missing])
         return sum_by_group(differs, self.groups) > 0
 
 
@@ -121,3 +113,6 @@ class TreeValues:
         used, picks = np.unique([each.picks for each in requests], return_inverse=True)
         rows, picks = np.array([each.row for each in requests]), picks.reshape(len(requests), -1)
         return list(trees.against(self.groups, rows, self.donors.rows[used], picks))
+
+
+Drawer = PairedOrders | TreeValues

@@ -14,7 +14,7 @@ from paribus.data.types import Array, Floats, Groups, Scale
 from paribus.engines.contract import Engine
 from paribus.methods.shap.background import mean_prediction
 from paribus.methods.shap.game import Explained, Game, Plan
-from paribus.methods.shap.players import without_dust
+from paribus.methods.shap.players import without_rounding_noise
 
 _MIXED_ROWS = 2**16
 """Mixed rows that are asked of the engine at once."""
@@ -41,7 +41,7 @@ def _explain(
 ) -> Explained:
     worth = _worth(engine, block.rows, donors, groups, scale, base)
     values = pair_values(worth) if pairs else shapley_values(worth)
-    return Explained(without_dust(values, base), engine.predict(block.rows, scale))
+    return Explained(without_rounding_noise(values, base), engine.predict(block.rows, scale))
 
 
 def _worth(

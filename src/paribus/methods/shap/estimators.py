@@ -1,11 +1,11 @@
 """How background rows are picked, and how the draws made with them become one estimate.
 
 A draw is `(g, k)` values that add up to f(row) - f(background row), and whose expectation is
-the row's Shapley values against that one background row.
+the row's Shapley values against that one background row. An estimator `picks` background rows, in
+multiples of its `step`, and turns their draws into values that add up to `total`, with errors.
 """
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -16,18 +16,6 @@ from paribus.methods.shap.controls import Controls, RareValues
 _DRAWS_PER_CONTROL = 8
 _RIDGE = 0.25
 """In draws. It tames a control that hardly varies among the rows that were picked."""
-
-
-class Estimator(Protocol):
-    @property
-    def step(self) -> int:
-        """Draws are used in multiples of this."""
-
-    def picks(self, random: np.random.Generator, count: int) -> Ints:
-        """The background rows for `count` more draws."""
-
-    def __call__(self, draws: Floats, picks: Ints, total: Floats) -> tuple[Floats, Floats]:
-        """`(g, k)` values that add up to `total`, and their standard errors."""
 
 
 @dataclass(frozen=True)
@@ -82,22 +70,27 @@ class RandomRows:
         t, g, k = draws.shape
         weights = self.weights[picks]
         controls = self.controls.at(picks, max(1, t // _DRAWS_PER_CONTROL))
-        values, pulls = _intercepts(draws.reshape(t, -1).T, controls.reshape(t, g * k, -1), weights)
-        values, pulls = values.reshape(g, k), pulls.reshape(g, k, t)
-        gap = total - values.sum(axis=0)
-        noise = (pulls**2).sum(axis=2)
+        values, influence = _intercepts(
+            draws.reshape(t, -1).T, controls.reshape(t, g * k, -1), weights
+        )
+        values, influence = values.reshape(g, k), influence.reshape(g, k, t)
+        shortfall = total - values.sum(axis=0)
+        noise = (influence**2).sum(axis=2)
         portions = _portions(np.where(noise.any(axis=0), noise, np.abs(values)))
-        pulls -= portions[:, :, None] * pulls.sum(axis=0)
-        values += portions * gap
+        influence -= portions[:, :, None] * influence.sum(axis=0)
+        values += portions * shortfall
         if k > 1 and np.abs(draws.sum(axis=2)).max() <= 1e-5 * np.abs(draws).max():
-            values, pulls = _cancelling_over_outputs(values, pulls)
-        variance = pulls.var(axis=2) * (t - 1)
-        # The jackknife sees neither who should get the gap, nor values that few draws have met.
-        variance += (portions * gap) ** 2 + self.rare.variance(draws - values, picks)
+            values, influence = _cancelling_over_outputs(values, influence)
+        variance = influence.var(axis=2) * (t - 1)
+        # The jackknife sees neither whose the shortfall is, nor values that few draws have met.
+        variance += (portions * shortfall) ** 2 + self.rare.variance(draws - values, picks)
         if self.pool_variance:
             variance += self.pool_variance * draws.var(axis=0)
         # Draws have long tails, which make a variance about as uncertain as 40% as many would.
         return values, np.sqrt(variance) * _widening(0.4 * t)
+
+
+Estimator = EveryRow | RandomRows
 
 
 def _intercepts(draws: Floats, controls: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -118,13 +111,13 @@ def _intercepts(draws: Floats, controls: Floats, weights: Floats) -> tuple[Float
     return anchor[:, 0] + coefficients[:, 0], reach[:, :, 0] * residuals / (1 - leverage)
 
 
-def _cancelling_over_outputs(values: Floats, pulls: Floats) -> tuple[Floats, Floats]:
+def _cancelling_over_outputs(values: Floats, influence: Floats) -> tuple[Floats, Floats]:
     """Where the outputs have a fixed sum, as probabilities do, what one gains the others lose."""
     excess = values.sum(axis=1)
     excess -= _portions(np.abs(excess)) * excess.sum()  # keeps each output's total
-    portions = _portions((pulls**2).sum(axis=(0, 2)))
-    pulls = pulls - portions[:, None] * pulls.sum(axis=1, keepdims=True)
-    return values - np.outer(excess, portions), pulls
+    portions = _portions((influence**2).sum(axis=(0, 2)))
+    influence = influence - portions[:, None] * influence.sum(axis=1, keepdims=True)
+    return values - np.outer(excess, portions), influence
 
 
 def _portions(claims: Floats) -> Floats:

@@ -40,10 +40,8 @@ def run(game: Game, plan: Plan, table: Table) -> Explained:
     n, start = table.n_rows, 0
     for part in game.context.map(plan.task, plan.block_rows, "SHAP", table):
         if not start:
-            values, predictions = (
-                np.empty((n, *part.values.shape[1:])),
-                np.empty((n, len(plan.base))),
-            )
+            values = np.empty((n, *part.values.shape[1:]))
+            predictions = np.empty((n, len(plan.base)))
             std_error = None if plan.exact else np.empty_like(values)
         rows = slice(start, start + len(part.values))
         values[rows], predictions[rows], start = part.values, part.predictions, rows.stop
@@ -53,15 +51,20 @@ def run(game: Game, plan: Plan, table: Table) -> Explained:
 
 
 def pack(game: Game, plan: Plan, table: Table, explained: Explained) -> ShapValues:
-    values, predictions, std_error = explained
-    return ShapValues(
-        features=game.names,
-        values=values,
-        base_values=plan.base,
-        predictions=predictions,
-        exact=plan.exact,
-        std_error=np.zeros(values.shape) if std_error is None else std_error,
-        method=plan.method,
-        _rows=ExplainedRows.of(table, game.context.schema.columns, game.groups),
+    values, _, std_error = explained
+    std_error = np.zeros(values.shape) if std_error is None else std_error
+    return ShapValues(**result_fields(game, plan, table, explained), std_error=std_error)
+
+
+def result_fields(game: Game, plan: Plan, table: Table, explained: Explained) -> dict[str, Any]:
+    """What the results for single players and for pairs have in common."""
+    return {
+        "features": game.names,
+        "values": explained.values,
+        "base_values": plan.base,
+        "predictions": explained.predictions,
+        "exact": plan.exact,
+        "method": plan.method,
+        "_rows": ExplainedRows.of(table, game.context.schema.columns, game.groups),
         **game.context.provenance(game.scale, table.n_rows),
-    )
+    }

@@ -3,11 +3,10 @@
 from typing import Any
 
 from paribus.context.context import Context, refuse_large_result
-from paribus.methods.shap.explaining import run
+from paribus.methods.shap.explaining import result_fields, run
 from paribus.methods.shap.game import read_game, rows_to_explain
 from paribus.methods.shap.routes import make_pair_plan
 from paribus.results.shap_interactions import ShapInteractions
-from paribus.results.shap_rows import ExplainedRows
 
 
 def shap_interactions(context: Context, X: Any, *, background: Any, scale: str) -> ShapInteractions:
@@ -20,14 +19,4 @@ def shap_interactions(context: Context, X: Any, *, background: Any, scale: str) 
         "Pass fewer rows as X, or use interactions().",
     )
     plan = make_pair_plan(game, table.n_rows)
-    explained = run(game, plan, table)
-    return ShapInteractions(
-        features=game.names,
-        values=explained.values,
-        base_values=plan.base,
-        predictions=explained.predictions,
-        exact=True,
-        method=plan.method,
-        _rows=ExplainedRows.of(table, game.context.schema.columns, game.groups),
-        **game.context.provenance(game.scale, table.n_rows),
-    )
+    return ShapInteractions(**result_fields(game, plan, table, run(game, plan, table)))

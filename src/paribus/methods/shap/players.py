@@ -13,7 +13,7 @@ def sum_by_group(values: Array, groups: Groups) -> Array:
     return ordered if len(groups) == len(members) else np.add.reduceat(ordered, starts, axis=1)
 
 
-def without_dust(values: Floats, base: Floats) -> Floats:
+def without_rounding_noise(values: Floats, base: Floats) -> Floats:
     """`(n, ..., k)` values, with zero for those below the last digit of a prediction.
 
     A matrix product may round one row differently from call to call, and a feature that the

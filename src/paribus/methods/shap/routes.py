@@ -35,25 +35,17 @@ def make_plan(game: Game, n_rows: int, method: Any = "auto", max_evals: Any = No
     if max_evals is not None:
         max_evals = whole_number("max_evals", max_evals)
     return game.remembered(
-        "plan", lambda: _choose(game, n_rows, method, max_evals), n_rows, method, max_evals
+        "plan", lambda: _choose(game, n_rows, method, max_evals, False), n_rows, method, max_evals
     )
 
 
 def make_pair_plan(game: Game, n_rows: int) -> Plan:
     """The way to exact interaction values for about `n_rows` rows."""
-    remedy = "Explain fewer rows, pass a smaller background, or use interactions() for any model."
-    trees = game.context.engine.shapley(game.scale)
-    if trees is not None:
-        return _exact_on_trees(game, trees, n_rows, remedy, pairs=True)
-    assert game.background is not None
-    if is_additive(game.context.predictor, game.context.schema, game.scale):
-        return on_the_diagonal(additive_plan(game, game.background), len(game.groups))
-    return _enumerated(game, game.background, n_rows, None, remedy, pairs=True)
+    return _choose(game, n_rows, "exact", None, pairs=True)
 
 
-def _choose(game: Game, n_rows: int, method: str, max_evals: int | None) -> Plan:
+def _choose(game: Game, n_rows: int, method: str, max_evals: int | None, pairs: bool) -> Plan:
     context, background = game.context, game.background
-    remedy = "Use method='sampling', pass a smaller background, or join features with groups=."
     if method == "sampling":
         if background is None:
             raise ValueError(
@@ -63,17 +55,22 @@ def _choose(game: Game, n_rows: int, method: str, max_evals: int | None) -> Plan
         return sampling_plan(game, background, max_evals)
     trees = context.engine.shapley(game.scale)
     if trees is not None:
-        if background is not None and method == "auto" and _trees_afford(game, trees, n_rows):
-            return tree_plan(game, trees, n_rows, pairs=False)
-        if background is None or method == "exact":
-            return _exact_on_trees(game, trees, n_rows, remedy, pairs=False)
-        return tree_sampling_plan(game, background, max_evals)
+        if background is not None and method == "auto" and not _trees_afford(game, trees, n_rows):
+            return tree_sampling_plan(game, background, max_evals)
+        return _exact_on_trees(game, trees, n_rows, pairs)
     assert background is not None
     if is_additive(context.predictor, context.schema, game.scale):
-        return additive_plan(game, background)
+        plan = additive_plan(game, background)
+        return on_the_diagonal(plan, len(game.groups)) if pairs else plan
     if method == "exact" or _enumeration_affords(game, background, n_rows, max_evals):
-        return _enumerated(game, background, n_rows, max_evals, remedy, pairs=False)
+        return _enumerated(game, background, n_rows, max_evals, pairs)
     return sampling_plan(game, background, max_evals)
+
+
+def _remedy(pairs: bool) -> str:
+    if pairs:
+        return "Explain fewer rows, pass a smaller background, or use interactions() for any model."
+    return "Use method='sampling', pass a smaller background, or join features with groups=."
 
 
 def _trees_afford(game: Game, trees: ExactShapley, n_rows: int) -> bool:
@@ -90,12 +87,12 @@ def _trees_afford(game: Game, trees: ExactShapley, n_rows: int) -> bool:
     return exact <= min(MAX_SECONDS, 4 * (seconds(n_rows, TREE_DRAWS) + seconds(1, m)))
 
 
-def _exact_on_trees(game: Game, trees: ExactShapley, n_rows: int, remedy: str, pairs: bool) -> Plan:
+def _exact_on_trees(game: Game, trees: ExactShapley, n_rows: int, pairs: bool) -> Plan:
     m = None if game.background is None else game.background.n_rows
     if m is not None and trees.seconds(game.groups, n_rows, m, pairs) > MAX_SECONDS:
         raise ValueError(
             f"Exact values for {n_rows:,} rows against {m:,} background rows would take these "
-            f"trees more than {MAX_SECONDS / 3600:.0f} hours. {remedy}"
+            f"trees more than {MAX_SECONDS / 3600:.0f} hours. {_remedy(pairs)}"
         )
     return tree_plan(game, trees, n_rows, pairs)
 
@@ -112,9 +109,9 @@ def _enumeration_affords(
 
 
 def _enumerated(
-    game: Game, background: Dataset, n_rows: int, max_evals: int | None, remedy: str, pairs: bool
+    game: Game, background: Dataset, n_rows: int, max_evals: int | None, pairs: bool
 ) -> Plan:
-    g = len(game.groups)
+    g, remedy = len(game.groups), _remedy(pairs)
     if g > MAX_PLAYERS:
         raise ValueError(
             f"Exact values for {g:,} features need 2**{g} coalitions of this model; the limit is "

@@ -8,12 +8,12 @@ from paribus.data.dataset import BLOCK_CELLS, Block, Dataset
 from paribus.data.keys import content_hashes
 from paribus.data.types import Floats, Ints, Scale
 from paribus.engines.contract import Engine
-from paribus.methods.shap.background import BackgroundPool, donors_of
+from paribus.methods.shap.background import BackgroundPool, background_pool
 from paribus.methods.shap.controls import Controls
 from paribus.methods.shap.draws import Drawer, PairedOrders, RowDraws, TreeValues, paired_cost
 from paribus.methods.shap.estimators import Estimator, EveryRow, RandomRows
 from paribus.methods.shap.game import Explained, Game, Plan
-from paribus.methods.shap.players import without_dust
+from paribus.methods.shap.players import without_rounding_noise
 
 PRECISION = 0.005
 """A row is done once every standard error is at most this share of its largest value."""
@@ -41,7 +41,7 @@ def sampling_plan(game: Game, background: Dataset, max_evals: int | None) -> Pla
             f"need at least {least:,}. Raise it, or join features with groups=."
         )
     budget = max_evals - 1  # one prediction is the row's own
-    donors = game.remembered("donors", lambda: donors_of(game, background))
+    donors = background_pool(game, background)
     estimator: Estimator
     if not donors.pool_variance and 2 * len(donors.rows) <= min(
         budget // cost, _room_for_draws(game)
@@ -60,7 +60,7 @@ def tree_sampling_plan(game: Game, background: Dataset, max_evals: int | None) -
             f"max_evals={max_evals} is too few: values with standard errors need at least "
             f"{MIN_DRAWS + 1}."
         )
-    donors = game.remembered("donors", lambda: donors_of(game, background))
+    donors = background_pool(game, background)
     drawer = TreeValues(donors, game.groups, game.scale)
     budget = TREE_DRAWS if max_evals is None else max_evals - 1
     method = "estimated, from the trees and sampled background rows"
@@ -135,8 +135,8 @@ class _Sampler:
         running = rows
         while running:
             running = [each for each in self._round(engine, running) if not each.is_precise]
-        values = without_dust(np.array([each.values for each in rows]), self.base)
-        std_error = without_dust(np.array([each.std_error for each in rows]), self.base)
+        values = without_rounding_noise(np.array([each.values for each in rows]), self.base)
+        std_error = without_rounding_noise(np.array([each.std_error for each in rows]), self.base)
         return Explained(values, predictions, std_error)
 
     def _round(self, engine: Engine, rows: list[_Progress]) -> list[_Progress]:

@@ -81,7 +81,7 @@ def _goes_left(tree, node, values):
 
 
 def expected(trees, base, rows, known=None):
-    """Predictions for encoded rows, averaged by the covers where a column is not `known`."""
+    """Predictions for encoded rows, averaged by the covers where a cell is not `known`."""
     total = np.tile(np.array(base, float), (len(rows), 1))
     for tree in trees:
         pending = [(0, np.ones(len(rows)))]
@@ -92,30 +92,27 @@ def expected(trees, base, rows, known=None):
                 outputs = slice(tree.output, tree.output + tree.value.shape[1])
                 total[:, outputs] += np.outer(reach, tree.value[node])
                 continue
-            if known is None or known[column]:
-                share = _goes_left(tree, node, rows[:, column])
-            else:
+            share = _goes_left(tree, node, rows[:, column])
+            if known is not None:
                 both = tree.cover[left] + tree.cover[right]
-                share = tree.cover[left] / both if both else 0.5
+                share = np.where(known[:, column], share, tree.cover[left] / both if both else 0.5)
             pending += [(left, reach * share), (right, reach * (1 - share))]
     return total
 
 
 def worths(trees, base, owner, groups, rows, background=None, weights=None):
     """The worth of every coalition of groups, `(n, k)`."""
-    worth = {}
-    for size in range(len(groups) + 1):
-        for members in combinations(range(len(groups)), size):
-            known = np.isin(owner, [j for member in members for j in groups[member]])
-            if background is None:
-                value = expected(trees, base, rows[:, owner], known)
-            else:
-                mixed = np.where(known, rows[:, None, owner], background[:, owner])
-                each = expected(trees, base, mixed.reshape(-1, len(owner)))
-                each = each.reshape(len(rows), len(background), -1)
-                value = np.average(each, axis=1, weights=weights)
-            worth[frozenset(members)] = value
-    return worth
+    sizes = range(len(groups) + 1)
+    coalitions = [each for size in sizes for each in combinations(range(len(groups)), size)]
+    known = np.array([np.isin(owner, [j for i in each for j in groups[i]]) for each in coalitions])
+    if background is None:
+        copies = np.tile(rows[:, owner], (len(known), 1))
+        values = expected(trees, base, copies, known.repeat(len(rows), axis=0))
+    else:
+        mixed = np.where(known[:, None, None], rows[:, None, owner], background[:, owner])
+        each = expected(trees, base, mixed.reshape(-1, len(owner)))
+        values = np.average(each.reshape(-1, len(background), len(base)), axis=1, weights=weights)
+    return dict(zip(map(frozenset, coalitions), np.split(values, len(known)), strict=True))
 
 
 def by_definition(worth, pairs):
@@ -126,7 +123,7 @@ def by_definition(worth, pairs):
         for i in others:
             gain = worth[members | {i}] - value
             values[:, i] += gain * factorial(s) * factorial(g - s - 1) / factorial(g)
-            for j in others - {i}:
+            for j in others - {i} if pairs else ():
                 joint = worth[members | {i, j}] - worth[members | {j}] - gain
                 matrix[:, i, j] += (
                     joint * factorial(s) * factorial(g - s - 2) / factorial(g - 1) / 2

@@ -85,10 +85,10 @@ def test_values_pairs_and_base_equal_the_definition(training, seed):
     worth = worths(trees, base, owner, groups, rows, background, weights)
     shapley = shapley_of(trees, base, 6, owner)
     for pairs in (False, True):
-        truth = by_definition(worth, pairs)
+        defined = by_definition(worth, pairs)
         for way in WAYS:
             solver = solver_of(shapley, groups, background, pairs, way, weights)
-            assert_allclose(solver(rows), truth, atol=1e-12, err_msg=way)
+            assert_allclose(solver(rows), defined, atol=1e-12, err_msg=way)
             assert_allclose(solver.base, worth[frozenset()][0], atol=1e-12)
 
 
@@ -101,9 +101,9 @@ def test_values_against_lone_rows_equal_the_definition(seed):
     picks = random.choice([1, 4], size=(4, 3))
     values = shapley_of(trees, base, 6, owner).against(groups, rows, donors, picks)
     for donor in (1, 4):
-        truth = by_definition(worths(trees, base, owner, groups, rows, donors[[donor]]), False)
+        defined = by_definition(worths(trees, base, owner, groups, rows, donors[[donor]]), False)
         row, turn = np.nonzero(picks == donor)
-        assert_allclose(values[row, turn], truth[row], atol=1e-12)
+        assert_allclose(values[row, turn], defined[row], atol=1e-12)
 
 
 @pytest.mark.parametrize("pairs", [False, True])
@@ -128,9 +128,9 @@ def test_a_tree_1500_levels_deep_equals_the_definition(training, way):
     trees = [chain(random, np.sort(random.integers(3, size=1500)))]
     rows = np.array([[0, 0, 0], [0, 0, 1], [0, 1, 0], [1, 0, 1.0]])
     background = None if training else rows[[0, 1, 3]]
-    truth = by_definition(worths(trees, [0], np.arange(3), alone(3), rows, background), True)
+    defined = by_definition(worths(trees, [0], np.arange(3), alone(3), rows, background), True)
     solver = solver_of(shapley_of(trees, [0], 3), alone(3), background, True, way)
-    assert_allclose(solver(rows), truth, atol=1e-11)
+    assert_allclose(solver(rows), defined, atol=1e-11)
 
 
 @pytest.mark.parametrize("training", [True, False])
@@ -169,8 +169,8 @@ def test_a_huge_constant_in_the_leaves_costs_no_accuracy(training, way):
         shapley_of([replace(tree, value=np.round(9 * tree.value) + shift)], [0], 4)
         for shift in (0, 1e12)
     )
-    truth = solver_of(plain, alone(4), background, False, way)(rows)
-    assert_allclose(solver_of(shifted, alone(4), background, False, way)(rows), truth, atol=1e-11)
+    defined = solver_of(plain, alone(4), background, False, way)(rows)
+    assert_allclose(solver_of(shifted, alone(4), background, False, way)(rows), defined, atol=1e-11)
 
 
 @pytest.mark.parametrize("pairs", [False, True])
@@ -201,8 +201,8 @@ def test_one_model_can_be_explained_under_several_groupings():
     trees, rows = [random_tree(random, 3, 4, stop=0)], random_rows(random, 5, 3)
     shapley = shapley_of(trees, [0], 3)
     for groups in (alone(3), [(0, 2), (1,)], [(1,), (0, 2)], alone(3)):
-        truth = by_definition(worths(trees, [0], np.arange(3), groups, rows), False)
-        assert_allclose(shapley.solver(groups, None, 5, False)(rows), truth, atol=1e-12)
+        defined = by_definition(worths(trees, [0], np.arange(3), groups, rows), False)
+        assert_allclose(shapley.solver(groups, None, 5, False)(rows), defined, atol=1e-12)
 
 
 def test_shallow_trees_need_no_more_memory_or_time_per_row_for_a_larger_background():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import add
 
 import numpy as np
 
@@ -33,13 +34,7 @@ class Summary:
     """The rows themselves, if some trees are too large to be counted."""
 
     def __add__(self, other: "Summary") -> "Summary":
-        return Summary(
-            self.n_rows + other.n_rows,
-            self.weight + other.weight,
-            self.total + other.total,
-            self.counts + other.counts,
-            self.chunks + other.chunks,
-        )
+        return Summary(*map(add, vars(self).values(), vars(other).values()))
 
 
 def summarise(

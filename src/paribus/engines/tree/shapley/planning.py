@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.engines.tree.shapley.background import CHUNK_ROWS
 from paribus.engines.tree.shapley.game import ForestGame, n_cells
@@ -14,13 +15,12 @@ from paribus.engines.tree.shapley.quadrature import n_points
 from paribus.engines.tree.shapley.tables import n_strips
 from paribus.engines.tree.shapley.walk import walk_steps
 
-# Limits on memory. A table entry takes 64 bytes; a count, or a cell of a block, takes 8.
+# Limits on memory. A table entry takes 64 bytes; a count takes 8.
 KEPT_ENTRIES = 3_000_000
 PATCH_ENTRIES = 1_000_000
 BATCH_ENTRIES = 200_000
 SUMMARY_COUNTS = 3_000_000
 SOLVER_COUNTS = 10_000_000
-BLOCK_CELLS = 4_000_000
 
 BLOCK_ROWS = 1024
 REMAKING_BLOCK_ROWS = 32_768

@@ -21,15 +21,7 @@ from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.shapley.game import ForestGame, Paths, cell
 from paribus.engines.tree.shapley.trail import Trail, decide, follow, new_trail
-from paribus.engines.tree.simd.lanes import (
-    LANES,
-    add_to,
-    aligned_zeros,
-    load,
-    store,
-    where,
-    zeros,
-)
+from paribus.engines.tree.simd.lanes import LANES, add_to, aligned_zeros, load, store, where, zeros
 from paribus.models.trees.forest import Forest
 
 _TILE = 256

@@ -139,20 +139,15 @@ def _run_down(
     """
     row, other, at = unsigned(jobs.row[job]), scratch.order[start], unsigned(node)
     while forest.right[at] >= 0:
-        column, left, right = (
-            unsigned(forest.column[at]),
-            unsigned(at + 1),
-            unsigned(forest.right[at]),
-        )
+        column = unsigned(forest.column[at])
+        left, right = unsigned(at + 1), unsigned(forest.right[at])
         own = left if goes_left(forest, at, jobs.columns[column, row]) else right
         theirs = left if goes_left(forest, at, jobs.background[column, other]) else right
         choice = scratch.choice[player[left]]
         forks = (choice == _OPEN) & (own != theirs)
         top = _push(scratch.pending, top, theirs, start, start + forks, n_chosen, _ABSENT)
-        scratch.chosen[n_chosen], scratch.choice[player[left]] = (
-            player[left],
-            choice + forks * _PRESENT,
-        )
+        scratch.chosen[n_chosen] = player[left]
+        scratch.choice[player[left]] = choice + forks * _PRESENT
         n_chosen += forks
         at = theirs if choice == _ABSENT else own
     return signed(at), top, n_chosen
@@ -217,12 +212,8 @@ def _walk_tree(
             n_chosen -= 1
         if top < 0:
             return
-        node, start, end, choice = (
-            pending[top, 0],
-            pending[top, 1],
-            pending[top, 2],
-            pending[top, 4],
-        )
+        node, choice = pending[top, 0], pending[top, 4]
+        start, end = pending[top, 1], pending[top, 2]
         if choice != _OPEN:
             scratch.chosen[n_chosen], scratch.choice[player[node]] = player[node], choice
             n_chosen, absent = n_chosen + 1, absent + (choice == _ABSENT)
@@ -280,11 +271,8 @@ def _expect_steps(
     """
     for tree in range(len(forks)):
         for node in range(roots[tree] + 1, roots[tree + 1]):
-            level, now, before = (
-                paths.level[node],
-                paths.cover[node],
-                paths.cover[paths.earlier[node]],
-            )
+            level = paths.level[node]
+            now, before = paths.cover[node], paths.cover[paths.earlier[node]]
             change = now * (2 - now) / (before * (2 - before)) if before > 0 else 0.0
             stack[level, 0] = stack[level - 1, 0] * change
             is_first = paths.level[paths.earlier[node]] == 0
