@@ -19,7 +19,7 @@ def table():
     return X, X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + X[:, 3] + random.normal(size=400) / 4
 
 
-def with_gaps(X):
+def with_missing_values(X):
     return np.where(np.random.default_rng(1).random(X.shape) < 0.1, np.nan, X)
 
 
@@ -35,7 +35,7 @@ def with_base_last(result):
 
 
 def test_values_and_pairs_equal_xgboosts(table):
-    X, y = with_gaps(table[0]), table[1]
+    X, y = with_missing_values(table[0]), table[1]
     model = xgboost.XGBRegressor(n_estimators=10, max_depth=5, n_jobs=1).fit(X, y)
     explainer, booster, rows = explainer_of(model, X), model.get_booster(), xgboost.DMatrix(X[:50])
     values = with_base_last(explainer.shap(X[:50], background="training"))
@@ -46,7 +46,7 @@ def test_values_and_pairs_equal_xgboosts(table):
 
 
 def test_values_for_three_classes_equal_lightgbms(table):
-    X, y = with_gaps(table[0]), np.digitize(table[1], [-0.5, 0.5])
+    X, y = with_missing_values(table[0]), np.digitize(table[1], [-0.5, 0.5])
     model = lightgbm.LGBMClassifier(n_estimators=5, min_child_samples=3, verbose=-1, n_jobs=1)
     values = with_base_last(explainer_of(model.fit(X, y), X).shap(background="training"))
     theirs = model.predict(X, pred_contrib=True).reshape(len(X), 3, -1).swapaxes(1, 2)
