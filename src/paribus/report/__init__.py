@@ -12,6 +12,8 @@ from typing import Any
 from paribus.context.context import Context
 from paribus.data.arguments import whole_number
 from paribus.report.saving import check_destination, replacing
+from paribus.report.sizes import Sizes
+from paribus.report.study import Study
 
 __all__ = ["report"]
 
@@ -29,17 +31,13 @@ def report(
 ) -> Path:
     """See `Explainer.report`."""
     from paribus.report.page import render
-    from paribus.report.study import Limits, Study
 
     destination = Path(path)
     check_destination(destination)
-    limits = Limits(
-        None if max_rows is None else whole_number("max_rows", max_rows, minimum=2),
-        whole_number("max_features", max_features),
-        whole_number("max_classes", max_classes),
-    )
+    rows = None if max_rows is None else whole_number("max_rows", max_rows, minimum=2)
+    limits = whole_number("max_features", max_features), whole_number("max_classes", max_classes)
     remarks = [notes] if isinstance(notes, str) else list(notes)
-    page = render(Study.of(context, limits, row_numbers), title, remarks)
+    page = render(Study.of(context, Sizes.of(context, rows), *limits, row_numbers), title, remarks)
     with replacing(destination) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace")
     return destination

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from paribus.plots.core.style import label
-from paribus.report.parts import Chapter, Section
+from paribus.report.parts import Chapter
 from paribus.report.sections.contributions import rows_section, summary_section
 from paribus.report.sections.curves import Curves, curves_section
 from paribus.report.sections.facts import facts_section
@@ -38,28 +38,16 @@ def render(study: Study, title: str | None, notes: Sequence[str]) -> str:
 
 
 def _chapters(study: Study) -> list[Chapter]:
-    opening = _present(
-        facts_section(study),
-        fit_section(study),
-        importance_section(study),
-        associations_section(study),
-    )
-    chapters = [Chapter(opening)]
+    opening = (facts_section, fit_section, importance_section, associations_section)
+    chapters = [Chapter([section for make in opening if (section := make(study))])]
     curves, interactions = Curves.of(study), find_interactions(study)
     for k in study.outputs:
-        sections = _present(
-            curves_section(study, curves, k),
-            pairs_section(study, interactions, k),
-            summary_section(study, k),
-        )
+        pairs = [pairs_section(study, interactions, k)] if interactions else []
+        sections = [curves_section(study, curves, k), *pairs, summary_section(study, k)]
         title = f"{_output_noun(study).capitalize()} {label(study.key(k), 80)}"
         is_alone = study.context.engine.n_outputs == 1
         chapters.append(Chapter(sections, "" if is_alone else title, f"output-{k}"))
     return [*chapters, Chapter([rows_section(study)])]
-
-
-def _present(*sections: Section | None) -> list[Section]:
-    return [section for section in sections if section is not None]
 
 
 def _output_noun(study: Study) -> str:

@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 
 from paribus.plots.core.style import label
 
@@ -85,10 +83,8 @@ def chart(
     longest = max((len(label(each)) for each in labels), default=0)
     size = (_WIDTH + 0.075 * max(0, longest - 10), height)
     figure = Figure(size, _DPI, facecolor="white", layout="constrained")
-    canvas = FigureCanvasAgg(figure)
     draw(figure.add_subplot())
-    pixels, (width, depth) = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
-    picture = Image.frombytes("RGBA", (width, depth), pixels).convert("RGB")
     file = io.BytesIO()
-    picture.save(file, "webp", quality=82, method=2)  # a third of the size of a PNG
+    figure.savefig(file, format="webp", dpi=_DPI, pil_kwargs={"quality": 82, "method": 2})
+    width, depth = figure.canvas.get_width_height()
     return Chart(title, sentence, base64.b64encode(file.getvalue()).decode(), width, depth)

@@ -1,12 +1,13 @@
-"""The sample and the results that several sections of the report share."""
+"""The sample and the results that several sections of the report use."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from paribus.context.context import Context
+from paribus.data.column import Column
 from paribus.data.dataset import Table
 from paribus.data.types import Floats, Name
 from paribus.methods.dependence.associations import association_matrix
@@ -23,13 +24,6 @@ _MOST_ASSOCIATED = 200
 
 
 @dataclass(frozen=True)
-class Limits:
-    rows: int | None
-    features: int
-    classes: int
-
-
-@dataclass(frozen=True)
 class Study:
     context: Context
     """Its data is `table`."""
@@ -37,23 +31,26 @@ class Study:
     n_rows: int
     """Of all the data, of which `table` may be a sample."""
     sizes: Sizes
-    limits: Limits
+    max_features: int
+    max_classes: int
 
     @classmethod
-    def of(cls, context: Context, limits: Limits, row_numbers: Any = None) -> "Study":
-        sizes, n_rows = Sizes.of(context, limits.rows), context.data.n_rows
-        numbers = None if row_numbers is None else np.asarray(row_numbers)
-        if numbers is not None and (numbers.shape != (n_rows,) or numbers.dtype.kind not in "iu"):
-            raise ValueError(f"row_numbers must be {n_rows:,} whole numbers, one per row of X.")
-        table = context.sample(sizes.rows)
+    def of(cls, context: Context, sizes: Sizes, features: int, classes: int, numbers: Any) -> Self:
+        n_rows, table = context.data.n_rows, context.sample(sizes.rows)
         if numbers is not None:
+            numbers = np.asarray(numbers)
+            if numbers.shape != (n_rows,) or numbers.dtype.kind not in "iu":
+                raise ValueError(f"row_numbers must be {n_rows:,} whole numbers, one per row of X.")
             table = replace(table, origin=numbers[table.positions])
-        return cls(replace(context, data=table), table, n_rows, sizes, limits)
+        return cls(replace(context, data=table), table, n_rows, sizes, features, classes)
 
     def on(self, size: int) -> Context:
         """A context with up to `size` of the rows."""
         table = self.context.sample(size)
         return self.context if table is self.table else replace(self.context, data=table)
+
+    def column(self, name: Name) -> Column:
+        return self.context.schema.columns[self.names.index(name)]
 
     @property
     def names(self) -> tuple[Name, ...]:
@@ -103,13 +100,13 @@ class Study:
         order = np.arange(self.context.engine.n_outputs)
         if self.context.predictor.units != "prediction":
             order = np.argsort(-self.mean(self.predictions), kind="stable")
-        return sorted(order[: self.limits.classes].tolist())
+        return sorted(order[: self.max_classes].tolist())
 
     @property
     def n_charted(self) -> int:
         """How many features get curves for each output."""
-        shared = max(_FEWEST_PER_CLASS, self.limits.features // len(self.outputs))
-        return min(shared, self.limits.features, len(self.names))
+        each = max(_FEWEST_PER_CLASS, self.max_features // len(self.outputs))
+        return min(each, self.max_features, len(self.names))
 
     def ranked(self, output: int) -> list[Name]:
         """The features, with those that matter most to this output first."""

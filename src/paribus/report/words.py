@@ -42,8 +42,8 @@ def signed(value: float) -> str:
 
 def apart(first: float, second: float) -> tuple[str, str]:
     """Two numbers, with enough digits to tell them apart."""
-    size, gap = max(abs(first), abs(second)), abs(first - second)
-    digits = int(np.clip(np.log10(size / gap) + 2, 3, 15)) if gap else 3
+    size, distance = max(abs(first), abs(second)), abs(first - second)
+    digits = int(np.clip(np.log10(size / distance) + 2, 3, 15)) if distance else 3
     return number(first, digits), number(second, digits)
 
 

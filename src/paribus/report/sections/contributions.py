@@ -1,7 +1,7 @@
 """SHAP values: their summary, and the waterfalls of some rows."""
 
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,7 @@ _SCALES = {
 }
 
 
-@dataclass(frozen=True)
-class _Pick:
+class _Pick(NamedTuple):
     title: str
     row: int
     """A position in the study's table."""
@@ -63,7 +62,10 @@ def summary_section(study: Study, output: int) -> Section:
 
 
 def rows_section(study: Study) -> Section:
-    picks = _merged([*_by_prediction(study), *_worst(study)])
+    titles: dict[tuple[int, int], list[str]] = {}
+    for pick in [*_by_prediction(study), *_worst(study)]:  # a row may be notable in several ways
+        titles.setdefault((pick.row, pick.output), []).append(pick.title)
+    picks = [_Pick(" / ".join(each), *key) for key, each in titles.items()]
     values = study.explain(study.table.take(np.array([pick.row for pick in picks])))
     background = study.background.data.whole("the report")
     predictions = study.context.predict(background, "response")
@@ -85,14 +87,6 @@ def _against(study: Study) -> str:
     count = study.background.data.n_rows
     how = "exact" if study.shap.exact else "estimated by sampling"
     return f"Contributions are {how}, against {rows_used(count, study.n_rows)}."
-
-
-def _merged(picks: list[_Pick]) -> list[_Pick]:
-    """One chart for a row that is notable in several ways."""
-    titles: dict[tuple[int, int], list[str]] = {}
-    for pick in picks:
-        titles.setdefault((pick.row, pick.output), []).append(pick.title)
-    return [_Pick(" / ".join(each), *key) for key, each in titles.items()]
 
 
 def _by_prediction(study: Study) -> list[_Pick]:

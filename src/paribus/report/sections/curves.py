@@ -39,7 +39,7 @@ class Curves:
         context = study.context
         charted = (name for k in study.outputs for name in study.ranked(k)[: study.n_charted])
         names = list(dict.fromkeys(charted))
-        grid = {name: _LEVELS if _is_categorical(study, name) else _POINTS for name in names}
+        grid = {name: _LEVELS if study.column(name).is_categorical else _POINTS for name in names}
         bins = {name: _bins(study, name) for name in names}
         return cls(
             ice(context, names, grid=grid, rows=study.sizes.curves),
@@ -50,8 +50,8 @@ class Curves:
 
 def _bins(study: Study, name: Name) -> Any:
     """A feature with few values gets a step between each two, as its ICE curves do."""
-    j = study.names.index(name)
-    column, values = study.context.schema.columns[j], study.table.distribution(j).finite().values
+    column = study.column(name)
+    values = study.table.distribution(study.names.index(name)).finite().values
     if column.is_categorical:
         return _LEVELS
     return column.to_values(values) if 2 <= len(values) <= _POINTS else _BINS
@@ -70,7 +70,7 @@ def curves_section(study: Study, curves: Curves, output: int) -> Section:
     )
     if len(names) < width:
         basis += f" Only the {len(names)} most important of the {width:,} features are shown."
-    if any(_has_more_levels(study, name) for name in names):
+    if any(len(study.column(name).levels) > _LEVELS for name in names):
         basis += f" A feature with many labels shows its {_LEVELS} commonest."
     return Section(
         f"features-{output}",
@@ -99,7 +99,7 @@ def _card(study: Study, curves: Curves, name: Name, output: int) -> Card:
         chart(f"ICE curves of {name}", ice_sentence(lines, output, quantity), draw),
         chart(
             f"Accumulated local effect of {name}",
-            ale_sentence(local, output, quantity, _is_categorical(study, name)),
+            ale_sentence(local, output, quantity, study.column(name).is_categorical),
             partial(local.plot, output=key),
         ),
     ]
@@ -196,12 +196,3 @@ def _warning(study: Study, outside: Effect) -> str:
         f"Extrapolation: where the first chart is orange, up to {percent(outside.values.max())} of "
         f"the changed rows are unlike any in the data{cause}. {advice}"
     )
-
-
-def _is_categorical(study: Study, name: Name) -> bool:
-    return study.context.schema.columns[study.names.index(name)].is_categorical
-
-
-def _has_more_levels(study: Study, name: Name) -> bool:
-    values = study.table.distribution(study.names.index(name)).values
-    return _is_categorical(study, name) and len(values) > _LEVELS

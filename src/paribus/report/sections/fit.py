@@ -16,7 +16,6 @@ from paribus.report.words import counted, named, percent, rows_used
 
 _DOTS = 2_000
 _BARS = 12
-_CAVEAT = "If the model was trained on these rows, it will do worse on new ones."
 
 
 def fit_section(study: Study) -> Section | None:
@@ -28,7 +27,8 @@ def fit_section(study: Study) -> Section | None:
     return Section(
         "fit",
         "How well it predicts",
-        f"An explanation tells you about the data only as far as the model fits it. {_CAVEAT}",
+        "An explanation tells you about the data only as far as the model fits it. If the model "
+        "was trained on these rows, it will do worse on new ones.",
         [Card([each]) for each in charts],
         figures=figures,
         finding=charts[0].sentence,

@@ -16,7 +16,7 @@ from paribus.results.importance import Importance
 
 _BARS = 20
 _CELLS = 14
-_SHARED = (
+_ASSOCIATED = (
     "Some features go together (see the next section). Each of them can look less important than "
     "they are as a group, and shuffling one alone makes unrealistic rows."
 )
@@ -42,13 +42,13 @@ def importance_section(study: Study) -> Section:
         1.7 + 0.24 * len(shown),
         shown,
     )
-    is_shared = (np.triu(study.associations.values, 1) >= STRONG).any()
+    has_associations = (np.triu(study.associations.values, 1) >= STRONG).any()
     cut = f" The chart shows the first {_BARS} of {width:,} features." if width > _BARS else ""
     return Section(
         "importance",
         "Which features matter",
         introduction,
-        [Card([picture], warning=_SHARED if is_shared else "")],
+        [Card([picture], warning=_ASSOCIATED if has_associations else "")],
         finding=finding,
         basis=f"{basis}.{cut}",
     )

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from paribus.data.types import Name
 from paribus.methods.dependence.associations import STRONG
@@ -30,9 +29,7 @@ def find_interactions(study: Study) -> Interactions | None:
     return interactions(study.context, leading, rows=study.sizes.paired)
 
 
-def pairs_section(study: Study, found: Interactions | None, output: int) -> Section | None:
-    if found is None:
-        return None
+def pairs_section(study: Study, found: Interactions, output: int) -> Section:
     sizes = {pair: float(size[output]) for pair, size in found.pairwise_size.items()}
     ranked = sorted(sizes, key=lambda pair: -sizes[pair])
     predictions = study.predictions[:, output]
@@ -44,7 +41,7 @@ def pairs_section(study: Study, found: Interactions | None, output: int) -> Sect
     overview = chart(
         "The strength of interactions",
         sentence,
-        partial(_bars, found, study.key(output)),
+        partial(found.plot, output=study.key(output), top=_BARS, measure="size"),
         1.9 + 0.24 * bars,
         [f"{a} × {b}" for a, b in ranked[:_BARS]],
     )
@@ -60,11 +57,6 @@ def pairs_section(study: Study, found: Interactions | None, output: int) -> Sect
         finding=sentence if notable else "",
         basis=f"{basis}.",
     )
-
-
-def _bars(found: Interactions, output: Name, ax: Axes) -> None:
-    found.plot(ax, output=output, top=_BARS, measure="size")
-    ax.xaxis.label.set_text("typical shift of the prediction")
 
 
 def _overall(
