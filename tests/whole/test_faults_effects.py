@@ -56,7 +56,7 @@ def assert_equals_loops(explainer, predict, X, name, weights, atol=1e-9):
         assert_allclose(ale.values[:, 0], expected, atol=atol)
 
 
-GAPS = {
+MISSING_MARKERS = {
     "nullable": lambda x: pd.DataFrame({"x0": pd.array(x, "Float64")}),
     "arrow dtype": lambda x: pd.DataFrame({"x0": pd.array(x, "double[pyarrow]")}),
     "pd.NA": lambda x: pd.DataFrame({"x0": np.where(np.isnan(x), pd.NA, x)}),
@@ -73,10 +73,10 @@ def identity_or_seven(table):
     return np.array([7.0 if pd.isna(cell) else cell for cell in cells.ravel()])
 
 
-@pytest.mark.parametrize("spelling", GAPS)
-def test_identity_with_gaps_has_slope_one_and_a_slot_for_missing(spelling):
+@pytest.mark.parametrize("marker", MISSING_MARKERS)
+def test_identity_with_missing_values_has_slope_one_and_a_slot_for_missing(marker):
     x = mixed_table(60)["x"].to_numpy()
-    explainer = Explainer(identity_or_seven, GAPS[spelling](x))
+    explainer = Explainer(identity_or_seven, MISSING_MARKERS[marker](x))
     for method in CURVES:
         effect = getattr(explainer, method)("x0")
         offsets = effect.values[:, 0] - effect.grid[0]

@@ -9,7 +9,7 @@ from paribus import Explainer
 from paribus.data.column import Column
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
-from paribus.methods.axes.bins import bin_edges, locate, locator
+from paribus.methods.axes.bins import bin_edges, locate
 from tests.methods.effects.cases import mixed_score, mixed_table, odd_model, odd_table
 
 
@@ -184,8 +184,10 @@ def test_bad_arguments_are_named(method, arguments, message):
 
 
 @pytest.mark.parametrize("most_edges", [4, 99, 101, 300])
-def test_locating_many_features_at_once_equals_one_by_one(most_edges):
+def test_each_number_is_in_the_bin_whose_edges_hold_it(most_edges):
     edges = [np.array([0.0, 1]), np.array([-2.0, 0, 5]), np.arange(most_edges) - 1.0]
     numbers = np.r_[np.arange(-3, most_edges + 1, 0.5), -0.0, np.nan, np.inf, -np.inf]
-    found = locator(edges)(np.tile(numbers, (3, 1)))
-    np.testing.assert_array_equal(found, [locate(own, numbers) for own in edges])
+    for own in edges:
+        bins = pd.cut(numbers, own, labels=False, include_lowest=True)
+        expected = np.where(np.isnan(numbers), len(own) - 1, np.nan_to_num(bins, nan=len(own)))
+        np.testing.assert_array_equal(locate(own, numbers), expected)

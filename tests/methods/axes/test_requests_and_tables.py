@@ -14,7 +14,7 @@ def explainer():
     return Explainer(odd_model, odd_table(60))
 
 
-def test_the_gap_among_a_columns_unique_values_goes_to_the_missing_slot(explainer):
+def test_a_nan_among_a_columns_unique_values_goes_to_the_missing_slot(explainer):
     labels = odd_table(60)["label"].unique()
     for effect in (explainer.pdp("label", grid=labels), explainer.ale("label", order=labels)):
         assert list(effect.grid[0]) == list(labels[pd.notna(labels)])

@@ -9,13 +9,13 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 
 def by_loop(predict, X, assignments):
     """`(n, G, k)`: the predictions for X with each `{column: value}` assigned in turn."""
-    curves = []
+    copies = []
     for assignment in assignments:
-        changed = X.copy()
+        copies.append(X.copy())
         for name, value in assignment.items():
-            changed[name] = pd.Series([value] * len(X), X.index, X[name].dtype)
-        curves.append(np.asarray(predict(changed)).reshape(len(X), -1))
-    return np.stack(curves, axis=1)
+            copies[-1][name] = pd.Series([value] * len(X), X.index, X[name].dtype)
+    predictions = np.asarray(predict(pd.concat(copies, ignore_index=True)))
+    return predictions.reshape(len(copies), len(X), -1).swapaxes(0, 1)
 
 
 def mixed_table(n_rows, seed=0):

@@ -33,7 +33,7 @@ def test_h_is_the_share_of_variance_in_product_terms(factor, offset):
 
 @pytest.mark.parametrize(("factor", "offset"), [(1, 0), (1e-12, 0), (1, 1e12), (0, 0.1)])
 def test_additive_model_has_exactly_zero(factor, offset):
-    explainer = Explainer(lambda t: offset + factor * additive(t), mixed_table(80, gaps=True))
+    explainer = Explainer(lambda t: offset + factor * additive(t), mixed_table(80, missing=True))
 
     assert not explainer.interactions().to_frame()[["h2", "size"]].any(axis=None)
 
@@ -50,7 +50,7 @@ def test_total_of_a_subset_counts_the_interactions_that_it_takes_part_in(feature
 
 
 def test_h_equals_a_plain_loop_with_missing_values():
-    X = mixed_table(25, gaps=True)
+    X = mixed_table(25, missing=True)
 
     def dependence(names):
         rows = (X.assign(**X.loc[i, names]).astype(X.dtypes) for i in X.index)

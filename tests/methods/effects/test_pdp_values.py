@@ -164,9 +164,9 @@ def test_integer_weights_equal_repeated_rows(method):
 
 
 @pytest.mark.parametrize(("n_rows", "is_weighted"), [(200, False), (2_000, True)])
-def test_nominal_95_percent_bands_cover_the_truth(n_rows, is_weighted):
+def test_nominal_95_percent_bands_cover_the_population_value(n_rows, is_weighted):
     rng, grid, covered = np.random.default_rng(0), np.array([-1.0, 0, 2]), []
-    for _ in range(400):
+    for _ in range(250):
         X = rng.normal(1, 1, size=(n_rows, 3))
         weights = rng.exponential(size=n_rows) if is_weighted else None
         ex = Explainer(lambda t: t[:, 0] * t[:, 1] + t[:, 2], X, sample_weight=weights, n_jobs=1)

@@ -51,11 +51,11 @@ def test_the_difference_has_the_shap_values_of_the_difference_model():
     }
     found = compare(models).difference("p", "q")
 
-    truth = Explainer(
+    expected = Explainer(
         lambda r: first(r) - second(r), X[["a", "b", "c"]], sample_weight=weights
     ).shap()
-    np.testing.assert_allclose(found.values, truth.values, atol=1e-12)
-    np.testing.assert_allclose(found.base_values, truth.base_values)
+    np.testing.assert_allclose(found.values, expected.values, atol=1e-12)
+    np.testing.assert_allclose(found.base_values, expected.base_values)
 
 
 def test_the_scale_is_raw_only_where_all_models_share_it():

@@ -99,7 +99,7 @@ def test_pushes_are_signed_towards_the_error():
     assert result.to_frame()["feature_2"].isna().all()
 
 
-def test_among_classes_pushes_favour_the_rival_over_the_truth():
+def test_among_classes_pushes_favour_the_rival_over_the_true_class():
     X = np.random.default_rng(0).normal(size=(200, 3))
     model = LogisticRegression().fit(X, X.argmax(axis=1))
     y = X.argmax(axis=1)

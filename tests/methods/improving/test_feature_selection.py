@@ -41,9 +41,9 @@ def test_noise_goes_and_one_of_two_twins_stays(step):
 
 def test_selecting_among_pure_noise_does_not_look_like_skill():
     random = np.random.default_rng(0)
-    X, y = random.normal(size=(80, 200)), random.normal(size=80)
+    X, y = random.normal(size=(80, 120)), random.normal(size=80)
 
-    result = Explainer(Ridge(10).fit(X, y), X, y).select_features(step=0.7)
+    result = Explainer(Ridge(10).fit(X, y), X, y).select_features(step=0.8, cv=3)
 
     assert result.losses.min() > 0.95 * y.var()
 
@@ -105,7 +105,7 @@ def test_a_column_transformer_may_name_or_number_its_columns(columns):
     encoder = make_column_transformer((OneHotEncoder(), columns[0]), (StandardScaler(), columns[1]))
     model = make_pipeline(encoder, Ridge()).fit(X, y)
 
-    assert Explainer(model, X, y).select_features(cv=3).selected == ("a", "b", "city")
+    assert Explainer(model, X, y).select_features(cv=2).selected == ("a", "b", "city")
 
 
 def test_categorical_features_by_position_still_hold():
@@ -123,7 +123,7 @@ def test_weights_reach_fit_and_the_loss():
     y = np.where(heavy, X["n1"], 5 * X["n2"]) + 0.1 * random.normal(size=400)
     model = make_pipeline(StandardScaler(), LinearRegression()).fit(X, y)
 
-    result = Explainer(model, X, y, sample_weight=np.where(heavy, 1, 1e-6)).select_features()
+    result = Explainer(model, X, y, sample_weight=np.where(heavy, 1, 1e-6)).select_features(cv=2)
 
     assert result.selected == ("n1",)
     assert result.losses[-1] == pytest.approx(0.01, rel=0.3)

@@ -1,8 +1,5 @@
 """Intervals of a numeric feature, shared by ALE and the M-plot."""
 
-import math
-from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +9,6 @@ from paribus.data.column import Column
 from paribus.data.distribution import Distribution
 from paribus.data.types import Floats, Ints
 from paribus.methods.axes.requests import given_numbers, point_count
-
-_FEW_EDGES = 100
 
 
 def bin_edges(column: Column, distribution: Distribution, request: Any) -> Floats:
@@ -42,32 +37,6 @@ def locate(edges: Floats, numbers: Floats) -> Ints:
     if m:
         bins[numbers < edges[0]] = outside
     return bins
-
-
-def locator(edges: Sequence[Floats]) -> Callable[[Floats], Ints]:
-    """`locate` for several lines of numbers at once, each by its own two or more edges.
-
-    With few edges, counting those at or above a number is quicker than a search that branches.
-    """
-    width = max(map(len, edges)) + 1
-    if width > _FEW_EDGES:
-        return partial(_by_searching, edges)
-    limits, bins = np.full((len(edges), width, 1), np.nan), np.zeros((len(edges), width + 1), int)
-    for line, own in enumerate(edges):
-        m = len(own) - 1
-        limits[line, : m + 2, 0] = math.nextafter(own[0], -np.inf), *own[1:], np.inf
-        bins[line, : m + 3] = m, m + 1, *range(m - 1, -1, -1), m + 1
-    return partial(_by_counting, limits, bins)
-
-
-def _by_searching(edges: Sequence[Floats], numbers: Floats) -> Ints:
-    return np.array([locate(*pair) for pair in zip(edges, numbers, strict=True)])
-
-
-def _by_counting(limits: Floats, bins: Ints, numbers: Floats) -> Ints:
-    """`bins[line, c]` is the bin of a number that c of the line's `limits` are at or above."""
-    counts = (numbers[:, None] <= limits).view(np.uint8).sum(axis=1, dtype=np.uint8)
-    return np.asarray(bins.take(counts + np.arange(0, bins.size, bins.shape[1])[:, None]))
 
 
 def _given_edges(column: Column, observed: Floats, values: Any) -> Floats:

@@ -14,6 +14,7 @@ from paribus.results.effects import Effects
 
 Term: TypeAlias = tuple[int, ...]
 """The position of one feature, or those of a pair."""
+OneOrMany: TypeAlias = Effect | Effects[Any]
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Selection:
         kept = {key: term for key, term in zip(self.keys, self.terms, strict=True) if wanted(term)}
         return replace(self, keys=tuple(kept), terms=tuple(kept.values()))
 
-    def pack(self, effects: Sequence[Effect]) -> Effect | Effects[Any]:
+    def pack(self, effects: Sequence[Effect]) -> OneOrMany:
         """The answer, from one effect per term."""
         first = effects[0]
         if self.is_single:

@@ -40,11 +40,11 @@ def read_requests(
     if isinstance(value, Mapping):
         own = by_position(context, value)
         return {j: Request(argument, own.get(j, default), j in own) for j in selection.features}
-    shared, columns = Request(argument, value, False), context.schema.columns
+    common, columns = Request(argument, value, False), context.schema.columns
     categorical = [j for j in selection.features if columns[j].is_categorical]
-    requests = dict.fromkeys(selection.features, shared)
-    if shared.lists_values and len(categorical) < len(requests):
-        _warn_if_meant_as_counts(selection, shared)
+    requests = dict.fromkeys(selection.features, common)
+    if common.lists_values and len(categorical) < len(requests):
+        _warn_if_meant_as_counts(selection, common)
         requests |= dict.fromkeys(categorical, Request(argument, default, False))
     return requests
 

@@ -11,6 +11,7 @@ from paribus.context.context import Context
 from paribus.data.column import Column
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
+from paribus.data.messages import Argument, InPython, Message
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.axes.bins import bin_edges
 
@@ -46,13 +47,14 @@ def stratify(context: Context, feature: int) -> Strata:
     column, distribution = context.schema.columns[feature], context.data.distribution(feature)
     tops = distribution.values
     if column.is_categorical or len(tops) <= _FEW_VALUES:
-        labels = _plain(column.to_values(tops))
+        labels = pd.Series(column.to_values(tops)).tolist()
     else:
         tops, labels = _quartiles(column, distribution)
     if len(tops) > MAX_GROUPS:
+        problem = f" would make {len(tops):,} groups; the limit is {MAX_GROUPS:,}. Group by a "
+        remedy = InPython(", or use ice() for a curve per row")
         raise ValueError(
-            f"by={column.name!r} would make {len(tops):,} groups; the limit is {MAX_GROUPS:,}. "
-            "Group by a coarser feature, or use ice() for a curve per row."
+            Message(Argument("by", column.name), problem, "coarser feature", remedy, ".")
         )
     has_missing = distribution.missing_count > 0
     return Strata(
@@ -70,13 +72,9 @@ def _quartiles(column: Column, distribution: Distribution) -> tuple[Floats, list
     if distribution.weights[0] >= distribution.weights.sum() / _QUANTILE_GROUPS:
         edges = np.r_[values[0], edges[edges >= values[0]]]  # a heap of zeros stands alone
     edges[[0, -1]] = values[[0, -1]]  # infinities join the outer groups
-    ends = _plain(column.to_values(edges))
+    ends = pd.Series(column.to_values(edges)).tolist()
     labels = [
         pd.Interval(low, high, "right" if rank else "both")
         for rank, (low, high) in enumerate(pairwise(ends))
     ]
     return edges[1:], labels
-
-
-def _plain(values: Array) -> list[Any]:
-    return list(pd.Series(values).tolist())

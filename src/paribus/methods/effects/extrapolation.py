@@ -8,11 +8,9 @@ from paribus.context.context import Context
 from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.options import GRID_POINTS, PERCENTILES
-from paribus.methods.axes.features import select
+from paribus.methods.axes.features import OneOrMany, select
 from paribus.methods.axes.grids import Grid, make_grids
 from paribus.methods.dependence.support import plausible
-from paribus.results.effect import Effect
-from paribus.results.effects import Effects
 from paribus.results.extrapolation import Extrapolation
 
 SAMPLE_ROWS = 1_000
@@ -24,7 +22,7 @@ def extrapolation(
     *,
     grid: Any = GRID_POINTS,
     percentiles: tuple[float, float] = PERCENTILES,
-) -> Effect | Effects[Any]:
+) -> OneOrMany:
     """See `Explainer.extrapolation`."""
     selection = select(context, features, no_pairs_in="extrapolation")
     grids, sample = make_grids(context, selection, grid, percentiles), context.sample(SAMPLE_ROWS)
@@ -36,7 +34,7 @@ def extrapolation(
     return selection.pack(effects)
 
 
-def _effect(context: Context, sample: Table, grid: Grid) -> Effect:
+def _effect(context: Context, sample: Table, grid: Grid) -> Extrapolation:
     shares = Moments.of(np.empty((0, len(grid), 1)), np.empty(0))
     for block in sample.blocks(max(1, BLOCK_CELLS // len(grid))) if len(grid) else ():
         outside = ~plausible(context, block.rows, grid.feature, grid.points)

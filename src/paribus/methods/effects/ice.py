@@ -16,10 +16,8 @@ from paribus.data.options import GRID_POINTS, PERCENTILES
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine, Sweep
 from paribus.engines.runner import merge
-from paribus.methods.axes.features import Selection, select
+from paribus.methods.axes.features import OneOrMany, Selection, select
 from paribus.methods.axes.grids import Grid, make_grids
-from paribus.results.effect import Effect
-from paribus.results.effects import Effects
 from paribus.results.individual_effect import DrawnRows, IndividualEffect
 
 MAX_DRAWN_ROWS = 1_000
@@ -36,7 +34,7 @@ def ice(
     derivative: bool = False,
     within_support: bool = False,
     scale: str = "response",
-) -> Effect | Effects[Any]:
+) -> OneOrMany:
     """See `Explainer.ice`."""
     on_scale, selection = context.scale(scale), select(context, features, no_pairs_in="ice")
     if derivative:
@@ -59,7 +57,7 @@ def ice(
     if within_support:
         for each, individual in zip(grids, individuals, strict=True):
             _blank_implausible(context, table, each, individual)
-    shared: dict[str, Any] = {
+    common: dict[str, Any] = {
         **context.provenance(on_scale, table.n_rows),
         "rows": table.positions % context.data.n_rows,
         "centered": form.centered,
@@ -67,7 +65,7 @@ def ice(
         "_drawn": _drawn_rows(context, table),
     }
     parts = zip(grids, individuals, moments, strict=True)
-    return selection.pack([_effect(*each, shared) for each in parts])
+    return selection.pack([_effect(*each, common) for each in parts])
 
 
 @dataclass(frozen=True)
@@ -150,7 +148,9 @@ def _drawn_rows(context: Context, table: Table) -> DrawnRows:
     return DrawnRows(index, table.rows(index), context.schema.columns)
 
 
-def _effect(grid: Grid, individual: Floats, moments: Moments, shared: dict[str, Any]) -> Effect:
+def _effect(
+    grid: Grid, individual: Floats, moments: Moments, common: dict[str, Any]
+) -> IndividualEffect:
     mean, error, size = moments.mean, moments.std_error, len(grid)
     has_missing = len(mean) > size
     return IndividualEffect(
@@ -164,5 +164,5 @@ def _effect(grid: Grid, individual: Floats, moments: Moments, shared: dict[str, 
         exact_grid=grid.exact,
         _missing_error=error[-1] if has_missing else None,
         _histograms=(grid.histogram,),
-        **shared,
+        **common,
     )

@@ -169,9 +169,9 @@ def _both_means(
 ) -> tuple[list[Floats], Floats]:
     by_value, by_row = [], []
     for share, curves in zip(shares, engine.curves(block.rows, sweeps, scale), strict=True):
-        gaps = curves - base
-        by_value.append(np.einsum("n,ngk->gk", block.weights, gaps))
-        by_row.append(np.einsum("g,ngk->nk", share, gaps))
+        centred = curves - base
+        by_value.append(np.einsum("n,ngk->gk", block.weights, centred))
+        by_row.append(np.einsum("g,ngk->nk", share, centred))
     return by_value, np.stack(by_row)
 
 

@@ -11,22 +11,19 @@ import pandas as pd
 from paribus.context.context import Context
 from paribus.context.moments import Moments
 from paribus.data.dataset import Block
-from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
 from paribus.data.options import BINS
 from paribus.data.types import Array, Floats, Ints, Scale
 from paribus.engines.contract import Engine
 from paribus.methods.axes.bins import bin_edges, locate
-from paribus.methods.axes.features import Selection, select
+from paribus.methods.axes.features import OneOrMany, Selection, select
 from paribus.methods.axes.grids import nearest
 from paribus.methods.axes.requests import Request, choose_levels, read_requests
 from paribus.models.predictor import Predictor
 from paribus.results.binned_means import BinnedMeans
-from paribus.results.effect import Effect
-from paribus.results.effects import Effects
 
 
-def m_plot(context: Context, features: Any, *, bins: Any, scale: str) -> Effect | Effects[Any]:
+def m_plot(context: Context, features: Any, *, bins: Any, scale: str) -> OneOrMany:
     """See `Explainer.m_plot`."""
     on_scale, selection = context.scale(scale), select(context, features, no_pairs_in="m_plot")
     requests = read_requests(context, selection, "bins", bins, BINS)
@@ -65,15 +62,10 @@ def _cut(context: Context, selection: Selection, j: int, request: Request) -> _C
     if not request.lists_values:
         if len(finite.values) <= request.value and finite.exact:
             return _Cut(j, histogram, finite.values)
-        if _starts_with_heap(finite, request.value):
-            edges = np.r_[edges[0], edges]
+        if finite.quantiles(np.array(1 / request.value)) == finite.values[0]:
+            edges = np.r_[edges[0], edges]  # the minimum alone fills a bin, as zeros often do
     middles = edges[:-1] / 2 + edges[1:] / 2
     return _Cut(j, histogram, middles, edges, finite.exact or request.lists_values)
-
-
-def _starts_with_heap(finite: Distribution, n_bins: int) -> bool:
-    """Whether the minimum alone fills a bin, as zeros often do."""
-    return bool(finite.quantiles(np.array(1 / n_bins)) == finite.values[0])
 
 
 def _has_observed(context: Context, scale: Scale) -> bool:
@@ -121,7 +113,9 @@ def _offsets(cut: _Cut, numbers: Floats, bins: Ints) -> Floats:
     return offsets
 
 
-def _effect(context: Context, cut: _Cut, moments: Moments, scale: Scale, with_y: bool) -> Effect:
+def _effect(
+    context: Context, cut: _Cut, moments: Moments, scale: Scale, with_y: bool
+) -> BinnedMeans:
     column, m, k = cut.histogram.column, len(cut.points), context.engine.n_outputs
     mean, error = moments.mean[:, 1:], moments.std_error[:, 1:]
     points = cut.points

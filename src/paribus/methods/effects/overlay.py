@@ -4,16 +4,15 @@ from dataclasses import fields
 from typing import Any
 
 from paribus.context.context import Context
-from paribus.methods.axes.features import select
+from paribus.methods.axes.features import OneOrMany, select
 from paribus.methods.effects.ale import ale
 from paribus.methods.effects.m_plot import m_plot
 from paribus.methods.effects.pdp import pdp
 from paribus.results.effect import Effect
-from paribus.results.effects import Effects
 from paribus.results.overlay import Overlay
 
 
-def overlay(context: Context, features: Any, *, bins: Any, scale: str) -> Effect | Effects[Any]:
+def overlay(context: Context, features: Any, *, bins: Any, scale: str) -> OneOrMany:
     """See `Explainer.overlay`."""
     selection = select(context, features, no_pairs_in="overlay")
     asked = None if selection.is_everything else list(selection.keys)
@@ -29,6 +28,6 @@ def overlay(context: Context, features: Any, *, bins: Any, scale: str) -> Effect
 
 
 def _joined(means: Any, partial: Effect, local: Effect) -> Overlay:
-    shared = {field.name: getattr(partial, field.name) for field in fields(Effect)}
-    shared["exact_grid"] = local.exact_grid and means.exact_grid
-    return Overlay(m_plot=means, pdp=partial, ale=local, **shared)
+    common = {field.name: getattr(partial, field.name) for field in fields(Effect)}
+    common["exact_grid"] = local.exact_grid and means.exact_grid
+    return Overlay(m_plot=means, pdp=partial, ale=local, **common)

@@ -15,14 +15,12 @@ from paribus.data.options import GRID_POINTS, PERCENTILES
 from paribus.data.types import Scale
 from paribus.engines.contract import Sweep
 from paribus.engines.threads import submit
-from paribus.methods.axes.features import Selection, select
+from paribus.methods.axes.features import OneOrMany, Selection, select
 from paribus.methods.axes.grids import make_grids
 from paribus.methods.axes.requests import refuse_many_cells
 from paribus.methods.axes.strata import Strata, stratify
 from paribus.methods.effects.averaging import SPREAD_ROWS, Average, average_curves
 from paribus.methods.effects.layout import Layout, count_rows
-from paribus.results.effect import Effect
-from paribus.results.effects import Effects
 from paribus.results.partial_dependence import PartialDependence
 
 
@@ -35,7 +33,7 @@ def pdp(
     by: Any = None,
     background: Any = None,
     scale: str = "response",
-) -> Effect | Effects[Any]:
+) -> OneOrMany:
     """See `Explainer.pdp`."""
     on_scale, selection = context.scale(scale), select(context, features)
     from_training, source = isinstance(background, str), context
@@ -59,7 +57,7 @@ def pdp(
     averages = _averages(source, sample, sweeps, on_scale, strata, from_training)
     counts = count_rows(context if by is None else source, layouts)
     own_sample = sample if source is context else context.sample(SPREAD_ROWS)
-    shared: dict[str, Any] = {**source.provenance(on_scale), "_from_training": from_training}
+    common: dict[str, Any] = {**source.provenance(on_scale), "_from_training": from_training}
     return selection.pack(
         [
             PartialDependence(
@@ -67,7 +65,7 @@ def pdp(
                 **layout.numbers(average, context.engine.n_outputs),
                 **count,
                 _dots=layout.dots(own_sample),
-                **shared,
+                **common,
             )
             for layout, average, count in zip(layouts, averages, counts, strict=True)
         ]

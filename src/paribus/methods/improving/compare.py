@@ -17,7 +17,7 @@ from paribus.methods.improving.blending import blend
 from paribus.methods.improving.contributions import affordable_rows, contributions
 from paribus.methods.improving.errors import residuals
 from paribus.methods.improving.folds import deal
-from paribus.methods.improving.pairing import Lineup
+from paribus.methods.improving.pairing import AlignedModels
 from paribus.methods.losses.choosing import resolve_loss
 from paribus.methods.shap import read_game
 from paribus.results.comparison import Comparison, Pair
@@ -40,8 +40,8 @@ def compare(
     max_evals: int | None,
 ) -> Comparison:
     """See `paribus.compare`."""
-    lineup = Lineup.of(contexts)
-    contexts, on_scale = lineup.contexts, lineup.scale(scale)
+    aligned = AlignedModels.of(contexts)
+    contexts, on_scale = aligned.contexts, aligned.scale(scale)
     # A model that knows its classes reads y for all.
     lead = max(contexts.values(), key=lambda each: each.predictor.classes is not None)
     chosen = resolve_loss(lead, loss, "loss=") if lead.data.has_y or loss is not None else None
@@ -50,7 +50,7 @@ def compare(
         rows = min(_EXPLAINED_ROWS, *map(affordable_rows, games.values()))
     tables = _taken(contexts, lead.sample(whole_number("rows", rows)).positions)
     own = {name: contributions(game, tables[name], max_evals) for name, game in games.items()}
-    shap, weights = lineup.widened(tables, own), next(iter(tables.values())).weights
+    shap, weights = aligned.widened(tables, own), next(iter(tables.values())).weights
     pairs = [
         Pair(a, b, _correlation(shap[a].values, shap[b].values, weights))
         for a, b in combinations(contexts, 2)
@@ -74,9 +74,9 @@ def compare(
     provenance["engine"] = " and ".join(sorted({each.engine.name for each in contexts.values()}))
     return Comparison(
         models=tuple(contexts),
-        features=tuple(lineup.sources),
+        features=tuple(aligned.sources),
         shap=shap,
-        effects=_effects(lineup, tables, _features(features, shap), on_scale),
+        effects=_effects(aligned, tables, _features(features, shap), on_scale),
         measure=None if chosen is None else chosen.name,
         _pairs=tuple(sorted(pairs, key=lambda p: -p.blend.gain if p.blend else p.shap_similarity)),
         **provenance,
@@ -106,12 +106,12 @@ def _features(features: Any, shap: Mapping[Name, ShapValues]) -> list[Name]:
 
 
 def _effects(
-    lineup: Lineup, tables: Mapping[Name, Table], features: list[Name], scale: Scale
+    aligned: AlignedModels, tables: Mapping[Name, Table], features: list[Name], scale: Scale
 ) -> dict[tuple[Name, Name], Any]:
     """By feature and model, the partial dependence of each model that sees the feature."""
     effects: dict[tuple[Name, Name], Any] = {}
-    for model, context in lineup.contexts.items():
-        own = dict(zip(lineup.features[model], context.schema.names, strict=True))
+    for model, context in aligned.contexts.items():
+        own = dict(zip(aligned.features[model], context.schema.names, strict=True))
         if seen := [feature for feature in features if feature in own]:
             on_sample = replace(context, data=replace(tables[model], origin=None))
             curves: Any = pdp(on_sample, [own[each] for each in seen], grid=_GRID, scale=scale)

@@ -49,7 +49,7 @@ def errors(context: Context, *, top: int, loss: Any, groups: Any, max_evals: int
     searched = replace(table, origin=None).sample(_search_rows(table), context.seed)
     finder = Finder.of(searched)
     segments, ranges = finder.find(losses[searched.positions])
-    ledger = _Ledger(finder, table, losses)
+    tally = _SegmentTally(finder, table, losses)
     return Errors(
         rows=table.positions[worst],
         losses=losses[worst],
@@ -60,8 +60,8 @@ def errors(context: Context, *, top: int, loss: Any, groups: Any, max_evals: int
         mean_loss=float(np.average(losses, weights=table.weights)),
         misclassified=None if wrong is None else table.positions[wrong],
         _outcomes=_outcomes(target, y[worst], predictions[worst], context.predictor.outputs),
-        _segments=ledger.in_turn(segments),
-        _ranges=tuple(share for each in ranges for share in ledger.in_turn([each])[:-1]),
+        _segments=tally.in_turn(segments),
+        _ranges=tuple(share for each in ranges for share in tally.in_turn([each])[:-1]),
         _searched=searched.n_rows,
         **context.provenance("response", table.n_rows),
     )
@@ -105,7 +105,7 @@ def _search_rows(table: Table) -> int:
     return min(_SEARCH_ROWS, max(2_000, _SEARCH_CELLS // len(table.schema.columns)))
 
 
-class _Ledger:
+class _SegmentTally:
     """Measures segments on all rows, with their weights."""
 
     def __init__(self, finder: Finder, table: Table, losses: Floats) -> None:

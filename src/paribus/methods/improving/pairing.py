@@ -20,7 +20,7 @@ _SAME_ROWS = "compare needs explainers of the same rows, in the same order"
 
 
 @dataclass(frozen=True)
-class Lineup:
+class AlignedModels:
     contexts: dict[Name, Context]
     """If any has y, all have."""
     sources: dict[Name, tuple[Name, int]]
@@ -29,7 +29,7 @@ class Lineup:
     """Each model's columns, by their names in `sources`."""
 
     @classmethod
-    def of(cls, contexts: Mapping[Name, Context]) -> "Lineup":
+    def of(cls, contexts: Mapping[Name, Context]) -> "AlignedModels":
         if len(contexts) < 2:
             raise ValueError(
                 f"compare needs two or more explainers, but got {len(contexts)}. "
@@ -42,14 +42,14 @@ class Lineup:
         features: dict[Name, list[Name]] = {name: [] for name in tables}
         for name, table in tables.items():
             for j in range(len(table.schema.columns)):
-                feature = _shared_name(name, j, tables, sources)
+                feature = _common_name(name, j, tables, sources)
                 sources.setdefault(feature, (name, j))
                 features[name].append(feature)
-        shared = {
+        with_y = {
             name: each if each.data.has_y else replace(each, data=replace(tables[name], y=y))
             for name, each in contexts.items()
         }
-        return cls(shared, sources, features)
+        return cls(with_y, sources, features)
 
     def scale(self, scale: Any) -> Scale:
         """The raw scale by default if it is the same for all models, and else the response."""
@@ -120,7 +120,7 @@ def _check_rows(tables: Mapping[Name, Table]) -> Any:
     return first.y
 
 
-def _shared_name(
+def _common_name(
     model: Name, j: int, tables: Mapping[Name, Table], sources: Mapping[Name, tuple[Name, int]]
 ) -> Name:
     """The name of a model's column among the columns of all models."""

@@ -72,8 +72,7 @@ class Finder:
             if not best.is_real:
                 break
             segments.append(best)
-            for_rows = [np.isin(self.codes[j][left], chosen) for j, chosen, _ in best.conditions]
-            left = left[~np.all(for_rows, axis=0)]
+            left = np.setdiff1d(left, search.meeting(best.conditions), assume_unique=True)
         return segments, ranges
 
     def members(self, segment: Segment, table: Table) -> Bools:
@@ -110,7 +109,7 @@ class _Search:
             starts.append((Condition(j, lower, 0.0),))
         found = []
         for first in starts if len(features) > 1 else ():
-            rows = self._meeting(first)
+            rows = self.meeting(first)
             tried = (self.extended(first, j, rows) for j in features if j != first[0].feature)
             pair = max(tried, key=_EVIDENCE)
             for _ in range(4):
@@ -122,7 +121,7 @@ class _Search:
         self, given: tuple[Condition, ...], feature: int, rows: Ints | None = None
     ) -> Segment:
         """`given`, with the best condition on one more feature. `rows` are those that meet it."""
-        rows = self._meeting(given) if rows is None else rows
+        rows = self.meeting(given) if rows is None else rows
         slots, codes = self.finder.slots[feature], self.finder.codes[feature][rows]
         counts = np.bincount(codes, minlength=slots.missing + 1)
         sums = np.bincount(codes, self.losses[rows], slots.missing + 1)
@@ -137,7 +136,7 @@ class _Search:
         condition = Condition(feature, order[starts[best] : stops[best]], costs[best])
         return Segment((*given, condition), evidence[best] - sum(each.cost for each in given))
 
-    def _meeting(self, conditions: tuple[Condition, ...]) -> Ints:
+    def meeting(self, conditions: tuple[Condition, ...]) -> Ints:
         rows = self.rows
         for j, chosen, _ in conditions:
             rows = rows[np.isin(self.finder.codes[j][rows], chosen)]

@@ -32,7 +32,7 @@ def unusual_rows(context: Context, *, rows: Any, groups: Any, max_evals: int | N
     reference = replace(table, origin=None).sample(_REFERENCE_ROWS, context.seed).positions
     points, owners = _whitened(shap, table.weights)
     parts = np.zeros((len(shap.features), table.n_rows))
-    np.add.at(parts, owners, _squared_gaps(points, reference, table.weights).T)
+    np.add.at(parts, owners, _squared_distances(points, reference, table.weights).T)
     squares = parts.sum(axis=0)
     order = np.argsort(-squares, kind="stable")
     return UnusualRows(
@@ -74,12 +74,12 @@ def _typical_variance(values: Floats, weights: Floats) -> float:
     return float(variances @ variances / variances.sum()) if variances.any() else 1.0
 
 
-def _squared_gaps(points: Floats, reference: Ints, weights: Floats) -> Floats:
+def _squared_distances(points: Floats, reference: Ints, weights: Floats) -> Floats:
     """Along each axis, a point's mean squared distance to its nearest other reference points."""
     from sklearn.neighbors import NearestNeighbors
 
     count = min(_NEIGHBOURS + 1, len(reference))
-    gaps = np.zeros_like(points)
+    squares = np.zeros_like(points)
     if count == 1:
         return np.asarray((points - points[reference]) ** 2)
     index = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(points[reference])
@@ -89,5 +89,5 @@ def _squared_gaps(points: Floats, reference: Ints, weights: Floats) -> Floats:
         is_other = near != own[:, None]
         counted = weights[near] * (is_other & (is_other.cumsum(axis=1) < count))
         counted /= counted.sum(axis=1, keepdims=True)
-        gaps[own] = np.einsum("nm,nmd->nd", counted, (points[near] - points[own, None]) ** 2)
-    return gaps
+        squares[own] = np.einsum("nm,nmd->nd", counted, (points[near] - points[own, None]) ** 2)
+    return squares

@@ -7,7 +7,7 @@ TERMS = ["a", "colour", "flag", ("a", "b"), ("colour", "a"), ("b", "flag"), ("co
 _TINTS = {"red": 1.0, "green": -2.0, "blue": 0.5, "grey": 3.0}
 
 
-def mixed_table(n=200, gaps=False, seed=0):
+def mixed_table(n=200, missing=False, seed=0):
     random = np.random.default_rng(seed)
     a = random.normal(size=n)
     table = pd.DataFrame(
@@ -19,7 +19,7 @@ def mixed_table(n=200, gaps=False, seed=0):
             "flag": random.random(n) < 0.4,
         }
     )
-    if gaps:
+    if missing:
         table.loc[::9, "a"] = np.nan
         table.loc[::13, "colour"] = None
     return table

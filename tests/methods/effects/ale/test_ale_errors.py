@@ -23,20 +23,22 @@ def model(rows):
     return x**2 * (1 + near + noise) + (level - 1) ** 2 * (noise + x * near) + x * near * noise
 
 
+@pytest.fixture(scope="module")
+def population_and_samples():
+    random, sizes = np.random.default_rng(0), [100_000] + [800] * 80
+    return [Explainer(model, draw(random, n), categorical=[2], n_jobs=1) for n in sizes]
+
+
 @pytest.mark.parametrize("total", [False, True])
-def test_95_percent_bands_cover_the_population_values(total):
-    random = np.random.default_rng(0)
+def test_95_percent_bands_cover_the_population_values(total, population_and_samples):
     terms, options = [0, 2, (0, 1), (2, 0)], {"bins": np.linspace(0, 1, 5), "order": ORDER}
 
-    def estimate(n):
-        explainer = Explainer(model, draw(random, n), categorical=[2], n_jobs=1)
-        return explainer.ale(terms, total=total, **options)
-
-    truth = estimate(200_000)
-    samples = [estimate(800) for _ in range(120)]
+    expected, *samples = (
+        each.ale(terms, total=total, **options) for each in population_and_samples
+    )
 
     for term in terms:
-        misses = [abs(s[term].values - truth[term].values) / s[term].std_error for s in samples]
+        misses = [abs(s[term].values - expected[term].values) / s[term].std_error for s in samples]
         assert 0.92 <= np.mean(np.array(misses) < 1.96) <= 0.98
 
 
@@ -45,8 +47,8 @@ def test_bands_on_quantile_bins_cover_a_closed_form():
     for _ in range(200):
         X = np.c_[random.uniform(size=600), random.normal(1, 1, 600)]
         effect = Explainer(lambda t: t[:, 0] ** 2 * t[:, 1], X).ale(0)
-        truth = effect.grid[0] ** 2 - 1 / 3
-        covered.append(abs(effect.values[:, 0] - truth) < 1.96 * effect.std_error[:, 0])
+        expected = effect.grid[0] ** 2 - 1 / 3
+        covered.append(abs(effect.values[:, 0] - expected) < 1.96 * effect.std_error[:, 0])
 
     assert 0.92 <= np.mean(covered) <= 0.98
 
@@ -56,7 +58,7 @@ def test_errors_equal_those_from_nudging_the_weight_of_each_row(total, monkeypat
     monkeypatch.setattr(
         "paribus.methods.effects.ale.errors._unseen_errors", lambda pool: 0 * pool.steps.centre
     )
-    X, weights = mixed_table(24, gaps=True), np.random.default_rng(0).uniform(1, 3, 24)
+    X, weights = mixed_table(24, missing=True), np.random.default_rng(0).uniform(1, 3, 24)
     order = {"colour": ["red", "green", "blue", "grey"], "size": ["S", "M", "L"]}
     options = {"bins": [-4, -0.5, 0.5, 4], "order": order, "total": total}
     terms = ["colour", ("a", "b"), ("colour", "a"), ("colour", "size")]

@@ -23,7 +23,7 @@ def test_missing_rows_stay_out_of_the_bins_and_share_the_centring(dtype):
 
 
 def test_missing_label_has_the_effect_that_the_model_gives_it():
-    effect = Explainer(additive, mixed_table(gaps=True)).ale("colour")
+    effect = Explainer(additive, mixed_table(missing=True)).ale("colour")
 
     assert_allclose(effect.missing - effect.values[list(effect.grid[0]).index("red")], 7 - 1)
 

@@ -78,7 +78,7 @@ def test_two_categories_in_a_full_design_give_the_anova_interaction():
 
 @pytest.mark.parametrize("pair", PAIRS)
 def test_total_is_the_mean_plus_both_main_effects_plus_the_interaction(pair):
-    X = mixed_table(gaps=True)
+    X = mixed_table(missing=True)
     explainer = Explainer(tangled, X)
     first, second, joint = explainer.ale([*pair, pair], bins=5).values()
 
@@ -127,7 +127,7 @@ def test_local_effects_of_levels_equal_a_loop_over_the_rows_of_both():
 
 
 def test_integer_weights_equal_repeated_rows():
-    X = mixed_table(gaps=True)
+    X = mixed_table(missing=True)
     weights = np.random.default_rng(1).integers(0, 4, len(X))
     weighted = Explainer(tangled, X, sample_weight=weights)
     repeated = Explainer(tangled, X.loc[X.index.repeat(weights)])
@@ -139,7 +139,7 @@ def test_integer_weights_equal_repeated_rows():
 
 
 def test_row_order_blocks_and_threads_change_nothing(monkeypatch):
-    X = mixed_table(gaps=True)
+    X = mixed_table(missing=True)
     whole = Explainer(tangled, X, n_jobs=1).ale(TERMS, bins=5)
     monkeypatch.setattr("paribus.engines.generic.engine.CALL_ROWS", 256)
 
@@ -159,7 +159,7 @@ def test_each_output_is_explained_as_if_alone():
 
 @pytest.mark.parametrize("is_classifier", [False, True])
 def test_engines_agree(is_classifier):
-    X = mixed_table(gaps=True)
+    X = mixed_table(missing=True)
     y = tangled(X)
     if is_classifier:
         X, y = X.astype({"colour": "category", "size": "category"}), pd.qcut(y, 3, labels=False)
@@ -182,7 +182,7 @@ def test_engines_agree(is_classifier):
     [("a", 2), ("flag", 2), ("colour", 3), (("a", "b"), 4), (("colour", "a"), 6), (None, 11)],
 )
 def test_predicted_rows_stay_within_the_stated_cost(features, per_row):
-    X, seen = mixed_table(gaps=True), []
+    X, seen = mixed_table(missing=True), []
     explainer = Explainer(lambda t: seen.append(len(t)) or tangled(t), X)
     seen.clear()
 
@@ -192,7 +192,7 @@ def test_predicted_rows_stay_within_the_stated_cost(features, per_row):
 
 
 def test_frame_has_each_row_counted_once_and_survives_pickling():
-    X = mixed_table(gaps=True)
+    X = mixed_table(missing=True)
     effects = pickle.loads(pickle.dumps(Explainer(tangled, X).ale(TERMS, bins=4)))
 
     for name in ("a", "colour"):

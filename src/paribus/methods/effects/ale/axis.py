@@ -60,8 +60,8 @@ class Axis:
         if self.is_binned:
             return [Side(Place.LOWER, Place.UPPER, np.r_[steps, none[:2]])]
         if len(self.points) <= 2:
-            shared = np.full(self.n_slots, self.n_steps - 1)
-            return [Side(Place.LOWER, Place.UPPER, np.r_[shared, none[:2]])]
+            only_step = np.full(self.n_slots, self.n_steps - 1)
+            return [Side(Place.LOWER, Place.UPPER, np.r_[only_step, none[:2]])]
         return [
             Side(Place.LOWER, Place.OWN, np.r_[-1, steps, none[:2]]),
             Side(Place.OWN, Place.UPPER, np.r_[steps, none]),
@@ -70,8 +70,8 @@ class Axis:
     @property
     def widths(self) -> Floats:
         """Of each step, as a share of the whole axis."""
-        gaps = np.diff(self.points / 2) if self.is_binned else np.ones(self.n_steps)
-        return np.asarray(gaps / gaps.sum())
+        widths = np.diff(self.points / 2) if self.is_binned else np.ones(self.n_steps)
+        return np.asarray(widths / widths.sum())
 
     def locate(self, numbers: Floats) -> Ints:
         if self.is_binned:

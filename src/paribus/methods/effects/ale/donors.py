@@ -10,7 +10,7 @@ from paribus.methods.effects.ale.axis import Axis
 from paribus.methods.effects.ale.design import Design
 
 
-class Loans(NamedTuple):
+class Borrowing(NamedTuple):
     donors: Ints
     """For each step, the step that it takes its value from: itself where it has one."""
     stretch: Floats
@@ -20,7 +20,7 @@ class Loans(NamedTuple):
         return np.asarray((values[self.donors].T * self.stretch).T)
 
 
-def loans(design: Design, filled: Bools) -> Loans:
+def borrowing(design: Design, filled: Bools) -> Borrowing:
     """Within each part of the design, from the steps that are `filled` to the others."""
     donors, stretch = np.arange(design.n_steps), np.ones(design.n_steps)
     for part in design.parts:
@@ -31,7 +31,7 @@ def loans(design: Design, filled: Bools) -> Loans:
             if len(part.axes) == 1:
                 widths = part.axes[0].widths
                 stretch[part.steps] = widths / widths[found]
-    return Loans(donors, stretch)
+    return Borrowing(donors, stretch)
 
 
 def nearest_filled(axes: Sequence[Axis], filled: Bools) -> Ints:

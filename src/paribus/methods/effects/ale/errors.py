@@ -11,7 +11,7 @@ import numpy as np
 
 from paribus.data.types import Floats
 from paribus.methods.effects.ale.accumulating import effect_values
-from paribus.methods.effects.ale.donors import loans
+from paribus.methods.effects.ale.donors import borrowing
 from paribus.methods.effects.ale.pooling import Pool
 
 _EXACT_WORK = 20_000_000
@@ -27,16 +27,16 @@ def standard_errors(pool: Pool, random: np.random.Generator) -> Floats:
     steps, occupied = pool.steps, np.flatnonzero(pool.slots.count)
     roots, unseen = _roots(pool, pool.products()[occupied]), _unseen_errors(pool)
     n_slots, width, k = len(pool.step_of), roots.shape[-1], roots.shape[1]
-    n_shared = len(occupied) * width
+    n_of_slots = len(occupied) * width
     step_weights = np.where(steps.weight > 0, steps.weight, 1)[..., None]
 
     variance = np.zeros(())
-    for sources in _sources(n_shared + len(unseen), n_slots * k, width, random):
+    for sources in _sources(n_of_slots + len(unseen), n_slots * k, width, random):
         moves = np.zeros((n_slots, k, width, sources.shape[1]))
-        moves[occupied] = roots @ sources[:n_shared].reshape(len(occupied), 1, width, -1)
+        moves[occupied] = roots @ sources[:n_of_slots].reshape(len(occupied), 1, width, -1)
         shifts = pool.pooled(moves[:, :, 1:].swapaxes(1, 2)) / step_weights
-        shifts += unseen[..., None] * sources[n_shared:, None]
-        local = pool.loans.fill(steps.centre[..., None] + 1j * _NUDGE * shifts)
+        shifts += unseen[..., None] * sources[n_of_slots:, None]
+        local = pool.borrowing.fill(steps.centre[..., None] + 1j * _NUDGE * shifts)
         weights = pool.slots.weight[..., None] + 1j * _NUDGE * moves[:, :, 0]
         responses = effect_values(pool.design, local, weights).imag / _NUDGE
         variance = variance + (responses**2).sum(axis=-1)
@@ -62,7 +62,7 @@ def _unseen_errors(pool: Pool) -> Floats:
     That is Bessel's correction or, for a lone row, the whole spread of the nearest fuller step.
     """
     count, errors = pool.steps.count, pool.steps.std_error
-    of_one_row = loans(pool.design, count[:, 0] > 1).fill(errors * np.sqrt(count))
+    of_one_row = borrowing(pool.design, count[:, 0] > 1).fill(errors * np.sqrt(count))
     return np.where(count > 0, of_one_row / np.maximum(count, 1), 0.0)
 
 

@@ -82,7 +82,7 @@ def principal_coordinate(distances: Floats) -> Floats:
 
 
 def _distances(table: Floats, is_numeric: bool) -> Floats:
-    """Between the rows of a table of weights: the largest gap in the CDF, or total variation."""
+    """Between the rows of a table of weights: the Kolmogorov distance, or total variation."""
     from scipy.spatial.distance import pdist, squareform
 
     shares = table / table.sum(axis=1, keepdims=True)

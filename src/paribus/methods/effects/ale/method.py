@@ -8,10 +8,11 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.data.histogram import Histogram
+from paribus.data.messages import Argument, Message
 from paribus.data.options import BINS
 from paribus.data.precision import relative_rounding
 from paribus.data.types import Array, Floats, Scale
-from paribus.methods.axes.features import select
+from paribus.methods.axes.features import OneOrMany, select
 from paribus.methods.axes.requests import refuse_many_cells
 from paribus.methods.effects.ale.accumulating import effect_values
 from paribus.methods.effects.ale.design import Design
@@ -20,8 +21,6 @@ from paribus.methods.effects.ale.layout import make_axes
 from paribus.methods.effects.ale.measuring import measure
 from paribus.methods.effects.ale.pooling import Pool
 from paribus.results.ale import AccumulatedEffect
-from paribus.results.effect import Effect
-from paribus.results.effects import Effects
 
 MAX_SUMS = 8_000_000
 """The most running means behind one effect: about 250 MB with their squares."""
@@ -35,7 +34,7 @@ def ale(
     order: Any = None,
     total: bool = False,
     scale: str = "response",
-) -> Effect | Effects[Any]:
+) -> OneOrMany:
     """See `Explainer.ale`."""
     checked = context.scale(scale)
     if not isinstance(total, bool | np.bool_):
@@ -58,11 +57,11 @@ def _refuse_large(context: Context, design: Design) -> None:
     shape = [axis.n_slots for axis in design.axes]
     refuse_many_cells(names, shape, "bins")
     if (sums := prod(shape) * design.n_columns * context.engine.n_outputs) > MAX_SUMS:
-        raise ValueError(
+        problem = (
             f"The ALE of {list(names)} needs {sums:,} running means for its {prod(shape):,} cells; "
             f"the limit is {MAX_SUMS:,}. Keep fewer bins or levels, as in "
-            f"bins={{{names[int(np.argmax(shape))]!r}: 20}}."
         )
+        raise ValueError(Message(problem, Argument("bins", {names[np.argmax(shape)]: 20}), "."))
 
 
 def _effect(
@@ -71,7 +70,7 @@ def _effect(
     design, steps = pool.design, pool.steps
     columns = [context.schema.columns[j] for j in design.features]
     counts = pool.slots.count.reshape(design.slot_shape)[design.inside]
-    local = pool.loans.fill(steps.centre)
+    local = pool.borrowing.fill(steps.centre)
     if counts.any():
         values = effect_values(design, local, pool.slots.weight)
         errors = standard_errors(pool, context.random("ale errors"))

@@ -9,7 +9,7 @@ import numpy as np
 from paribus.context.moments import Moments
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.effects.ale.design import Design
-from paribus.methods.effects.ale.donors import Loans, loans
+from paribus.methods.effects.ale.donors import Borrowing, borrowing
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +38,8 @@ class Pool:
         return Moments(count.astype(np.int64), weight, weight_squares, centre, *sums)
 
     @cached_property
-    def loans(self) -> Loans:
-        return loans(self.design, self.steps.count[:, 0] > 0)
+    def borrowing(self) -> Borrowing:
+        return borrowing(self.design, self.steps.count[:, 0] > 0)
 
     def pooled(self, terms: Array) -> Floats:
         """Add `(slots, differences, ...)` terms up by step."""

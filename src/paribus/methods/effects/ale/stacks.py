@@ -1,7 +1,4 @@
-"""Designs that are measured together, so that one NumPy call serves many features.
-
-Short calls would not only be slower: threads wait for Python's lock between them.
-"""
+"""Designs that are measured together, so that one NumPy call serves many features."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -10,7 +7,6 @@ import numpy as np
 
 from paribus.context.moments import Moments
 from paribus.data.types import Floats, Ints
-from paribus.methods.axes.bins import locator
 from paribus.methods.effects.ale.axis import Axis, Place
 from paribus.methods.effects.ale.design import Corner, Design
 
@@ -18,11 +14,8 @@ _STACK_CELLS = 2**16
 """The most local effects of one stack and block, so that they stay in the cache."""
 
 
-class _Lineup:
-    """The first axes of some designs, or their second ones: all binned, or none.
-
-    Slots are `(designs, n)`.
-    """
+class _AxisStack:
+    """The first axes of some designs, or their second ones. Slots are `(designs, n)`."""
 
     def __init__(self, axes: Sequence[Axis]) -> None:
         self.axes, self._features = axes, [axis.feature for axis in axes]
@@ -32,11 +25,8 @@ class _Lineup:
             place: np.concatenate([axis.moves(place) for axis in axes])
             for place in (Place.LOWER, Place.UPPER)
         }
-        self._locator = locator([axis.points for axis in axes]) if axes[0].is_binned else None
 
     def locate(self, rows: Floats) -> Ints:
-        if self._locator:
-            return self._locator(rows.T[self._features])
         return np.array([axis.locate(rows[:, axis.feature]) for axis in self.axes])
 
     def move(self, rows: Floats, slots: Ints, place: Place) -> None:
@@ -49,16 +39,16 @@ class Stack:
 
     def __init__(self, designs: Sequence[Design]) -> None:
         self.designs = designs
-        self._lineups = [_Lineup(axes) for axes in zip(*(d.axes for d in designs), strict=True)]
+        self._axes = [_AxisStack(axes) for axes in zip(*(d.axes for d in designs), strict=True)]
         self._starts = np.cumsum([0, *(design.n_slots for design in designs)])
 
     def locate(self, rows: Floats) -> list[Ints]:
-        return [lineup.locate(rows) for lineup in self._lineups]
+        return [axes.locate(rows) for axes in self._axes]
 
     def move(self, rows: Floats, slots: list[Ints], corner: Corner) -> None:
         """Put every design's features at this corner of the row's slot, in place."""
-        for lineup, own_slots, place in zip(self._lineups, slots, corner, strict=True):
-            lineup.move(rows, own_slots, place)
+        for axes, own_slots, place in zip(self._axes, slots, corner, strict=True):
+            axes.move(rows, own_slots, place)
 
     def moments(
         self, predictions: Callable[[Corner], Floats], slots: list[Ints], weights: Floats
@@ -68,7 +58,7 @@ class Stack:
         columns = [difference.of(predictions) for difference in design.differences]
         columns += [columns[a] + columns[b] for a, b in design.couples.T]
         effects = np.dstack(np.broadcast_arrays(*columns)) if len(columns) > 1 else columns[0]
-        flat = slots[0] if len(slots) == 1 else slots[0] * self._lineups[1].sizes + slots[1]
+        flat = slots[0] if len(slots) == 1 else slots[0] * self._axes[1].sizes + slots[1]
         bins, weights = flat + self._starts[:-1, None], np.tile(weights, len(self.designs))
         return Moments.by_bin(
             effects.reshape(bins.size, -1), weights, bins.ravel(), self._starts[-1]
@@ -106,7 +96,7 @@ def _stacks(designs: list[Design], cells_per_column: int) -> Iterator[Stack]:
     kinds: dict[object, list[Design]] = {}
     for design in designs:
         signs = tuple(tuple(difference.signs.items()) for difference in design.differences)
-        kinds.setdefault((signs, *(axis.is_binned for axis in design.axes)), []).append(design)
+        kinds.setdefault(signs, []).append(design)
     for alike in kinds.values():
         size = max(1, _STACK_CELLS // (alike[0].n_columns * cells_per_column))
         yield from (Stack(alike[start : start + size]) for start in range(0, len(alike), size))
