@@ -97,8 +97,8 @@ def test_boosters_get_integer_categories_as_in_training(run, houses, save):
     X = houses[NUMBERS].astype({"rooms": pd.CategoricalDtype([5, 3, 1, 2, 4])})
     model, path = save(X, houses["rooms"] ** 2)
     table = run(f"pdp houses.csv --model {path} -f rooms").table().set_index("rooms")
-    truth = model.predict(X.assign(rooms=4).astype({"rooms": X["rooms"].dtype})).mean()
-    assert table["value"][4] == pytest.approx(truth, rel=1e-5)
+    expected = model.predict(X.assign(rooms=4).astype({"rooms": X["rooms"].dtype})).mean()
+    assert table["value"][4] == pytest.approx(expected, rel=1e-5)
 
 
 def test_xgboost_gets_labels_that_are_not_ascii(run, houses):
@@ -107,11 +107,11 @@ def test_xgboost_gets_labels_that_are_not_ascii(run, houses):
     X = frame[["city", "rooms"]].astype({"city": "category"})
     model, path = save_xgboost(X, frame["price"])
     table = run(f"pdp world.csv -m {path} -f city").table().set_index("city")
-    truth = model.predict(X.assign(city="東京").astype(X.dtypes)).mean()
-    assert table["value"]["東京"] == pytest.approx(truth, rel=1e-5)
+    expected = model.predict(X.assign(city="東京").astype(X.dtypes)).mean()
+    assert table["value"]["東京"] == pytest.approx(expected, rel=1e-5)
 
 
-def test_labels_are_spelled_as_the_encoder_learned_them(run, houses):
+def test_labels_are_written_as_the_encoder_learned_them(run, houses):
     X = houses[["city", "rooms"]].assign(city=" " + houses["city"])
     model, path = saved_with_skops(encoded(LinearRegression()))(X, houses["price"])
     values = run(f"pdp houses.csv -m {path} -f city").table()["value"]

@@ -11,7 +11,9 @@ from paribus.data.messages import Message, Y
 @pytest.fixture
 def explain(run, houses):
     joblib.dump(Ridge().fit(houses[["floor area", "rooms"]], houses["price"]), "m.pkl")
-    houses.assign(debt=-1, day="2024-01-31", gap=[None, 1] * 120).to_csv("more.csv", index=False)
+    houses.assign(debt=-1, day="2024-01-31", partial=[None, 1] * 120).to_csv(
+        "more.csv", index=False
+    )
     return lambda words: run(f"{words} more.csv -m m.pkl --trust-pickle")
 
 
@@ -24,7 +26,7 @@ def explain(run, houses):
         ("pdp --jobs 0", "--jobs must be"),
         ("pdp --engine tree", "Pass --engine auto"),
         ("pdp --weight debt", "--weight must not be negative"),
-        ("pdp --weight gap", "--weight has missing"),
+        ("pdp --weight partial", "--weight has missing"),
         ("pdp --weight day", "--weight names 'day', which does not hold numbers"),
         ("ice -f rooms,floor_area", "repeat --feature"),
         ("importance -t price --loss wrong", "scorer's name."),

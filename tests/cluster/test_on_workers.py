@@ -18,7 +18,7 @@ from paribus import Explainer
 from tests.cluster.frames import in_parts
 
 N = 600
-FEATURES = ["x", "gappy", "count", "word"]
+FEATURES = ["x", "patchy", "count", "word"]
 CUTS = [0, 150, 150, 151, 420]
 
 
@@ -41,7 +41,7 @@ def table():
     table = pd.DataFrame(
         {
             "x": random.normal(size=N),
-            "gappy": np.where(random.random(N) < 0.15, np.nan, random.random(N)),
+            "patchy": np.where(random.random(N) < 0.15, np.nan, random.random(N)),
             "count": random.integers(0, 9, N),
             "word": pd.Categorical([*random.choice(["b", "c"], N - 30), *["a"] * 30]),
             "w": random.integers(0, 4, N).astype(float),
@@ -57,7 +57,7 @@ def formula():
     """Made inside a function, so that it travels whole: workers cannot import this module."""
 
     def model(rows):
-        return rows["x"] * rows["count"] + rows["gappy"].fillna(2) + 3 * (rows["word"] == "a")
+        return rows["x"] * rows["count"] + rows["patchy"].fillna(2) + 3 * (rows["word"] == "a")
 
     return model
 

@@ -1,6 +1,5 @@
 """Working on a Dask cluster."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +9,7 @@ import pandas as pd
 
 from paribus.cli.extras import require
 from paribus.cli.inputs import Options
+from paribus.cli.wording import note
 
 _ROWS_TO_FIT = 200_000
 
@@ -34,7 +34,7 @@ def connected(address: str | None) -> Iterator[Any]:
 def open_parquet(inputs: Options) -> Any:
     """A lazy frame. The workers read it, so they must see the files at the same path."""
     if inputs.missing:
-        raise ValueError("--missing does not apply to Parquet on a cluster. Store gaps as nulls.")
+        raise ValueError("--missing does not apply to Parquet on a cluster. Store nulls instead.")
     require("pyarrow", "Reading Parquet")
     frame = require("dask.dataframe", "--scheduler").read_parquet(inputs.data.resolve())
     if not len(frame.columns):
@@ -58,10 +58,7 @@ def sample_to_fit(frame: Any, seed: int) -> pd.DataFrame:
         raise ValueError("The Parquet files have no rows.")
     chosen = np.sort(np.random.default_rng(seed).choice(total, min(total, _ROWS_TO_FIT), False))
     if len(chosen) < total:
-        warnings.warn(
-            f"Without --model, only a random {len(chosen):,} of the {total:,} rows are used.",
-            stacklevel=1,
-        )
+        note(f"Without --model, only a random {len(chosen):,} of the {total:,} rows are used.")
     ends = np.cumsum(sizes)
     picks = zip(np.split(chosen, np.searchsorted(chosen, ends[:-1])), ends - sizes, strict=True)
     parts = [

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from paribus import __version__
-from paribus.cli.inputs import Options, with_inputs
+from paribus.cli.inputs import Options, option, with_inputs
 from paribus.data.options import BINS, GRID_POINTS, REPEATS, REPORT_CLASSES, REPORT_FEATURES
 
 if TYPE_CHECKING:
@@ -21,28 +20,19 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-
-class Scale(StrEnum):
-    RESPONSE = auto()
-    RAW = auto()
-
-
-def _option(text: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, **more)
-
-
 _OUTPUT = (
     "A table (.csv, .tsv, .parquet, .json) or a picture (.png, .svg, .pdf). "
     "Default: a table on standard output."
 )
 _FEATURE = "A column, or two as 'a,b' for their joint effect. Repeatable. Default: each column."
 
-Page = Annotated[Path, _option("The HTML file to write.", "PAGE", "--output", "-o")]
-Output = Annotated[Path | None, _option(_OUTPUT, "FILE", "--output", "-o")]
-Features = Annotated[list[str] | None, _option(_FEATURE, "COL", "--feature", "-f")]
-Grid = Annotated[int, _option("The number of points on a curve.", "N", min=2)]
-OnScale = Annotated[Scale, _option("response, or raw: the score before the link.", "NAME")]
-Drawn = Annotated[str | None, _option("The class to draw in a picture.", "LABEL", "--class")]
+Scale = Literal["response", "raw"]
+Page = Annotated[Path, option("The HTML file to write.", "PAGE", "--output", "-o")]
+Output = Annotated[Path | None, option(_OUTPUT, "FILE", "--output", "-o")]
+Features = Annotated[list[str] | None, option(_FEATURE, "COL", "--feature", "-f")]
+Grid = Annotated[int, option("The number of points on a curve.", "N", min=2)]
+OnScale = Annotated[Scale, option("response, or raw: the score before the link.", "NAME")]
+Drawn = Annotated[str | None, option("The class to draw in a picture.", "LABEL", "--class")]
 
 
 def _show_version(asked: bool) -> None:
@@ -54,7 +44,7 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def paribus(
     version: Annotated[
-        bool, _option("Show the version.", None, "--version", callback=_show_version, is_eager=True)
+        bool, option("Show the version.", None, "--version", callback=_show_version, is_eager=True)
     ] = False,
 ) -> None:
     """Explain a model of tabular data. To see how, run 'paribus demo'."""
@@ -75,13 +65,13 @@ def demo(output: Page = Path("paribus-demo.html")) -> None:
 def report(
     inputs: Options,
     output: Page = Path("paribus-report.html"),
-    title: Annotated[str | None, _option("The page's heading.", "TEXT")] = None,
-    max_rows: Annotated[int | None, _option("Use fewer rows, for speed.", "N", min=2)] = None,
+    title: Annotated[str | None, option("The page's heading.", "TEXT")] = None,
+    max_rows: Annotated[int | None, option("Use fewer rows, for speed.", "N", min=2)] = None,
     max_features: Annotated[
-        int, _option("The features that get charts, shared among classes.", "N", min=1)
+        int, option("The features that get charts, divided among classes.", "N", min=1)
     ] = REPORT_FEATURES,
     max_classes: Annotated[
-        int, _option("The classes that get charts.", "N", min=1)
+        int, option("The classes that get charts.", "N", min=1)
     ] = REPORT_CLASSES,
 ) -> None:
     """Write one offline HTML page that explains a model."""
@@ -109,14 +99,14 @@ def pdp(
     features: Features = None,
     output: Output = None,
     grid: Grid = GRID_POINTS,
-    by: Annotated[str | None, _option("One curve for each group of this column.", "COL")] = None,
-    scale: OnScale = Scale.RESPONSE,
+    by: Annotated[str | None, option("One curve for each group of this column.", "COL")] = None,
+    scale: OnScale = "response",
     drawn: Drawn = None,
 ) -> None:
     """Partial dependence: the mean prediction as a feature varies."""
     with _job(inputs, output) as job:
         groups = None if by is None else job.features.find(by, "--by")
-        result = job.explainer.pdp(job.terms(features), grid=grid, by=groups, scale=scale.value)
+        result = job.explainer.pdp(job.terms(features), grid=grid, by=groups, scale=scale)
         _write(job, result, output, drawn)
 
 
@@ -126,21 +116,19 @@ def ice(
     inputs: Options,
     features: Annotated[
         list[str] | None,
-        _option("A column. Repeatable. Default: each column.", "COL", "--feature", "-f"),
+        option("A column. Repeatable. Default: each column.", "COL", "--feature", "-f"),
     ] = None,
     output: Output = None,
     grid: Grid = GRID_POINTS,
-    rows: Annotated[int, _option("The size of the random sample of rows.", "N", min=1)] = 200,
-    centered: Annotated[bool, _option("Start each curve at zero.", None, "--centered")] = False,
-    scale: OnScale = Scale.RESPONSE,
+    rows: Annotated[int, option("The size of the random sample of rows.", "N", min=1)] = 200,
+    centered: Annotated[bool, option("Start each curve at zero.", None, "--centered")] = False,
+    scale: OnScale = "response",
     drawn: Drawn = None,
 ) -> None:
     """Individual conditional expectation: each row's prediction as a feature varies."""
     with _job(inputs, output) as job:
         terms = job.terms(features, pairs=False)
-        result = job.explainer.ice(
-            terms, grid=grid, rows=rows, centered=centered, scale=scale.value
-        )
+        result = job.explainer.ice(terms, grid=grid, rows=rows, centered=centered, scale=scale)
         _write(job, result, output, drawn)
 
 
@@ -150,13 +138,13 @@ def ale(
     inputs: Options,
     features: Features = None,
     output: Output = None,
-    bins: Annotated[int, _option("The number of bins.", "N", min=1)] = BINS,
-    scale: OnScale = Scale.RESPONSE,
+    bins: Annotated[int, option("The number of bins.", "N", min=1)] = BINS,
+    scale: OnScale = "response",
     drawn: Drawn = None,
 ) -> None:
     """Accumulated local effects: a feature's effect, sound when features are correlated."""
     with _job(inputs, output) as job:
-        result = job.explainer.ale(job.terms(features), bins=bins, scale=scale.value)
+        result = job.explainer.ale(job.terms(features), bins=bins, scale=scale)
         _write(job, result, output, drawn)
 
 
@@ -165,22 +153,26 @@ def ale(
 def importance(
     inputs: Options,
     output: Output = None,
-    loss: Annotated[str | None, _option("Such as mse, mae, log_loss or roc_auc.", "NAME")] = None,
-    repeats: Annotated[int, _option("The number of shuffles.", "N", min=1)] = REPEATS,
+    loss: Annotated[str | None, option("Such as mse, mae, log_loss or roc_auc.", "NAME")] = None,
+    repeats: Annotated[int, option("The number of shuffles.", "N", min=1)] = REPEATS,
     grouped: Annotated[
-        bool, _option("Shuffle associated columns together.", None, "--grouped")
+        bool, option("Shuffle associated columns together.", None, "--grouped")
     ] = False,
     conditional: Annotated[
-        bool, _option("Shuffle among similar rows only.", None, "--conditional")
+        bool, option("Shuffle among similar rows only.", None, "--conditional")
     ] = False,
 ) -> None:
     """Permutation importance: how much the loss grows when a feature is shuffled."""
     if inputs.target is None:
-        raise ValueError("Importance compares predictions with the truth, so it needs --target.")
+        raise ValueError(
+            "Importance compares predictions with the observed values, so it needs --target."
+        )
     with _job(inputs, output) as job:
-        groups = "auto" if grouped else None
         result = job.explainer.importance(
-            loss=loss, n_repeats=repeats, groups=groups, conditional=conditional
+            loss=loss,
+            n_repeats=repeats,
+            groups="auto" if grouped else None,
+            conditional=conditional,
         )
         _write(job, result, output)
 
@@ -192,10 +184,10 @@ def shap(
     output: Output = None,
     row: Annotated[
         int | None,
-        _option("Only this row, counting from 0. Its picture is a waterfall.", "N", min=0),
+        option("Only this row, counting from 0. Its picture is a waterfall.", "N", min=0),
     ] = None,
     scale: Annotated[
-        Scale | None, _option("response or raw. Default: raw where there is a link.", "NAME")
+        Scale | None, option("response or raw. Default: raw where there is a link.", "NAME")
     ] = None,
     drawn: Drawn = None,
 ) -> None:
@@ -203,7 +195,7 @@ def shap(
     from paribus.cli.output.answers import write_shap
 
     with _job(inputs, output) as job:
-        write_shap(job, row, "auto" if scale is None else scale.value, output, drawn)
+        write_shap(job, row, scale or "auto", output, drawn)
 
 
 @contextmanager

@@ -51,11 +51,9 @@ def run_demo(page: Path) -> None:
 
 
 def _findings(explainer: Explainer, X: pd.DataFrame) -> dict[str, str]:
-    ranking = explainer.importance().to_frame()["feature"].tolist()
+    ranking: list[str] = explainer.importance().to_frame()["feature"].tolist()
     top = ranking[0]
-    average: Any = explainer.pdp(top)
-    rows: Any = explainer.ice(top)
-    local: Any = explainer.ale(top)
+    average, rows, local = explainer.pdp(top), explainer.ice(top), explainer.ale(top)
     shap: Any = explainer.shap()
     changes = rows.individual[:, -1, 0] - rows.individual[:, 0, 0]
     row = int(shap.predictions[:, 0].argmax())

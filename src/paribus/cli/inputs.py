@@ -2,39 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import StrEnum, auto
-from functools import wraps
+from functools import partial, wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
+from paribus.data.options import WantedEngine
 
-class ModelFormat(StrEnum):
-    XGBOOST = auto()
-    LIGHTGBM = auto()
-    CATBOOST = auto()
-    SKOPS = auto()
-    PICKLE = auto()
+ModelFormat = Literal["xgboost", "lightgbm", "catboost", "skops", "pickle"]
 
 
-class EngineChoice(StrEnum):
-    AUTO = auto()
-    TREE = auto()
-    GENERIC = auto()
+def option(text: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, **more)
 
 
-def _option(panel: str) -> Callable[..., Any]:
-    def make(text: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
-        shown: dict[str, Any] = {"metavar": metavar, "show_default": False, **more}
-        return typer.Option(*names, help=text, rich_help_panel=panel, **shown)
-
-    return make
-
-
-_column, _model = _option("Columns"), _option("Model")
-_file, _run = _option("Reading the data"), _option("Running")
+_column, _model, _file, _run = (
+    partial(option, rich_help_panel=panel, show_default=False)
+    for panel in ("Columns", "Model", "Reading the data", "Running")
+)
 _DATA = "A .csv, .tsv, .xlsx or .parquet file, or a folder of Parquet files."
 
 
@@ -97,22 +84,20 @@ class Options:
     skip_rows: Annotated[int, _file("The number of lines above the header.", "N", min=0)] = 0
     sheet: Annotated[str | None, _file("A workbook's sheet. Default: the first.", "NAME")] = None
     scheduler: Annotated[str | None, _run("Run on this Dask cluster.", "ADDRESS")] = None
-    engine: Annotated[EngineChoice, _run("auto (the default), tree or generic.", "NAME")] = (
-        EngineChoice.AUTO
-    )
+    engine: Annotated[WantedEngine, _run("auto (the default), tree or generic.", "NAME")] = "auto"
     jobs: Annotated[int, _run("The number of threads. Default: one per core.", "N")] = -1
     seed: Annotated[int, _run("Seeds every random draw. Default: 0.", "N", min=0)] = 0
 
 
 def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of `Options` in place of a command's first parameter."""
-    shared = signature(Options).parameters
+    common = signature(Options).parameters
     _, *own = signature(command).parameters.values()
-    parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *shared.values())]
+    parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *common.values())]
 
     @wraps(command)
     def run(**given: Any) -> None:
-        inputs = Options(**{name: given.pop(name) for name in shared})
+        inputs = Options(**{name: given.pop(name) for name in common})
         command(inputs, **given)
 
     run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]

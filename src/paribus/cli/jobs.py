@@ -17,6 +17,7 @@ from paribus.cli.inputs import Options
 from paribus.cli.models.expectations import expected_by
 from paribus.cli.models.matching import holds_words, model_columns, recoded, with_model_labels
 from paribus.cli.models.model_files import load_model
+from paribus.cli.wording import note
 from paribus.data.arguments import preview
 from paribus.data.types import Ints
 from paribus.explainer import Explainer
@@ -52,7 +53,7 @@ class _Roles:
     weight: str | None
     labels: list[str]
     keep: list[str]
-    offered: list[str]
+    available: list[str]
     """Every column but the target and the dropped ones."""
 
     @classmethod
@@ -71,11 +72,11 @@ class _Roles:
 
     @property
     def features(self) -> list[str]:
-        return [name for name in self.offered if name != self.weight]
+        return [name for name in self.available if name != self.weight]
 
 
 @dataclass(frozen=True)
-class _Problem:
+class _ModelAndRows:
     model: Any
     X: Any
     y: Any
@@ -99,8 +100,8 @@ def open_job(inputs: Options) -> Iterator[Job]:
             warnings.simplefilter("always", UserWarning)
             problem, rows = _read(model, inputs)
         notes = [str(each.message) for each in caught if each.category is UserWarning]
-        for note in notes:
-            warnings.warn(note, stacklevel=1)
+        for text in notes:
+            note(text)
         explainer = Explainer(
             problem.model,
             problem.X,
@@ -108,7 +109,7 @@ def open_job(inputs: Options) -> Iterator[Job]:
             sample_weight=problem.weights,
             categorical=problem.categorical,
             feature_names=problem.names,
-            engine=inputs.engine.value,
+            engine=inputs.engine,
             n_jobs=inputs.jobs,
             random_state=inputs.seed,
             client=client,
@@ -123,7 +124,7 @@ def _check_classes(explainer: Explainer, classes: list[str] | None) -> None:
         raise ValueError(f"--classes names {len(classes)} classes, but the model has {len(known)}.")
 
 
-def _read(model: Any, inputs: Options) -> tuple[_Problem, Ints | None]:
+def _read(model: Any, inputs: Options) -> tuple[_ModelAndRows, Ints | None]:
     is_lazy = inputs.scheduler is not None and is_parquet(inputs)
     frame = open_parquet(inputs) if is_lazy else read_file(inputs)
     roles = _Roles.of(list(frame.columns), inputs)
@@ -137,21 +138,21 @@ def _read(model: Any, inputs: Options) -> tuple[_Problem, Ints | None]:
     return problem, frame.index.get_indexer(problem.index)
 
 
-def _for_default_model(frame: pd.DataFrame, roles: _Roles, inputs: Options) -> _Problem:
+def _for_default_model(frame: pd.DataFrame, roles: _Roles, inputs: Options) -> _ModelAndRows:
     from paribus.cli.models.fitting import fit_default
 
     X, y, weights = _split(frame, roles.features, roles.labels, roles, inputs)
     fitted = fit_default(X, y, weights, labels=roles.labels, keep=roles.keep, seed=inputs.seed)
-    for note in fitted.notes:
-        warnings.warn(note, stacklevel=1)
+    for text in fitted.notes:
+        note(text)
     X = fitted.held_out
     weights = None if weights is None else weights.loc[X.index]
-    return _Problem(fitted.model, X, y.loc[X.index], weights, list(X.columns), X.index)
+    return _ModelAndRows(fitted.model, X, y.loc[X.index], weights, list(X.columns), X.index)
 
 
-def _for_saved_model(model: Any, frame: Any, roles: _Roles, inputs: Options) -> _Problem:
+def _for_saved_model(model: Any, frame: Any, roles: _Roles, inputs: Options) -> _ModelAndRows:
     expected = expected_by(model)
-    columns = model_columns(expected, roles.offered if expected.names else roles.features)
+    columns = model_columns(expected, roles.available if expected.names else roles.features)
     labels = {*roles.labels, *(columns[j] for j in expected.categorical)}
     X, y, weights = _split(frame, columns, labels, roles, inputs)
     X, index = with_model_labels(X, expected), X.index
@@ -167,7 +168,7 @@ def _for_saved_model(model: Any, frame: Any, roles: _Roles, inputs: Options) -> 
     elif expected.library == "other" and expected.width and isinstance(X, pd.DataFrame):
         X = X.to_numpy()  # as it was fitted
     flagged = [j for j, name in enumerate(columns) if name in labels]
-    return _Problem(model, X, y, weights, columns, index, flagged)
+    return _ModelAndRows(model, X, y, weights, columns, index, flagged)
 
 
 def _name_classes(model: Any, y: Any, classes: list[str]) -> Any:
@@ -178,7 +179,7 @@ def _name_classes(model: Any, y: Any, classes: list[str]) -> Any:
         model.classes_ = classes
         return None if y is None else recoded(y, classes, classes)
     key = ", ".join(f"{number} is {label!r}" for number, label in enumerate(classes))
-    warnings.warn(f"Classes go by the model's own numbers: {key}.", stacklevel=1)
+    note(f"Classes go by the model's own numbers: {key}.")
     return None if y is None else recoded(y, classes, range(len(classes)))
 
 
@@ -209,11 +210,11 @@ def _refuse_numbers_as_text(head: pd.DataFrame, labels: Collection[str], inputs:
 
 
 def _with_target(frame: Any, target: str) -> Any:
-    gaps = frame[target].isna()
-    count = len(frame[target][gaps])
+    is_missing = frame[target].isna()
+    count = len(frame[target][is_missing])
     if not count:
         return frame
     if count == len(frame):
         raise ValueError(f"The target {target!r} has no values.")
-    warnings.warn(f"Rows left out for lack of a value in {target!r}: {count:,}.", stacklevel=1)
-    return frame[~gaps]
+    note(f"Rows left out for lack of a value in {target!r}: {count:,}.")
+    return frame[~is_missing]

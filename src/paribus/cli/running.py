@@ -6,8 +6,7 @@ import warnings
 from collections.abc import Sequence
 
 from paribus.cli.commands import app
-from paribus.cli.wording import in_options
-from paribus.data.messages import Message
+from paribus.cli.wording import in_options, printable
 
 _LONGEST_MESSAGE = 700
 
@@ -26,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         _say("error", _describe(error))
         return int(getattr(error, "exit_code", 1))
-    for message in dict.fromkeys(_worded(warning.message) for warning in caught):
+    for message in dict.fromkeys(in_options(warning.message) for warning in caught):
         _say("note", message)
     return int(status or 0)
 
@@ -38,17 +37,11 @@ def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
     if isinstance(error, ValueError | TypeError | ImportError | OSError):
-        return _worded(error)
+        return in_options(error)
     return f"{type(error).__name__}: {error}"
-
-
-def _worded(error: Exception | str) -> str:
-    first = error.args[0] if isinstance(error, Exception) and error.args else error
-    return in_options(first if isinstance(first, Message) else error)
 
 
 def _say(kind: str, message: str) -> None:
     line = " ".join(message.partition("Stack trace:")[0].split())
-    shown = "".join(letter if letter.isprintable() else "?" for letter in line)
-    cut = "..." if len(shown) > _LONGEST_MESSAGE else ""
-    print(f"paribus: {kind}: {shown[:_LONGEST_MESSAGE]}{cut}", file=sys.stderr)
+    cut = "..." if len(line) > _LONGEST_MESSAGE else ""
+    print(f"paribus: {kind}: {printable(line[:_LONGEST_MESSAGE])}{cut}", file=sys.stderr)

@@ -1,5 +1,6 @@
-"""Putting the library's messages, which name Python arguments, in terms of the command."""
+"""What the command says: its notes, and the library's messages in terms of its flags."""
 
+import warnings
 from collections.abc import Mapping
 
 from paribus.data.messages import Argument, InPython, Message
@@ -8,16 +9,30 @@ _WORDS = {"X": "the data", "y": "the target"}
 _FLAGS = {"n_jobs": "jobs", "n_repeats": "repeats", "sample_weight": "weight"}
 
 
+def note(text: str) -> None:
+    """Tell the user once the command has succeeded, along with the library's warnings."""
+    warnings.warn(text, stacklevel=1)
+
+
 def in_options(part: object) -> str:
     """A message with flags for its arguments, and without advice that only Python can follow."""
     if isinstance(part, Message):
         return "".join(map(in_options, part.parts))
+    if isinstance(part, Exception) and len(part.args) == 1 and isinstance(part.args[0], Message):
+        return in_options(part.args[0])
     if not isinstance(part, Argument):
         return "" if isinstance(part, InPython) else str(part)
     name, value = part
     if isinstance(value, Mapping):  # a flag has one value for all features
         value = next(iter(value.values()))
+    if name == "groups" and value == "auto":
+        return "--grouped"
     flag = _WORDS.get(name) or "--" + _FLAGS.get(name, name).replace("_", "-")
-    if value is None or value is ...:
+    if value is None or value is ... or value is True:
         return flag
-    return f"{flag} {value:{',' * isinstance(value, int)}}"
+    return f"{flag} {value:,}" if isinstance(value, int) else f"{flag} {value}"
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from paribus.cluster.broadcast import Broadcast, Shelf, send
 from paribus.cluster.copies import earlier_copies, keys_of, tally
-from paribus.cluster.graphs import compute, merged
+from paribus.cluster.graphs import merged
 from paribus.cluster.partitions import RawPartition
 from paribus.cluster.sketch import Sketch, cell_limit
 from paribus.data.dataset import Block, Table
@@ -50,7 +50,7 @@ class Partitioned:
         drawn, draw = self._draws.get(seed, (0, None))
         if draw is None or drawn < size:  # a smaller sample is part of a larger one
             parts = self.each_keyed(_draw, size, seed)
-            draw = compute(self.client, merged(parts, partial(_merge_draws, size)))
+            draw = merged(parts, partial(_merge_draws, size)).compute(scheduler=self.client)
             self._draws[seed] = size, draw
         return Table(self.schema, *draw.first(size).arrays[1:])
 
@@ -91,7 +91,7 @@ class Partitioned:
 
     @cached_property
     def _distributions(self) -> list[Distribution]:
-        sketches = compute(self.client, merged(self.each(_sketches), merge))
+        sketches = merged(self.each(_sketches), merge).compute(scheduler=self.client)
         return [sketch.distribution for sketch in sketches]
 
 

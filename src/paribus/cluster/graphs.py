@@ -26,10 +26,6 @@ def merged(parts: Sequence[Any], combine: Callable[[Any, Any], Any]) -> Any:
     return parts[0]
 
 
-def compute(client: Any, lazy: Any) -> Any:
-    return lazy.compute(scheduler=client)
-
-
 def _merge(combine: Callable[[Any, Any], Any], *parts: Any) -> Any:
     present = [part for part in parts if part is not None]
     return reduce(combine, present) if present else None

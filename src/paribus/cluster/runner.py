@@ -13,7 +13,7 @@ import distributed
 
 from paribus.cluster.broadcast import Broadcast, Shelf, large_arguments, send
 from paribus.cluster.dataset import Partition, Partitioned
-from paribus.cluster.graphs import compute, merged
+from paribus.cluster.graphs import merged
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner, Task, merge
@@ -85,7 +85,7 @@ class ClusterRunner(Runner):
     def finish(self, total: Any, parts: list[Any], data: Partitioned, label: str) -> Any:
         """Compute `total`, showing progress as its `parts`, one per partition, come in."""
         if self.client is None:
-            return compute(None, total)
+            return total.compute()
         # Waiting on the parts themselves would keep all of them in the workers' memory.
         sizes = filter(None, data.sizes)
         marks = [dask.delayed(_mark)(*each) for each in zip(parts, sizes, strict=True)]

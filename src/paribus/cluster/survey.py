@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from paribus.cluster.broadcast import Broadcast, send
-from paribus.cluster.graphs import compute, merged
+from paribus.cluster.graphs import merged
 from paribus.cluster.partitions import RawPartition
 from paribus.context.check_rows import even_spread, most_check_rows
 from paribus.data.column import Column, describe, distinct_labels
@@ -30,7 +30,7 @@ class Survey:
     """The rows of positive weight."""
     empty_index: pd.Index
     check_rows: pd.DataFrame
-    """Real rows that show each column's dtype, gaps and extremes."""
+    """Real rows that show each column's dtype, missing values and extremes."""
 
     def __add__(self, other: "Survey") -> "Survey":
         frames = [frame for frame in (self.check_rows, other.check_rows) if len(frame)]
@@ -69,7 +69,7 @@ class FoundLevels:
 
 def survey(client: Any, pieces: Sequence[Any]) -> Survey:
     parts = [dask.delayed(_survey)(piece) for piece in pieces]
-    result: Survey = compute(client, merged(parts, Survey.__add__))
+    result: Survey = merged(parts, Survey.__add__).compute(scheduler=client)
     return result
 
 
@@ -89,7 +89,7 @@ def widened_schema(client: Any, pieces: Sequence[Any], schema: Schema) -> Schema
 def whole_schema(
     client: Any, pieces: Sequence[Any], X: Any, rows: pd.DataFrame, *naming: Any
 ) -> tuple[Schema, pd.DataFrame]:
-    """The schema that X would have in memory, and its witness `rows` in the dtypes of that table.
+    """The schema that X would have in memory, and its check `rows` in the dtypes of that table.
 
     `naming` is the user's `categorical` and `feature_names`.
     """
@@ -124,11 +124,11 @@ def _check_rows(frame: pd.DataFrame) -> pd.DataFrame:
     kinds: list[int] = []
     extremes: list[int] = []
     for _, values in frame.items():
-        gaps = values.isna().to_numpy()
-        kinds += [int(gaps.argmin()), int(gaps.argmax())]
+        is_missing = values.isna().to_numpy()
+        kinds += [int(is_missing.argmin()), int(is_missing.argmax())]
         if values.dtype == object:
             kinds += np.unique(pd.factorize(values.map(type))[0], return_index=True)[1].tolist()
-        elif values.dtype.kind in "iufmM" and not gaps.all():
+        elif values.dtype.kind in "iufmM" and not is_missing.all():
             extremes += [int(values.argmin()), int(values.argmax())]
     limit = max(len(set(kinds)), most_check_rows(frame.shape[1]))
     chosen = list(dict.fromkeys([*kinds, *even_spread(len(frame)), *extremes]))[:limit]
@@ -141,7 +141,7 @@ def _gather_levels(
     """The union over all partitions of each list of levels that `find` gives."""
     sent = send(client, find)
     parts = [dask.delayed(_labels)(piece, sent) for piece in pieces]
-    return [labels.levels() for labels in compute(client, merged(parts, merge))]
+    return [labels.levels() for labels in merged(parts, merge).compute(scheduler=client)]
 
 
 def _labels(piece: RawPartition, find: Broadcast) -> list[FoundLevels] | None:

@@ -22,7 +22,7 @@ _DATE_LIKE = re.compile(
     rf"|\d\d?[-. ]+{_MONTH}[-, ]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:[T ,]+\d\d?:.*)?",
     re.IGNORECASE,
 )
-_TRUTHS = {"true": True, "false": False}
+_BOOLEANS = {"true": True, "false": False}
 
 
 def typed(frame: pd.DataFrame, labels: Collection[str], inputs: Options) -> pd.DataFrame:
@@ -49,19 +49,19 @@ def _typed(column: pd.Series, is_labels: bool, inputs: Options) -> pd.Series:
 
 
 def _from_text(column: pd.Series, is_labels: bool, inputs: Options) -> pd.Series:
-    gaps = {"", *map(tidy, inputs.missing or ())}
+    markers = {"", *map(tidy, inputs.missing or ())}
     cells = column.astype(object).map(
         # A workbook's column can mix text with true numbers, which no flag applies to.
         lambda cell: cell if isinstance(cell, int | float) else tidy(cell),
         na_action="ignore",
     )
-    cells = cells.mask(cells.isin(gaps) | cells.isna(), np.nan)
+    cells = cells.mask(cells.isin(markers) | cells.isna(), np.nan)
     texts = cells.map(str, na_action="ignore").astype(object)
     counts = texts.value_counts()
     if counts.empty:
         return pd.Series(np.nan, column.index)
-    if all(text.lower() in _TRUTHS for text in counts.index):
-        return texts.map(lambda text: _TRUTHS[text.lower()], na_action="ignore")
+    if all(text.lower() in _BOOLEANS for text in counts.index):
+        return texts.map(lambda text: _BOOLEANS[text.lower()], na_action="ignore")
     if not is_labels and _mostly(_DATE_LIKE, counts):
         return _dates(texts, inputs)
     if not is_labels and _mostly(_NUMBER_LIKE, counts):

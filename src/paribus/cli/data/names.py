@@ -1,4 +1,4 @@
-"""Finding columns by name, as people and model libraries spell them."""
+"""Finding columns by name, as people and model libraries write them."""
 
 import unicodedata
 from collections import defaultdict
@@ -19,12 +19,12 @@ class Names:
 
     def __init__(self, columns: Iterable[str]) -> None:
         self._columns = list(columns)
-        self._spellings = defaultdict(list)
+        self._alike = defaultdict(list)
         for column in self._columns:
-            self._spellings[_loose(column)].append(column)
+            self._alike[_loose(column)].append(column)
 
     def get(self, name: Any) -> str | None:
-        alike = self._spellings.get(_loose(name), [])
+        alike = self._alike.get(_loose(name), [])
         if str(name) in alike:
             return str(name)
         if len(alike) > 1:

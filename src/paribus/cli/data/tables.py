@@ -13,6 +13,7 @@ import pandas as pd
 from paribus.cli.data.names import tidy
 from paribus.cli.extras import require
 from paribus.cli.inputs import Options
+from paribus.cli.wording import note
 from paribus.data.arguments import preview
 
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
@@ -69,10 +70,7 @@ def _read_workbook(inputs: Options) -> pd.DataFrame:
         if sheet not in sheets:
             raise ValueError(f"There is no sheet {sheet!r}. Pass one of {preview(sheets)}.")
         if len(sheets) > 1 and inputs.sheet is None:
-            warnings.warn(
-                f"Read the sheet {sheet!r}; --sheet picks another of {preview(sheets)}.",
-                stacklevel=1,
-            )
+            note(f"Read the sheet {sheet!r}; --sheet picks another of {preview(sheets)}.")
         return _header_and_rows(partial(pd.read_excel, book, sheet), inputs)
 
 

@@ -3,7 +3,6 @@
 Tables here are pandas or Dask frames.
 """
 
-import warnings
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ import pandas as pd
 
 from paribus.cli.data.names import Names, tidy
 from paribus.cli.models.expectations import Expected, as_cut_by_xgboost
+from paribus.cli.wording import note
 from paribus.data.arguments import preview
 
 
@@ -24,7 +24,7 @@ def model_columns(expected: Expected, available: Sequence[str]) -> list[str]:
                 f"offers {len(available)}: {preview(available)}. Name the target with --target, "
                 "and other columns that the model does not take with --drop."
             )
-        _note(f"The model has no column names, so it gets these, in order: {preview(available)}.")
+        note(f"The model has no column names, so it gets these, in order: {preview(available)}.")
         return list(available)
     names = Names(available)
     found = [names.get(name) for name in expected.names]
@@ -41,7 +41,7 @@ def with_model_labels(X: Any, expected: Expected) -> Any:
     """`X`, whose columns are the model's, with labels and dtypes as they were in training."""
     worded = [name for name in X.columns if holds_words(X[name].dtype)]
     if expected.library == "other":
-        return _with_marker(X, worded, expected)
+        return _with_encoded_labels(X, worded, expected)
     declared = [X.columns[j] for j in expected.categorical]
     # LightGBM reads an ordered category as a number, yet stores its labels.
     if len(expected.levels) > len(declared):
@@ -80,17 +80,17 @@ def holds_words(dtype: Any) -> bool:
     return bool(values.kind in "OSU")
 
 
-def _with_marker(X: Any, worded: Sequence[str], expected: Expected) -> Any:
-    """An encoder may ignore a label that it does not know, so spell each as it was in training."""
+def _with_encoded_labels(X: Any, worded: Sequence[str], expected: Expected) -> Any:
+    """An encoder may ignore a label that it does not know, so write each as it was in training."""
     known = [label for levels in expected.levels for label in levels if isinstance(label, str)]
     changed = {}
     for name in worded:
         found = _translation(X[name], known)
         if any(found.values()):
             _note_unseen(name, found)
-            spelled = {label: as_trained or label for label, as_trained in found.items()}
-            if any(label != as_trained for label, as_trained in spelled.items()):
-                changed[name] = _mapped(X[name], spelled, object)
+            mapping = {label: as_trained or label for label, as_trained in found.items()}
+            if any(label != as_trained for label, as_trained in mapping.items()):
+                changed[name] = _mapped(X[name], mapping, object)
     return X.assign(**changed)
 
 
@@ -106,8 +106,8 @@ def _as_category(column: Any, levels: Sequence[Any], expected: Expected) -> Any:
             "--missing."
         )
     _note_unseen(column.name, found)
-    spelled = {label: label if known is None else known for label, known in found.items()}
-    return _mapped(column, spelled, pd.CategoricalDtype([*levels, *unseen]))
+    mapping = {label: label if known is None else known for label, known in found.items()}
+    return _mapped(column, mapping, pd.CategoricalDtype([*levels, *unseen]))
 
 
 def _uncut(column: Any, stored: Sequence[str]) -> Sequence[str]:
@@ -143,7 +143,7 @@ def _with_codes(X: Any, declared: Sequence[str], worded: Collection[str]) -> Any
                 "the codes in that column, or use a Parquet file with the categories of training."
             )
     if declared:
-        _note(f"The model stores no labels for {preview(declared)}: codes must be as in training.")
+        note(f"The model stores no labels for {preview(declared)}: codes must be as in training.")
     return X
 
 
@@ -174,8 +174,4 @@ def _mapped(column: Any, mapping: dict[Any, Any], dtype: Any) -> Any:
 
 def _note_unseen(name: str, found: dict[Any, Any]) -> None:
     if unseen := [label for label, known in found.items() if known is None]:
-        _note(f"Column {name!r} has labels that the model never saw: {preview(unseen)}.")
-
-
-def _note(message: str) -> None:
-    warnings.warn(message, stacklevel=2)
+        note(f"Column {name!r} has labels that the model never saw: {preview(unseen)}.")

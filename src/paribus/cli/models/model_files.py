@@ -8,12 +8,12 @@ from paribus.cli.extras import require
 from paribus.cli.inputs import ModelFormat, Options
 from paribus.cli.models.skops_files import load_skops
 
-_FORMATS = {
-    **dict.fromkeys((".json", ".ubj", ".xgb"), ModelFormat.XGBOOST),
-    **dict.fromkeys((".txt", ".lgb"), ModelFormat.LIGHTGBM),
-    ".cbm": ModelFormat.CATBOOST,
-    ".skops": ModelFormat.SKOPS,
-    **dict.fromkeys((".pkl", ".pickle", ".joblib"), ModelFormat.PICKLE),
+_FORMATS: dict[str, ModelFormat] = {
+    **dict.fromkeys((".json", ".ubj", ".xgb"), "xgboost"),
+    **dict.fromkeys((".txt", ".lgb"), "lightgbm"),
+    ".cbm": "catboost",
+    ".skops": "skops",
+    **dict.fromkeys((".pkl", ".pickle", ".joblib"), "pickle"),
 }
 
 
@@ -24,9 +24,9 @@ def load_model(path: Path, inputs: Options) -> Any:
             f"The extension of {path.name} is none of {', '.join(_FORMATS)}. Pass --model-format "
             "with xgboost, lightgbm, catboost, skops or pickle (which needs --trust-pickle)."
         )
-    if form == ModelFormat.SKOPS:
+    if form == "skops":
         return load_skops(path, inputs.trust_type or [])
-    if form == ModelFormat.PICKLE and not inputs.trust_pickle:
+    if form == "pickle" and not inputs.trust_pickle:
         raise ValueError(
             f"{path.name} is a pickle or joblib file, and loading one can run any code. If you "
             "trust its source, pass --trust-pickle."
@@ -66,8 +66,8 @@ def _catboost(catboost: Any, path: Path) -> Any:
 
 
 _LOADERS: dict[ModelFormat, tuple[str, Callable[[Any, Path], Any]]] = {
-    ModelFormat.XGBOOST: ("xgboost", _xgboost),
-    ModelFormat.LIGHTGBM: ("lightgbm", _lightgbm),
-    ModelFormat.CATBOOST: ("catboost", _catboost),
-    ModelFormat.PICKLE: ("joblib", lambda joblib, path: joblib.load(path)),
+    "xgboost": ("xgboost", _xgboost),
+    "lightgbm": ("lightgbm", _lightgbm),
+    "catboost": ("catboost", _catboost),
+    "pickle": ("joblib", lambda joblib, path: joblib.load(path)),
 }

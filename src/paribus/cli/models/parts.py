@@ -15,12 +15,8 @@ def parts_of(model: Any) -> Iterator[Any]:
             continue
         seen.add(id(part))
         yield part
-        pending += [*_items(part), *getattr(part, "__dict__", {}).values()]
-
-
-def _items(part: Any) -> list[Any]:
-    if isinstance(part, dict):
-        return list(part.values())
-    if isinstance(part, np.ndarray):
-        return list(part.flat) if part.dtype == object else []
-    return list(part) if isinstance(part, list | tuple | set) else []
+        pending += getattr(part, "__dict__", {}).values()
+        if isinstance(part, np.ndarray) and part.dtype == object:
+            pending += part.flat
+        elif isinstance(part, dict | list | tuple | set):
+            pending += part.values() if isinstance(part, dict) else part

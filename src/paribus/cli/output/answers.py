@@ -1,6 +1,5 @@
 """Turning a method's result into the table or picture that was asked for."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,9 @@ import pandas as pd
 from paribus.cli.clusters import partitions_of
 from paribus.cli.jobs import Job
 from paribus.cli.output.writing import is_picture, write_picture, write_table
+from paribus.cli.wording import note
 from paribus.data.arguments import preview
+from paribus.data.options import ScaleOrAuto
 from paribus.data.types import Ints
 
 _DRAWN_ROWS = 2_000
@@ -26,14 +27,14 @@ def write_result(job: Job, result: Any, output: Path | None, drawn: str | None =
 
 
 def write_shap(
-    job: Job, row: int | None, scale: str, output: Path | None, drawn: str | None
+    job: Job, row: int | None, scale: ScaleOrAuto, output: Path | None, drawn: str | None
 ) -> None:
     if job.rows is None:
         _write_lazy_shap(job, row, scale, output, drawn)
         return
     chosen = np.arange(len(job.rows)) if row is None else _position(job.rows, row)
     if is_picture(output) and len(chosen) > _DRAWN_ROWS:
-        warnings.warn(f"Drew {_DRAWN_ROWS:,} random rows of {len(chosen):,}.", stacklevel=1)
+        note(f"Drew {_DRAWN_ROWS:,} random rows of {len(chosen):,}.")
         chosen = np.sort(np.random.default_rng(0).choice(chosen, _DRAWN_ROWS, replace=False))
     some = None if len(chosen) == len(job.rows) else job.X.take(chosen, axis=0)
     result: Any = job.explainer.shap(some, scale=scale)
@@ -42,21 +43,21 @@ def write_shap(
         write_picture(lambda: _retitled(result.plot(**options), row), output)
         return
     base = ", ".join(f"{value:.10g}" for value in result.base_values)
-    warnings.warn(f"Values are in {result.units}, and add to the base value {base}.", stacklevel=1)
+    note(f"Values are in {result.units}, and add to the base value {base}.")
     step = max(1, _LINES_AT_ONCE // result.values[0].size)
     parts = (result[start : start + step].to_frame() for start in range(0, len(result), step))
     write_table((_with_file_rows(part, job.rows[chosen]) for part in parts), output)
 
 
 def _write_lazy_shap(
-    job: Job, row: int | None, scale: str, output: Path | None, drawn: str | None
+    job: Job, row: int | None, scale: ScaleOrAuto, output: Path | None, drawn: str | None
 ) -> None:
     if row is not None:
         raise ValueError("--row needs the table in memory. Leave out --scheduler for one row.")
     values: Any = job.explainer.shap(scale=scale)
     if is_picture(output):
         sample = values.sample_values(_DRAWN_ROWS)
-        warnings.warn(f"Drew {len(sample):,} random rows of {values.n_rows:,}.", stacklevel=1)
+        note(f"Drew {len(sample):,} random rows of {values.n_rows:,}.")
         write_result(job, sample, output, drawn)
         return
     _drawing_options(values, output, drawn)

@@ -14,6 +14,7 @@ import pandas as pd
 
 from paribus.cli.extras import require
 from paribus.cli.inputs import Options
+from paribus.cli.wording import printable
 from paribus.report.saving import check_destination, replacing
 
 TABLES = (".csv", ".tsv", ".parquet", ".json")
@@ -79,7 +80,7 @@ def _print(parts: Iterable[pd.DataFrame]) -> None:
         _write_csv(parts, sys.stdout, ",")
         return
     for part in parts:
-        print(_with_texts(part, _printable).to_string(index=False, na_rep=""))
+        print(_with_texts(part, printable).to_string(index=False, na_rep=""))
 
 
 def _write_csv(parts: Iterable[pd.DataFrame], file: TextIO, separator: str) -> None:
@@ -142,7 +143,3 @@ def _with_texts(frame: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFra
 def _defused(text: str) -> str:
     """A spreadsheet shows a cell that starts with an apostrophe as text."""
     return _BEFORE_FORMULA.sub(r"\1'", text)
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
