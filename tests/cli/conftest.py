@@ -4,6 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 from paribus.cli import main
 
@@ -38,7 +39,8 @@ def run(capfd, tmp_path, monkeypatch):
         status = main([*words.split(), *map(str, more)])
         return Outcome(status, *capfd.readouterr())
 
-    return call
+    with threadpool_limits(1):  # on tables this small, threads only wait for each other
+        yield call
 
 
 @pytest.fixture

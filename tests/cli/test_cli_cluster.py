@@ -1,4 +1,4 @@
-"""--scheduler gives the results of one machine, on worker processes that the test starts."""
+"""--scheduler gives the results of one machine, on a cluster that the test starts."""
 
 import pickle
 from pathlib import Path
@@ -20,7 +20,9 @@ MODEL = "-t price -m model.pkl --trust-pickle"
 @pytest.fixture(scope="module")
 def address():
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=1, **options) as cluster:
+    with distributed.LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", **options
+    ) as cluster:
         yield cluster.scheduler_address
 
 
@@ -50,7 +52,11 @@ def test_a_booster_gets_its_categories_in_every_partition(run, houses, model, ad
     X = houses[["city", "rooms"]].astype(
         {"city": pd.CategoricalDtype(["Porto", "Zürich", "Malmö"])}
     )
-    booster = lightgbm.LGBMRegressor(n_estimators=5, verbose=-1).fit(X, houses["price"]).booster_
+    booster = (
+        lightgbm.LGBMRegressor(n_estimators=5, verbose=-1, n_jobs=1)
+        .fit(X, houses["price"])
+        .booster_
+    )
     booster.save_model("model.txt")
     table = run(f"pdp parts -m model.txt -f rooms --engine generic --scheduler {address}").table()
     assert table["value"][0] == pytest.approx(booster.predict(X.assign(rooms=1)).mean())

@@ -39,13 +39,19 @@ def encoded(estimator):
 
 def save_xgboost(X, y, name="model.json"):
     xgboost = pytest.importorskip("xgboost")
-    model = xgboost.XGBRegressor(n_estimators=8, max_depth=3, enable_categorical=True).fit(X, y)
+    model = xgboost.XGBRegressor(
+        n_jobs=1, n_estimators=8, max_depth=3, enable_categorical=True
+    ).fit(X, y)
     model.save_model(name)
     return model, name
 
 
 def save_lightgbm(X, y):
-    model = pytest.importorskip("lightgbm").LGBMRegressor(n_estimators=8, verbose=-1).fit(X, y)
+    model = (
+        pytest.importorskip("lightgbm")
+        .LGBMRegressor(n_estimators=8, verbose=-1, n_jobs=1)
+        .fit(X, y)
+    )
     model.booster_.save_model("model.txt")
     return model, "model.txt"
 
@@ -143,7 +149,7 @@ def test_a_model_without_names_takes_the_remaining_columns_in_order(run, houses)
 def test_an_early_stopped_xgboost_model_keeps_its_stop(run, houses):
     xgboost = pytest.importorskip("xgboost")
     X, y = houses[NUMBERS], houses["price"]
-    model = xgboost.XGBRegressor(early_stopping_rounds=5)
+    model = xgboost.XGBRegressor(n_jobs=1, early_stopping_rounds=5)
     model.fit(X[:120], y[:120], eval_set=[(X[120:], y[120:])], verbose=False).save_model("m.json")
     first = run("pdp houses.csv -m m.json -f rooms").table()["value"][0]
     assert first == pytest.approx(model.predict(X.assign(rooms=1)).mean(), rel=1e-5)
@@ -152,7 +158,7 @@ def test_an_early_stopped_xgboost_model_keeps_its_stop(run, houses):
 def test_classes_name_the_outputs_of_a_model_trained_on_codes(run, houses):
     xgboost = pytest.importorskip("xgboost")
     dear = houses["price"] > 1500
-    xgboost.XGBClassifier(n_estimators=5).fit(houses[NUMBERS], dear).save_model("m.json")
+    xgboost.XGBClassifier(n_jobs=1, n_estimators=5).fit(houses[NUMBERS], dear).save_model("m.json")
     houses.assign(kind=np.where(dear, "dear", "cheap")).to_csv("kinds.csv", index=False)
     command = "importance kinds.csv -m m.json -t kind"
     assert "--classes" in run(command).error()
@@ -168,7 +174,7 @@ def test_classes_name_the_outputs_of_a_model_trained_on_codes(run, houses):
 def test_classes_counted_from_one_are_not_mistaken_for_the_models_codes(run, houses):
     lightgbm = pytest.importorskip("lightgbm")
     band = 1 + np.digitize(houses["floor area"], [700, 1400])
-    model = lightgbm.LGBMClassifier(n_estimators=5, verbose=-1).fit(houses[NUMBERS], band)
+    model = lightgbm.LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1).fit(houses[NUMBERS], band)
     model.booster_.save_model("m.txt")
     houses.assign(band=band).to_csv("bands.csv", index=False)
     options = "bands.csv -m m.txt -t band"

@@ -2,6 +2,7 @@
 
 import gc
 import os
+from multiprocessing import forkserver
 from pathlib import Path
 
 import dask
@@ -25,10 +26,13 @@ CUTS = [0, 150, 150, 151, 420]
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
-    options["scheduler_kwargs"] = {
-        "dashboard_address": "127.0.0.1:0"
-    }  # its health page: any free port
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # its health page
+    # The libraries load once, for all workers and for those that replace them.
+    forkserver.set_forkserver_preload(["dask.dataframe", "paribus.cluster", "sklearn.ensemble"])
+    forkserver.ensure_running()
+    settings = {"multiprocessing-method": "forkserver", "profile.enabled": False}
     with (
+        dask.config.set({f"distributed.worker.{name}": value for name, value in settings.items()}),
         LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster,
         Client(cluster) as client,
     ):

@@ -114,14 +114,10 @@ def open_job(inputs: Options) -> Iterator[Job]:
             random_state=inputs.seed,
             client=client,
         )
-        _check_classes(explainer, inputs.classes)
+        named, known = len(inputs.classes or ()), len(explainer._context.predictor.classes or ())
+        if named and named != known:
+            raise ValueError(f"--classes names {named} classes, but the model has {known}.")
         yield Job(explainer, problem.X, Names(problem.names), rows, notes)
-
-
-def _check_classes(explainer: Explainer, classes: list[str] | None) -> None:
-    known = explainer._context.predictor.classes or ()
-    if classes and len(classes) != len(known):
-        raise ValueError(f"--classes names {len(classes)} classes, but the model has {len(known)}.")
 
 
 def _read(model: Any, inputs: Options) -> tuple[_ModelAndRows, Ints | None]:

@@ -71,7 +71,7 @@ def _judge_target(y: pd.Series, is_labels: bool) -> tuple[bool, list[str]]:
     if is_whole and distinct > 2 and not is_labels:
         doubt = (
             f"The target {y.name!r} has {distinct} values, taken as amounts. If they are classes, "
-            f"pass {_flags('--categorical', [y.name])}."
+            f"pass --categorical {shlex.quote(str(y.name))}."
         )
         return False, [doubt] if distinct <= 10 else []
     if distinct > min(_MOST_CLASSES, len(y) // 2):
@@ -153,9 +153,5 @@ def _leak_note(names: list[str], y: pd.Series) -> str:
     verb = "alone predicts" if len(names) == 1 else "together predict"
     return (
         f"Likely leak: {subject} {verb} {y.name!r} almost exactly. Unless that is known before "
-        f"the outcome, pass {_flags('--drop', names)}."
+        f"the outcome, pass --drop {' --drop '.join(map(shlex.quote, names))}."
     )
-
-
-def _flags(flag: str, names: list[str]) -> str:
-    return " ".join(f"{flag} {shlex.quote(name)}" for name in names)

@@ -126,7 +126,7 @@ def _uncut(column: Any, stored: Sequence[str]) -> Sequence[str]:
 
 
 def _catboost_labels(column: Any) -> Any:
-    if _computed(column.isna().any()):
+    if len(column[column.isna()]):
         raise ValueError(
             f"Column {column.name!r} has missing values, which CatBoost does not accept among "
             "labels. Fill them as for training."
@@ -158,11 +158,8 @@ def _text(label: Any) -> str:
 
 
 def _distinct(column: Any) -> list[Any]:
-    return list(_computed(column.dropna().drop_duplicates()).tolist())
-
-
-def _computed(value: Any) -> Any:
-    return value.compute() if hasattr(value, "dask") else value
+    labels = column.dropna().drop_duplicates()
+    return list((labels if isinstance(labels, pd.Series) else labels.compute()).tolist())
 
 
 def _mapped(column: Any, mapping: dict[Any, Any], dtype: Any) -> Any:
