@@ -1,10 +1,10 @@
 """What the examples share: their two arguments, and how a figure is saved."""
 
 import argparse
-import io
 from pathlib import Path
 
 from matplotlib import pyplot
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 
@@ -28,8 +28,10 @@ def panels(count, width=4.8, height=3.8):
 
 def save(path):
     """Write the current figure, with a palette that keeps the file small, and close it."""
-    drawn = io.BytesIO()
-    pyplot.savefig(drawn, format="png", dpi=100)
-    pyplot.close()
-    Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(path)
+    canvas = FigureCanvasAgg(pyplot.gcf())
+    canvas.figure.set_dpi(100)
+    canvas.draw()
+    picture = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
+    picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(path)
+    pyplot.close("all")
     print(path)

@@ -135,5 +135,5 @@ def test_every_odd_column_can_be_drawn_with_its_name_as_typed(method):
     X = odd_table(60)
     _, panels = pyplot.subplots(4, 4, figsize=(20, 14), dpi=30)
     getattr(Explainer(odd_model, X, odd_model(X)), method)().plot(panels)
-    panels[0, 0].figure.canvas.draw()
+    panels[0, 0].figure.draw_without_rendering()
     assert all(ax.get_xlabel().startswith(name) for ax, name in zip(panels.flat, X, strict=True))

@@ -31,7 +31,7 @@ def result(explainer):
 
 
 def texts(ax):
-    ax.figure.canvas.draw()
+    ax.figure.draw_without_rendering()
     return [text.get_text() for text in ax.figure.findobj(Text) if text.get_visible()]
 
 
@@ -162,3 +162,9 @@ def test_sparse_rows_stay_sparse_inside_the_result():
     assert sparse.issparse(result[:5]._rows.numbers)
     np.testing.assert_array_equal(result.to_frame()["feature_value"], table.toarray().ravel())
     assert "SHAP values of x2" in texts(result.dependence(2))
+
+
+def test_top_and_max_features_are_one_argument(result):
+    assert texts(result.beeswarm(top=2)) == texts(result.beeswarm(max_features=2))
+    with pytest.raises(TypeError, match="multiple values"):
+        result.beeswarm(top=2, max_features=3)

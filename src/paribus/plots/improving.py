@@ -6,13 +6,12 @@ from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from paribus.data.types import Floats, Ints, Name
 from paribus.plots.core import style
-from paribus.plots.core.curves import Series, draw_data, draw_series
+from paribus.plots.core.curves import Series, draw_data, draw_series, side_legend
 from paribus.plots.core.feature_axis import FeatureAxis
-from paribus.plots.effects.means import side_legend
 
 _FEATURES = 12
 _NAMED = 8
@@ -56,12 +55,7 @@ def plot_side_by_side(
         bars = ax.barh(at, sizes[:_FEATURES, m], width, color=_colour(m))
         entries.append((bars, style.label(model, 20)))
     side_legend(ax, entries, None, False)
-    ax.set_yticks(places, labels)
-    ax.set_ylim(len(labels) - 0.4, -0.6)
-    ax.tick_params(axis="y", length=0)
-    ax.grid(axis="x", color=style.GRID_GREY)
-    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    style.readable_numbers(ax.xaxis)
+    style.named_rows(ax, places, labels, 4)
     note = f"The largest {len(labels)} of {len(features):,}." * (len(labels) < len(features))
     return style.finish(ax, "Importance by model", xlabel, note=note)
 

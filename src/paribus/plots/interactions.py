@@ -45,8 +45,6 @@ def interaction_bars(
         names += [" × ".join(style.label(name, 40 // len(key)) for name in key) for key in shown]
         place = places[-1] + 1.4
 
-    ax.set(xlim=(0, 1.14 * longest), ylim=(place - 0.7, -0.7))
-    ax.set_yticks(ticks, names)
-    ax.tick_params(axis="y", length=0)
-    style.readable_numbers(ax.xaxis)
+    ax.set_xlim(0, 1.14 * longest)
+    style.named_rows(ax, ticks, names)
     return style.finish(ax, "Interactions", label, note=f"total H² = {style.number(total, 2)}")

@@ -1,12 +1,13 @@
 """Accumulated local effects of one feature or of a pair."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from paribus.data.arguments import one_of
 from paribus.data.types import Array, Floats, Ints
+from paribus.results.base import Output
 from paribus.results.effect import Effect
 
 if TYPE_CHECKING:
@@ -50,9 +51,9 @@ class AccumulatedEffect(Effect):
         self,
         ax: "Axes | None" = None,
         *,
-        output: Any = None,
+        output: Output = None,
         spread: bool = False,
-        view: str = "effect",
+        view: Literal["effect", "counts", "std_error"] = "effect",
     ) -> "Axes":
         """Draw a curve or bars with 95% intervals over the data; for a pair, a map of cells.
 

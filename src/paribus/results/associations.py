@@ -9,7 +9,7 @@ import pandas as pd
 from paribus.data.arguments import position_of, whole_number
 from paribus.data.histogram import heaviest
 from paribus.data.types import Floats, Ints, Name
-from paribus.results.base import Result
+from paribus.results.base import Result, also_named
 from paribus.results.tables import objects, one_type
 
 if TYPE_CHECKING:
@@ -41,24 +41,35 @@ class Associations(Result):
         """One row per pair, strongest first: `feature_1`, `feature_2` and `association`."""
         return self._pairs(np.arange(len(self.features)))
 
-    def plot(self, ax: "Axes | None" = None, *, max_features: int = 25) -> "Axes":
+    @also_named(max_features="top")
+    def plot(self, ax: "Axes | None" = None, *, top: int = 25) -> "Axes":
         """Draw a heat map, with associated features next to each other.
 
         Parameters
         ----------
         ax : matplotlib axes, optional
             Where to draw; new axes by default.
-        max_features : int
+        top : int
             With more features than this, those in the strongest pairs are shown.
         """
-        from paribus.plots.associations import association_map
+        from paribus.plots.core.matrix import draw_matrix
 
-        shown = self._most_associated(whole_number("max_features", max_features, 2))
+        shown = self._neighbours_together(self._most_associated(whole_number("top", top, 2)))
         note = f"{self.n_rows:,} rows"
         if len(shown) < len(self.features):
             note += f"; the {len(shown)} most associated of {len(self.features):,} features"
         names = [self.features[j] for j in shown]
-        return association_map(ax, names, self.values[np.ix_(shown, shown)], note)
+        values = np.where(np.eye(len(shown)), np.nan, self.values[np.ix_(shown, shown)])
+        title, quantity = "Associations between features", "√ share of variance explained"
+        return draw_matrix(ax, names, values, title, quantity, note)
+
+    def _neighbours_together(self, among: Ints) -> Ints:
+        from scipy.cluster.hierarchy import leaves_list, linkage
+
+        if len(among) < 3:
+            return among
+        distances = 1 - self.values[np.ix_(among, among)][np.triu_indices(len(among), 1)]
+        return np.asarray(among[leaves_list(linkage(distances, "average", optimal_ordering=True))])
 
     def _most_associated(self, count: int) -> Ints:
         strongest = [np.delete(row, j).max(initial=0) for j, row in enumerate(self.values)]

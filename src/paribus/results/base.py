@@ -1,16 +1,36 @@
 """What all results share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from html import escape
 from types import MappingProxyType
-from typing import Any, TypedDict
+from typing import Any, TypeAlias, TypedDict, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from paribus.data.arguments import position_of
 from paribus.data.types import Name, Scale
+
+Output: TypeAlias = Name | None
+"""A class or target, by name or position."""
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def also_named(**names: str) -> Callable[[Method], Method]:
+    """Let a method take each of these keywords in place of the documented one that it maps to."""
+
+    def decorate(method: Method) -> Method:
+        @wraps(method)
+        def call(*args: Any, **options: Any) -> Any:
+            renamed = {names[name]: options.pop(name) for name in names if name in options}
+            return method(*args, **options, **renamed)
+
+        return cast(Method, call)
+
+    return decorate
 
 
 class Provenance(TypedDict):
@@ -86,7 +106,17 @@ class Result(Frozen, ABC):
         """The table under the title. Large results give a summary."""
         return self.to_frame()
 
-    def _output(self, output: Any) -> int:
+    def _provenance(self, outputs: tuple[Name, ...] = ()) -> Provenance:
+        """What a result that is derived from this one, or from some outputs, takes over."""
+        return Provenance(
+            scale=self.scale,
+            units=self.units,
+            engine=self.engine,
+            n_rows=self.n_rows,
+            outputs=outputs or self.outputs,
+        )
+
+    def _output(self, output: Output) -> int:
         """The position of an output given by name or position; the first if None."""
         return 0 if output is None else position_of(output, self.outputs, "output")
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from paribus.data.types import Array, Floats
+from paribus.results.base import Output
 from paribus.results.effect import Effect
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class BinnedMeans(Effect):
     """The mean and its standard error."""
     _weights: Floats
 
-    def plot(self, ax: "Axes | None" = None, *, output: Any = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, output: Output = None) -> "Axes":
         """Draw the mean prediction and the observed mean of the class or target `output`."""
         from paribus.plots.effects.means import plot_effect, title_of
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from paribus.data.histogram import Histogram
 from paribus.data.types import Array, Floats, Ints, Name
-from paribus.results.base import Provenance, Result
+from paribus.results.base import Output, Result
 from paribus.results.tables import Piece, objects, stack
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Effect(Result):
     _missing_error: Floats | None = None
 
     @abstractmethod
-    def plot(self, ax: "Axes | None" = None, *, output: Any = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, output: Output = None) -> "Axes":
         """Draw the effect over the data, for the class or target `output`; return the axes."""
 
     def to_frame(self) -> pd.DataFrame:
@@ -96,15 +96,6 @@ class Effect(Result):
         rest = dict(others) | {"output": objects(self.outputs)}
         present = Piece(dict([first]) | rest, columns)
         return [present] if self.missing is None else [present, Piece(rest, of_missing)]
-
-    def _provenance(self) -> Provenance:
-        return Provenance(
-            scale=self.scale,
-            units=self.units,
-            engine=self.engine,
-            n_rows=self.n_rows,
-            outputs=self.outputs,
-        )
 
     def _heading(self) -> str:
         return super()._heading() + ("" if self.exact_grid else APPROXIMATE_GRID)

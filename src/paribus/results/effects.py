@@ -9,7 +9,7 @@ import pandas as pd
 
 from paribus.data.arguments import position_of, preview, whole_number
 from paribus.data.types import Array, Name
-from paribus.results.base import Result
+from paribus.results.base import Output, Result
 from paribus.results.effect import APPROXIMATE_GRID, Effect
 from paribus.results.tables import Piece, objects, stack
 
@@ -62,7 +62,7 @@ class Effects(Result, Mapping[Name, OneEffect]):
         self,
         ax: Any = None,
         *,
-        output: Any = None,
+        output: Output = None,
         top: int = 24,
         columns: int = 3,
         sharey: bool = False,
@@ -100,7 +100,7 @@ class Effects(Result, Mapping[Name, OneEffect]):
             share_range(list(panels))
         return panels
 
-    def _widest(self, count: int, output: Any) -> list[OneEffect]:
+    def _widest(self, count: int, output: Output) -> list[OneEffect]:
         effects = list(self.values())
         position = effects[0]._output(output)
         if len(effects) <= count:

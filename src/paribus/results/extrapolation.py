@@ -1,10 +1,11 @@
 """The result of `extrapolation`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeAlias
 
 from paribus.data.arguments import preview
 from paribus.data.types import Floats
+from paribus.results.base import Output
 from paribus.results.effect import Effect
 from paribus.results.effects import Effects
 
@@ -16,20 +17,23 @@ if TYPE_CHECKING:
 class Extrapolation(Effect):
     """An `Effect` whose `values`, `(grid, 1)`, are the share of synthetic rows outside the data."""
 
-    def plot(self, ax: "Axes | None" = None, *, output: Any = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, output: Output = None) -> "Axes":
         """Draw the share from 0 to 100%. It is the same for every `output` of the model."""
         from paribus.plots.effects.means import plot_shares
 
         return plot_shares(ax, self._axis(), self._series(0))
 
-    def _output(self, output: Any) -> int:
+    def _output(self, output: Output) -> int:
         return 0
 
     def _title(self) -> str:
         return f"Extrapolation in {self._subject()}"
 
 
-def shading_for(effect: Effect, given: Any) -> tuple[Floats, Floats] | None:
+Shares: TypeAlias = Extrapolation | Effects[Extrapolation]
+
+
+def shading_for(effect: Effect, given: Shares | None) -> tuple[Floats, Floats] | None:
     """The points, as numbers, and the shares that `extrapolation=` holds for an effect."""
     if given is None:
         return None

@@ -7,9 +7,10 @@ import pandas as pd
 
 from paribus.data.arguments import position_of, whole_number
 from paribus.data.column import Column
-from paribus.data.types import Floats, Ints
+from paribus.data.types import Floats, Ints, Name
+from paribus.results.base import Output
 from paribus.results.effect import Effect
-from paribus.results.extrapolation import shading_for
+from paribus.results.extrapolation import Shares, shading_for
 from paribus.results.tables import Piece, objects, stack
 
 if TYPE_CHECKING:
@@ -57,12 +58,12 @@ class IndividualEffect(Effect):
         self,
         ax: "Axes | None" = None,
         *,
-        output: Any = None,
+        output: Output = None,
         lines: int = 100,
         mean: bool = True,
         own_values: bool = True,
-        color_by: Any = None,
-        extrapolation: Any = None,
+        color_by: Name = None,
+        extrapolation: Shares | None = None,
     ) -> "Axes":
         """Draw a faint line for each of a sample of rows, under their mean.
 

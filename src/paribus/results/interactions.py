@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
 from paribus.data.arguments import one_of, whole_number
 from paribus.data.types import Floats, Name
-from paribus.results.base import Result
+from paribus.results.base import Output, Result
 from paribus.results.tables import objects, one_type
 
 if TYPE_CHECKING:
@@ -61,7 +61,12 @@ class Interactions(Result):
         return pd.DataFrame({name: one_type(objects(each)) for name, each in cells})
 
     def plot(
-        self, ax: "Axes | None" = None, *, output: Any = None, top: int = 10, measure: str = "h2"
+        self,
+        ax: "Axes | None" = None,
+        *,
+        output: Output = None,
+        top: int = 10,
+        measure: Literal["h2", "size"] = "h2",
     ) -> "Axes":
         """Draw ranked bars: the features, then the pairs.
 

@@ -1,13 +1,14 @@
 """The result of `pdp`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from paribus.data.arguments import one_of
 from paribus.data.histogram import heaviest
 from paribus.data.types import Floats, Ints, Name
+from paribus.results.base import Output
 from paribus.results.effect import Effect
-from paribus.results.extrapolation import shading_for
+from paribus.results.extrapolation import Shares, shading_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,9 +40,9 @@ class PartialDependence(Effect):
         self,
         ax: "Axes | None" = None,
         *,
-        output: Any = None,
-        view: str = "auto",
-        extrapolation: Any = None,
+        output: Output = None,
+        view: Literal["auto", "contours", "heatmap", "lines"] = "auto",
+        extrapolation: Shares | None = None,
     ) -> "Axes":
         """Draw a curve or bars for one feature; contours, lines or a heat map for a pair.
 

@@ -111,8 +111,8 @@ def split_key(key: Any, n_feature_axes: int) -> tuple[Any, Any]:
     """The row part and the output part of a key that indexes like the `values` array."""
     everything = slice(None)
     parts = list(key) if isinstance(key, tuple) else [key]
-    gaps = [place for place, part in enumerate(parts) if part is Ellipsis] or [len(parts)]
-    before, after = parts[: gaps[0]], parts[gaps[0] + 1 :]
+    dots = next((place for place, part in enumerate(parts) if part is Ellipsis), len(parts))
+    before, after = parts[:dots], parts[dots + 1 :]
     parts = [*before, *[everything] * (n_feature_axes + 2 - len(before) - len(after)), *after]
     rows, *features, output = parts
     keeps_features = all(isinstance(part, slice) and part == everything for part in features)

@@ -8,7 +8,8 @@ import pandas as pd
 
 from paribus.data.arguments import is_whole, position_of, preview, whole_number
 from paribus.data.column import Column
-from paribus.data.types import Floats, Ints
+from paribus.data.types import Floats, Ints, Name
+from paribus.results.base import Output, also_named
 from paribus.results.importance import Importance
 from paribus.results.shap_base import Attribution
 from paribus.results.shap_partner import strongest_partner
@@ -56,7 +57,7 @@ class ShapValues(Attribution):
         estimates = {"value": self.values.ravel(), "std_error": self.std_error.ravel()}
         return pd.DataFrame(self._key_columns("feature") | own | estimates)
 
-    def importance(self, output: Any = None) -> Importance:
+    def importance(self, output: Output = None) -> Importance:
         """The mean absolute SHAP value of each feature, with the weights of the rows.
 
         Parameters
@@ -76,11 +77,7 @@ class ShapValues(Attribution):
         for start in range(0, len(self), step):
             sizes = np.abs(self.values[start : start + step, :, outputs]).sum(axis=2)
             scatter += shares[start : start + step] ** 2 @ (sizes - values) ** 2
-        of = (
-            self._quantity(outputs[0])
-            if len(outputs) == 1
-            else f"{self.units}, summed over outputs"
-        )
+        of = f"{self.units}, summed over outputs" if outputs[1:] else self._quantity(outputs[0])
         columns = self._rows.columns
         return Importance(
             features=self.features,
@@ -91,11 +88,7 @@ class ShapValues(Attribution):
             measure=f"mean |SHAP value| on the {of}",
             members=tuple(tuple(columns[j].name for j in group) for group in self._rows.groups),
             _name="SHAP importance",
-            scale=self.scale,
-            units=self.units,
-            engine=self.engine,
-            n_rows=self.n_rows,
-            outputs=tuple(self.outputs[k] for k in outputs),
+            **self._provenance(tuple(self.outputs[k] for k in outputs)),
         )
 
     def to_shap(self) -> Any:
@@ -118,16 +111,15 @@ class ShapValues(Attribution):
             error_std=None if self.exact else self.std_error[..., last].copy(),
         )
 
-    def plot(
-        self, ax: "Axes | None" = None, *, output: Any = None, max_features: int = 12
-    ) -> "Axes":
+    @also_named(max_features="top")
+    def plot(self, ax: "Axes | None" = None, *, output: Output = None, top: int = 12) -> "Axes":
         """Draw the beeswarm, or the waterfall if there is only one row."""
-        if len(self) == 1:
-            return self.waterfall(0, ax, output=output, max_features=max_features)
-        return self.beeswarm(ax, output=output, max_features=max_features)
+        draw = self.waterfall if len(self) == 1 else self.beeswarm
+        return draw(ax=ax, output=output, top=top)
 
+    @also_named(max_features="top")
     def waterfall(
-        self, row: int = 0, ax: "Axes | None" = None, *, output: Any = None, max_features: int = 10
+        self, row: int = 0, ax: "Axes | None" = None, *, output: Output = None, top: int = 10
     ) -> "Axes":
         """Draw the steps from the mean prediction to one row's prediction.
 
@@ -139,7 +131,7 @@ class ShapValues(Attribution):
             Where to draw; new axes by default.
         output : name or position, optional
             The class or target; the first by default.
-        max_features : int
+        top : int
             How many features get a bar of their own. The others share one.
         """
         from paribus.plots.shap.waterfall import Step, draw_waterfall
@@ -149,7 +141,7 @@ class ShapValues(Attribution):
         row, k = position_of(row, range(len(self)), "row"), self._output(output)
         values, errors = self.values[row, :, k], self.std_error[row, :, k]
         order = np.argsort(-np.abs(values), kind="stable")
-        count = whole_number("max_features", max_features)
+        count = whole_number("top", top)
         shown, rest = np.split(order, [count + (len(order) == count + 1)])
         steps = [
             Step(self.features[j], self._rows.members(row, j), values[j], errors[j]) for j in shown
@@ -160,9 +152,8 @@ class ShapValues(Attribution):
         base, prediction = self.base_values[k], self.predictions[row, k]
         return draw_waterfall(ax, steps, base, prediction, title, self._quantity(k), self.exact)
 
-    def beeswarm(
-        self, ax: "Axes | None" = None, *, output: Any = None, max_features: int = 12
-    ) -> "Axes":
+    @also_named(max_features="top")
+    def beeswarm(self, ax: "Axes | None" = None, *, output: Output = None, top: int = 12) -> "Axes":
         """Draw one dot per row and feature, coloured by the feature's own value.
 
         Parameters
@@ -171,28 +162,33 @@ class ShapValues(Attribution):
             Where to draw; new axes by default.
         output : name or position, optional
             The class or target; the first by default.
-        max_features : int
+        top : int
             How many of the most important features to show.
         """
         from paribus.plots.shap.beeswarm import Swarm, draw_beeswarm
 
         k, sample = self._output(output), self._rows.sample(_DRAWN_ROWS)
         order = np.argsort(-self._sizes()[:, k], kind="stable")
-        shown, rows = order[: whole_number("max_features", max_features)], self._rows.take(sample)
+        shown, rows = order[: whole_number("top", top)], self._rows.take(sample)
         swarms = [Swarm(self.features[j], self.values[sample, j, k], rows.cells(j)) for j in shown]
         notes = self._notes(len(sample))
         if len(shown) < len(order):
             notes.insert(0, f"The top {len(shown)} of {len(order):,} features.")
         return draw_beeswarm(ax, swarms, self._axis_label(k), " ".join(notes))
 
-    def bar(
-        self, ax: "Axes | None" = None, *, output: Any = None, max_features: int = 20
-    ) -> "Axes":
+    @also_named(max_features="top")
+    def bar(self, ax: "Axes | None" = None, *, output: Output = None, top: int = 20) -> "Axes":
         """Draw `importance(output)`: the mean absolute values, largest first."""
-        return self.importance(output).plot(ax, max_features=max_features)
+        return self.importance(output).plot(ax, max_features=top)
 
+    @also_named(color="color_by")
     def dependence(
-        self, feature: Any, ax: "Axes | None" = None, *, color: Any = "auto", output: Any = None
+        self,
+        feature: Name,
+        ax: "Axes | None" = None,
+        *,
+        color_by: Name = "auto",
+        output: Output = None,
     ) -> "Axes":
         """Draw a feature's SHAP values against its own values.
 
@@ -202,7 +198,7 @@ class ShapValues(Attribution):
             A single feature: a group has no value to draw against.
         ax : matplotlib axes, optional
             Where to draw; new axes by default.
-        color : feature, "auto" or None
+        color_by : feature, "auto" or None
             The feature that colours the dots. "auto" takes the one that best explains their
             vertical scatter, which is the strongest interaction, or none if there is no scatter.
         output : name or position, optional
@@ -213,11 +209,11 @@ class ShapValues(Attribution):
         k, sample = self._output(output), self._rows.sample(_DRAWN_ROWS)
         j, notes = position_of(feature, self.features), self._notes(len(sample))
         column, numbers = self._cells(j)
-        if isinstance(color, str) and color == "auto":
+        if color_by == "auto":
             partner = strongest_partner(self._rows, self.values[:, :, k], j)
             notes += ["Coloured by the feature that interacts most."] * (partner is not None)
         else:
-            partner = None if color is None else position_of(color, self.features)
+            partner = None if color_by is None else position_of(color_by, self.features)
         colours = None
         if partner is not None:
             other, other_numbers = self._cells(partner)

@@ -53,7 +53,7 @@ def one_type(values: Array) -> Any:
 
 def name_column(names: Sequence[Any]) -> Array:
     """Names as an array that Parquet can hold."""
-    return np.asarray(one_type(np.fromiter(names, dtype=object)))
+    return np.asarray(one_type(objects(names)))
 
 
 def _label_column(pieces: Sequence[Piece], name: str) -> Any:

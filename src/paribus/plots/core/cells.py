@@ -58,8 +58,8 @@ def colouring(values: Floats, diverging: bool = False) -> dict[str, Any]:
 def colour_bar(ax: Axes, colours: Any, label: str, beyond_slot: bool = False) -> Axes:
     """A colour bar beside `ax`, or beside its slot for missing values. Gives the bar's axes."""
     # An inset takes no room from the caller's axes, and is removed with them.
-    gap = ScaledTranslation((52 if beyond_slot else 7) / 72, 0, ax.figure.dpi_scale_trans)
-    side = ax.inset_axes((1, 0, 0.035, 1), transform=ax.transAxes + gap)
+    shift = ScaledTranslation((52 if beyond_slot else 7) / 72, 0, ax.figure.dpi_scale_trans)
+    side = ax.inset_axes((1, 0, 0.035, 1), transform=ax.transAxes + shift)
     bar = ax.figure.colorbar(colours, cax=side)
     bar.outline.set_visible(False)
     bar.set_label(label, fontsize=9, color=style.INK)

@@ -102,6 +102,23 @@ def missing_slot(ax: Axes, transform: Transform, shift: float = 0) -> Transform:
     return transform + ScaledTranslation(inches, 0, ax.figure.dpi_scale_trans)
 
 
+def side_legend(
+    ax: Axes, entries: Sequence[tuple[Any, str]], heading: Any, beyond_slot: bool
+) -> None:
+    """A legend right of the axes, where it covers nothing."""
+    style.legend(
+        ax,
+        entries,
+        title=None if heading is None else style.label(heading, 16),
+        title_fontsize=9,
+        alignment="left",
+        handlelength=1.4,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        bbox_transform=missing_slot(ax, ax.transAxes, 14) if beyond_slot else ax.transAxes,
+    )
+
+
 def draw_data(ax: Axes, axis: FeatureAxis, missing: bool = True) -> None:
     """Set up both axes and put the grey histogram under what is drawn. Call it after the curves."""
     axis.apply(ax)

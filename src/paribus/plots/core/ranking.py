@@ -5,7 +5,6 @@ from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from paribus.data.types import Floats, Name
 from paribus.plots.core import style
@@ -45,12 +44,6 @@ def ranked_bars(
     low, high = min(origin, (ends - reach).min()), max(origin, (ends + reach).max())
     span = high - low or 1.0
     ax.set_xlim(low - 0.02 * span * (low < origin), high + 0.16 * span)
-    ax.set_ylim(len(shown) - 0.4, -0.6)
-    ax.set_yticks(places, labels)
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
     ax.axvline(origin, color=style.MUTED, linewidth=0.8)
-    ax.grid(axis="x", color=style.GRID_GREY)
-    ax.xaxis.set_major_locator(MaxNLocator(5 if span < 1e8 else 3, steps=[1, 2, 5, 10]))
-    style.readable_numbers(ax.xaxis)
+    style.named_rows(ax, places, labels, 5 if span < 1e8 else 3)
     return style.finish(ax, title, xlabel, note=note)

@@ -1,5 +1,6 @@
 """The one look of all charts. It is set on each axes, so global settings stay untouched."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import Formatter
+from matplotlib.ticker import Formatter, MaxNLocator
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C7A00")
@@ -117,11 +118,11 @@ class _Readable(Formatter):
         ticks = np.asarray(values, dtype=float)
         if len(ticks) < 2 or not np.ptp(ticks):
             return [self(tick) for tick in ticks]
-        gap = np.diff(np.unique(ticks)).min()
-        ticks = np.where(np.abs(ticks) < 1e-9 * gap, 0.0, ticks)
-        if ((ticks >= 1800) & (ticks <= 2100)).all() and 1 <= gap <= 25:
+        step = np.diff(np.unique(ticks)).min()
+        ticks = np.where(np.abs(ticks) < 1e-9 * step, 0.0, ticks)
+        if ((ticks >= 1800) & (ticks <= 2100)).all() and 1 <= step <= 25:
             return [f"{tick:g}" for tick in ticks]  # years take no separator
-        digits = int(np.log10(max(np.abs(ticks).max() / gap, 1))) + 3
+        digits = int(np.log10(max(np.abs(ticks).max() / step, 1))) + 3
         return [number(tick, digits) for tick in ticks]
 
 
@@ -130,7 +131,18 @@ def readable_numbers(*axes: Axis) -> None:
         axis.set_major_formatter(_Readable())
 
 
-def legend(ax: Axes, entries: list[tuple[Any, str]], **options: Any) -> None:
+def named_rows(ax: Axes, places: Any, labels: Sequence[str], ticks: int = 5) -> None:
+    """Set up a chart with names down its side, and numbers along its foot."""
+    ax.set_yticks(places, labels)
+    ax.set_ylim(places[-1] + 0.6, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    ax.grid(axis="x", color=GRID_GREY)
+    ax.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
+    readable_numbers(ax.xaxis)
+
+
+def legend(ax: Axes, entries: Sequence[tuple[Any, str]], **options: Any) -> None:
     """A frameless legend of (artist, text) pairs, which keeps texts that start with `_`."""
     options = {"frameon": False, "fontsize": 8.5, **options}
     drawn = ax.legend([artist for artist, _ in entries], ["x"] * len(entries), **options)

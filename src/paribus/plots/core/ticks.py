@@ -44,8 +44,8 @@ class Fitting(Locator):
             [max(map(width, each)) if side == "x" else _LINE_POINTS * len(each) for each in labels]
         )
         page = scale.transform(ticks) / np.ptp(scale.transform(np.array(axis.get_view_interval())))
-        gaps = np.diff(page) * length(axis.axes, side)
-        return bool((gaps >= (sizes[:-1] + sizes[1:]) / 2 + _SPACE_POINTS).all())
+        distances = np.diff(page) * length(axis.axes, side)
+        return bool((distances >= (sizes[:-1] + sizes[1:]) / 2 + _SPACE_POINTS).all())
 
 
 class DateTicks(Locator):

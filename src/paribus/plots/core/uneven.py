@@ -1,4 +1,4 @@
-"""A scale that shortens the long gaps of a skewed feature, so that its bulk stays readable."""
+"""A scale that shortens the long steps of a skewed feature, so that its bulk stays readable."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,10 +17,10 @@ class UnevenScale:
 
     @classmethod
     def if_needed(cls, points: Floats) -> "UnevenScale | None":
-        gaps = np.diff(points)
-        if len(gaps) < 3 or not _is_cramped(np.sort(gaps) / gaps.sum()):
+        steps = np.diff(points)
+        if len(steps) < 3 or not _is_cramped(np.sort(steps) / steps.sum()):
             return None
-        ratio = gaps / np.median(gaps[gaps > 0])
+        ratio = steps / np.median(steps[steps > 0])
         widths = np.minimum(ratio, 1 + np.log(np.clip(ratio, 1, 30)))
         return cls(points, np.r_[0, np.cumsum(widths)] / widths.sum())
 
@@ -39,7 +39,7 @@ class UnevenScale:
 
 
 def _is_cramped(shares: Floats) -> bool:
-    """Whether most gaps, of these ascending shares of the axis, are tiny, or one takes half."""
+    """Whether most steps, of these ascending shares of the axis, are tiny, or one takes half."""
     most = shares[: 3 * len(shares) // 4].sum()
     return bool(most < 0.1 or (len(shares) >= 8 and shares[-1] > 0.5))
 

@@ -1,26 +1,18 @@
 """The ICE chart: faint lines for rows, under one strong mean."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import to_rgba_array
-from matplotlib.lines import Line2D
 
 from paribus.data.column import Column
-from paribus.data.histogram import heaviest
 from paribus.data.types import Floats
 from paribus.plots.core import style
-from paribus.plots.core.cells import colour_bar, colouring
 from paribus.plots.core.curves import Series, draw_curve, draw_data, draw_missing
 from paribus.plots.core.feature_axis import FeatureAxis
-from paribus.plots.effects.means import Shading, draw_shading, finish_fitted, side_legend, title_of
-
-_LEVEL_COLOURS = style.PALETTE[:6]
-_OTHER = "#999999"
+from paribus.plots.core.row_colours import RowColours
+from paribus.plots.effects.means import Shading, draw_shading, finish_fitted, title_of
 
 
 @dataclass(frozen=True)
@@ -46,7 +38,10 @@ def plot_ice(
     ax = style.axes_for(ax)
     has_slot = mean is not None and mean.missing is not None
     values = lines.values[:, axis.shown]
-    colours = _colours(ax, lines, has_slot)
+    key = RowColours.of(*lines.colour_by) if lines.colour_by else RowColours.plain(len(values))
+    colours = key.colours
+    if lines.colour_by:
+        key.draw_key(ax, lines.colour_by[0], has_slot)
     alpha = float(np.clip((2 if lines.colour_by is None else 4) / len(values) ** 0.5, 0.07, 0.8))
     if values.size:
         points = np.stack(np.broadcast_arrays(axis.positions, values), axis=-1)
@@ -74,33 +69,3 @@ def _notes(lines: Lines, has_mean: bool) -> list[str]:
     dots = "" if lines.own is None else "; dots: own value"
     thin = [f"Thin lines: {rows}{plausible}{dots}"]
     return [*thin, "Bold line: their mean, with its 95% interval"] if has_mean else thin
-
-
-def _colours(ax: Axes, lines: Lines, beyond_slot: bool) -> Floats:
-    """A colour for each line. It adds the key to them beside the axes."""
-    if lines.colour_by is None:
-        return np.asarray(to_rgba_array([style.MAIN] * len(lines.values)))
-    column, numbers = lines.colour_by
-    if column.is_categorical or len(np.unique(numbers)) <= 4:
-        return _level_colours(ax, column, numbers, beyond_slot)
-    finite = numbers[np.isfinite(numbers)]
-    # One far value must not take up the whole scale.
-    scale = ScalarMappable(**colouring(np.quantile(finite, [0.02, 0.98], method="nearest")))
-    side = colour_bar(ax, scale, style.label(column.name), beyond_slot)
-    if column.is_time:
-        ends = np.array(scale.get_clim())
-        side.set_yticks(ends, [style.label(end) for end in column.to_values(ends)])
-    return np.where(np.isnan(numbers)[:, None], to_rgba_array(_OTHER), scale.to_rgba(numbers))
-
-
-def _level_colours(ax: Axes, column: Column, numbers: Floats, beyond_slot: bool) -> Floats:
-    found, slots, counts = np.unique(numbers, return_inverse=True, return_counts=True)
-    named = heaviest(counts, len(_LEVEL_COLOURS))
-    colours = np.full(len(found), _OTHER)
-    colours[named] = _LEVEL_COLOURS[: len(named)]
-    labels = [style.label(value, 20) for value in column.to_values(found[named])]
-    keys = list(zip(colours[named], labels, strict=True))
-    keys += [(_OTHER, "other")] if len(found) > len(named) else []
-    entries: list[tuple[Any, str]] = [(Line2D([], [], color=c), text) for c, text in keys]
-    side_legend(ax, entries, column.name, beyond_slot)
-    return np.asarray(to_rgba_array(colours[slots].tolist()))

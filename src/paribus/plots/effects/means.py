@@ -13,7 +13,7 @@ from matplotlib.ticker import PercentFormatter
 
 from paribus.data.types import Floats
 from paribus.plots.core import style
-from paribus.plots.core.curves import Series, draw_data, draw_series, fit_range, missing_slot
+from paribus.plots.core.curves import Series, draw_data, draw_series, fit_range, side_legend
 from paribus.plots.core.feature_axis import FeatureAxis
 from paribus.plots.core.ticks import length
 
@@ -69,7 +69,7 @@ def title_of(method: str, *axes: FeatureAxis) -> str:
 
 def finish_fitted(ax: Axes, title: str, xlabel: str, ylabel: str, notes: Sequence[str]) -> Axes:
     """`style.finish`, with lines broken where they would run into the next panel."""
-    room = max(1.15 * length(ax, "x"), 150)  # the gap between panels is free too
+    room = max(1.15 * length(ax, "x"), 150)  # the space between panels is free too
     letters = int(room / _TITLE_LETTER)
     method, _, names = title.partition(": ")
     if len(names) <= letters < len(title):
@@ -78,21 +78,6 @@ def finish_fitted(ax: Axes, title: str, xlabel: str, ylabel: str, notes: Sequenc
         title = "\n".join(wrap(title, letters))
     lines = [line for note in notes for line in wrap(note, int(room / _NOTE_LETTER))]
     return style.finish(ax, title, xlabel, ylabel, "\n".join(lines))
-
-
-def side_legend(ax: Axes, entries: list[tuple[Any, str]], heading: Any, beyond_slot: bool) -> None:
-    """A legend right of the axes, where it covers nothing."""
-    style.legend(
-        ax,
-        entries,
-        title=None if heading is None else style.label(heading, 16),
-        title_fontsize=9,
-        alignment="left",
-        handlelength=1.4,
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        bbox_transform=missing_slot(ax, ax.transAxes, 14) if beyond_slot else ax.transAxes,
-    )
 
 
 def draw_shading(ax: Axes, axis: FeatureAxis, shading: Shading) -> list[str]:

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 
 from paribus.data.types import Floats
 from paribus.plots.core import style
-from paribus.plots.core.curves import Series, draw_data, draw_missing
+from paribus.plots.core.curves import Series, draw_data, draw_missing, side_legend
 from paribus.plots.core.feature_axis import FeatureAxis
-from paribus.plots.effects.means import finish_fitted, side_legend, title_of
+from paribus.plots.effects.means import finish_fitted, title_of
 
 _LOOKS: dict[str, dict[str, Any]] = {
     "observed": {"color": style.MUTED, "marker": "o", "ls": "", "markersize": 4},

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.ticker import MaxNLocator
 
 from paribus.data.column import Column
 from paribus.data.types import Floats, Name
 from paribus.plots.core import style
 from paribus.plots.core.cells import colour_bar
-from paribus.plots.shap.dot_colours import DotColours
+from paribus.plots.core.row_colours import RowColours
 
 _HALF_WIDTH = 0.38
 _KEY_HEIGHT = 0.45
@@ -28,10 +27,8 @@ class Swarm(NamedTuple):
 
 
 def draw_beeswarm(ax: Axes | None, swarms: Sequence[Swarm], xlabel: str, note: str) -> Axes:
-    dots = [
-        DotColours.of(*each.cells) if each.cells else DotColours.plain(len(each.values), style.INK)
-        for each in swarms
-    ]
+    plain = RowColours.plain(len(swarms[0].values), style.INK)
+    dots = [RowColours.of(*each.cells, few=0) if each.cells else plain for each in swarms]
     heights = np.array([1 + _KEY_HEIGHT * bool(each.levels) for each in dots])
     places = np.cumsum(heights) - heights
     labels = [style.label(each.name) for each in swarms]
@@ -44,13 +41,8 @@ def draw_beeswarm(ax: Axes | None, swarms: Sequence[Swarm], xlabel: str, note: s
         _write_key(ax, colours.levels, place + 0.5 + _KEY_HEIGHT / 4)
     ax.axvline(0, color=style.DATA_GREY, linewidth=0.8, zorder=0.8)
     ax.set_xlim(low - 0.03 * span, low + 1.03 * span)
+    style.named_rows(ax, places, labels, 6)
     ax.set_ylim(heights.sum() - 0.45, -0.55)
-    ax.set_yticks(places, labels)
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
-    ax.grid(axis="y", color=style.GRID_GREY)
-    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    style.readable_numbers(ax.xaxis)
     if any(each.limits for each in dots):
         side = colour_bar(ax, ScalarMappable(cmap=style.SEQUENTIAL), "the feature's own value")
         side.set_yticks([0, 1], ["low", "high"])
@@ -81,6 +73,6 @@ def _write_key(ax: Axes, levels: Sequence[tuple[str, str]], y: float) -> None:
     look: dict[str, Any] = {"size": 7.5, "va": "center", "textcoords": "offset points"}
     last = ax.annotate(" ", (0, y), (0, 0), xycoords=ax.get_yaxis_transform(), **look)
     for colour, text in levels:
-        for words, ink, gap in (("●", colour, 6), (style.label(text, limit), style.MUTED, 1)):
-            last = ax.annotate(words, (1, y), (gap, 0), xycoords=(last, "data"), color=ink, **look)
+        for words, ink, pad in (("●", colour, 6), (style.label(text, limit), style.MUTED, 1)):
+            last = ax.annotate(words, (1, y), (pad, 0), xycoords=(last, "data"), color=ink, **look)
             last.set_in_layout(False)

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from paribus.data.types import Name
 from paribus.plots.core import style
@@ -54,15 +53,9 @@ def draw_waterfall(
         _write(ax, style.number(value, digits), value, place, "bold")
     longest = max(len(style.number(value, digits)) for value in (base, prediction))
     ax.set_xlim(low - 0.04 * span, high + max(0.2, 0.028 * longest) * span)
-    ax.set_ylim(len(labels) - 0.4, -0.6)
-    ax.set_yticks(range(len(labels)), labels)
+    style.named_rows(ax, range(len(labels)), labels, 5 if longest < 9 else 2)
     for end in (0, -1):
         ax.get_yticklabels()[end].set_fontweight("bold")
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
-    ax.grid(axis="x", color=style.GRID_GREY)
-    ax.xaxis.set_major_locator(MaxNLocator(5 if longest < 9 else 2, steps=[1, 2, 5, 10]))
-    style.readable_numbers(ax.xaxis)
     note = "" if exact else "Estimated by sampling. Lines: 95% intervals."
     return style.finish(ax, title, quantity, note=note)
 
