@@ -26,7 +26,7 @@ REQUIRED_SHARE = 0.95
 DIFFERENCES = {
     "test_reject_array_with_integer_dtype": "integer columns work",
     "test_reject_pandas_with_integer_dtype": "integer columns work",
-    "test_mixed_type_categorical": "string columns with gaps work",
+    "test_mixed_type_categorical": "string columns with missing values work",
 }
 
 

@@ -1,4 +1,4 @@
-"""Models that mind an integer's dtype, or how a gap is spelled, get a right answer or none."""
+"""Models that mind an integer's dtype, or a missing marker, get a right answer or none."""
 
 import numpy as np
 import pandas as pd
@@ -33,8 +33,8 @@ def assert_brute_force(explainer, model, X):
     for name, effect in explainer.pdp(list(GRID), grid=GRID).items():
         dtype = float if name == "age" else X[name].dtype
         changed = (X.assign(**{name: np.array(value, dtype)}) for value in GRID[name])
-        truth = [model.predict(each).mean() for each in changed]
-        np.testing.assert_allclose(effect.values[:, 0], truth, rtol=1e-5)
+        expected = [model.predict(each).mean() for each in changed]
+        np.testing.assert_allclose(effect.values[:, 0], expected, rtol=1e-5)
 
 
 def test_a_fractional_grid_does_not_reach_another_features_curve():
@@ -70,7 +70,7 @@ def one_hot_tree(X):
 @pytest.mark.parametrize(
     ("explained", "mark"), [(cities("a", "b", None), np.nan), (cities("a", "b"), None)]
 )
-def test_another_mark_for_a_gap_is_refused_where_the_model_minds(engine, explained, mark):
+def test_another_missing_marker_is_refused_where_the_model_minds(engine, explained, mark):
     explainer = Explainer(one_hot_tree(cities("a", "b", None)), explained, engine=engine)
     with pytest.raises(ValueError, match=f"marks a missing 'city' with {mark}"):
         explainer.shap(cities("a", mark))
@@ -79,7 +79,7 @@ def test_another_mark_for_a_gap_is_refused_where_the_model_minds(engine, explain
 
 
 @pytest.mark.parametrize("dtype", ["category", "str"])
-def test_the_gaps_of_a_dtype_for_labels_count_as_marks(dtype):
+def test_the_missing_values_of_a_dtype_for_labels_count_as_markers(dtype):
     plain = cities("a", "b", None)
     typed = plain.astype({"city": dtype})
     if typed["city"].dtype == object:
@@ -93,7 +93,7 @@ def test_the_gaps_of_a_dtype_for_labels_count_as_marks(dtype):
 
 
 @both_engines
-def test_two_marks_for_a_gap_in_x_are_refused_where_the_model_tells_them_apart(engine):
+def test_two_missing_markers_in_x_are_refused_where_the_model_tells_them_apart(engine):
     model = one_hot_tree(cities("a", "b", None))
     with pytest.raises(ValueError, match="tell None from NaN"):
         Explainer(model, cities("a", None, np.nan, "b"), engine=engine)
@@ -108,14 +108,14 @@ def test_the_mark_of_x_passes_and_so_does_one_that_the_model_does_not_mind(engin
     assert found.predictions[:, 0].tolist() == [0, 1]
 
 
-def test_a_dask_table_with_another_mark_for_a_gap_is_refused_too():
+def test_a_dask_table_with_another_missing_marker_is_refused_too():
     dask = pytest.importorskip("dask")
     from dask.dataframe import from_pandas
 
     X = cities("a", "b", None)
     explainer = Explainer(one_hot_tree(X), X)
     with dask.config.set({"dataframe.convert-string": False}):
-        same, other = (from_pandas(cities(*"ab" * 200, gap), 3) for gap in (None, np.nan))
+        same, other = (from_pandas(cities(*"ab" * 200, marker), 3) for marker in (None, np.nan))
         assert explainer.shap(same).compute()["city"].iloc[-1] == pytest.approx(10 - 10 / 3)
         with pytest.raises(ValueError, match="marks a missing 'city' with nan"):
             explainer.shap(other)

@@ -146,7 +146,7 @@ def test_integer_and_single_precision_columns_act_as_their_values(model, dtype, 
     assert_allclose(result.individual, expected.individual, rtol=1e-5)
 
 
-def test_strings_with_gaps_give_their_sorted_labels_and_take_new_ones():
+def test_strings_with_missing_values_give_their_sorted_labels_and_take_new_ones():
     table = pd.DataFrame({"x": X[:, 0], "word": np.array(["b", None, "a"])[X[:, 3].astype(int)]})
     encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["word"]))
     model = make_pipeline(encoder, DecisionTreeRegressor()).fit(table, SIGNAL)
@@ -163,7 +163,7 @@ def test_strings_with_gaps_give_their_sorted_labels_and_take_new_ones():
 @pytest.mark.parametrize(
     "column",
     [np.r_[np.zeros(145), 1:6], X[:, 0] * 1e-12, np.r_[X[:140, 0], [np.nan, np.inf] * 5]],
-    ids=["mostly zeros", "tiny", "gaps and infinities"],
+    ids=["mostly zeros", "tiny", "NaN and infinities"],
 )
 def test_odd_columns_get_a_finite_ascending_grid(column):
     model = ensemble.HistGradientBoostingRegressor(max_iter=2).fit(column[:, None], SIGNAL)

@@ -23,7 +23,7 @@ from paribus import Explainer
 from paribus.data.schema import Schema
 from paribus.models.adapting import adapt
 from paribus.models.linear import is_additive
-from tests.models.zoo import BINARY, BITS, CLASSES, GAPS, LABELS, PLAIN, POSITIVE, Y, case
+from tests.models.zoo import BINARY, BITS, CLASSES, LABELS, PLAIN, POSITIVE, WITH_NAN, Y, case
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -108,17 +108,17 @@ def test_hard_labels_become_class_indicators(build):
 
 def test_native_softmax_booster_gives_probabilities_and_not_labels():
     model = case("xgboost-classes").model
-    found = adapt(model.get_booster(), GAPS, None).predict(GAPS, "response")
+    found = adapt(model.get_booster(), WITH_NAN, None).predict(WITH_NAN, "response")
 
-    np.testing.assert_allclose(found, model.predict_proba(GAPS), atol=1e-6)
+    np.testing.assert_allclose(found, model.predict_proba(WITH_NAN), atol=1e-6)
 
 
 def test_bound_methods_are_their_model_unless_they_give_labels():
     classifier, regressor = case("forest-binary").model, case("tree").model
 
-    assert Explainer(classifier.predict_proba, GAPS).engine == "tree"
-    assert Explainer(regressor.predict, GAPS).engine == "tree"
-    assert Explainer(classifier.predict, GAPS).engine == "generic"
+    assert Explainer(classifier.predict_proba, WITH_NAN).engine == "tree"
+    assert Explainer(regressor.predict, WITH_NAN).engine == "tree"
+    assert Explainer(classifier.predict, WITH_NAN).engine == "generic"
 
 
 def test_several_targets_take_their_names_from_y():
@@ -155,7 +155,7 @@ def test_what_is_no_model_is_refused(model):
 @pytest.mark.parametrize("name", ["lightgbm", "lightgbm-booster-stopped", "xgboost"])
 def test_booster_is_not_given_its_columns_in_another_order(name):
     with pytest.raises(ValueError, match="in another place"):
-        Explainer(case(name).model, GAPS.iloc[:, ::-1])
+        Explainer(case(name).model, WITH_NAN.iloc[:, ::-1])
 
 
 def test_models_that_start_their_own_threads_are_marked():

@@ -18,7 +18,7 @@ from paribus import Explainer
 from paribus.context.binding import bind, read_table
 from paribus.data.schema import Schema
 from paribus.engines.contract import Sweep
-from tests.models.zoo import CAT_LEVELS, GAPS, LABELLED, LGB_LEVELS, PLAIN, Y, case
+from tests.models.zoo import CAT_LEVELS, LABELLED, LGB_LEVELS, PLAIN, WITH_NAN, Y, case
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -83,8 +83,10 @@ def test_tree_engine_refuses_what_the_model_refuses(name, change, message):
 
 @pytest.mark.parametrize("name", ["xgboost", "lightgbm", "catboost-binary", "hist-poisson"])
 def test_infinite_and_tiny_values_follow_the_model(name):
-    later = GAPS.assign(a=np.resize([np.inf, -np.inf, 1e300], len(Y)), rare=-GAPS["rare"] * 1e-35)
-    found = predict_later(engine_for(case(name).model, GAPS), later)
+    later = WITH_NAN.assign(
+        a=np.resize([np.inf, -np.inf, 1e300], len(Y)), rare=-WITH_NAN["rare"] * 1e-35
+    )
+    found = predict_later(engine_for(case(name).model, WITH_NAN), later)
 
     np.testing.assert_allclose(found[:, 0], case(name).respond(later), atol=1e-6)
 

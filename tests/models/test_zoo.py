@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from paribus import Explainer
-from paribus.context.binding import bind, read_table
+from paribus.context.binding import read_table
 from paribus.data.schema import Schema
 from paribus.engines.contract import Sweep
 from tests.models.zoo import FALLBACKS, TREES, case
@@ -16,14 +16,20 @@ from tests.models.zoo import FALLBACKS, TREES, case
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
-class Truth:
+def swept(rows, feature, points):
+    """`(rows, points, features)`."""
+    copies = np.repeat(rows[:, None], len(points), axis=1)
+    copies[:, :, feature] = points
+    return copies
+
+
+class BruteForce:
     """The model's own answers, for rows given as numbers."""
 
     def __init__(self, name):
         self.case = case(name)
         self.schema = Schema.of(self.case.X, self.case.options.get("categorical"))
-        self.table = read_table(self.case.X, None, None, self.schema)
-        self.rows = self.table.rows()
+        self.rows = read_table(self.case.X, None, None, self.schema).rows()
         self.tolerance = 1e-5 if "float32" in str(self.case.respond(self.case.X).dtype) else 1e-9
 
     def __call__(self, rows):
@@ -32,12 +38,6 @@ class Truth:
 
     def close(self, found, expected):
         np.testing.assert_allclose(found, expected, rtol=self.tolerance, atol=self.tolerance)
-
-    def swept(self, rows, feature, points):
-        """`(rows, points, outputs)`."""
-        copies = np.repeat(rows[:, None], len(points), axis=1)
-        copies[:, :, feature] = points
-        return self(copies)
 
     def shapley(self, rows, background):
         count = rows.shape[1]
@@ -58,49 +58,51 @@ def name(request):
 
 
 @pytest.fixture(scope="module")
-def truth(name):
-    return Truth(name)
+def brute(name):
+    return BruteForce(name)
 
 
-def test_engine_gives_the_models_own_predictions_after_pickling(name, truth):
-    engine, reason = bind(truth.case.model, truth.case.X, None, truth.table, "auto")
+@pytest.fixture(scope="module")
+def explainer(name):
+    return Explainer(case(name).model, case(name).X, n_jobs=1, **case(name).options)
+
+
+def test_engine_gives_the_models_own_predictions_after_pickling(name, brute, explainer):
+    engine, reason = explainer._context.engine, explainer.engine_reason
     assert engine.name == ("tree" if name in TREES else "generic"), reason
     assert name in TREES or FALLBACKS[name][0] in reason
     if name != "pipeline-categories":  # its lambda does not pickle
         engine = pickle.loads(pickle.dumps(engine))
-    rows, donors = truth.rows[:20], truth.rows[20:40]
+    rows, donors = brute.rows[:20], brute.rows[20:40]
     features = range(rows.shape[1])
 
-    truth.close(engine.predict(truth.rows, "response"), truth(truth.rows))
-    raw = engine.predictor.predict(truth.schema.write(truth.rows), "raw")
-    truth.close(engine.predict(truth.rows, "raw"), raw)
+    brute.close(engine.predict(brute.rows, "response"), brute(brute.rows))
+    raw = engine.predictor.predict(brute.schema.write(brute.rows), "raw")
+    brute.close(engine.predict(brute.rows, "raw"), raw)
 
     sweeps = [Sweep((j,), donors[:, [j]]) for j in features]
-    for j, curves in enumerate(engine.curves(rows, sweeps, "response")):
-        truth.close(curves, truth.swept(rows, j, donors[:, j]))
+    expected = brute(np.stack([swept(rows, j, donors[:, j]) for j in features]))
+    brute.close(list(engine.curves(rows, sweeps, "response")), expected)
 
     groups = [(0, 3), (1,), (2,)]
-    for group, found in zip(
-        groups, engine.swapped(rows, [donors], groups, "response"), strict=True
-    ):
-        truth.close(found[0], truth(np.where(np.isin(features, group), donors, rows)))
+    found = [each[0] for each in engine.swapped(rows, [donors], groups, "response")]
+    mixed = [np.where(np.isin(features, group), donors, rows) for group in groups]
+    brute.close(found, brute(np.stack(mixed)))
 
 
-def test_pdp_and_exact_shap_equal_brute_force(truth):
-    explainer = Explainer(truth.case.model, truth.case.X, n_jobs=1, **truth.case.options)
-
+def test_pdp_and_exact_shap_equal_brute_force(brute, explainer):
     for j, effect in enumerate(explainer.pdp(grid=5).values()):
-        points = truth.schema.columns[j].to_numbers(effect.grid[0])
-        # A column that is all gaps has no grid, only the slot for a missing value.
+        points = brute.schema.columns[j].to_numbers(effect.grid[0])
+        # A column that is all missing has no grid, only the slot for a missing value.
         found, points = (effect.values, points) if len(points) else ([effect.missing], [np.nan])
-        truth.close(found, truth.swept(truth.rows, j, points).mean(axis=0))
+        brute.close(found, brute(swept(brute.rows, j, points)).mean(axis=0))
 
-    rows, background = truth.rows[:4], truth.rows[4:12]
-    write = truth.schema.write
+    rows, background = brute.rows[:4], brute.rows[4:12]
+    write = brute.schema.write
     shap = explainer.shap(
         write(rows), background=write(background), method="exact", scale="response"
     )
-    truth.close(shap.values, truth.shapley(rows, background))
+    brute.close(shap.values, brute.shapley(rows, background))
 
 
 @pytest.mark.parametrize("fallback", FALLBACKS)

@@ -58,27 +58,28 @@ def _tables():
     )
     city = rng.choice(["Oslo", "Zürich", "東京", "Lima", "Accra"], N_ROWS)
     flag = rng.random(N_ROWS) < 0.4
-    gap = rng.random(N_ROWS) < 0.15
+    missing = rng.random(N_ROWS) < 0.15
     signal = (
         plain["a"] * (1 + flag)
         + plain["b"] * (plain["count"] % 2)
         + 2 * np.isin(city, ["Zürich", "Lima"])
         + (plain["rare"] == 0)
-        + gap
+        + missing
     ).to_numpy()
-    gaps = plain.assign(a=plain["a"].mask(gap))
-    labelled = gaps.drop(columns="rare").assign(city=city, flag=flag)
+    with_nan = plain.assign(a=plain["a"].mask(missing))
+    labelled = with_nan.drop(columns="rare").assign(city=city, flag=flag)
     text = labelled.assign(city=labelled["city"].mask(rng.random(N_ROWS) < 0.1))
     order = ["東京", "Oslo", "Lima", "Zürich", "Accra"]
     mixed = text.assign(city=pd.Categorical(text["city"], order))
-    return plain, gaps, labelled, text, mixed, signal
+    return plain, with_nan, labelled, text, mixed, signal
 
 
-PLAIN, GAPS, LABELLED, TEXT, MIXED, Y = _tables()
+PLAIN, WITH_NAN, LABELLED, TEXT, MIXED, Y = _tables()
+GAPS = WITH_NAN
 REORDERED = MIXED.assign(city=MIXED["city"].cat.reorder_categories(sorted(set(LABELLED["city"]))))
 SPARSE = sparse.csr_matrix(PLAIN.to_numpy())
 SMALL_DTYPES = PLAIN.astype(np.float32).astype({"count": np.int8})
-CODES = GAPS.to_numpy()
+CODES = WITH_NAN.to_numpy()
 BINARY = np.where(Y > 1.5, "yes", "no")
 BITS = (Y > 1.5).astype(int)
 CLASSES = np.digitize(Y, [0.5, 2.5])
@@ -127,13 +128,13 @@ def _all_classes(model, table):
 
 
 def _per_label(classifier):
-    return fit(MultiOutputClassifier(classifier), GAPS, LABELS, respond=_positive_classes)
+    return fit(MultiOutputClassifier(classifier), WITH_NAN, LABELS, respond=_positive_classes)
 
 
 def _summed_catboost():
-    parts = [cb.CatBoostRegressor(**CAT, random_seed=seed).fit(GAPS, Y) for seed in (0, 1)]
+    parts = [cb.CatBoostRegressor(**CAT, random_seed=seed).fit(WITH_NAN, Y) for seed in (0, 1)]
     model = cb.sum_models(parts, [0.3, 0.7])
-    return Case(model, GAPS, model.predict)
+    return Case(model, WITH_NAN, model.predict)
 
 
 def _as_text(table):
@@ -148,23 +149,23 @@ def _categorical_forest(kind, y, **settings):
 
 def _stopped_xgboost():
     model = xgb.XGBRegressor(**{**XGB, "n_estimators": 30}, early_stopping_rounds=3)
-    fitted = fit(model, GAPS, Y, eval_set=[(GAPS, (Y + Y.mean()) / 2)], verbose=False)
+    fitted = fit(model, WITH_NAN, Y, eval_set=[(WITH_NAN, (Y + Y.mean()) / 2)], verbose=False)
     assert model.best_iteration + 1 < model.get_booster().num_boosted_rounds()
     return fitted
 
 
 def _stopped_lightgbm():
-    data = lgb.Dataset(GAPS, Y)
+    data = lgb.Dataset(WITH_NAN, Y)
     booster = lgb.train(
         {"verbose": -1, "num_threads": 1, "learning_rate": 0.3},
         data,
         30,
-        valid_sets=[data.create_valid(GAPS, (Y + Y.mean()) / 2)],
+        valid_sets=[data.create_valid(WITH_NAN, (Y + Y.mean()) / 2)],
         callbacks=[lgb.early_stopping(3, verbose=False)],
         keep_training_booster=True,
     )
     assert booster.best_iteration < booster.current_iteration()
-    return Case(booster, GAPS, booster.predict)
+    return Case(booster, WITH_NAN, booster.predict)
 
 
 def _native_xgboost(wrapped):
@@ -179,7 +180,7 @@ def _native_lightgbm(wrapped):
 
 
 def _scaled_catboost():
-    fitted = fit(cb.CatBoostRegressor(**CAT), GAPS, Y)
+    fitted = fit(cb.CatBoostRegressor(**CAT), WITH_NAN, Y)
     fitted.model.set_scale_and_bias(0.5, 3.0)
     return fitted
 
@@ -213,15 +214,15 @@ def _as_categories():
     return piped(step.set_output(transform="pandas"), last=lgb.LGBMRegressor(**LGB_LEVELS))
 
 
-def _xgb(y=Y, X=GAPS, kind=xgb.XGBRegressor, explained=None, **settings):
+def _xgb(y=Y, X=WITH_NAN, kind=xgb.XGBRegressor, explained=None, **settings):
     return fit(kind(**XGB, **settings), X, y, explained)
 
 
-def _lgb(y=Y, X=GAPS, kind=lgb.LGBMRegressor, explained=None, **settings):
+def _lgb(y=Y, X=WITH_NAN, kind=lgb.LGBMRegressor, explained=None, **settings):
     return fit(kind(**{**LGB_LEVELS, **settings}), X, y, explained)
 
 
-def _cat(y=Y, X=GAPS, kind=cb.CatBoostRegressor, explained=None, **settings):
+def _cat(y=Y, X=WITH_NAN, kind=cb.CatBoostRegressor, explained=None, **settings):
     return fit(kind(**{**CAT, **settings}), X, y, explained)
 
 
@@ -235,15 +236,15 @@ _forest_classes = partial(en.RandomForestClassifier, **FOREST)
 _boosted_classes = partial(en.GradientBoostingClassifier, **FOREST)
 
 TREES = {
-    "tree": lambda: fit(DecisionTreeRegressor(random_state=0), GAPS, Y),
+    "tree": lambda: fit(DecisionTreeRegressor(random_state=0), WITH_NAN, Y),
     "tree-classes": lambda: fit(DecisionTreeClassifier(max_depth=4), PLAIN, CLASSES),
     "tree-one-leaf": lambda: fit(DecisionTreeRegressor(), PLAIN, np.ones(N_ROWS)),
     "tree-categories": lambda: _categorical_forest(DecisionTreeRegressor, Y, max_depth=5),
-    "forest-binary": lambda: fit(_forest_classes(), GAPS, BINARY),
-    "forest-targets": lambda: fit(_forest(), GAPS, TARGETS),
-    "forest-labels": lambda: fit(_forest_classes(), GAPS, LABELS, respond=_positive_classes),
+    "forest-binary": lambda: fit(_forest_classes(), WITH_NAN, BINARY),
+    "forest-targets": lambda: fit(_forest(), WITH_NAN, TARGETS),
+    "forest-labels": lambda: fit(_forest_classes(), WITH_NAN, LABELS, respond=_positive_classes),
     "forest-class-targets": lambda: fit(
-        _forest_classes(), GAPS, np.c_[CLASSES, BITS], respond=_all_classes
+        _forest_classes(), WITH_NAN, np.c_[CLASSES, BITS], respond=_all_classes
     ),
     "forest-sparse": lambda: fit(_forest(), SPARSE, Y),
     "forest-objects": lambda: fit(_forest(), TEXT.drop(columns="city").to_numpy(object), Y),
@@ -251,30 +252,32 @@ TREES = {
         _forest(), PLAIN.assign(count=PLAIN["count"] * 7), Y, options={"categorical": ["count"]}
     ),
     "forest-categories": lambda: _categorical_forest(en.RandomForestClassifier, BINARY, **FOREST),
-    "extra-trees": lambda: fit(en.ExtraTreesClassifier(**FOREST), GAPS, CLASSES),
+    "extra-trees": lambda: fit(en.ExtraTreesClassifier(**FOREST), WITH_NAN, CLASSES),
     "extra-trees-categories": lambda: _categorical_forest(en.ExtraTreesRegressor, Y, **FOREST),
     "bagging": lambda: fit(en.BaggingClassifier(n_estimators=3, max_features=3), PLAIN, CLASSES),
     "boosting": lambda: fit(en.GradientBoostingRegressor(**FOREST, loss="huber"), PLAIN, Y),
     "boosting-classes": lambda: fit(_boosted_classes(), PLAIN, CLASSES),
     "boosting-exponential": lambda: fit(_boosted_classes(loss="exponential"), PLAIN, BINARY),
     "boosting-from-zero": lambda: fit(_boosted_classes(init="zero"), PLAIN, BINARY),
-    "hist-poisson": lambda: fit(_hist(loss="poisson"), GAPS, POSITIVE),
+    "hist-poisson": lambda: fit(_hist(loss="poisson"), WITH_NAN, POSITIVE),
     "hist-categories": lambda: fit(_hist_classes(), MIXED, CLASSES, REORDERED),
     "hist-strings": lambda: fit(_hist_classes(categorical_features=["city", "flag"]), TEXT, BINARY),
     "hist-codes": lambda: fit(_hist(categorical_features=[2]), CODES * 3, Y),
     "hist-polars": lambda: fit(_hist(), pl.from_pandas(MIXED), Y),
     "one-per-target": lambda: fit(MultiOutputRegressor(lgb.LGBMRegressor(**LGB)), MIXED, TARGETS),
     "one-per-count": lambda: fit(
-        MultiOutputRegressor(_hist(loss="poisson")), GAPS, np.exp(TARGETS / 3)
+        MultiOutputRegressor(_hist(loss="poisson")), WITH_NAN, np.exp(TARGETS / 3)
     ),
     "one-booster-per-label": lambda: _per_label(lgb.LGBMClassifier(**LGB)),
     "one-forest-per-label": lambda: _per_label(en.RandomForestClassifier(**FOREST)),
-    "half-precision": lambda: fit(lgb.LGBMRegressor(**LGB), GAPS.astype(np.float16), Y),
+    "half-precision": lambda: fit(lgb.LGBMRegressor(**LGB), WITH_NAN.astype(np.float16), Y),
     "xgboost": _xgb,
     "xgboost-binary": lambda: _xgb_classes(BITS),
     "xgboost-classes": lambda: _xgb_classes(CLASSES, objective="multi:softmax"),
     "xgboost-two-softmax": lambda: _xgb_classes(BITS, objective="multi:softprob", num_class=2),
-    "xgboost-labels": lambda: fit(xgb.XGBClassifier(**XGB), GAPS, LABELS, respond=_every_column),
+    "xgboost-labels": lambda: fit(
+        xgb.XGBClassifier(**XGB), WITH_NAN, LABELS, respond=_every_column
+    ),
     "xgboost-hinge": lambda: _xgb_classes(BITS, objective="binary:hinge"),
     "xgboost-logitraw": lambda: _xgb_classes(BITS, objective="binary:logitraw"),
     "xgboost-tweedie": lambda: _xgb(POSITIVE, objective="reg:tweedie"),
@@ -283,13 +286,13 @@ TREES = {
         X=in_ascii(MIXED), explained=in_ascii(REORDERED), enable_categorical=True
     ),
     "xgboost-integer-categories": lambda: _xgb(
-        X=GAPS.assign(count=pd.Categorical(GAPS["count"] * 7)), enable_categorical=True
+        X=WITH_NAN.assign(count=pd.Categorical(WITH_NAN["count"] * 7)), enable_categorical=True
     ),
     "xgboost-codes": lambda: _xgb(X=CODES, feature_types=list("qqcq"), enable_categorical=True),
     "xgboost-polars": lambda: _xgb(X=pl.from_pandas(TEXT.drop(columns="city"))),
-    "xgboost-arrow": lambda: _xgb(X=pa.Table.from_pandas(GAPS)),
+    "xgboost-arrow": lambda: _xgb(X=pa.Table.from_pandas(WITH_NAN)),
     "xgboost-dart": lambda: _xgb(booster="dart", rate_drop=0.5),
-    "xgboost-sentinel": lambda: _xgb(X=GAPS.fillna(-999.9), missing=-999.9),
+    "xgboost-sentinel": lambda: _xgb(X=WITH_NAN.fillna(-999.9), missing=-999.9),
     "xgboost-sparse": lambda: _xgb(X=SPARSE),
     "xgboost-pruned": lambda: _xgb(tree_method="exact", gamma=20),
     "xgboost-targets": lambda: _xgb(TARGETS),
@@ -331,7 +334,7 @@ TREES = {
     "catboost-one-vs-all": lambda: _cat_classes(CLASSES, loss_function="MultiClassOneVsAll"),
     "catboost-labels": lambda: fit(
         cb.CatBoostClassifier(**CAT, loss_function="MultiLogloss"),
-        GAPS,
+        WITH_NAN,
         LABELS,
         None,
         _every_column,
@@ -342,7 +345,7 @@ TREES = {
     "catboost-one-hot": lambda: _cat(X=LABELLED, **{**CAT_LEVELS, "iterations": 30}),
     "catboost-depthwise": lambda: _cat(X=LABELLED, **CAT_LEVELS, grow_policy="Depthwise"),
     "catboost-lossguide": lambda: _cat_classes(CLASSES, grow_policy="Lossguide"),
-    "catboost-by-name": lambda: _cat(explained=GAPS.iloc[:, ::-1]),
+    "catboost-by-name": lambda: _cat(explained=WITH_NAN.iloc[:, ::-1]),
     "catboost-sum": _summed_catboost,
     "pipeline-small-dtypes": lambda: piped(
         pre.StandardScaler(), X=SMALL_DTYPES, last=xgb.XGBRegressor(**XGB)
@@ -377,8 +380,8 @@ TREES = {
         X=CODES,
     ),
     "pipeline-splines": lambda: piped(pre.SplineTransformer(n_knots=3), X=PLAIN),
-    "pipeline-union": lambda: piped(make_union(SimpleImputer(), MissingIndicator()), X=GAPS),
-    "pipeline-empty-column": lambda: piped(SimpleImputer(), X=GAPS.assign(b=np.nan)),
+    "pipeline-union": lambda: piped(make_union(SimpleImputer(), MissingIndicator()), X=WITH_NAN),
+    "pipeline-empty-column": lambda: piped(SimpleImputer(), X=WITH_NAN.assign(b=np.nan)),
     "pipeline-selector": lambda: piped(columns(one_hot()), SelectKBest(f_regression, k=5)),
     "pipeline-words": lambda: piped(
         make_column_transformer((CountVectorizer(), "city"), remainder="passthrough"), X=LABELLED
@@ -413,7 +416,7 @@ def _centred():
 FALLBACKS = {
     "pca": ("PCA", lambda: piped(columns(one_hot(sparse_output=False)), PCA(3))),
     "normalizer": ("Normalizer", lambda: piped(pre.Normalizer(), X=PLAIN)),
-    "neighbour-imputer": ("KNNImputer", lambda: piped(KNNImputer(), X=GAPS)),
+    "neighbour-imputer": ("KNNImputer", lambda: piped(KNNImputer(), X=WITH_NAN)),
     "function": ("FunctionTransformer", lambda: piped(pre.FunctionTransformer(np.fliplr), X=CODES)),
     "subclassed-step": ("its own transform", lambda: piped(Swapping(), X=PLAIN)),
     "subclass": ("overrides predict", lambda: fit(Capped(**FOREST), PLAIN, Y)),

@@ -21,7 +21,7 @@ from paribus import Explainer
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
-def with_gaps(rng, values):
+def with_missing(rng, values):
     return pd.Series(values).mask(rng.random(len(values)) < 0.2)
 
 
@@ -33,7 +33,7 @@ NUMBERS = {
     "constant": lambda rng, n: np.full(n, 3.5),
     "mostly_zero": lambda rng, n: rng.exponential(size=n) * (rng.random(n) < 0.1),
     "outlier": lambda rng, n: np.append(rng.normal(size=n - 1), 1e15),
-    "gaps": lambda rng, n: with_gaps(rng, rng.normal(size=n)),
+    "some_missing": lambda rng, n: with_missing(rng, rng.normal(size=n)),
 }
 LABELS = {
     "text": lambda rng, n: rng.choice(["a", "b", "c d"], n),
@@ -43,10 +43,10 @@ LABELS = {
     ),
 }
 UNUSED = {
-    "text_with_gaps": lambda rng, n: with_gaps(rng, rng.choice(["a", "b"], n)),
+    "text_with_missing": lambda rng, n: with_missing(rng, rng.choice(["a", "b"], n)),
     "all_missing": lambda rng, n: np.full(n, np.nan),
     "infinite": lambda rng, n: rng.choice([-np.inf, 0, 1, 2, np.inf], n),
-    "nullable": lambda rng, n: with_gaps(rng, rng.integers(0, 9, n)).astype("Int64"),
+    "nullable": lambda rng, n: with_missing(rng, rng.integers(0, 9, n)).astype("Int64"),
     "zoned": lambda rng, n: pd.to_datetime(rng.integers(0, 10**9, n), unit="s", utc=True),
 }
 COLUMNS = NUMBERS | LABELS | UNUSED

@@ -11,13 +11,13 @@ _MAX_ROWS = 512
 
 
 def check_positions(source: Source, table: Table) -> Ints:
-    """An even spread, then each column's gaps, then its extremes."""
+    """An even spread, then each column's missing values, then its extremes."""
     positions, features = even_spread(table.n_rows), range(len(table.schema.columns))
     if source.library != "sparse":
-        found = [_gap_and_extremes(table.column(j)) for j in features]
-        for j, (gap, _) in enumerate(found):
-            if gap is not None:
-                positions += [gap, *source.rows_by_missing_marker(j)]
+        found = [_missing_and_extremes(table.column(j)) for j in features]
+        for j, (missing, _) in enumerate(found):
+            if missing is not None:
+                positions += [missing, *source.rows_by_missing_marker(j)]
         positions += [row for _, extremes in found for row in extremes]
     return np.sort(list(dict.fromkeys(positions))[: most_check_rows(len(features))])
 
@@ -30,9 +30,9 @@ def most_check_rows(n_columns: int) -> int:
     return max(2, min(_MAX_ROWS, BLOCK_CELLS // max(1, n_columns)))
 
 
-def _gap_and_extremes(numbers: Floats) -> tuple[int | None, list[int]]:
-    """The position of a column's first gap, if it has one, and those of its extremes."""
-    low = int(numbers.argmin())  # it stops at the first gap
+def _missing_and_extremes(numbers: Floats) -> tuple[int | None, list[int]]:
+    """The position of a column's first missing value, if any, and those of its extremes."""
+    low = int(numbers.argmin())  # it stops at the first NaN
     if not np.isnan(numbers[low]):
         return None, [low, int(numbers.argmax())]
     present = np.where(np.isnan(numbers), 0.0, numbers)

@@ -1,6 +1,6 @@
 """The distribution of one feature: all that grids, bins and histograms need to know."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,34 +26,31 @@ class Distribution:
         if weights is None:
             return cls._of_sorted(np.sort(numbers))
         numbers, weights = numbers[weights > 0], weights[weights > 0]
-        gaps = np.isnan(numbers)
-        values, slot, counts = np.unique(numbers[~gaps], return_inverse=True, return_counts=True)
-        totals = np.bincount(slot, weights[~gaps], len(values)).astype(np.float64)
-        return cls(values, totals, counts, float(weights[gaps].sum()), int(gaps.sum()))
+        missing = np.isnan(numbers)
+        values, slot, counts = np.unique(numbers[~missing], return_inverse=True, return_counts=True)
+        totals = np.bincount(slot, weights[~missing], len(values)).astype(np.float64)
+        return cls(values, totals, counts, float(weights[missing].sum()), int(missing.sum()))
 
     @classmethod
     def _of_sorted(cls, ascending: Floats) -> "Distribution":
         """As `np.unique` would, with fewer copies of a long column. NaN is sorted last."""
         known = ascending[: ascending.searchsorted(np.nan)]
-        gaps, is_first = len(ascending) - len(known), np.ones(len(known) + 1, np.bool_)
+        n_missing, is_first = len(ascending) - len(known), np.ones(len(known) + 1, np.bool_)
         np.not_equal(known[1:], known[:-1], out=is_first[1:-1])
         if is_first.all():
             weights, counts = (np.broadcast_to(one, len(known)) for one in (1.0, 1))
-            return cls(known, weights, counts, float(gaps), gaps)
+            return cls(known, weights, counts, float(n_missing), n_missing)
         counts = np.diff(np.flatnonzero(is_first))
-        return cls(known[is_first[:-1]], counts.astype(np.float64), counts, float(gaps), gaps)
+        return cls(
+            known[is_first[:-1]], counts.astype(np.float64), counts, float(n_missing), n_missing
+        )
 
     def finite(self) -> "Distribution":
         if np.isfinite(self.values[:1]).all() and np.isfinite(self.values[-1:]).all():
             return self
         keep = np.isfinite(self.values)
-        return Distribution(
-            self.values[keep],
-            self.weights[keep],
-            self.counts[keep],
-            self.missing_weight,
-            self.missing_count,
-            self.exact,
+        return replace(
+            self, values=self.values[keep], weights=self.weights[keep], counts=self.counts[keep]
         )
 
     @property

@@ -47,7 +47,7 @@ class Source:
         return self.native[positions]
 
     def rows_by_missing_marker(self, position: int) -> list[int]:
-        """One row for each way in which a column spells "missing", where it has several."""
+        """One row for each missing marker (None, NaN, null), where a column can have several."""
         if self.library in ("polars", "pyarrow"):
             column = nw.from_native(self.native, eager_only=True)[:, position]
             if not column.dtype.is_float():
@@ -57,9 +57,9 @@ class Source:
         series = self.series(position)
         if series.dtype != object:
             return []
-        gaps = np.flatnonzero(series.isna())
+        missing = np.flatnonzero(series.isna())
         return list(
-            dict(zip(map(type, series.to_numpy()[gaps]), gaps.tolist(), strict=True)).values()
+            dict(zip(map(type, series.to_numpy()[missing]), missing.tolist(), strict=True)).values()
         )
 
 

@@ -15,8 +15,8 @@ NO_WEIGHT = Message(WEIGHTS, " is zero for every row. Some row needs a positive 
 def read_y(y: Any, X: Any, n_rows: int) -> Array:
     """y as `(n,)` or `(n, targets)`: numbers where it holds numbers, else its labels."""
     values = _per_row("y", y, X, n_rows)
-    if gaps := int(pd.isna(values).sum()):
-        raise ValueError(Message(Y, f" has {gaps:,} missing values. Drop those rows."))
+    if n_missing := int(pd.isna(values).sum()):
+        raise ValueError(Message(Y, f" has {n_missing:,} missing values. Drop those rows."))
     if values.dtype == object and pd.api.types.infer_dtype(values.ravel()) != "string":
         values = np.asarray(pd.Series(values.ravel()).infer_objects()).reshape(values.shape)
     if values.dtype.kind == "f" and np.isinf(values).any():

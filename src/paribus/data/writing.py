@@ -54,29 +54,29 @@ def _plain(column: Column, numbers: Floats) -> tuple[Array, Bools]:
 
     An integer column comes back as floats if it cannot hold one of the numbers.
     """
-    gaps = np.isnan(numbers)
+    missing = np.isnan(numbers)
     if column.is_time:
-        return column.times(numbers), gaps
+        return column.times(numbers), missing
     if not column.is_integer:
-        return numbers.astype(column.dtype), gaps
-    filled = np.where(gaps, 0.0, numbers) if gaps.any() else numbers
+        return numbers.astype(column.dtype), missing
+    filled = np.where(missing, 0.0, numbers) if missing.any() else numbers
     with np.errstate(invalid="ignore"):
         whole = filled.astype(column.dtype)
-    return (whole if (whole == filled).all() else numbers.copy()), gaps
+    return (whole if (whole == filled).all() else numbers.copy()), missing
 
 
 class _Cells:
-    """How an object column spells its cells: its mark for a gap, and its type of number."""
+    """The cells of an object column: its missing marker, and its type of number."""
 
     def __init__(self, values: pd.Series) -> None:
-        gaps = values.isna().to_numpy()
-        self.gap = values.iloc[gaps.argmax()] if gaps.any() else np.nan
-        self.decimal = isinstance(values.iloc[gaps.argmin()], Decimal)
+        missing = values.isna().to_numpy()
+        self.marker = values.iloc[missing.argmax()] if missing.any() else np.nan
+        self.decimal = isinstance(values.iloc[missing.argmin()], Decimal)
 
     def write(self, column: Column, numbers: Floats) -> Array:
         if column.is_categorical:
-            return np.fromiter((*column.levels, self.gap), dtype=object)[column.codes(numbers)]
-        values, gaps = _plain(column, numbers)
+            return np.fromiter((*column.levels, self.marker), dtype=object)[column.codes(numbers)]
+        values, missing = _plain(column, numbers)
         if self.decimal:
             values = np.array([Decimal(str(number)) for number in values])
         elif column.timezone is not None:
@@ -84,7 +84,7 @@ class _Cells:
         elif column.is_time and column.dtype != "datetime64[D]":
             values = np.asarray(pd.Index(values).astype(object))
         cells = values.astype(object)
-        cells[gaps] = self.gap
+        cells[missing] = self.marker
         return cells
 
 
@@ -128,10 +128,10 @@ class _FrameWriter(Writer):
 
     @abstractmethod
     def _levels(self, position: int, labels: list[Any]) -> Callable[[Array], Any]:
-        """The look-up from codes to a native column; the code past `labels` is a gap."""
+        """The look-up from codes to a native column; the code past `labels` is missing."""
 
     @abstractmethod
-    def _measured(self, position: int, values: Array, gaps: Bools) -> Any: ...
+    def _measured(self, position: int, values: Array, missing: Bools) -> Any: ...
 
     @cached_property
     def _lookups(self) -> dict[int, Callable[[Array], Any]]:
@@ -179,23 +179,22 @@ class _PandasWriter(_FrameWriter):
         if isinstance(dtype, pd.CategoricalDtype) and len(labels) > len(dtype.categories):
             dtype = pd.CategoricalDtype(labels, dtype.ordered)
         levels = pd.Series(labels, dtype=object).astype(dtype).array
-        gap = len(labels)
         return lambda codes: pd.Series(
-            levels.take(np.where(codes == gap, -1, codes), allow_fill=True), copy=False
+            levels.take(np.where(codes == len(labels), -1, codes), allow_fill=True), copy=False
         )
 
-    def _measured(self, position: int, values: Array, gaps: Bools) -> Any:
+    def _measured(self, position: int, values: Array, missing: Bools) -> Any:
         dtype, column = self.form[1][position], self.columns[position]
         if column.timezone is not None:
             return (
                 pd.Series(values).dt.tz_localize("UTC").dt.tz_convert(column.timezone).astype(dtype)
             )
-        if column.is_integer and gaps.any() and isinstance(dtype, np.dtype):
-            return np.where(gaps, np.nan, values)
+        if column.is_integer and missing.any() and isinstance(dtype, np.dtype):
+            return np.where(missing, np.nan, values)
         if isinstance(dtype, np.dtype) or self._widened(position, values):
             return values
         series = pd.Series(values).astype(dtype)
-        return series.mask(gaps) if gaps.any() else series
+        return series.mask(missing) if missing.any() else series
 
 
 class _PolarsWriter(_FrameWriter):
@@ -214,12 +213,12 @@ class _PolarsWriter(_FrameWriter):
         lookup: Callable[[Array], Any] = pl.Series([*labels, None], dtype=dtype).gather
         return lookup
 
-    def _measured(self, position: int, values: Array, gaps: Bools) -> Any:
+    def _measured(self, position: int, values: Array, missing: Bools) -> Any:
         import polars as pl
 
         series = pl.Series(values)
-        if gaps.any() and not self.form[1][position]:
-            series = series.scatter(np.flatnonzero(gaps), None)
+        if missing.any() and not self.form[1][position]:
+            series = series.scatter(np.flatnonzero(missing), None)
         if self._widened(position, values):
             return series
         return series.cast(self.form[0].dtypes()[position])
@@ -247,11 +246,11 @@ class _ArrowWriter(_FrameWriter):
         lookup: Callable[[Array], Any] = levels.take
         return lookup
 
-    def _measured(self, position: int, values: Array, gaps: Bools) -> Any:
+    def _measured(self, position: int, values: Array, missing: Bools) -> Any:
         import pyarrow as pa
 
         nan_is_missing = self.form[1][position] and values.dtype.kind == "f"
-        array = pa.array(values, mask=None if nan_is_missing else gaps)
+        array = pa.array(values, mask=None if nan_is_missing else missing)
         if self._widened(position, values):
             return array
         return array.cast(self.form[0].types[position])

@@ -79,13 +79,6 @@ def read_categorical(categorical_features: Any, source: Source, names: Sequence[
     return {named_position(item, names) for item in categorical_features}
 
 
-def check_weight_count(sample_weight: Any, source: Source) -> None:
-    if sample_weight is not None and np.shape(sample_weight) != source.shape[:1]:
-        raise ValueError(
-            f"sample_weight.shape == {np.shape(sample_weight)}, but X has {source.shape[0]:,} rows."
-        )
-
-
 def _masked(mask: Sequence[Any], source: Source, argument: str) -> list[int]:
     if len(mask) != source.shape[1]:
         raise ValueError(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from paribus.context.binding import bind, make_runner, read_table
+from paribus.context.check_rows import even_spread
 from paribus.context.context import Context
 from paribus.data.dataset import Table
 from paribus.data.reading import Source
@@ -18,6 +19,10 @@ from paribus.models.predictor import Predictor
 
 def read(source: Source, sample_weight: Any = None) -> Table:
     weights = None if sample_weight is None else np.asarray(sample_weight)
+    if weights is not None and weights.shape != source.shape[:1]:
+        raise ValueError(
+            f"sample_weight.shape == {weights.shape}, but X has {source.shape[0]:,} rows."
+        )
     return read_table(source.native, None, weights, Schema.of(source.native))
 
 
@@ -36,7 +41,7 @@ def answering(context: Context, method: str) -> tuple[Context, Scale]:
         return context, scale
     estimator = context.predictor.model
     respond = partial(_respond, estimator, method)
-    outputs = tuple(range(respond(context.schema.write(probe_rows(context))).shape[1]))
+    outputs = tuple(range(respond(context.schema.write(check_rows(context))).shape[1]))
     engine = GenericEngine(Predictor(estimator, respond, outputs), context.schema)
     return replace(context, engine=engine, runner=make_runner(None, False)), "response"
 
@@ -45,16 +50,15 @@ def scale_of(context: Context, method: str) -> Scale | None:
     """The scale on which the engine reproduces the estimator's `method`, if there is one."""
     has_link = context.predictor.link is not None
     scale: Scale = "raw" if method == "decision_function" and has_link else "response"
-    rows = probe_rows(context)
+    rows = check_rows(context)
     theirs = _respond(context.predictor.model, method, context.schema.write(rows))
     ours = context.engine.predict(rows, scale)
     slack = 1e-5 * np.abs(theirs).max()
     return scale if ours.shape == theirs.shape and np.abs(ours - theirs).max() <= slack else None
 
 
-def probe_rows(context: Context) -> Floats:
-    table = context.data.whole("a check")
-    return table.rows(np.unique(np.linspace(0, table.n_rows - 1, 64).astype(int)))
+def check_rows(context: Context) -> Floats:
+    return context.data.whole("a check").rows(np.unique(even_spread(context.data.n_rows)))
 
 
 def _respond(estimator: Any, method: str, table: Any) -> Array:

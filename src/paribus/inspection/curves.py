@@ -22,7 +22,7 @@ from paribus.inspection.grids import GridRule, custom_axis, to_points
 from paribus.inspection.quantity import prediction_method, trees_alone, uses_recursion
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Panel:
     """One partial dependence: features that vary together, and their grids."""
 
@@ -66,24 +66,22 @@ def compute(
 ) -> list[Any]:
     """One result per panel. Panels of the same quantity share a pass over the rows."""
     response = prediction_method(estimator, response_method)
-    recursive: list[int] = []
-    brute: list[int] = []
-    for place, panel in enumerate(panels):
-        walks = uses_recursion(estimator, panel.features, method, panel.kind, table.is_weighted)
-        (recursive if walks else brute).append(place)
-    results: dict[int, Any] = {}
+    weighted = table.is_weighted
+    recursive = [
+        p for p in panels if uses_recursion(estimator, p.features, method, p.kind, weighted)
+    ]
+    results: dict[Panel, Any] = {}
     context = None
     if recursive:
         trees = trees_alone(estimator, response_method)
         context = bind_estimator(trees, source, table, n_jobs, verbose > 0)
-        found = _by_recursion(context, source, [panels[place] for place in recursive])
-        results.update(zip(recursive, found, strict=True))
-    if brute:
+        results.update(zip(recursive, _by_recursion(context, source, recursive), strict=True))
+    if brute := [panel for panel in panels if panel not in results]:
         if context is None or context.predictor.model is not estimator:
             context = bind_estimator(estimator, source, table, n_jobs, verbose > 0)
-        found = _by_averaging(*answering(context, response), [panels[place] for place in brute])
+        found = _by_averaging(*answering(context, response), brute)
         results.update(zip(brute, found, strict=True))
-    return [results[place] for place in range(len(panels))]
+    return [results[panel] for panel in panels]
 
 
 def _by_recursion(context: Context, source: Source, panels: list[Panel]) -> list[Any]:

@@ -2,13 +2,7 @@
 
 from typing import Any
 
-from paribus.inspection.arguments import (
-    check_weight_count,
-    open_any,
-    read_categorical,
-    read_features,
-    read_names,
-)
+from paribus.inspection.arguments import open_any, read_categorical, read_features, read_names
 from paribus.inspection.binding import read
 from paribus.inspection.curves import Panel, compute
 from paribus.inspection.grids import GridRule
@@ -78,7 +72,6 @@ def partial_dependence(
     positions = read_features(features, source, names)
     categorical = read_categorical(categorical_features, source, names)
     rule = GridRule(grid_resolution, percentiles, categorical)
-    check_weight_count(sample_weight, source)
     table = read(source, sample_weight)
     custom = {positions[key]: v for key, v in (custom_values or {}).items() if key in positions}
     panel = Panel.of(table, rule, custom, list(positions.values()), kind)

@@ -13,7 +13,6 @@ from paribus.data.dataset import Table
 from paribus.data.types import Array, Name
 from paribus.inspection.arguments import (
     check_positions,
-    check_weight_count,
     named_position,
     open_any,
     read_categorical,
@@ -85,7 +84,6 @@ class PartialDependenceDisplay(inspection.PartialDependenceDisplay):  # type: ig
         kinds = _read_kinds(kind, entries)
         categorical = read_categorical(categorical_features, source, names)
         check_positions([feature for entry in entries for feature in entry], source)
-        check_weight_count(sample_weight, source)
         _check_drawing(ax, subsample, len(entries))
         class_position = _class_position(estimator, target)
 

@@ -92,8 +92,8 @@ def _labels(column: Column, distinct: Floats) -> Array:
     if pd.api.types.infer_dtype(labels) not in ("boolean", "integer", "floating"):
         return np.asarray(labels if len(labels) else [np.nan], dtype=object)
     axis = np.asarray(labels.infer_objects())
-    has_gap = len(present) < len(distinct) and axis.dtype != np.bool_
-    return np.append(axis, np.nan) if has_gap else axis
+    has_missing = len(present) < len(distinct) and axis.dtype != np.bool_
+    return np.append(axis, np.nan) if has_missing else axis
 
 
 def _in_own_dtype(column: Column, distinct: Floats) -> Array:

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import check_scoring
 from sklearn.utils import Bunch, check_random_state
 from sklearn.utils.parallel import Parallel, delayed
@@ -17,7 +18,7 @@ from paribus.data.types import Floats, Ints
 from paribus.engines.contract import Engine
 from paribus.inspection.arguments import open_any
 from paribus.inspection.binding import bind_estimator, read
-from paribus.inspection.replay import Replayer, can_replay, prediction_scoring
+from paribus.inspection.replay import Replayer, prediction_scoring, takes_likeliest
 from paribus.inspection.shuffles import Shuffles, shuffled_tables
 
 Score = Callable[[Any, Any], Any]
@@ -133,8 +134,8 @@ def _summary(baseline: Any, scores: Any) -> Any:
 
 
 def _replayer(estimator: Any, source: Source, n_jobs: int | None) -> Replayer | None:
-    if not can_replay(estimator):
-        return None
+    if not (is_regressor(estimator) or (is_classifier(estimator) and takes_likeliest(estimator))):
+        return None  # no one output of an engine stands for all its prediction methods
     try:
         return Replayer.of(bind_estimator(estimator, source, read(source), n_jobs))
     except (TypeError, ValueError):

@@ -13,7 +13,7 @@ from sklearn.utils import get_tags
 
 from paribus.context.context import Context
 from paribus.data.types import Array, Floats, Ints, Scale
-from paribus.inspection.binding import probe_rows, scale_of
+from paribus.inspection.binding import check_rows, scale_of
 
 _METRIC_SCORER = type(get_scorer("r2"))
 _METHODS = ("predict", "predict_proba", "decision_function")
@@ -33,19 +33,12 @@ def prediction_scoring(estimator: Any, scoring: Any) -> Any:
     return scoring if all(type(one) in (str, _METRIC_SCORER) for one in each) else None
 
 
-def can_replay(estimator: Any) -> bool:
-    """Whether one engine output can stand for all of the estimator's prediction methods."""
-    return bool(
-        is_regressor(estimator) or (is_classifier(estimator) and _takes_likeliest(estimator))
-    )
-
-
-def _takes_likeliest(classifier: Any) -> bool:
+def takes_likeliest(classifier: Any) -> bool:
     """Whether `predict` is known to give the class of the highest probability."""
     if isinstance(classifier, Pipeline):
-        return _takes_likeliest(classifier[-1])
+        return takes_likeliest(classifier[-1])
     if isinstance(classifier, GridSearchCV | RandomizedSearchCV):
-        return _takes_likeliest(classifier.best_estimator_)
+        return takes_likeliest(classifier.best_estimator_)
     threshold = getattr(classifier, "get_probability_threshold", lambda: 0.5)
     home = getattr(getattr(classifier, "predict", None), "__module__", "")
     return home.startswith(_TREE_LIBRARIES) and (len(classifier.classes_) > 2 or threshold() == 0.5)
@@ -73,7 +66,7 @@ class Replayer:
             scale = "response" if context.predictor.link is None else "raw"
         else:
             return None
-        rows = context.schema.write(probe_rows(context)[:2])
+        rows = context.schema.write(check_rows(context)[:2])
         forms = {name: np.asarray(getattr(estimator, name)(rows)) for name in methods}
         return None if scale is None else cls(context, scale, forms)
 
@@ -98,9 +91,7 @@ class Replayer:
     def _probabilities(self, scores: Floats) -> Floats:
         link = self.context.predictor.link
         shares = scores if link is None else link.respond(scores)
-        if shares.shape[1] == 1:
-            return np.hstack([1 - shares, shares])
-        return shares
+        return np.hstack([1 - shares, shares]) if shares.shape[1] == 1 else shares
 
     def _labels(self, scores: Floats, rows: Callable[[Ints], Floats]) -> Array:
         estimator, shares = self.context.predictor.model, self._probabilities(scores)

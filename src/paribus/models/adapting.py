@@ -97,20 +97,14 @@ def _face(model: Any, method: str | None, traits: Traits, trial: _Trial) -> Pred
         return _regressor(model, respond, trial)
     if method == "predict" and classes is not None:
         return _voter(model.predict, model.predict, classes, trial)
-    if method == "decision_function" and not _scores_pairs(last):
-        call = model.decision_function
-        return _classifier(call, call, classes, "decision score", trial)
     if method in (None, "predict_proba") and hasattr(model, "predict_proba"):
         return _classifier(model, model.predict_proba, classes, traits.units, trial)
-    if method is None and hasattr(model, "decision_function") and not _scores_pairs(last):
-        return _classifier(model, model.decision_function, classes, "decision score", trial)
+    if method != "predict" and hasattr(model, "decision_function") and not _scores_pairs(last):
+        call = model.decision_function
+        return _classifier(call if method else model, call, classes, "decision score", trial)
     if classes is not None:
         return _voter(model, model.predict, classes, trial)
-    return _regressor(model, model if _is_plain_callable(model) else model.predict, trial)
-
-
-def _is_plain_callable(model: Any) -> bool:
-    return callable(model) and not hasattr(model, "predict")
+    return _regressor(model, getattr(model, "predict", model), trial)
 
 
 def _classes(model: Any, last: Any) -> list[Any] | None:

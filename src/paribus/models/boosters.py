@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from paribus.data.arguments import preview
+from paribus.data.messages import Message, X
 from paribus.data.reading import open_table
 from paribus.models import links
 from paribus.models.links import Link
@@ -46,10 +47,11 @@ def check_column_order(names: Sequence[str], table: Any) -> None:
     trained = {name.replace(" ", "_"): place for place, name in enumerate(names)}
     for place, label in enumerate(labels or ()):
         if trained.get(str(label).replace(" ", "_"), place) != place:
-            raise ValueError(
-                f"X has the column {label!r} in another place than the model's training data, "
-                f"and the model takes columns by position. Reorder X as {preview(names)}."
+            problem = (
+                f" has the column {label!r} in another place than the model's training data, "
+                f"and the model takes columns by position. Reorder them as {preview(names)}."
             )
+            raise ValueError(Message(X, problem))
 
 
 def xgboost_booster(model: Any) -> Any:

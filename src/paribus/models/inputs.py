@@ -1,4 +1,4 @@
-"""How a tree model reads the columns that it is given: rounding, gaps and the codes of labels."""
+"""How a tree model reads its columns: rounding, missing values and the codes of labels."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ class Labels(Protocol):
     def known(self) -> Sequence[Any]: ...
 
     def codes(self, name: Name, labels: Sequence[Any]) -> Sequence[float]:
-        """One code per label, where None is a gap. Raises where the model would."""
+        """One code per label, where None is missing. Raises where the model would."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,11 @@ class Inputs:
     precision: type[np.floating[Any]] = np.float64
     labels: Mapping[int, Labels] = field(default_factory=dict)
     sentinel: float = np.nan
-    """A value that stands for a gap in every column."""
+    """A value that counts as missing in every column."""
     absent_is_missing: bool = False
-    """Whether the entries that a sparse matrix does not store are gaps, and not zeros."""
+    """Whether the entries that a sparse matrix does not store are missing, and not zeros."""
     zero_is_missing: Mapping[int, float] = field(default_factory=dict)
-    """By column, the magnitude up to which a value is a gap."""
+    """By column, the magnitude up to which a value is missing."""
     truncated: frozenset[int] = frozenset()
     """Columns of codes, whose fractions are dropped."""
     takes_nan: bool = True

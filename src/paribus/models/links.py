@@ -31,10 +31,6 @@ def _normalised_sigmoid(raw: Floats) -> Floats:
     return softmax(-np.logaddexp(0, -raw))
 
 
-def _softplus(raw: Floats) -> Floats:
-    return np.asarray(np.logaddexp(0, raw))
-
-
 def _signed_square(raw: Floats) -> Floats:
     return np.asarray(raw * np.abs(raw))
 
@@ -65,7 +61,7 @@ LOGIT = Link("log-odds", sigmoid)
 SOFTMAX = Link("softmax score", softmax)
 LOG = Link("log of prediction", np.exp)
 ONE_VS_REST = Link("log-odds against the rest", _normalised_sigmoid)
-SOFTPLUS = Link("softplus score", _softplus)
+SOFTPLUS = Link("softplus score", partial(np.logaddexp, 0))
 SQUARE_ROOT = Link("square root of prediction", _signed_square)
 STEP = Link("decision score", _step)
 SORTED = Link("quantile before sorting", np.sort)

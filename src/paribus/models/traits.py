@@ -73,9 +73,9 @@ def _starts_workers(model: Any) -> bool:
         return False
     if getattr(model, "n_jobs", None) not in (None, 1):
         return True
-    for inner in vars(model).values():
-        if is_a(inner, "CatBoost") or (is_a(inner, "LGBMModel") and inner.n_jobs != 1):
-            return True
-        if _starts_workers(inner):
-            return True
-    return False
+    return any(
+        is_a(inner, "CatBoost")
+        or (is_a(inner, "LGBMModel") and inner.n_jobs != 1)
+        or _starts_workers(inner)
+        for inner in vars(model).values()
+    )

@@ -100,7 +100,8 @@ def _side_by_side(step: Any, columns: _Columns) -> Ints:
 def _sources(step: Any, count: int) -> Ints:
     """For each output column of a simple step, the position of its input column."""
     inputs = np.arange(count)
-    if is_a(step, *_ONE_TO_ONE) or _is_elementwise_function(step):
+    is_elementwise = is_a(step, "FunctionTransformer") and _is_elementwise(step.func)
+    if is_elementwise or is_a(step, *_ONE_TO_ONE):
         return inputs
     if is_a(step, "SelectorMixin"):
         return np.flatnonzero(step.get_support())
@@ -126,7 +127,5 @@ def _widths(step: Any, count: int) -> Any:
     raise Unsupported(f"the step {type(step).__name__} is not known to act column by column")
 
 
-def _is_elementwise_function(step: Any) -> bool:
-    if not is_a(step, "FunctionTransformer"):
-        return False
-    return step.func is None or (isinstance(step.func, np.ufunc) and step.func.nin == 1)
+def _is_elementwise(function: Any) -> bool:
+    return function is None or (isinstance(function, np.ufunc) and function.nin == 1)

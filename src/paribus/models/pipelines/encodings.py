@@ -10,6 +10,7 @@ from scipy import sparse
 from paribus.data.arguments import preview
 from paribus.data.column import Column, describe
 from paribus.data.dataset import BLOCK_CELLS
+from paribus.data.messages import Argument, Message
 from paribus.data.reading import open_table
 from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Ints
@@ -67,29 +68,26 @@ class PipelineEncoding:
     cells_per_row: int
     """The size of one row of that output."""
     check_rows: Floats
-    """Rows of X, among them some with a gap in each column that has any."""
+    """Rows of X, among them some with a missing value in each column that has any."""
 
     def __call__(self, schema: Schema, rows: Floats) -> Floats:
-        if 0 < len(rows) <= self._rows_at_once:
+        at_once = max(1, BLOCK_CELLS // self.cells_per_row)
+        if 0 < len(rows) <= at_once:
             return self._checked(schema, rows)
         encoded = np.empty((len(rows), len(self.owner)), order="F")
-        for start in range(0, len(rows), self._rows_at_once):
-            part = slice(start, start + self._rows_at_once)
+        for start in range(0, len(rows), at_once):
+            part = slice(start, start + at_once)
             encoded[part] = self._checked(schema, rows[part])
         return encoded
 
-    @property
-    def _rows_at_once(self) -> int:
-        return max(1, BLOCK_CELLS // self.cells_per_row)
-
     def _checked(self, schema: Schema, rows: Floats) -> Floats:
-        """One fraction or gap turns an integer column into floats. That must change no other cell,
+        """One fraction or NaN turns an integer column into floats. That must change no other cell,
         but it does where the steps make text of it, or compute in single precision until then.
         """
-        new_gaps = np.isnan(rows).any(axis=0) & self._complete
+        newly_missing = np.isnan(rows).any(axis=0) & self._complete
         widened = [
             schema.columns[j].name
-            for j in np.flatnonzero(schema.widens(rows) | new_gaps)
+            for j in np.flatnonzero(schema.widens(rows) | newly_missing)
             if schema.columns[j].is_integer
         ]
         if not widened:
@@ -97,11 +95,12 @@ class PipelineEncoding:
         known = self.check_rows[: max(1, BLOCK_CELLS // max(self.cells_per_row, len(self.owner)))]
         encoded, beside = np.split(self._encode(schema, np.vstack([rows, known])), [len(rows)])
         if not np.allclose(beside, self._encode(schema, known), rtol=1e-12, atol=0, equal_nan=True):
-            raise DtypeMattersError(
-                f"The integer columns {preview(widened)} would have to hold a fraction or a gap, "
-                "and the pipeline then encodes every row differently. Use whole numbers, convert "
-                'those columns of X to floats, or pass engine="generic".'
+            problem = (
+                f"The integer columns {preview(widened)} would have to hold a fraction or NaN, and "
+                "the pipeline then encodes every row differently. Use whole numbers, convert them "
+                "to floats, or pass "
             )
+            raise DtypeMattersError(Message(problem, Argument("engine", "generic"), "."))
         return encoded
 
     @cached_property

@@ -15,7 +15,7 @@ from paribus.models.trees.readers.reading import Reading, check_tables, declared
 _ZERO = float(np.float32(1e-35))
 """Magnitudes up to this are read as zero."""
 
-# The bits of a node's decision type. With neither kind of gap, NaN is read as zero.
+# The bits of a node's decision type. With neither kind of missing value, NaN is read as zero.
 _BY_LEVEL, _DEFAULT_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
 
 
@@ -53,8 +53,8 @@ def _tree(section: dict[str, str], output: int, weight: float) -> Tree:
         child = _numbers(section[name])
         return padded(np.where(child < 0, len(kind) + ~child, child), -1)
 
-    has_gaps = kind & (_ZERO_IS_MISSING | _NAN_IS_MISSING) > 0
-    missing_left = np.where(has_gaps, kind & _DEFAULT_LEFT > 0, threshold >= 0)
+    has_missing = kind & (_ZERO_IS_MISSING | _NAN_IS_MISSING) > 0
+    missing_left = np.where(has_missing, kind & _DEFAULT_LEFT > 0, threshold >= 0)
     counts = f"{section['internal_count']} {section['leaf_count']}" if len(kind) else "1"
     return Tree(
         left=children("left_child"),

@@ -114,9 +114,8 @@ def _labels(estimator: Any, encoder: Any, table: Any) -> dict[int, Labels]:
     positions = np.flatnonzero(estimator.is_categorical_).tolist()
     for j, levels in zip(positions, encoder.categories_, strict=True):
         places = {label: place for place, label in enumerate(levels.tolist()) if label == label}
-        # To the encoder None is one more label, and only NaN is a gap.
-        gaps_are_none = source.library in ("polars", "pyarrow") or None in source.series(j).tolist()
-        if not gaps_are_none:
+        # To the encoder None is one more label, and only NaN is missing.
+        if source.library not in ("polars", "pyarrow") and None not in source.series(j).tolist():
             places.pop(None, None)
         labels[j] = TrainingLabels(places)
     return labels
