@@ -9,7 +9,7 @@ import pandas as pd
 
 from paribus.data.arguments import position_of, whole_number
 from paribus.data.types import Floats, Name
-from paribus.results.base import Result
+from paribus.results.base import Result, also_named
 from paribus.results.tables import name_column
 
 if TYPE_CHECKING:
@@ -80,14 +80,15 @@ class Importance(Result):
             }
         )
 
-    def plot(self, ax: "Axes | None" = None, *, max_features: int = 20) -> "Axes":
+    @also_named(max_features="top")
+    def plot(self, ax: "Axes | None" = None, *, top: int = 20) -> "Axes":
         """Draw sorted bars with 95% intervals.
 
         Parameters
         ----------
         ax : matplotlib axes, optional
             Where to draw; new axes by default.
-        max_features : int
+        top : int
             How many of the most important features to show.
         """
         from paribus.plots.core.ranking import ranked_bars
@@ -103,7 +104,7 @@ class Importance(Result):
             xlabel=self.measure,
             notes=[*lines, *self.notes],
             origin=self._origin,
-            max_bars=whole_number("max_features", max_features),
+            max_bars=whole_number("top", top),
         )
 
     def _title(self) -> str:
