@@ -1,44 +1,49 @@
-"""Run all benchmarks, or those named: `python -m benchmarks pdp threads`."""
+"""Run all benchmarks, or the groups and jobs named: `python -m benchmarks composed pdp`.
+
+A group is a module with a table's `HEADER` and its `MEASURES`: functions that print their lines
+and say whether their musts held.
+"""
 
 import platform
 import sys
 import warnings
-from importlib.metadata import version
+from importlib import import_module
+from importlib.metadata import distributions
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import race, races, scaling, shap_accuracy, threads
 from benchmarks.problems import NoData
 
-PACKAGES = ["numba", "scikit-learn", "lightgbm", "catboost", "shap", "woodelf-explainer", "PyALE"]
+GROUPS = ["races", "composed", "threads", "scaling"]
+PACKAGES = [
+    *("numba", "scikit-learn", "xgboost", "xgboost-cpu", "lightgbm", "catboost"),
+    *("shap", "shapiq", "woodelf-explainer", "pyale"),
+]
 
 
-def accuracy():
-    shap_accuracy.main()
-    return True
+def _chosen(names):
+    """Each group that has jobs to run, with those jobs."""
+    wanted = names if names and set(names) <= set(GROUPS) else GROUPS
+    groups = {name: import_module(f"benchmarks.{name}") for name in wanted}
+    known = [*GROUPS, *(job.__name__ for group in groups.values() for job in group.MEASURES)]
+    if unknown := set(names) - set(known):
+        sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose from {', '.join(known)}.")
+    for name, group in groups.items():
+        if jobs := [job for job in group.MEASURES if not names or {name, job.__name__} & {*names}]:
+            yield group, jobs
 
 
 def main(names):
-    sections = {
-        race.HEADER: races.RACES,
-        threads.HEADER: threads.MEASURES,
-        scaling.HEADER: scaling.MEASURES,
-        "": [accuracy],
-    }
-    known = [job.__name__ for jobs in sections.values() for job in jobs]
-    if unknown := set(names) - set(known):
-        sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose from {known}.")
-    versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
-    xgboost = sys.modules["xgboost"].__version__
-    print(f"Python {platform.python_version()}, xgboost {xgboost}, {versions}")
+    installed = {each.name.lower().replace("_", "-"): each.version for each in distributions()}
+    versions = ", ".join(f"{name} {installed[name]}" for name in PACKAGES if name in installed)
+    print(f"Python {platform.python_version()}, {versions}")
     held = True
-    for header, jobs in sections.items():
-        chosen = [job for job in jobs if not names or job.__name__ in names]
-        if chosen:
-            print(f"\n{header}")
-        for job in chosen:
+    for group, jobs in _chosen(names):
+        print(f"\n{group.HEADER}")
+        for job in jobs:
             try:
-                held &= job()
+                with threadpool_limits(1):
+                    held &= job()
             except NoData as reason:
                 print(f"| {job.__name__} skipped: {reason} |")
     return 0 if held else 1
@@ -46,5 +51,4 @@ def main(names):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    with threadpool_limits(1):
-        sys.exit(main(sys.argv[1:]))
+    sys.exit(main(sys.argv[1:]))

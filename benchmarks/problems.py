@@ -62,11 +62,15 @@ def oblivious():
     return model.fit(X, y), X, y
 
 
-def _bike(file, last_step, extra=()):
+def bike_table(file):
     path = Path(os.environ.get("PARIBUS_SHARED", "unset"), "data", file)
     if not path.exists():
         raise NoData(f"set PARIBUS_SHARED to a folder with data/{file}")
-    table = pd.read_csv(path)
+    return pd.read_csv(path)
+
+
+def _bike(file, last_step, extra=()):
+    table = bike_table(file)
     numbers = [*BIKE_NUMBERS, *extra]
     X = table[BIKE_LABELS].astype(str).join(table[numbers].astype(float))
     encode = make_column_transformer(

@@ -71,9 +71,3 @@ def race(job, ours, *peers, must=1):
         )
         held &= not faults
     return held
-
-
-HEADER = (
-    "| Job | Paribus, s | Peer | Peer, s | Ratio | Must | Largest difference / range |\n"
-    "|---|--:|---|--:|--:|--:|--:|"
-)

@@ -7,6 +7,11 @@ from benchmarks import peers, problems
 from benchmarks.race import Peer, explainer, race
 from paribus import inspection
 
+HEADER = (
+    "| Job | Paribus, s | Peer | Peer, s | Ratio | Must | Largest difference / range |\n"
+    "|---|--:|---|--:|--:|--:|--:|"
+)
+
 
 def pdp():
     model, X, _ = problems.boosted()
@@ -183,7 +188,7 @@ def network_pdp():
     )
 
 
-RACES = [
+MEASURES = [
     *(pdp, ice, ale, importance, path_shap, background_shap, shap_interactions, forest_shap),
     *(lightgbm_pdp, catboost_shap, pipeline_pdp, wide, pairs, one_row, drop_in, network_pdp),
 ]

@@ -46,7 +46,7 @@ def _compare(case, jobs, model, X, y, must=None):
     return held
 
 
-def threads():
+def threads_on_many_rows():
     model, X, y = problems.boosted()
     held = _compare("500,000 rows", JOBS, model, *problems.correlated(500_000, 20), must=_MUST)
     return held & _compare("50,000 rows", JOBS, model, X, y)
@@ -59,4 +59,4 @@ def threads_on_few_rows():
     return _compare("100 fully grown trees, 1,000 rows", jobs, model, X[:1000], y[:1000])
 
 
-MEASURES = [threads, threads_on_few_rows]
+MEASURES = [threads_on_many_rows, threads_on_few_rows]

@@ -1,0 +1,151 @@
+"""Default calls on composed models: beside the generic engine, shap, and another checkout.
+
+The musts are against commit b18b422, so they count only where `PARIBUS_BASELINE` is a checkout of
+it. Sampled SHAP runs on the first rows of X, and its time is scaled up to all rows.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks import baseline
+from benchmarks import composed_problems as problems
+from benchmarks.race import explainer, timed
+
+HEADER = (
+    "| Model | Job | Paribus, s | Generic engine, s | shap, s | Baseline, s | Ratio to baseline "
+    "| Must | Check |\n|---|---|--:|--:|--:|--:|--:|--:|---|"
+)
+
+_OUR_ROWS, _SLOW_ROWS, _SHAP_ROWS = 200, 20, 2
+_LEAST_AGREEMENT = 0.88
+"""Two right estimates agree within their joint 95% interval in 95% of some 200 values, or so."""
+
+
+class Run(NamedTuple):
+    pdp_seconds: float
+    curves: np.ndarray
+    shap_seconds: float
+    values: np.ndarray
+    """Of the first `_SLOW_ROWS` rows."""
+    errors: np.ndarray
+
+
+def measure(model, X, engine, scale, n_rows, method):
+    """Whole calls, with the building of the `Explainer`. SHAP explains `n_rows` rows."""
+    with threadpool_limits(1):
+        warm = explainer(model, X[:100], engine=engine)  # loads the compiled kernels
+        warm.pdp(X.columns[0], grid=2)
+        if warm.engine != "generic":
+            warm.shap(X[:2], scale=scale, method=method)
+        building, built = timed(lambda: explainer(model, X, engine=engine))
+        pdp_seconds, effects = timed(built.pdp)
+        seconds, found = timed(lambda: built.shap(X[:n_rows], scale=scale, method=method))
+    errors = np.zeros_like(found.values) if found.exact else found.std_error
+    return Run(
+        building + pdp_seconds,
+        np.concatenate([effect.values.ravel() for effect in effects.values()]),
+        building + seconds * len(X) / n_rows,
+        found.values[:_SLOW_ROWS],
+        errors[:_SLOW_ROWS],
+    )
+
+
+def shap_seconds(model, X, scale):
+    """shap's explainer for any model, with its defaults. It takes only numbers."""
+    import shap
+
+    codes = {name: pd.factorize(X[name]) for name in X.select_dtypes(exclude="number")}
+    numbers = X.assign(**{name: code for name, (code, _) in codes.items()}).to_numpy(float)
+
+    def predict(rows):
+        table = pd.DataFrame(rows, columns=X.columns)
+        table = table.assign(
+            **{name: levels[table[name].astype(int)] for name, (_, levels) in codes.items()}
+        )
+        if scale == "raw":
+            return model.predict(table, raw_score=True)
+        if hasattr(model, "predict_proba"):
+            return model.predict_proba(table)[:, 1]
+        return getattr(model, "decision_function", model.predict)(table)
+
+    theirs = shap.PermutationExplainer(predict, numbers, seed=0)
+    theirs(numbers[:1], silent=True)  # compiles its masker
+    return timed(lambda: theirs(numbers[:_SHAP_ROWS], silent=True))[0] * len(X) / _SHAP_ROWS
+
+
+def _root_mean_square(values):
+    return np.sqrt(np.mean(np.square(values)))
+
+
+@dataclass
+class Case:
+    title: str
+    problem: object
+    pdp_must: float | None
+    shap_must: float | None
+    exact: bool = False
+    """Whether our SHAP values must be exact. They are then made for all rows."""
+    scale: str = "auto"
+
+    @property
+    def __name__(self):
+        return self.problem.__name__ + "_in_probability" * (self.scale == "response")
+
+    def __call__(self):
+        model, X, _ = self.problem()
+        whole, sampled = (len(X), "auto"), (_SLOW_ROWS, "sampling")
+        ours = measure(model, X, "auto", self.scale, *whole if self.exact else (_OUR_ROWS, "auto"))
+        generic = measure(model, X, "generic", self.scale, *sampled)
+        before = baseline.run(
+            measure, model, X, "auto", self.scale, *sampled if self.shap_must else whole
+        )
+        return self._pdp(ours, generic, before) & self._shap(ours, generic, before)
+
+    def _pdp(self, ours, generic, before):
+        difference = np.abs(ours.curves - generic.curves).max() / np.ptp(generic.curves)
+        seconds = ours.pdp_seconds, generic.pdp_seconds, None, before and before.pdp_seconds
+        check = f"differs by {difference:.0e} of the range"
+        return self._line("PDP", seconds, self.pdp_must, check, difference < 1e-3)
+
+    def _shap(self, ours, generic, before):
+        """Our error may be no larger than the slower side's, and must explain the differences."""
+        other = before if before and self.shap_must else generic
+        allowed = 1.96 * np.hypot(ours.errors, other.errors) + 1e-6 * np.ptp(other.values)
+        agreement = np.mean(np.abs(ours.values - other.values) <= allowed)
+        error = _root_mean_square(ours.errors) / _root_mean_square(other.errors)
+        is_right = agreement >= _LEAST_AGREEMENT and error <= (0 if self.exact else 1.05)
+        check = f"{f'error {error:.2f}x' if error else 'exact'}; {agreement:.0%} agree"
+        theirs = shap_seconds(*self.problem()[:2], self.scale)
+        seconds = ours.shap_seconds, generic.shap_seconds, theirs, before and before.shap_seconds
+        return self._line("SHAP", seconds, self.shap_must, check, is_right)
+
+    def _line(self, job, seconds, must, check, is_right):
+        ratio = seconds[-1] and seconds[-1] / seconds[0]
+        faults = ["TOO SLOW"] * bool(ratio and must and ratio < must) + ["WRONG"] * (not is_right)
+        cells = [
+            *("" if each is None else f"{each:,.{0 if each > 99 else 2}f}" for each in seconds),
+            f"{ratio:,.1f}x" if ratio else "",
+            f"{must}x" if must else "",
+            " ".join([check, *faults]),
+        ]
+        print(f"| {self.title} | {job} | {' | '.join(cells)} |", flush=True)
+        return not faults
+
+
+MEASURES = [
+    Case("LightGBM classifier", problems.classifier, None, None, exact=True, scale="raw"),
+    Case("The same, in probability", problems.classifier, None, 8, scale="response"),
+    Case("The same, calibrated", problems.calibrated, 10, 8),
+    Case("Five isotonic folds of it", problems.isotonic_folds, 10, 8),
+    Case("Soft vote with a logistic pipeline", problems.soft_vote, 5, 5),
+    Case("LightGBM on a log target", problems.log_target, 10, 8),
+    Case("Vote of three boosters", problems.vote, 10, 100, exact=True),
+    Case("Stack of two boosters", problems.stack, 10, 100, exact=True),
+    Case("AdaBoost regressor", problems.adaboost, 3, 3),
+    Case("Isolation forest", problems.isolation_forest, 10, 8),
+    Case("CatBoost with text columns", problems.catboost_with_text, 5, 5),
+]
