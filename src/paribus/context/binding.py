@@ -9,7 +9,7 @@ import numpy as np
 from paribus.context.check_rows import check_positions
 from paribus.data.arguments import is_whole, one_of, whole_number
 from paribus.data.dataset import Table
-from paribus.data.messages import Argument, Message
+from paribus.data.messages import Argument, InPython, Message
 from paribus.data.precision import agree
 from paribus.data.reading import Source, open_table
 from paribus.data.schema import Schema
@@ -20,6 +20,16 @@ from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
 from paribus.models.adapting import adapt
 from paribus.models.predictor import Predictor
+
+_CHANGED_BY_REBUILDING = Message(
+    "The model's predictions change when ",
+    Argument("X"),
+    " is rebuilt from its values. It may read the index, tell None from NaN, ",
+    InPython("tell stored zeros of a sparse matrix from absent ones (call X.eliminate_zeros()), "),
+    "or need the last digits of huge integers (name those columns in ",
+    Argument("categorical", ...),
+    ").",
+)
 
 
 def read_table(X: Any, y: Any, sample_weight: Any, schema: Schema) -> Table:
@@ -79,10 +89,5 @@ def _check_predictions(predictor: Predictor, source: Source, check_rows: Table) 
     elif agree(own, predictor.predict(schema.write(rows), "response")):
         problem = "gives a row a prediction that depends on the other rows in the call"
     else:
-        raise ValueError(
-            "The model's predictions change when X is rebuilt from its values. It may read the "
-            "index, tell None from NaN, tell stored zeros of a sparse matrix from absent ones "
-            "(call X.eliminate_zeros()), or need the last digits of huge integers (name those "
-            "columns in categorical=)."
-        )
+        raise ValueError(_CHANGED_BY_REBUILDING)
     warnings.warn(f"The model {problem}. Results will contain that noise.", stacklevel=4)

@@ -34,13 +34,13 @@ class Moments:
         weight, squared = np.asarray(weights.sum()), weights**2
         # Measuring from one row makes the mean of equal values exact, and their spread zero.
         anchor = values[weights.argmax()] if len(values) else np.zeros(values.shape[1:])
-        gaps = values - anchor
-        shift = _ratio(total(weights, gaps), weight)
-        gaps -= shift
-        lean = total(squared, gaps)
-        gaps *= gaps
+        deviations = values - anchor
+        shift = _ratio(total(weights, deviations), weight)
+        deviations -= shift
+        lean = total(squared, deviations)
+        deviations *= deviations
         count, weight_squares = np.asarray((weights > 0).sum()), np.asarray(squared.sum())
-        squares, scatter = total(weights, gaps), total(squared, gaps)
+        squares, scatter = total(weights, deviations), total(squared, deviations)
         return cls(count, weight, weight_squares, anchor + shift, squares, lean, scatter)
 
     @classmethod
@@ -60,9 +60,9 @@ class Moments:
         w = weights[:, None]
         weight = total(w)
         centre = _ratio(total(w * values), weight)
-        gaps = values - centre[bins]
+        deviations = values - centre[bins]
         count = np.bincount(bins[weights > 0], minlength=n_bins)[:, None]
-        sums = total(w * gaps**2), total(w**2 * gaps), total((w * gaps) ** 2)
+        sums = total(w * deviations**2), total(w**2 * deviations), total((w * deviations) ** 2)
         return cls(count, weight, total(w**2), centre, *sums)
 
     def __add__(self, other: "Moments") -> "Moments":
