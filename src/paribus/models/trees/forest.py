@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus.data.types import Array, Bools, Floats, Ints
+from paribus.data.types import Array, Bools, Floats, Ints, Words
 
 _NODES_AT_ONCE = 2**16
 """Flattening jumps about in its arrays, so it is twice as quick while they fit in the cache."""
@@ -68,6 +68,41 @@ class Forest(NamedTuple):
     """`(nodes, width)`; zero at inner nodes."""
     share: Floats
     """By node: its part of the training data that reached its parent; 1 at a root."""
+
+
+class Statistics(NamedTuple):
+    """Columns that are looked up from others, as CatBoost's target statistics are.
+
+    A combination has parts: a label's hash, or whether a value lies in `(low, high]`. Its key
+    starts at 0, and each part in turn makes it `MIXER * (key + MIXER * part)`. The key picks one
+    entry, which has a value for each of the combination's statistics.
+    """
+
+    first: int
+    """The column of the first statistic. Those before it are the model's inputs."""
+    part_starts: Ints
+    """Combination c has the parts from `part_starts[c]` up to the next one's."""
+    statistic_starts: Ints
+    """Likewise, its statistics."""
+    column: Ints
+    """By part: the column that it reads."""
+    low: Floats
+    """By part; NaN for a label."""
+    high: Floats
+    takes_missing: Bools
+    keys: Words
+    """`key + c * MIXER` for all entries of all combinations c, ascending, then the largest word."""
+    entry: Ints
+    """By key: its entry within its combination. Entry 0 serves the keys that training never had."""
+    shift: int
+    directory: Ints
+    """By `key >> shift`: the place in `keys` at which to start looking."""
+    value_starts: Ints
+    """By statistic: where `values` has its entries."""
+    values: Floats
+
+
+MIXER = 0x4906BA494954CB65
 
 
 def flatten(trees: Sequence[Tree], base: Floats) -> Forest:
