@@ -28,6 +28,9 @@ class Importance(Result):
         The importances.
     std_error : ndarray of shape (p,)
         Their standard errors; NaN where the data cannot give one.
+    p_values : ndarray of shape (p,), or None
+        For permutation importance, from a one-sided test of whether shuffling raises the rows' own
+        losses. NaN where the loss has no value per row; None for SHAP importance.
     repeats : ndarray of shape (p, n_repeats)
         The value from each shuffle; their mean is `values`.
     baseline : float
@@ -48,6 +51,7 @@ class Importance(Result):
     measure: str
     members: tuple[tuple[Name, ...], ...] = ()
     notes: tuple[str, ...] = ()
+    p_values: Floats | None = None
     _name: str = "Permutation importance"
     _errors_cover: str = "the sampling of rows"
     _origin: float = 0.0
@@ -70,14 +74,19 @@ class Importance(Result):
         return feature in self.features
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per feature, most important first: `feature`, `importance` and `std_error`."""
+        """One row per feature, most important first.
+
+        The columns are `feature`, `importance`, `std_error` and, where there is a test, `p_value`.
+        """
         order = np.argsort(-self.values, kind="stable")
+        columns = {
+            "feature": name_column(self.features),
+            "importance": self.values,
+            "std_error": self.std_error,
+            "p_value": self.p_values,
+        }
         return pd.DataFrame(
-            {
-                "feature": name_column(self.features)[order],
-                "importance": self.values[order],
-                "std_error": self.std_error[order],
-            }
+            {name: each[order] for name, each in columns.items() if each is not None}
         )
 
     @also_named(max_features="top")

@@ -1,4 +1,5 @@
 import pickle
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 from scipy.stats.contingency import association
 
 from paribus import Explainer
+from paribus.methods.dependence.associations import association_matrix, association_tiles
 
 
 def associations(X, **options):
@@ -94,3 +96,16 @@ def test_look_up_needs_two_known_features(mixed):
         associations(mixed)["a"]
     with pytest.raises(ValueError, match="no feature 'thre'"):
         associations(mixed)["a", "thre"]
+
+
+@pytest.mark.parametrize("n_leading", [0, 1, 2, 3])
+def test_tiles_of_leading_features_hold_each_of_their_pairs_and_no_other(mixed, n_leading):
+    table = Explainer(lambda t: np.zeros(len(t)), mixed)._context.data
+    whole, count = association_matrix(table), len(mixed.columns)
+    for leading in map(list, combinations(range(count), n_leading)):
+        found, is_wanted = np.full((count, count), np.nan), np.isin(np.arange(count), leading)
+        for first, second, strengths in association_tiles(table, np.array(leading, int)):
+            found[np.ix_(first, second)], found[np.ix_(second, first)] = strengths, strengths.T
+        expected = np.where(is_wanted | is_wanted[:, None], whole, np.nan)
+        pairs = np.triu_indices(count, 1)
+        np.testing.assert_allclose(found[pairs], expected[pairs], atol=1e-7)

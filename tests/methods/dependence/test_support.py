@@ -78,3 +78,19 @@ def test_every_row_is_plausible_as_it_is(odd_table, n_rows):
 
     for j in range(rows.shape[1]):
         assert plausible(context, rows, j, rows[:, j]).diagonal().all()
+
+
+@pytest.mark.parametrize("n_rows", [600, 20_000])
+@pytest.mark.parametrize("kind", [str, float])
+def test_a_rare_level_is_plausible_only_in_the_range_of_its_own_rows(kind, n_rows):
+    age, noise = np.random.default_rng(0).random((2, n_rows))
+    level = np.zeros(n_rows, int)
+    level[np.flatnonzero(age > 0.98)[:3]] = 1
+    X = pd.DataFrame({"noise": noise, "level": level.astype(kind), "age": age})
+    context, seen = context_of(X), X[level == 1]
+    ranges = [X[name].between(seen[name].min(), seen[name].max()) for name in ("age", "noise")]
+
+    inside = plausible(context, context.data.rows(), 1, np.arange(2.0))
+
+    assert inside[:, 0].all()
+    assert inside[:, 1].tolist() == min(ranges, key=sum).tolist()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice, product
 
 import numpy as np
 from scipy import sparse
@@ -47,19 +48,27 @@ def association_matrix(table: Table) -> Floats:
     return values
 
 
-def association_tiles(table: Table) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """The matrix in pieces: two sets of features, and the associations between them."""
-    weights = table.weights / table.weights.sum()
-    panels, factors = _split(table, weights)
+def association_tiles(
+    table: Table, leading: Ints | None = None
+) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """The matrix in pieces: two sets of features, and the associations between them.
+
+    With `leading`, only the pairs that hold one of those features.
+    """
+    weights, features = table.weights / table.weights.sum(), np.arange(len(table.schema.columns))
+    leading = features if leading is None else leading
+    panels, factors = _split(table, weights, leading)
+    other_panels, other_factors = _split(table, weights, np.setdiff1d(features, leading))
     for place, panel in enumerate(panels):
-        for other in panels[place:]:
+        for other in panels[place:] + other_panels:
             squares = _squared_correlations(panel, other, weights)
             if other is panel:
                 squares = (squares + squares.T) / 2
             yield panel.features, other.features, _root(squares)
-        for factor in factors:
-            yield np.array([factor.feature]), panel.features, _root(_squared_eta(factor, panel))
-    yield from _factor_tiles(factors, weights)
+    mixed = chain(product(factors + other_factors, panels), product(factors, other_panels))
+    for factor, panel in mixed:
+        yield np.array([factor.feature]), panel.features, _root(_squared_eta(factor, panel))
+    yield from islice(_factor_tiles(factors + other_factors, weights), len(factors))
 
 
 @dataclass(frozen=True)
@@ -99,16 +108,19 @@ class _Factor:
         return sparse.csr_array((self.weights, (self.codes, np.arange(len(self.codes)))))
 
 
-def _split(table: Table, weights: Floats) -> tuple[list[_Numerics], list[_Factor]]:
+def _split(table: Table, weights: Floats, features: Ints) -> tuple[list[_Numerics], list[_Factor]]:
     """Two levels act as the numbers 0 and 1, for which all three measures agree."""
     panels, factors = [], []
-    for start in range(0, len(table.schema.columns), _PANEL):
-        numeric = {}
-        for j, column in enumerate(table.schema.columns[start : start + _PANEL], start):
+    for start in range(0, len(features), _PANEL):
+        some, numeric = features[start : start + _PANEL], {}
+        cells = table.numbers[:, some]
+        by_column = (cells.toarray() if sparse.issparse(cells) else cells).T
+        for j, numbers in zip(some.tolist(), by_column, strict=True):
+            column = table.schema.columns[j]
             if not column.is_categorical:
-                numeric[j] = table.column(j)
+                numeric[j] = numbers
                 continue
-            levels, codes = np.unique(column.codes(table.column(j)), return_inverse=True)
+            levels, codes = np.unique(column.codes(numbers), return_inverse=True)
             is_identifier = len(levels) > max(10, table.n_rows / 2)
             if len(levels) <= 2:
                 numeric[j] = codes.astype(np.float64)

@@ -1,14 +1,16 @@
 """Where a shuffle finds each row's replacement values."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from paribus.data.dataset import Block, Table
+from paribus.context.moments import Moments
+from paribus.data.dataset import BLOCK_CELLS, Block, Table
 from paribus.data.keys import scramble
-from paribus.data.types import Floats, Ints, Words
+from paribus.data.types import Array, Floats, Ints, Words
 from paribus.methods.dependence.similarity import SimilarRows
 
 
@@ -127,3 +129,38 @@ class PooledDonors:
     def _rings(self) -> _Rings:
         stratum = self.strata.of(self.pool.rows())
         return _Rings.of(np.argsort(self.pool.keys), stratum, self.pool.weights)
+
+
+@dataclass(frozen=True)
+class Closeness:
+    """How alike a row and its donor are within their stratum, from 0 to 1.
+
+    A stratum is coarse, above all in a long tail, so a shuffle within it still breaks a little of
+    what a feature shares with others. A test that weights its pairs by this is not misled by that.
+    The weight is symmetric and rests on the other features alone, which keeps the test valid.
+    """
+
+    strata: SimilarRows
+    places: Floats
+    """`(n, targets)`: the linear predictions for the pool."""
+    typical: float
+    """The squared distance between the places of a typical pair."""
+
+    @classmethod
+    def of(cls, pool: Table, strata: SimilarRows) -> "Closeness":
+        places, stratum = of_every_row(pool, strata.linear), of_every_row(pool, strata.of)
+        centres = Moments.by_bin(places, pool.weights, stratum, strata.count).centre
+        squares = ((places - centres[stratum]) ** 2).sum(axis=1)
+        squares = squares[(squares > 1e-12) & (pool.weights > 0)]
+        return cls(strata, places, 2 * float(np.median(squares)) if len(squares) else 1.0)
+
+    def __call__(self, block: Block, picks: Ints) -> Floats:
+        """Shaped like `picks`."""
+        squares = ((self.places[picks] - self.strata.linear(block.rows)) ** 2).sum(axis=-1)
+        return np.asarray(1 / (1 + squares / self.typical))
+
+
+def of_every_row(table: Table, function: Callable[[Floats], Array]) -> Array:
+    """A function of rows, taken in blocks since the table may be sparse."""
+    blocks = table.blocks(max(1, BLOCK_CELLS // len(table.schema.columns) // 4))
+    return np.concatenate([function(block.rows) for block in blocks])

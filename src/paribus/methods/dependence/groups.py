@@ -9,6 +9,7 @@ import pandas as pd
 
 from paribus.context.context import Context, refuse_large_result
 from paribus.data.arguments import preview
+from paribus.data.messages import Argument, Message
 from paribus.data.schema import Schema
 from paribus.data.types import Groups, Name
 from paribus.methods.dependence.associations import STRONG, association_matrix, association_sample
@@ -42,6 +43,15 @@ def resolve_groups(context: Context, groups: Any) -> tuple[tuple[Name, ...], Gro
     return names, members
 
 
+def one_hot_groups(context: Context) -> _Named:
+    """The blocks of columns that encode one feature each, by name."""
+    if "one-hot groups" not in context.memo:
+        blocks = one_hot_blocks(association_sample(context))
+        context.memo["one-hot groups"] = _named(blocks, context.schema.names)
+    found: _Named = context.memo["one-hot groups"]
+    return found
+
+
 def _given(schema: Schema, groups: Mapping[Name, Any]) -> _Named:
     named: _Named = {}
     home: dict[int, Name] = {}
@@ -68,11 +78,11 @@ def _clusters(context: Context) -> list[tuple[int, ...]]:
     from scipy.cluster.hierarchy import fcluster, linkage
 
     count = len(context.schema.columns)
-    refuse_large_result(count**2, 'The associations behind groups="auto"', "Name the groups.")
-    table = association_sample(context)
-    strengths = association_matrix(table)
+    what = Message("The associations behind ", Argument("groups", "auto"))
+    refuse_large_result(count**2, what, "Name the groups.")
+    strengths = association_matrix(association_sample(context))
     units: dict[int, tuple[int, ...]] = {j: (j,) for j in range(count)}
-    for first, *others in one_hot_blocks(table):
+    for first, *others in one_hot_groups(context).values():
         strengths[first] = strengths[:, first] = strengths[[first, *others]].max(axis=0)
         strengths[others] = strengths[:, others] = 0
         units[first] = (first, *others)

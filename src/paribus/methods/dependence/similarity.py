@@ -7,6 +7,7 @@ weight counts once: weights change how common a row is, and not whether it is po
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -102,13 +103,18 @@ class SimilarRows:
         return np.asarray(self.stratum_of_node[self.tree.apply(self.design(rows))])
 
     def design(self, rows: Floats) -> Any:
-        """What the tree sees: the linear predictions, then the strongest inputs."""
-        assert self.slopes is not None
-        encoded = np.stack([each(rows[:, each.feature]) for each in self.inputs], axis=1)
-        linear = np.nan_to_num(encoded) @ self.slopes
+        """What the tree sees: the strongest inputs, then the linear predictions."""
         beyond_any_value = 1e4
-        direct = np.nan_to_num(encoded[:, :_MAX_TREE_INPUTS], nan=beyond_any_value)
-        return np.hstack([direct, linear], dtype=np.float32)
+        encoded = [each(rows[:, each.feature]) for each in self.inputs[:_MAX_TREE_INPUTS]]
+        direct = np.nan_to_num(np.stack(encoded, axis=1), nan=beyond_any_value)
+        return np.hstack([direct, self.linear(rows)], dtype=np.float32)
+
+    def linear(self, rows: Floats) -> Floats:
+        """`(n, targets)`: linear predictions of the features, which differ within a stratum too."""
+        if self.slopes is None:
+            return np.zeros((len(rows), 0))
+        encoded = np.stack([each(rows[:, each.feature]) for each in self.inputs], axis=1)
+        return np.asarray(np.nan_to_num(encoded) @ self.slopes)
 
 
 @dataclass(frozen=True)
@@ -127,12 +133,17 @@ class Neighbourhood:
         if cls not in context.memo:
             columns = context.schema.columns
             table = context.sample(min(_MAX_ROWS, max(100, BLOCK_CELLS // len(columns))))
-            rows = table.rows()
+            rows = table.rows()[:, : len(columns)]
             bins = [_bin_members(column, rows[:, j]) for j, column in enumerate(columns)]
             owner = np.repeat(np.arange(len(bins)), [each.shape[0] for each in bins])
             context.memo[cls] = cls(table, rows, sparse.vstack(bins, format="csr"), owner)
         found: Neighbourhood = context.memo[cls]
         return found
+
+    @cached_property
+    def ranked(self) -> Floats:
+        """Each column of `rows` in ascending order, with missing values last."""
+        return np.sort(np.asfortranarray(self.rows), axis=0)
 
     def strata(self, features: tuple[int, ...], smallest: int) -> SimilarRows:
         """Strata for `features`, each with at least `smallest` rows of the sample."""

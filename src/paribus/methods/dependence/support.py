@@ -6,6 +6,7 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.data.types import Bools, Floats, Ints
+from paribus.methods.dependence.rare_levels import RareLevels
 from paribus.methods.dependence.similarity import Neighbourhood, SimilarRows
 
 _SMALLEST_STRATUM = 30
@@ -41,6 +42,7 @@ class Support:
     """`(strata, 2)`: the lowest and the highest value."""
     may_be_missing: Bools
     """`(strata,)`."""
+    rare: RareLevels | None
 
     def holds(self, rows: Floats, points: Floats) -> Bools:
         """`(n, G)`. A row's own value is always plausible."""
@@ -52,7 +54,10 @@ class Support:
             known = points < self.levels.shape[1]
             inside = np.zeros((len(rows), len(points)), dtype=bool)
             inside[:, known] = self.levels[:, points[known].astype(np.intp)][stratum]
-            inside |= points == own
+        if self.rare is not None:
+            is_rare = np.isin(points, self.rare.levels)
+            inside[:, is_rare] = self.rare.holds(rows, points[is_rare])
+        inside |= points == own
         inside[:, np.isnan(points)] = self.may_be_missing[stratum, None] | np.isnan(own)
         return np.asarray(inside)
 
@@ -64,17 +69,18 @@ def _fit(context: Context, feature: int) -> Support:
     column, whole = context.schema.columns[feature], context.data.distribution(feature)
     may_be_missing = _possible(stratum, np.isnan(numbers).astype(np.intp), 2)[:, 1]
     may_be_missing &= whole.missing_count > 0
+    rare = RareLevels.of(context, feature)
     if column.is_categorical:
         count = len(column.levels)
         levels = _possible(stratum, column.codes(numbers), count + 1)[:, :count]
         levels &= np.isin(np.arange(count), whole.values)
-        return Support(feature, strata, levels, np.empty((0, 2)), may_be_missing)
+        return Support(feature, strata, levels, np.empty((0, 2)), may_be_missing, rare)
     bounds = np.array([_range(numbers[stratum == each]) for each in range(strata.count)])
     if len(whole.values):
         # A stratum that reaches an end of the sample reaches that end of the whole table.
         bounds[bounds[:, 0] <= np.fmin.reduce(numbers), 0] = whole.values[0]
         bounds[bounds[:, 1] >= np.fmax.reduce(numbers), 1] = whole.values[-1]
-    return Support(feature, strata, None, bounds, may_be_missing)
+    return Support(feature, strata, None, bounds, may_be_missing, rare)
 
 
 def _range(numbers: Floats) -> tuple[float, float]:

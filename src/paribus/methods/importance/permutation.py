@@ -10,21 +10,31 @@ import numpy as np
 from paribus.context.context import Context, refuse_large_result
 from paribus.data.arguments import one_of, whole_number
 from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.messages import Argument, InPython, Message, Y
 from paribus.data.options import REPEATS
-from paribus.data.types import Bools, Groups
+from paribus.data.types import Floats, Groups, Ints
 from paribus.engines.contract import group_of_feature
 from paribus.methods.dependence.associations import STRONG, association_sample, association_tiles
-from paribus.methods.dependence.donors import Donors, PooledDonors, ShuffledDonors
+from paribus.methods.dependence.donors import (
+    Closeness,
+    Donors,
+    PooledDonors,
+    ShuffledDonors,
+    of_every_row,
+)
 from paribus.methods.dependence.groups import resolve_groups
 from paribus.methods.dependence.similarity import Neighbourhood, SimilarRows
 from paribus.methods.importance.shuffling import Shuffled, shuffle
-from paribus.methods.losses.choosing import Loss, resolve_loss
+from paribus.methods.losses.choosing import resolve_loss
+from paribus.methods.losses.loss import Loss
 from paribus.results.importance import Importance
 
 _POOL_ROWS = 50_000
 _SMALLEST_STRATUM = 5
 _NOTE_ROWS = 2_000
 _NOTE_PAIRS = 2
+_NOTE_FEATURES = 256
+"""Only the most important features are set against all others, so that the time grows linearly."""
 
 
 def importance(
@@ -45,20 +55,23 @@ def importance(
     names, members = resolve_groups(context, groups)
     refuse_large_result(len(names) * n_repeats, "The repeats", "Lower n_repeats.")
     pool = _pool(context)
-    found = reduce(add, _shuffles(context, pool, members, chosen, n_repeats, conditional))
+    used = _used_groups(context, members)
+    parts = _shuffles(context, pool, [members[g] for g in used], chosen, n_repeats, conditional)
+    found = reduce(add, parts).among(used, len(members))
     if as_ratio and found.baseline <= 0:
         raise ValueError(
             f"compare='ratio' needs a positive loss on the unchanged rows, but it is "
             f"{found.baseline:g} ({chosen.name}). Use compare='difference'."
         )
     repeats = 1 + found.increases / found.baseline if as_ratio else found.increases
-    by_rows, is_used = chosen.per_row is not None, np.asarray(found.increases.any(axis=1))
+    by_rows, sizes = chosen.per_row is not None, np.abs(found.increases).mean(axis=1)
     covers_rows = by_rows or chosen.is_size_free
-    associated = () if conditional else _association_notes(context, members, is_used)
+    associated = () if conditional else _association_notes(context, members, sizes)
     return Importance(
         features=names,
         values=repeats.mean(axis=1),
         std_error=found.ratio_error / found.baseline if as_ratio else found.difference_error,
+        p_values=found.p_values,
         repeats=repeats,
         baseline=found.baseline,
         measure=_measure(chosen, as_ratio),
@@ -69,6 +82,13 @@ def importance(
         _origin=float(as_ratio),
         **context.provenance("response", None if by_rows else pool.n_rows),
     )
+
+
+def _used_groups(context: Context, groups: Groups) -> Ints:
+    """The groups that may move a prediction; at least one, which gives the baseline."""
+    group = group_of_feature(groups, len(context.schema.columns))
+    used = np.unique(group)
+    return used if len(used) else group[:1]
 
 
 def _measure(loss: Loss, as_ratio: bool) -> str:
@@ -85,8 +105,13 @@ def _doubts(found: Shuffled, pool: Table) -> tuple[str, ...]:
     if not rises[largest] < -4 * found.difference_error[largest]:
         return ()
     return (
-        "Shuffling made the loss smaller. Check that y belongs to these rows, and that a function "
-        "given as loss is smaller for better predictions.",
+        Message(
+            "Shuffling made the loss smaller. Check that ",
+            Y,
+            " belongs to these rows",
+            InPython(", and that a function given as loss is smaller for better predictions"),
+            ".",
+        ),
     )
 
 
@@ -108,9 +133,10 @@ def _shuffles(
     step = max(1, min(32, BLOCK_CELLS // pool.n_rows))  # each group has shuffles of its own
     for start in range(0, len(groups), step):
         some = groups[start : start + step]
-        strata = (sample.strata(group, _SMALLEST_STRATUM) for group in some)
+        strata = [sample.strata(group, _SMALLEST_STRATUM) for group in some]
         donors = [_donors(context, pool, loss, each, n_repeats) for each in strata]
-        yield shuffle(context, some, loss, donors, resample=loss.is_size_free)
+        closeness = [Closeness.of(pool, each) if each.inputs else None for each in strata]
+        yield shuffle(context, some, loss, donors, loss.is_size_free, closeness)
 
 
 def _donors(
@@ -120,12 +146,11 @@ def _donors(
         return PooledDonors(pool, strata, n_repeats, context.seed)
     stratum = np.zeros(pool.n_rows, dtype=np.int16)
     if strata.count > 1:
-        for block in pool.blocks(max(1, BLOCK_CELLS // len(context.schema.columns) // 4)):
-            stratum[block.positions] = strata.of(block.rows)
+        stratum[:] = of_every_row(pool, strata.of)
     return ShuffledDonors.of(pool, stratum, n_repeats, context.random("importance"))
 
 
-def _association_notes(context: Context, groups: Groups, is_used: Bools) -> tuple[str, ...]:
+def _association_notes(context: Context, groups: Groups, sizes: Floats) -> tuple[str, ...]:
     """Name the strongest pairs that were shuffled apart, if the model uses either feature."""
     names = context.schema.names
     table = association_sample(context, _NOTE_ROWS)
@@ -133,9 +158,11 @@ def _association_notes(context: Context, groups: Groups, is_used: Bools) -> tupl
     size = table.weights.sum() ** 2 / (table.weights @ table.weights)
     threshold = max(STRONG, np.tanh(4 / np.sqrt(max(size - 3, 1))))
     group, count, strongest = group_of_feature(groups, len(names)), 0, []
-    for first, second, strengths in association_tiles(table):
+    count_used = min(_NOTE_FEATURES, np.count_nonzero(sizes[group]))
+    leading = np.sort(np.argsort(-sizes[group], kind="stable")[:count_used])
+    for first, second, strengths in association_tiles(table, leading):
         a, b = group[first, None], group[second]
-        is_split = (strengths >= threshold) & (a != b) & (is_used[a] | is_used[b])
+        is_split = (strengths >= threshold) & (a != b)
         rows, columns = np.nonzero(np.triu(is_split) if first is second else is_split)
         count += len(rows)
         for top in np.argsort(-strengths[rows, columns], kind="stable")[:_NOTE_PAIRS]:
@@ -148,7 +175,7 @@ def _association_notes(context: Context, groups: Groups, is_used: Bools) -> tupl
     ]
     if (rest := count - len(listed)) > 0:
         listed.append(f"{rest:,} more pair{'s' * (rest > 1)}")
+    problem = f"Strongly associated features were permuted separately: {'; '.join(listed)}. Try "
     return (
-        f"Strongly associated features were permuted separately: {'; '.join(listed)}. "
-        'Try groups="auto" or conditional=True.',
+        Message(problem, Argument("groups", "auto"), " or ", Argument("conditional", True), "."),
     )

@@ -7,15 +7,18 @@ from itertools import groupby
 from operator import add
 
 import numpy as np
+from scipy.special import stdtr
 
 from paribus.context.context import Context
+from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
 from paribus.data.precision import is_single, relative_rounding
 from paribus.data.types import Array, Bools, Floats, Groups, Ints
 from paribus.engines.contract import Engine
-from paribus.methods.dependence.donors import Donors
+from paribus.engines.runner import merge
+from paribus.methods.dependence.donors import Closeness, Donors
 from paribus.methods.importance.pair_sums import PairSums
-from paribus.methods.losses.choosing import Loss
+from paribus.methods.losses.loss import Loss
 from paribus.methods.losses.resampling import Resampler
 
 _GROUPS_PER_PASS = 128
@@ -32,15 +35,26 @@ class Shuffled:
     """`(groups,)`: the standard error of the mean increase."""
     ratio_error: Floats
     """`(groups,)`: that of the mean increase over the baseline, times the baseline."""
+    p_values: Floats
+    """`(groups,)`: NaN unless the loss has a value for each row."""
 
     def __add__(self, later: "Shuffled") -> "Shuffled":
         """These groups, then the later ones."""
-        return Shuffled(
-            self.baseline,
-            np.concatenate([self.increases, later.increases]),
-            np.concatenate([self.difference_error, later.difference_error]),
-            np.concatenate([self.ratio_error, later.ratio_error]),
-        )
+        parts = zip(self._by_group, later._by_group, strict=True)
+        return Shuffled(self.baseline, *map(np.concatenate, parts))
+
+    def among(self, positions: Ints, count: int) -> "Shuffled":
+        """These groups at `positions` among `count`, of which the others change nothing."""
+        untested = np.nan if np.isnan(self.p_values).all() else 1.0
+        wholes = []
+        for part, nothing in zip(self._by_group, (0.0, 0.0, 0.0, untested), strict=True):
+            wholes.append(np.full((count, *part.shape[1:]), nothing))
+            wholes[-1][positions] = part
+        return Shuffled(self.baseline, *wholes)
+
+    @property
+    def _by_group(self) -> tuple[Floats, ...]:
+        return self.increases, self.difference_error, self.ratio_error, self.p_values
 
 
 def shuffle(
@@ -49,11 +63,13 @@ def shuffle(
     loss: Loss,
     donors: Donors | Sequence[Donors],
     resample: bool = False,
+    closeness: Sequence[Closeness | None] = (),
 ) -> Shuffled:
     """How the loss rises when each group takes its values from `donors`: one source, or one each.
 
     A loss that is no mean over rows is measured on the donors' pool. Its errors cover only the
     shuffles, unless `resample` pays for a jackknife, which needs a size-free loss.
+    `closeness` has one entry per group, if any, and weights the pairs of rows in its test.
     """
     sources = list(donors) if isinstance(donors, Sequence) else [donors] * len(groups)
     measure, step = _by_rows, _GROUPS_PER_PASS
@@ -63,7 +79,7 @@ def shuffle(
         step = max(1, min(step, _HELD_PREDICTIONS // per_group))
     parts = (slice(start, start + step) for start in range(0, len(groups), step))
     repeats = range(sources[0].n_repeats)
-    jobs = (_ShuffleJob(groups[part], sources[part], repeats) for part in parts)
+    jobs = (_ShuffleJob(groups[part], sources[part], repeats, closeness[part]) for part in parts)
     return reduce(add, (measure(context, job, loss) for job in jobs))
 
 
@@ -72,6 +88,7 @@ class _ShuffleJob:
     groups: Groups
     sources: Sequence[Donors]
     repeats: range
+    closeness: Sequence[Closeness | None]
 
     def block_rows(self, context: Context) -> int:
         copies, engine = len(self.groups) * len(self.repeats) + 1, context.engine
@@ -143,9 +160,8 @@ def _weighty(block: Block) -> Block:
 
 def _by_rows(context: Context, job: _ShuffleJob, loss: Loss) -> Shuffled:
     total = context.sum(partial(_sum_block, job, loss), job.block_rows(context), "importance")
-    sums, movement = total.sums, total.movement
-    assert sums is not None
-    assert movement is not None
+    assert total.parts is not None
+    sums, movement, own_rises = total.parts
     before, rises = sums.baseline, sums.rises * movement.is_real[:, None]
     baseline, mean_rise = float(loss.of_mean(before)), rises.mean(axis=1)
     # The delta method: each estimate's slopes in the mean rise and in the baseline's mean.
@@ -157,23 +173,30 @@ def _by_rows(context: Context, job: _ShuffleJob, loss: Loss) -> Shuffled:
             base_slope = slope - (0.5 / baseline if baseline else 0)
         difference = sums.std_error(slope, base_slope, -mean_rise)
         ratio = sums.std_error(slope, -slope * mean_rise / before, 0 * mean_rise)
-    errors = (np.where(movement.is_real, each, 0.0) for each in (difference, ratio))
-    return Shuffled(baseline, increases + 0.0, *errors)
+    difference, ratio = np.where(movement.is_real, [difference, ratio], 0.0)
+    p_values = np.where(movement.is_real, _p_values(own_rises), 1.0)
+    return Shuffled(baseline, increases + 0.0, difference, ratio, p_values)
+
+
+def _p_values(rises: Moments) -> Floats:
+    """A one-sided t-test of a mean of zero, with the effective number of rows."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = rises.mean / rises.std_error
+    chance = stdtr(rises.weight**2 / rises.weight_squares - 1, -statistic)
+    return np.where((rises.mean == 0) & (rises.std_error == 0), 1.0, chance)
 
 
 @dataclass(frozen=True)
 class _Partial:
     """The sums of some blocks; empty where all their weights are zero."""
 
-    sums: PairSums | None = None
-    movement: _Movement | None = None
+    parts: tuple[PairSums, _Movement, Moments] | None = None
+    """The moments are those of the rows' own rises, for the test."""
 
     def __add__(self, other: "_Partial") -> "_Partial":
-        if self.sums is None or self.movement is None:
-            return other
-        if other.sums is None or other.movement is None:
-            return self
-        return _Partial(self.sums + other.sums, self.movement + other.movement)
+        if self.parts is None or other.parts is None:
+            return _Partial(self.parts or other.parts)
+        return _Partial(merge(self.parts, other.parts))
 
 
 def _sum_block(job: _ShuffleJob, loss: Loss, engine: Engine, block: Block) -> _Partial:
@@ -189,7 +212,11 @@ def _sum_block(job: _ShuffleJob, loss: Loss, engine: Engine, block: Block) -> _P
     pairs = [job.sources[place].identities(block, each) for place, each in enumerate(picks)]
     divisor = np.ones(len(block)) if loss.divisor is None else loss.divisor(block.y)
     sums = PairSums.of(rises, before, divisor, block.weights, pairs)
-    return _Partial(sums, _Movement.of(own, swapped))
+    for group, closeness in enumerate(job.closeness):
+        if closeness is not None:
+            rises[group] *= closeness(block, picks[group])
+    own_rises = Moments.of(rises.mean(axis=1).T, block.weights)
+    return _Partial((sums, _Movement.of(own, swapped), own_rises))
 
 
 def _as_a_whole(context: Context, job: _ShuffleJob, loss: Loss, resample: bool) -> Shuffled:
@@ -213,7 +240,7 @@ def _as_a_whole(context: Context, job: _ShuffleJob, loss: Loss, resample: bool) 
     if not resample:
         count = len(job.repeats)
         errors[:] = increases.std(axis=1, ddof=1) / np.sqrt(count) if count > 1 else np.nan
-    return Shuffled(baseline, increases, *errors)
+    return Shuffled(baseline, increases, errors[0], errors[1], np.full(len(job.groups), np.nan))
 
 
 def _counted_rows(table: Table) -> tuple[Ints, Array, Floats | None]:

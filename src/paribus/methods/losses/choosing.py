@@ -1,8 +1,9 @@
 """The `loss` argument: names, scikit-learn scorers and functions. Smaller is always better."""
 
 import inspect
+import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,113 +12,81 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.data.arguments import preview
-from paribus.data.dataset import BLOCK_CELLS, Table
-from paribus.data.messages import InPython, Message
-from paribus.data.types import Array, Floats
+from paribus.data.messages import Argument, InPython, Message, Y
 from paribus.methods.losses import row_losses
-from paribus.methods.losses.target import Target, as_given, match_target
+from paribus.methods.losses.concordance import discordance
+from paribus.methods.losses.functions import function_loss, need_weights
+from paribus.methods.losses.loss import Loss
+from paribus.methods.losses.target import Target
+from paribus.methods.losses.trial import LossTrial
 
 if TYPE_CHECKING:
     from paribus.methods.losses.scorers import Scorer
 
-_TRIAL_ROWS = 256
-_TARGET_ROWS = 50_000
+__all__ = ["Loss", "own_loss", "resolve_loss"]
+
+_RANKER = Message(
+    "A ranker's scores do not estimate ",
+    Y,
+    ", so the default loss, squared error, can mislead. Pass a loss of ranks: ",
+    Argument("loss", "roc_auc"),
+    " where rows are relevant or not",
+    InPython(", or loss=lambda y, score: 1 - sklearn.metrics.ndcg_score([y], [score])"),
+    ".",
+)
+_SURVIVAL = Message(
+    "Concordance has no value for one row, so the loss is squared error, which ignores censoring "
+    "and can mislead for a survival model.",
+    InPython(" Pass loss= a function (y, prediction) that gives a residual for each row."),
+)
 
 
-@dataclass(frozen=True)
-class Loss:
-    """A loss on response-scale predictions, with y as the user gave it. Picklable."""
+def resolve_loss(
+    context: Context, loss: Any = None, purpose: str = "importance", per_row: bool = False
+) -> Loss:
+    """The loss that a `loss` argument means. `purpose` names the caller where y is missing.
 
-    name: str
-    """For a label: "mean squared error", "1 − roc_auc"."""
-    target: Target
-    per_row: Callable[[Array, Floats], Floats] | None = None
-    """From y and `(..., n, k)` predictions to `(..., n)` losses, if the loss is their mean."""
-    whole: Callable[[Array, Floats, Floats | None], Any] | None = None
-    """Otherwise, from y, `(n, k)` predictions and weights to one number."""
-    is_size_free: bool = False
-    """Whether `whole` is known to measure the same thing on any number of rows."""
-    is_root: bool = False
-    """Whether the loss is the square root of the mean of `per_row`."""
-    divisor: Callable[[Array], Floats] | None = None
-    """Where `per_row` is divided by a mean over y, each row's term of it, scaled to average 1."""
-
-    def of_mean(self, mean: Any) -> Any:
-        """The loss, given the weighted mean of `per_row`."""
-        return np.sqrt(np.maximum(mean, 0)) if self.is_root else mean
-
-    def total(self, y: Array, predictions: Floats, weights: Floats | None = None) -> float:
-        """The loss of `(n, k)` predictions."""
-        if self.per_row is not None:
-            return float(self.of_mean(np.average(self.per_row(y, predictions), weights=weights)))
-        assert self.whole is not None
-        return float(self.finite(self.whole(y, predictions, weights)))
-
-    def finite(self, losses: Any) -> Any:
-        if not np.isfinite(losses).all():
-            raise ValueError(
-                f"The loss ({self.name}) is NaN or infinite for some predictions. Choose a loss "
-                "that is defined for all the values of y and all that the model can predict."
-            )
-        return losses
-
-
-def resolve_loss(context: Context, loss: Any = None, purpose: str = "importance") -> Loss:
-    """The loss that a `loss` argument means. `purpose` names the caller where y is missing."""
+    With `per_row`, the default is a loss that has a value for each row.
+    """
     if not context.data.has_y:
-        raise ValueError(f"{purpose} needs the true targets. Pass y: Explainer(model, X, y).")
+        remedy = InPython(": Explainer(model, X, y)")
+        raise ValueError(Message(f"{purpose} needs the true targets. Pass ", Y, remedy, "."))
     if isinstance(loss, Loss):
         return loss
     if loss is not None and not isinstance(loss, str) and not callable(loss):
         raise TypeError(f"loss must be a name or a function (y, prediction), not {loss!r:.60}.")
-    trial = _Trial.of(context)
+    trial = LossTrial.of(context)
     if loss is None:
-        return _named(_default_name(trial), trial)
+        return _named(_default_name(trial, per_row), trial)
     if isinstance(loss, str):
         return _named(loss, trial)
     return _callable(loss, trial)
 
 
-@dataclass(frozen=True)
-class _Trial:
-    """Some of y and a few predictions, which show what kind of problem this is."""
-
-    context: Context
-    sample: Table
-    y: Array
-    predictions: Floats
-    """Of the first rows of `sample`."""
-
-    @classmethod
-    def of(cls, context: Context) -> "_Trial":
-        data, width = context.data, len(context.schema.columns)
-        sample = data if isinstance(data, Table) else context.sample(_TARGET_ROWS)
-        kept = np.flatnonzero(sample.weights > 0)
-        rows = sample.rows(kept[: max(2, min(_TRIAL_ROWS, BLOCK_CELLS // width))])
-        assert sample.y is not None
-        return cls(context, sample, sample.y[kept], context.engine.predict(rows, "response"))
-
-    @property
-    def looks_like_probabilities(self) -> bool:
-        return bool(((self.predictions > -1e-6) & (self.predictions < 1 + 1e-6)).all())
-
-    def target(self, as_classes: bool = False) -> Target:
-        model = self.context.predictor
-        return match_target(self.y, self.predictions, model.units, model.classes, as_classes)
-
-    def need_probabilities(self, target: Target, name: str) -> None:
-        if not target.has_probabilities or not self.looks_like_probabilities:
-            gives = "values outside 0 to 1" if target.has_probabilities else f"a {target.units}"
-            raise ValueError(
-                f"The loss {name!r} needs probabilities, but the model gives {gives}. "
-                "Try 'error_rate' for a classifier, or 'mse' for a regression."
-            )
+def own_loss(context: Context) -> Loss | None:
+    """The loss that the model was trained for, if that is known and can be measured on this y."""
+    return _usable_own(LossTrial.of(context)) if context.data.has_y else None
 
 
-def _default_name(trial: _Trial) -> str:
+def _usable_own(trial: LossTrial) -> Loss | None:
+    with suppress(ValueError):
+        loss = _named("own", trial)
+        predictions = np.resize(trial.predictions, (len(trial.y), loss.target.n_outputs))
+        loss.finite(loss.total(trial.y, predictions))
+        return loss
+    return None
+
+
+def _default_name(trial: LossTrial, per_row: bool) -> str:
+    objective = trial.objective
+    if trial.has_quantiles or (objective.is_survival and not per_row):
+        return "own"
+    if objective.predicts != "y":
+        warnings.warn(_SURVIVAL if objective.is_survival else _RANKER, stacklevel=5)
+        return "mse"
     target = trial.target()
     if target.classes is None and not target.is_multilabel:
-        return "mse"
+        return "own" if objective.loss == "log_loss" and not trial.has_shares else "mse"
     if target.units == "prediction" and not trial.looks_like_probabilities:
         if target.n_outputs > 1:
             return "error_rate"  # one score per class
@@ -126,7 +95,60 @@ def _default_name(trial: _Trial) -> str:
     return "log_loss" if target.has_probabilities else "error_rate"
 
 
-def _named(name: str, trial: _Trial) -> Loss:
+def _own(trial: LossTrial) -> Loss:
+    name, parameter = trial.objective.loss, trial.objective.parameter
+    if name is None:
+        problem = " needs the loss that the model was trained for, which this model does not tell. "
+        remedy = "Name one, such as 'mse', 'poisson' or 'log_loss'."
+        raise ValueError(Message(Argument("loss", "own"), problem, remedy))
+    if name == "log_loss" and trial.has_shares:
+        name = "cross_entropy"
+    if name in row_losses.TRAINING_FORMS:
+        return _training_loss(name, parameter, trial)
+    return _named(name, trial)
+
+
+def _training_loss(name: str, parameter: tuple[float, ...], trial: LossTrial) -> Loss:
+    form, target = row_losses.TRAINING_FORMS[name], trial.target()
+    if form.needs == "probabilities":
+        trial.need_probabilities(target, "own")
+    label = form.label.format(", ".join(f"{each:.4g}" for each in parameter))
+    given = [np.array(parameter)] if trial.has_quantiles else parameter
+    return Loss(label, target, partial(form.rows, target, *given))
+
+
+def _tweedie(trial: LossTrial) -> Loss:
+    if trial.objective.loss not in ("tweedie", "poisson", "gamma"):
+        problem = " takes its power from the model, which was not fitted with one that it tells. "
+        remedy = InPython(
+            ", or functools.partial(sklearn.metrics.mean_tweedie_deviance, power=1.5)"
+        )
+        parts = problem, "Try 'poisson' or 'gamma'", remedy, "."
+        raise ValueError(Message(Argument("loss", "tweedie"), *parts))
+    return _own(trial)
+
+
+def _concordance(trial: LossTrial) -> Loss:
+    if not trial.objective.is_survival:
+        problem = (
+            " needs a survival model of XGBoost, CatBoost or scikit-survival: of any other, it "
+            "is unknown whether it predicts a risk or a time."
+        )
+        remedy = InPython(" Pass a function (y, prediction) that gives 1 − C.")
+        raise ValueError(Message(Argument("loss", "concordance"), problem, remedy))
+    if trial.y.dtype.kind not in "iuf" or trial.y.shape[1:] not in ((), (2,)):
+        forms = " must hold times, negative where censored, or two columns with their bounds."
+        raise ValueError(Message("For a survival model, ", Y, forms))
+    whole = partial(discordance, trial.objective.predicts == "risk")
+    return Loss("1 − concordance", trial.unmatched_target(), whole=whole, is_size_free=True)
+
+
+_FROM_THE_MODEL = {"own": _own, "tweedie": _tweedie, "concordance": _concordance}
+
+
+def _named(name: str, trial: LossTrial) -> Loss:
+    if name in _FROM_THE_MODEL:
+        return _FROM_THE_MODEL[name](trial)
     form = row_losses.FORMS.get(name)
     if form is None:
         if name in ("r2", "rmse", "neg_root_mean_squared_error"):
@@ -148,7 +170,7 @@ def _refuse_scores(target: Target, name: str) -> None:
         )
 
 
-def _from_squares(name: str, trial: _Trial) -> Loss:
+def _from_squares(name: str, trial: LossTrial) -> Loss:
     """RMSE and R², which are functions of the mean squared error."""
     target = trial.target()
     _refuse_scores(target, name)
@@ -160,30 +182,36 @@ def _from_squares(name: str, trial: _Trial) -> Loss:
     return Loss("root mean squared error", target, rows, is_root=True)
 
 
-def _unexplained(target: Target, trial: _Trial) -> Loss:
+def _unexplained(target: Target, trial: LossTrial) -> Loss:
     context = trial.context
     size = context.engine.block_rows(1)
     moments = context.sum(partial(row_losses.moments_of_y, target), size, "variance of y")
     if not moments.spread.all():
-        raise ValueError("R² is undefined, because y is constant. Try loss='mse'.")
+        raise ValueError(
+            Message(
+                "R² is undefined, because ", Y, " is constant. Try ", Argument("loss", "mse"), "."
+            )
+        )
     rows = partial(row_losses.scaled_squared_error, target, moments.spread)
     return Loss("1 − R²", target, rows, divisor=partial(rows, predictions=moments.mean))
 
 
-def _scorer_by_name(name: str, trial: _Trial) -> Loss:
+def _scorer_by_name(name: str, trial: LossTrial) -> Loss:
     from sklearn.metrics import get_scorer_names
 
     from paribus.methods.losses.scorers import Scorer
 
     if name not in get_scorer_names():
-        closest = get_close_matches(name, [*row_losses.FORMS, "rmse", *get_scorer_names()])
+        closest = get_close_matches(
+            name, [*row_losses.FORMS, *_FROM_THE_MODEL, "rmse", *get_scorer_names()]
+        )
         some = preview(closest or ["mse", "rmse", "mae", "log_loss", "brier", "error_rate"])
         problem = f"There is no loss {name!r}. Try one of {some}, or a scikit-learn scorer's name."
         raise ValueError(Message(problem, InPython(" A function (y, prediction) serves too.")))
     return _scorer(Scorer.named(name), name, trial)
 
 
-def _callable(loss: Callable[..., Any], trial: _Trial) -> Loss:
+def _callable(loss: Callable[..., Any], trial: LossTrial) -> Loss:
     """scikit-learn's metrics go through scorers, which know their input and their direction."""
     from paribus.methods.losses.scorers import Scorer, is_metric, scorer_name
 
@@ -193,13 +221,13 @@ def _callable(loss: Callable[..., Any], trial: _Trial) -> Loss:
     if isinstance(loss, partial) and not loss.args:
         function, options = loss.func, loss.keywords
     if not is_metric(function) or not inspect.isfunction(function):
-        return _function(loss, trial)
+        return function_loss(loss, trial)
     if not options and (name := scorer_name(function)):
         return _named(name, trial)
     return _scorer(Scorer.of_metric(function, options), function.__name__, trial)
 
 
-def _scorer(scorer: "Scorer", name: str, trial: _Trial) -> Loss:
+def _scorer(scorer: "Scorer", name: str, trial: LossTrial) -> Loss:
     """The shortfall from a perfect score of 1, or else the score with its sign turned."""
     target = trial.target(as_classes=scorer.needs_classes)
     if scorer.methods == ("predict_proba",):
@@ -210,60 +238,7 @@ def _scorer(scorer: "Scorer", name: str, trial: _Trial) -> Loss:
             "Try 'log_loss', or explain the model's decision_function as a function."
         )
     if trial.context.data.is_weighted:
-        _need_weights(scorer.metric, name)
+        need_weights(scorer.metric, name)
     plain = name.removeprefix("neg_") if scorer.sign < 0 else f"−{name}"
     label, whole = f"1 − {name}" if scorer.best else plain, partial(scorer.loss, target)
     return Loss(label, target, whole=whole, is_size_free=scorer.is_size_free)
-
-
-def _function(function: Callable[..., Any], trial: _Trial) -> Loss:
-    name = getattr(function, "__name__", "<>")
-    model = trial.context.predictor
-    target = Target(len(model.outputs), model.units, model.classes)
-    loss = Loss("loss" if name.startswith("<") else name, target)
-    if _is_per_row(function, trial):
-        return replace(loss, per_row=partial(_call_per_row, function))
-    if trial.context.data.is_weighted:
-        _need_weights(function, loss.name)
-    return replace(loss, whole=partial(_call_whole, function))
-
-
-def _is_per_row(function: Callable[..., Any], trial: _Trial) -> bool:
-    y = trial.y[: len(trial.predictions)]
-    try:
-        return np.ndim(function(y.copy(), as_given(trial.predictions))) > 0
-    except ValueError:
-        return False  # a few rows can lack a class; a real fault shows again on all rows
-    except TypeError as error:
-        raise TypeError(
-            f"The loss is called as loss(y, prediction), which failed: {error}. For a scorer "
-            "(model, X, y), pass its name or the result of sklearn.metrics.make_scorer."
-        ) from error
-
-
-def _need_weights(function: Callable[..., Any], name: str) -> None:
-    if "sample_weight" not in inspect.signature(function).parameters:
-        raise TypeError(
-            f"The rows have weights, but the loss ({name}) takes no sample_weight argument. Use "
-            "a loss that takes one, or a function that returns one loss per row."
-        )
-
-
-def _call_per_row(function: Callable[..., Any], y: Array, predictions: Floats) -> Floats:
-    losses = np.empty(predictions.shape[:-1])
-    for copy in np.ndindex(predictions.shape[:-2]):
-        returned = np.asarray(function(y.copy(), as_given(predictions[copy])), dtype=np.float64)
-        if returned.shape not in ((len(y),), predictions.shape[-2:]):
-            raise ValueError(
-                f"The loss returned shape {returned.shape} for {len(y):,} rows. Expected one "
-                "number, one per row, or one per row and output."
-            )
-        losses[copy] = returned.reshape(len(y), -1).mean(axis=1)
-    return losses
-
-
-def _call_whole(
-    function: Callable[..., Any], y: Array, predictions: Floats, weights: Floats | None
-) -> Any:
-    options = {} if weights is None else {"sample_weight": weights.copy()}
-    return function(y.copy(), as_given(predictions), **options)

@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from paribus.data.types import Array, Floats, Ints, Words
-from paribus.methods.losses.choosing import Loss
+from paribus.methods.losses.loss import Loss
 
 _PARTS = 20
 _MANY_PAIRS = 10_000

@@ -1,6 +1,7 @@
 """Losses that are means over rows: each maps y and `(..., n, k)` predictions to `(..., n)`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from paribus.data.types import Array, Floats
 from paribus.engines.contract import Engine
 from paribus.methods.losses.target import Target
 
-_EPSILON = np.finfo(np.float64).eps
+_EPSILON = float(np.finfo(np.float64).eps)
 
 
 def squared_error(target: Target, y: Array, predictions: Floats) -> Floats:
@@ -27,9 +28,11 @@ def absolute_error(target: Target, y: Array, predictions: Floats) -> Floats:
     return _mean(np.abs(predictions - target.numbers(y)))
 
 
-def relative_error(target: Target, y: Array, predictions: Floats) -> Floats:
+def relative_error(
+    target: Target, y: Array, predictions: Floats, floor: float = _EPSILON
+) -> Floats:
     wanted = target.numbers(y)
-    return _mean(np.abs(predictions - wanted) / np.maximum(np.abs(wanted), _EPSILON))
+    return _mean(np.abs(predictions - wanted) / np.maximum(np.abs(wanted), floor))
 
 
 @np.errstate(all="ignore")
@@ -50,8 +53,55 @@ def gamma_deviance(target: Target, y: Array, predictions: Floats) -> Floats:
     return 2 * _mean(ratio - np.log(ratio) - 1)
 
 
+@np.errstate(all="ignore")
+def tweedie_deviance(target: Target, power: float, y: Array, predictions: Floats) -> Floats:
+    if limit := {0: squared_error, 1: poisson_deviance, 2: gamma_deviance}.get(power):
+        return limit(target, y, predictions)
+    wanted, a, b = target.numbers(y), 1 - power, 2 - power
+    own = (np.maximum(wanted, 0) if power < 0 else wanted) ** b / (a * b)
+    return 2 * _mean(own - wanted * predictions**a / a + predictions**b / b)
+
+
+@np.errstate(all="ignore")
+def negative_binomial_deviance(
+    target: Target, alpha: float, y: Array, predictions: Floats
+) -> Floats:
+    """For the variance mean + alpha · mean²."""
+    wanted, size = target.numbers(y), 1 / alpha
+    excess = xlogy(wanted + size, (wanted + size) / (predictions + size))
+    return 2 * _mean(xlogy(wanted, wanted / predictions) - excess)
+
+
+def pinball_loss(target: Target, levels: Floats, y: Array, predictions: Floats) -> Floats:
+    misses = target.numbers(y) - predictions
+    return _mean(misses * (levels - (misses < 0)))
+
+
+def huber_loss(target: Target, delta: float, y: Array, predictions: Floats) -> Floats:
+    sizes = np.abs(predictions - target.numbers(y))
+    inside = np.minimum(sizes, delta)
+    return _mean(inside * (sizes - inside / 2))
+
+
+def pseudo_huber_loss(target: Target, delta: float, y: Array, predictions: Floats) -> Floats:
+    return _mean(delta * (np.hypot(delta, predictions - target.numbers(y)) - delta))
+
+
 def log_loss(target: Target, y: Array, predictions: Floats) -> Floats:
-    return -_mean(np.log(np.clip(target.chance_of(y, predictions), _EPSILON, 1 - _EPSILON)))
+    return -_mean(_log_chance(target, target.chance_of(y, predictions)))
+
+
+def cross_entropy(target: Target, y: Array, predictions: Floats) -> Floats:
+    """The log loss of each output by itself, where y may be a fraction."""
+    wanted = target.numbers(y)
+    yes, no = _log_chance(target, predictions), _log_chance(target, 1 - predictions)
+    return -_mean(wanted * yes + (1 - wanted) * no)
+
+
+def _log_chance(target: Target, chance: Floats) -> Floats:
+    """Clipped at the model's precision, as in scikit-learn: past it, the model says 0 or 1."""
+    least = float(np.finfo(np.float32).eps) if target.is_single else _EPSILON
+    return np.log(np.clip(chance, least, 1 - least))
 
 
 def brier_score(target: Target, y: Array, predictions: Floats) -> Floats:
@@ -79,7 +129,7 @@ def _mean(per_output: Floats) -> Floats:
 
 class RowLoss(NamedTuple):
     label: str
-    rows: Callable[[Target, Array, Floats], Floats]
+    rows: Callable[..., Floats]
     needs: Literal["numbers", "classes", "probabilities"] = "numbers"
 
 
@@ -95,3 +145,16 @@ _NAMES = {
     "error_rate zero_one accuracy": RowLoss("error rate", error_rate, "classes"),
 }
 FORMS = {name: form for names, form in _NAMES.items() for name in names.split()}
+
+TRAINING_FORMS = {
+    "tweedie": RowLoss("Tweedie deviance of power {}", tweedie_deviance),
+    "negative_binomial": RowLoss(
+        "negative binomial deviance, alpha {}", negative_binomial_deviance
+    ),
+    "quantile": RowLoss("pinball loss at {}", pinball_loss),
+    "huber": RowLoss("Huber loss of width {}", huber_loss),
+    "pseudo_huber": RowLoss("pseudo-Huber loss of width {}", pseudo_huber_loss),
+    "floored_mape": RowLoss("mean relative error", partial(relative_error, floor=1.0)),
+    "cross_entropy": RowLoss("log loss", cross_entropy, "probabilities"),
+}
+"""Losses that only a model's objective names. Its parameter, if any, follows the target."""

@@ -12,6 +12,12 @@ from paribus.data.types import Array, Floats
 from paribus.methods.losses.target import Target, as_given
 
 _UNBOUNDED = ("mutual_info_score", "positive_likelihood_ratio")
+_METHODS = {
+    "hinge_loss": "decision_function",
+    "d2_log_loss_score": "predict_proba",
+    "d2_brier_score": "predict_proba",
+}
+"""What the metrics need that, in some version, have no named scorer to say so."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +50,9 @@ class Scorer:
         if name := scorer_name(metric):
             scorer = cls.named(name)
             return replace(scorer, options=scorer.options | options)
-        if metric is metrics.hinge_loss:
-            return cls(metric, -1, ("decision_function",), options)
         is_score = metric.__name__.endswith("_score")
-        return cls(metric, 1 if is_score else -1, options=options, best=float(is_score))
+        method = _METHODS.get(metric.__name__, "predict")
+        return cls(metric, 1 if is_score else -1, (method,), options, float(is_score))
 
     @property
     def needs_classes(self) -> bool:
@@ -62,6 +67,8 @@ class Scorer:
 
     def loss(self, target: Target, y: Array, predictions: Floats, weights: Floats | None) -> float:
         options = self.options | ({} if weights is None else {"sample_weight": weights})
+        if target.is_single and target.units == "probability" and self.methods != ("predict",):
+            predictions = predictions.astype(np.float32)  # to tie and be clipped as the model's are
         if target.classes is not None:
             value = self._of_classes(target, y, predictions, options)
         elif target.is_multilabel and self.methods == ("predict",):

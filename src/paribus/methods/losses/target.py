@@ -1,6 +1,6 @@
 """Matching y to a model's outputs, and reading predictions as probabilities or classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,10 @@ class Target:
     classes: tuple[Any, ...] | None = None
     """The labels of a single target; None for regression and for multilabel targets."""
     is_multilabel: bool = False
+    estimates_y: bool = True
+    """False for a survival model or a ranker, whose predictions only put the rows in order."""
+    is_single: bool = False
+    """Whether the model rounds its response to single precision, which the trees need not."""
 
     @property
     def has_probabilities(self) -> bool:
@@ -42,7 +46,9 @@ class Target:
     def numbers(self, y: Array) -> Floats:
         """`(n, k)`: what a perfect model would predict."""
         if self.classes is None:
-            return y.astype(np.float64).reshape(len(y), self.n_outputs)
+            # Several quantiles estimate one column, and of two bounds on a time the first serves.
+            columns = y.astype(np.float64).reshape(len(y), -1)[:, : self.n_outputs]
+            return np.broadcast_to(columns, (len(y), self.n_outputs))
         explained = np.arange(len(self.classes))[-self.n_outputs :]
         return np.asarray(self.codes(y)[:, None] == explained, dtype=np.float64)
 
@@ -67,34 +73,34 @@ def as_given(predictions: Floats) -> Floats:
     return (predictions[:, 0] if predictions.shape[1] == 1 else predictions).copy()
 
 
-def match_target(
-    y: Array, predictions: Floats, units: str, classes: tuple[Any, ...] | None, as_classes: bool
-) -> Target:
-    """Line up a sample of y with its predictions.
+def match_target(y: Array, target: Target, as_classes: bool) -> Target:
+    """Line up a sample of y with what the model says of its outputs.
 
     A function does not say whether it classifies. It is taken to where y holds labels, where it
     has several outputs for one target, or where the loss needs classes (`as_classes`).
     """
-    count, targets = predictions.shape[1], 1 if y.ndim == 1 else y.shape[1]
+    count, units, classes = target.n_outputs, target.units, target.classes
+    targets = 1 if y.ndim == 1 else y.shape[1]
     if targets > 1 and classes is not None and targets == len(classes):
-        raise ValueError(f"y has {targets} columns. Pass one column that holds the class labels.")
-    if targets > 1 and (targets != count or classes is not None):
         raise ValueError(
-            f"y has {targets} columns, but the model has {count} outputs. A loss needs one column "
-            "per output: explain one target at a time."
+            Message(Y, f" has {targets} columns. Pass one that holds the class labels.")
         )
+    if targets > 1 and (targets != count or classes is not None):
+        problem = f" has {targets} columns, but the model has {count} outputs. "
+        remedy = "A loss needs one column per output: explain one target at a time."
+        raise ValueError(Message(Y, problem, remedy))
     classifies = as_classes or units != "prediction" or y.dtype.kind not in "iuf"
     if targets > 1:
         if classifies and not set(pd.unique(y.ravel())) <= {0, 1}:
-            raise ValueError(
-                "y has several columns of classes, so they must hold only 0 and 1, or booleans. "
-                "Recode them, or explain one target at a time."
+            problem = (
+                " has several columns of classes, so they must hold only 0 and 1, or booleans."
             )
+            raise ValueError(Message(Y, problem, " Recode them, or explain one target at a time."))
         is_multilabel = as_classes or units in ("probability", "decision score", "class share")
-        return Target(count, units, None, is_multilabel)
+        return replace(target, is_multilabel=is_multilabel)
     if classes is None and (count > 1 or as_classes or y.dtype.kind not in "iuf"):
         classes = _classes_of(y, count)
-    target = Target(count, units, classes)
+    target = replace(target, classes=classes)
     if classes is not None:
         target.codes(y)
     return target
@@ -106,10 +112,11 @@ def _classes_of(y: Array, n_outputs: int) -> tuple[Any, ...]:
     if set(labels) <= set(range(count)):
         return (False, True) if y.dtype == np.bool_ and count == 2 else tuple(range(count))
     if len(labels) != count:
-        raise ValueError(
-            f"The model has {n_outputs} output(s), which would suit {count} classes, but y is one "
-            f"column with {len(labels):,} distinct values: {preview(labels)}. For classes, code y "
-            "as 0, 1, 2 in the order of the outputs; for regression, give y one column per "
-            "output and use a loss such as 'mse'."
+        suits = f"The model has {n_outputs} output(s), which would suit {count} classes, but "
+        problem = (
+            f" is one column with {len(labels):,} distinct values: {preview(labels)}. For classes, "
+            "code it as 0, 1, 2 in the order of the outputs; for regression, give it one column "
+            "per output and use a loss such as 'mse'."
         )
+        raise ValueError(Message(suits, Y, problem))
     return tuple(labels)

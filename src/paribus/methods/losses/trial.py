@@ -1,0 +1,81 @@
+"""A look at y and the model, from which a loss is chosen and checked."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from paribus.context.context import Context
+from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.types import Array, Floats
+from paribus.methods.losses.target import Target, match_target
+from paribus.models.objectives import Objective, objective_of
+
+_TRIAL_ROWS = 256
+_TARGET_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class LossTrial:
+    """Some of y and a few predictions, which show what kind of problem this is."""
+
+    context: Context
+    y: Array
+    predictions: Floats
+    """Of the first rows of `y`."""
+    objective: Objective
+
+    @classmethod
+    def of(cls, context: Context) -> "LossTrial":
+        data, width = context.data, len(context.schema.columns)
+        sample = data if isinstance(data, Table) else context.sample(_TARGET_ROWS)
+        kept = np.flatnonzero(sample.weights > 0)
+        rows = sample.rows(kept[: max(2, min(_TRIAL_ROWS, BLOCK_CELLS // width))])
+        assert sample.y is not None
+        if Objective not in context.memo:
+            context.memo[Objective] = objective_of(context.predictor.model)
+        predictions = context.engine.predict(rows, "response")
+        return cls(context, sample.y[kept], predictions, context.memo[Objective])
+
+    @property
+    def looks_like_probabilities(self) -> bool:
+        return bool(((self.predictions > -1e-6) & (self.predictions < 1 + 1e-6)).all())
+
+    @property
+    def has_shares(self) -> bool:
+        """Whether y holds fractions from 0 to 1, as a model of proportions is fitted on."""
+        y = self.y
+        if y.dtype.kind != "f" or y[0].size != self.predictions.shape[1]:
+            return False
+        return bool(y.min() >= 0 and y.max() <= 1 and (y % 1).any())
+
+    @property
+    def has_quantiles(self) -> bool:
+        """Whether the outputs are several quantiles of one target."""
+        return self.objective.loss == "quantile" and len(self.objective.parameter) > 1
+
+    def unmatched_target(self) -> Target:
+        """For a loss that reads y in its own way."""
+        model, objective = self.context.predictor, self.objective
+        return Target(
+            len(model.outputs),
+            model.units,
+            model.classes,
+            estimates_y=objective.predicts == "y",
+            is_single=objective.is_single,
+        )
+
+    def target(self, as_classes: bool = False) -> Target:
+        target = self.unmatched_target()
+        if not as_classes and (self.objective.is_survival or self.has_quantiles):
+            return target
+        if not as_classes and self.has_shares and target.units == "probability":
+            return replace(target, classes=None)
+        return match_target(self.y, target, as_classes)
+
+    def need_probabilities(self, target: Target, name: str) -> None:
+        if not target.has_probabilities or not self.looks_like_probabilities:
+            gives = "values outside 0 to 1" if target.has_probabilities else f"a {target.units}"
+            raise ValueError(
+                f"The loss {name!r} needs probabilities, but the model gives {gives}. "
+                "Try 'error_rate' for a classifier, or 'mse' for a regression."
+            )
