@@ -12,6 +12,7 @@ from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints
 from paribus.engines.contract import group_of_feature
 from paribus.engines.threads import parallel_map
+from paribus.engines.tree.row_lists.routing import raw_scores
 from paribus.engines.tree.shapley.background import Chunk, Summary, counts_of, summarise
 from paribus.engines.tree.shapley.game import ForestGame
 from paribus.engines.tree.shapley.indexing import look_up
@@ -21,7 +22,7 @@ from paribus.engines.tree.shapley.quadrature import integrate
 from paribus.engines.tree.shapley.tables import Tables, tabulate
 from paribus.engines.tree.shapley.walk import walk_all, walk_each
 from paribus.engines.tree.simd.lanes import LANES
-from paribus.models.tree_model import Encoding, TreeModel
+from paribus.models.tree_model import TreeModel
 
 MAX_KEPT_CELLS = 50_000_000
 """The most cells of background rows (400 MB) held for trees that are too large to be counted."""
@@ -36,7 +37,7 @@ _Batch = tuple[Patches, Floats | None]
 @dataclass(frozen=True, eq=False)
 class TreeSolver:
     game: ForestGame
-    encoding: Encoding
+    trees: TreeModel
     schema: Schema
     pairs: bool
     block_rows: int
@@ -50,8 +51,15 @@ class TreeSolver:
     """Of the background."""
 
     def __call__(self, rows: Floats) -> Floats:
-        game, n_rows, pairs = self.game, len(rows), self.pairs
-        columns, sums = game.tested(self.encoding(self.schema, rows)), game.new_sums(n_rows, pairs)
+        return self._values(self.trees.encoding(self.schema, rows))
+
+    def with_predictions(self, rows: Floats) -> tuple[Floats, Floats]:
+        encoded = self.trees.encoding(self.schema, rows)
+        return self._values(encoded), raw_scores(self.trees.forest, encoded)
+
+    def _values(self, encoded: Floats) -> Floats:
+        game, n_rows, pairs = self.game, len(encoded), self.pairs
+        columns, sums = game.tested(encoded), game.new_sums(n_rows, pairs)
         for tables in self.kept:
             look_up(game, tables, columns, n_rows, sums)
         remake = partial(_tables, game, self.background, pairs)
@@ -102,7 +110,7 @@ class TreeShapley:
         kept = list(_batches(planner, plan.kept, summary, pairs))
         return TreeSolver(
             game=game,
-            encoding=self.trees.encoding,
+            trees=self.trees,
             schema=self.schema,
             pairs=pairs,
             block_rows=plan.block_rows,
@@ -132,7 +140,7 @@ class TreeShapley:
         return values.reshape(*picks.shape, *values.shape[1:])
 
     def _planner(self, groups: Groups) -> Planner:
-        owners = group_of_feature(groups, len(self.schema.columns))[self.trees.encoding.owner]
+        owners = group_of_feature(groups, sum(map(len, groups)))[self.trees.encoding.owner]
         model, grouping = id(self.trees), (len(groups), owners.tobytes())
         known, planner = _LATEST.get(model, (None, None))
         if planner is None:
