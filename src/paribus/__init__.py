@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from paribus.explainer import Explainer as Explainer
     from paribus.explainer import compare as compare
+    from paribus.explainer import out_of_fold as out_of_fold
+    from paribus.models.wrappers.blending import blend as blend
     from paribus.results.ale import AccumulatedEffect as AccumulatedEffect
     from paribus.results.associations import Associations as Associations
     from paribus.results.base import Result as Result
@@ -34,6 +36,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "Explainer": "explainer",
     "compare": "explainer",
+    "out_of_fold": "explainer",
+    "blend": "models.wrappers.blending",
     "Result": "results.base",
     "Effect": "results.effect",
     "Effects": "results.effects",

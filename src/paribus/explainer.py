@@ -1,14 +1,19 @@
 """The front door: it binds a model to its data and hands each question to a method."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, cast, overload
 
+import numpy as np
 from narwhals.dependencies import is_dask_dataframe
 
 from paribus.context.binding import bind, make_runner, make_seed, read_table
 from paribus.context.context import Context
+from paribus.context.deployment import Deployment
+from paribus.context.folds import CrossValidated
+from paribus.context.level import warn_if_off_level
+from paribus.data.carried import Role
 from paribus.data.dataset import Dataset, Table
 from paribus.data.options import (
     BINS,
@@ -26,6 +31,7 @@ from paribus.data.options import (
     GridOptions,
     Grouping,
     IceOptions,
+    LinkName,
     LossLike,
     PdpOptions,
     Points,
@@ -36,7 +42,9 @@ from paribus.data.options import (
     TableLike,
     WantedEngine,
 )
+from paribus.data.reading import open_table
 from paribus.data.schema import Schema
+from paribus.data.targets import target_names
 from paribus.data.types import Scale
 from paribus.methods.dependence.associations import associations
 from paribus.methods.effects.ale import ale
@@ -111,6 +119,24 @@ class Explainer:
     client : distributed.Client, optional
         A Dask cluster on which to run, also for a table in memory. A Dask table otherwise uses
         the active client.
+    offset : array of shape (n,) or (n, raw scores), or the name of a column of X, optional
+        A term on the raw scale that the model was fitted with, such as `base_margin` or
+        `init_score`. A named column is no feature, and other tables carry their own. In SHAP values
+        it is one more player, last, named "offset".
+    exposure : array of shape (n,), or the name of a column of X, optional
+        Positive, for a model fitted with the offset log(exposure). Effects and SHAP values explain
+        the rate per unit, and losses compare y with the rate times the exposure.
+    link : {"log", "logit", "identity"}, optional
+        For a model that shows none, such as a function, a network, a calibrator or a transformed
+        target. The raw score is then the link of the response. "logit" makes a classifier, unless
+        y holds fractions.
+    returns : {"response", "raw"}
+        "raw" says that the model gives the score before `link`.
+    pos_label : class, optional
+        The one of two classes that results speak of; by default the second.
+    threshold : float, optional
+        Decide for that class where its probability is at least this. By default decisions follow
+        the model's own cut-off, or else p > 0.5.
 
     Examples
     --------
@@ -137,24 +163,53 @@ class Explainer:
         random_state: Seed = 0,
         progress: bool | None = None,
         client: "Client | None" = None,
+        offset: Feature | ByRow | None = None,
+        exposure: Feature | ByRow | None = None,
+        link: LinkName | None = None,
+        returns: Scale = "response",
+        pos_label: Hashable | None = None,
+        threshold: float | None = None,
     ) -> None:
         runner, seed = make_runner(n_jobs, progress), make_seed(random_state)
+        deployment = Deployment(link, returns, pos_label, threshold)
+        carrying: dict[Role, Any] = {"offset": offset, "exposure": exposure}
         data: Dataset
         if is_dask_dataframe(X):
             from paribus.cluster import bind_partitioned
 
+            if offset is not None or exposure is not None or deployment != Deployment():
+                raise NotImplementedError
             data, chosen, reason, runner = bind_partitioned(
                 model, X, y, sample_weight, categorical, feature_names, engine, progress, client
             )
+            n_given = data.n_rows
         else:
-            data = read_table(X, y, sample_weight, Schema.of(X, categorical, feature_names))
-            chosen, reason = bind(model, X, y, data, engine)
+            if isinstance(model, CrossValidated):
+                carrying["fold"] = model.fold_of_rows(open_table(X).shape[0])
+            schema = Schema.of(X, categorical, feature_names, carrying)
+            data = read_table(X, y, sample_weight, schema, carrying)
+            chosen, reason = bind(model, X, y, data, engine, deployment)
+            n_given = data.n_rows
+            if "fold" in carrying and (carrying["fold"] < 0).any():
+                data = data.take(np.flatnonzero(carrying["fold"] >= 0))
             if client is not None:
                 from paribus.cluster import ClusterRunner
 
                 runner = ClusterRunner(client, progress)
-        name = name or getattr(model, "__name__", type(model).__name__)
-        self._context = Context(data, chosen, reason, runner, seed, str(name))
+        first = model.models[0] if isinstance(model, CrossValidated) else model
+        name = name or getattr(first, "__name__", type(first).__name__)
+        (target, *others) = target_names(y) or (None,)
+        self._context = Context(
+            data,
+            chosen,
+            reason,
+            runner,
+            seed,
+            str(name),
+            target=None if others else target,
+            n_given=None if n_given == data.n_rows else n_given,
+        )
+        warn_if_off_level(self._context)
 
     @property
     def engine(self) -> Literal["tree", "generic"]:
@@ -949,6 +1004,48 @@ class Explainer:
             max_features=max_features,
             max_classes=max_classes,
         )
+
+
+def out_of_fold(
+    models: Iterable[object] | Mapping[str, Any],
+    X: TableLike,
+    y: ByRow | None = None,
+    folds: Iterable[Any] | None = None,
+    **options: Any,
+) -> Explainer:
+    """An `Explainer` of cross-validated models: each row is predicted by the one that never saw it.
+
+    Positions stay those of X, and rows in no fold are left out. SHAP values explain a row's own
+    model against the whole background; their last entry, "fold", holds how far that model's mean
+    is from the mean of all. Other tables and `select_features` are refused.
+
+    Parameters
+    ----------
+    models : list of fitted models, or the result of scikit-learn's `cross_validate`
+        That needs `return_estimator=True` and `return_indices=True`, and then no `folds`.
+    X, y
+        The table of the cross-validation, in memory, and its true values.
+    folds : list, optional
+        For each model, the positions of its held-out rows, or its `(train, test)` pair.
+    **options
+        As in `Explainer`.
+
+    Returns
+    -------
+    Explainer
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from paribus import out_of_fold
+    >>> X = np.arange(4.0)[:, None]
+    >>> models = [lambda rows: rows[:, 0], lambda rows: 10 * rows[:, 0]]
+    >>> out_of_fold(models, X, folds=[[0, 1], [2, 3]]).m_plot(0).values[:, 0]
+    array([ 0.,  1., 20., 30.])
+    """
+    if is_dask_dataframe(X):
+        raise TypeError("out_of_fold needs X in memory, since folds hold positions of its rows.")
+    return Explainer(CrossValidated.of(models, folds), X, y, **options)
 
 
 def compare(

@@ -2,24 +2,30 @@
 
 import os
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from paribus.context.check_rows import check_positions
+from paribus.context.deployment import Deployment
+from paribus.context.folds import CrossValidated, fold_engine
+from paribus.context.stated_link import SomeY
 from paribus.data.arguments import is_whole, one_of, whole_number
+from paribus.data.carried import Role, checked, names_columns
 from paribus.data.dataset import Table
 from paribus.data.messages import Argument, InPython, Message
 from paribus.data.precision import agree
 from paribus.data.reading import Source, open_table
 from paribus.data.schema import Schema
 from paribus.data.targets import NO_WEIGHT, read_weights, read_y, target_names
-from paribus.data.types import Name
-from paribus.engines.choosing import choose_engine
+from paribus.data.targets import _per_row as per_row
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
 from paribus.models.adapting import adapt
 from paribus.models.predictor import Predictor
+from paribus.models.wrappers.blending import as_model
 
 _CHANGED_BY_REBUILDING = Message(
     "The model's predictions change when ",
@@ -32,24 +38,55 @@ _CHANGED_BY_REBUILDING = Message(
 )
 
 
-def read_table(X: Any, y: Any, sample_weight: Any, schema: Schema) -> Table:
-    numbers = schema.read(X)
-    n_rows = numbers.shape[0]
+def read_table(
+    X: Any, y: Any, sample_weight: Any, schema: Schema, carrying: Mapping[Role, Any] | None = None
+) -> Table:
+    """`carrying` holds the arguments from which the schema's carried columns were made."""
+    n_rows = open_table(X).shape[0]
+    arrays = [
+        checked(role, column)
+        for role, given in (carrying or {}).items()
+        if given is not None and not names_columns(given)
+        for column in per_row(role, given, X, n_rows).reshape(n_rows, -1).T
+    ]
+    if len(schema.places("exposure")) > 1:
+        raise ValueError(Message(Argument("exposure"), " must be one column."))
+    numbers = schema.read(X, given=None if carrying is None else arrays)
     weights = None if sample_weight is None else read_weights(sample_weight, X, n_rows)
     if weights is not None and not weights.any():
         raise ValueError(NO_WEIGHT)
-    return Table(schema, numbers, weights, None if y is None else read_y(y, X, n_rows))
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    return Table.of(schema, numbers, weights, None if y is None else read_y(y, X, n_rows), index)
 
 
-def bind(model: Any, X: Any, y: Any, table: Table, engine: str) -> tuple[Engine, str]:
+def bind(
+    model: Any,
+    X: Any,
+    y: Any,
+    table: Table,
+    engine: str,
+    deployment: Deployment | None = None,
+    some_y: SomeY | None = None,
+) -> tuple[Engine, str]:
     """The engine for `model` on `table`, which was read from X, and the reason for it."""
     one_of("engine", engine, ("auto", "generic", "tree"))
-    source = open_table(X)
+    schema, source = table.schema, open_table(table.schema.for_model(X))
     check_rows = table.take(check_positions(source, table))
-    targets: tuple[Name, ...] | None = target_names(y)
-    predictor = adapt(model, table.schema.write(check_rows.rows()), targets)
-    _check_predictions(predictor, source, check_rows)
-    return choose_engine(predictor, check_rows, engine)
+    features = (
+        check_rows.numbers[:, : len(schema.columns)] if schema.carried else check_rows.numbers
+    )
+    check_rows = Table(schema.carrying(), features, origin=check_rows.origin)
+
+    def bind_one(model: Any, schema: Schema) -> tuple[Engine, str]:
+        predictor = adapt(as_model(model), schema.write(check_rows.rows()), target_names(y))
+        _check_predictions(predictor, source, check_rows)
+        known_y = some_y or (lambda: table.y)
+        return (deployment or Deployment()).engine(predictor, check_rows, schema, engine, known_y)
+
+    if not isinstance(model, CrossValidated):
+        return bind_one(model, schema)
+    within_fold = schema.carrying(schema.carried[:-1])
+    return fold_engine([bind_one(each, within_fold) for each in model.models], schema)
 
 
 def make_runner(n_jobs: Any, progress: Any) -> Runner:

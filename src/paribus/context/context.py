@@ -1,7 +1,8 @@
 """What every method works with: the data, an engine, and a way to run over row blocks."""
 
+import warnings
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,14 +12,16 @@ import numpy as np
 import pandas as pd
 from narwhals.dependencies import is_dask_dataframe
 
+from paribus.context.deployment import hides_link
 from paribus.context.missing_markers import check_missing_markers
-from paribus.data.arguments import is_whole, one_of, whole_number
+from paribus.data.arguments import by_label, is_whole, one_of, preview, whole_number
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
-from paribus.data.messages import Message
+from paribus.data.messages import Argument, Message
 from paribus.data.schema import Schema
-from paribus.data.types import Floats, Scale
+from paribus.data.types import Array, Floats, Ints, Name, Scale
+from paribus.engines.composite.deploying import times_exposure
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner, Task
 from paribus.engines.threads import parallel_map, thread_pool
@@ -43,6 +46,12 @@ class Context:
     runner: Runner
     seed: int
     name: str
+    target: Name | None = None
+    """The name of y."""
+    n_given: int | None = None
+    """The rows of X, where some of them are left out of `data`."""
+    part_of: Any = None
+    """The split that this is a part of."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
     """Costly things that later calls can reuse. Threads may compute one twice, harmlessly."""
 
@@ -55,9 +64,38 @@ class Context:
         return self.engine.predictor
 
     def scale(self, scale: Any) -> Scale:
-        """Check a `scale` argument."""
+        """Check a `scale` argument, and give the scale that the answer will have."""
         choices: tuple[Scale, Scale] = ("response", "raw")
-        return one_of("scale", scale, choices)
+        chosen = one_of("scale", scale, choices)
+        if chosen == "response" or not hides_link(self.predictor):
+            return chosen
+        problem = f" gives the {self.predictor.units} itself, since this model shows no link. "
+        remedy = Message("If it has one, name it with ", Argument("link", ...), ".")
+        warnings.warn(Message(Argument("scale", "raw"), problem, remedy), stacklevel=4)
+        return "response"
+
+    def for_losses(self) -> "Context":
+        """The context in which predictions compare with y: with an exposure, not that of rates."""
+        if not self.schema.is_per_unit:
+            return self
+        if "totals" not in self.memo:
+            data, engine = self.data.in_totals(), times_exposure(self.engine)
+            self.memo["totals"] = replace(self, data=data, engine=engine)
+        totals: Context = self.memo["totals"]
+        return totals
+
+    def take(self, index: Ints) -> "Context":
+        """The same model on some rows of `data`, which count their positions from 0."""
+        part = replace(self.data.whole("split").take(index), origin=None)
+        return replace(self, data=part, n_given=None, part_of=None)
+
+    def own_entries(self, argument: str, values: Array) -> Array:
+        """From one entry per row of X to one per row of `data`."""
+        table, count = self.data.whole(argument), self.n_given or self.data.n_rows
+        if len(values) != count:
+            problem = f" has {len(values):,} entries, but there are {count:,} rows."
+            raise ValueError(Message(Argument(argument), problem))
+        return values if self.n_given is None else values[table.positions]
 
     def provenance(self, scale: Scale, n_rows: int | None = None) -> Provenance:
         """The fields that every result records: pass them with `**`."""
@@ -94,46 +132,45 @@ class Context:
         with self.sorting():
             yield parallel_map(one, list(features))
 
-    def rows(self, rows: Any, purpose: str) -> Table:
-        """The rows that a `rows` argument means: all, a seeded sample, or those at positions."""
-        if rows is None:
-            return self.data.whole(purpose)
+    def rows(self, rows: Any, purpose: str, table: Table | None = None) -> Table:
+        """What `rows` means, in X or in another table: all, a sample, or those chosen."""
         if is_whole(rows):
-            return self.sample(whole_number("rows", rows))
-        table, index = self.data.whole(purpose), np.asarray(rows)
-        if index.dtype == np.bool_ and index.shape == (table.n_rows,):
-            index = np.flatnonzero(index)
+            return (table or self.data).sample(whole_number("rows", rows), self.seed)
+        count = table.n_rows if table else self.n_given or self.data.n_rows
+        table = table or self.data.whole(purpose)
+        if rows is None:
+            return table
+        index = np.asarray(by_label(rows, table.labels))
+        if index.dtype == np.bool_ and index.shape in ((table.n_rows,), (count,)):
+            is_marked = index if len(index) == table.n_rows else index[table.positions]
+            if is_marked.any():
+                return table.take(np.flatnonzero(is_marked))
         if index.ndim != 1 or not len(index) or index.dtype.kind not in "iu":
             raise ValueError(f"rows must be a number or a list of positions, not {rows!r:.60}.")
-        if index.min() < -table.n_rows or index.max() >= table.n_rows:
+        if index.min() < -count or index.max() >= count:
             raise ValueError(
-                f"rows has positions from {index.min()} to {index.max()}, "
-                f"but X has {table.n_rows:,} rows."
+                f"rows has positions from {index.min()} to {index.max()}, but X has {count:,} rows."
             )
-        return table.take(index)
+        if count == table.n_rows:
+            return table.take(index)
+        if len(lost := np.setdiff1d(index % count, table.positions)):
+            raise ValueError(
+                f"rows has the positions {preview(lost.tolist())}, which are in no fold."
+            )
+        return table.take(table.positions.searchsorted(index % count))
 
     def including(self, table: Any, argument: str) -> tuple["Context", Table]:
         """Read another table with the columns of X, and give a context that knows its levels."""
-        if is_dask_dataframe(table):
-            raise TypeError(
-                f"{argument} must be in memory here, not a Dask table. Pass a sample of it, such "
-                f"as {argument}.sample(frac=0.01).compute()."
-            )
-        if isinstance(table, pd.Series):
-            table = table.to_frame().T
-        elif isinstance(table, dict):
-            table = pd.DataFrame(table if any(map(np.ndim, table.values())) else [table])
-        elif isinstance(table, list | tuple) and table and not np.ndim(table[0]):
-            table = [table]
-        elif isinstance(table, np.ndarray) and table.ndim == 1:
-            table = table[None]
+        table = _as_table(table, argument)
         schema = self.schema.including(table, argument)
-        other = Table(schema, schema.read(table, argument))
+        index = table.index if isinstance(table, pd.DataFrame) else None
+        other = Table.of(schema, schema.read(table, argument), index=index)
         if not other.n_rows:
             raise ValueError(f"{argument} is empty: it has no rows.")
-        check_missing_markers(self.predictor, table, other, argument)
+        check_missing_markers(self.predictor, schema.for_model(table, argument), other, argument)
         if schema is self.schema:
             return self, other
+        _note_new_labels(self.schema, schema, argument)
         return replace(self, engine=self.engine.with_schema(schema)), other
 
     def sum(self, task: Task[T], size: int, label: str, data: Dataset | None = None) -> T:
@@ -148,6 +185,37 @@ class Context:
         """`(n, k)`."""
         task = partial(_predict, scale)
         return np.concatenate(list(self.map(task, self.engine.block_rows(1), "predict", table)))
+
+
+def _as_table(rows: Any, argument: str) -> Any:
+    """One row as a service or a person would give it, or a list of records, as a table."""
+    if is_dask_dataframe(rows):
+        raise TypeError(
+            f"{argument} must be in memory here, not a Dask table. Pass a sample of it, such "
+            f"as {argument}.sample(frac=0.01).compute()."
+        )
+    if isinstance(rows, pd.Series):
+        return rows.to_frame().T
+    if isinstance(rows, Mapping):
+        return pd.DataFrame(dict(rows) if any(map(np.ndim, rows.values())) else [rows])
+    if isinstance(rows, list | tuple) and rows and isinstance(rows[0], Mapping):
+        return pd.DataFrame(list(rows))
+    if isinstance(rows, list | tuple) and rows and not np.ndim(rows[0]):
+        return [rows]
+    return rows[None] if isinstance(rows, np.ndarray) and rows.ndim == 1 else rows
+
+
+def _note_new_labels(known: Schema, wider: Schema, argument: str) -> None:
+    """A mistyped label would otherwise be explained as the model's answer to an unknown one."""
+    pairs = zip(known.columns, wider.columns, strict=True)
+    new = [f"{b.name} = {x!r}" for a, b in pairs for x in b.levels[len(a.levels) :]]
+    if new:
+        more = f" and {len(new) - 3:,} more" * (len(new) > 3)
+        warnings.warn(
+            f"{argument} has labels that the Explainer's table never had: {', '.join(new[:3])}"
+            f"{more}. They reach the model as they are.",
+            stacklevel=5,
+        )
 
 
 def refuse_large_result(cells: int, what: str, remedy: str) -> None:

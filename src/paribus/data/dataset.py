@@ -1,7 +1,7 @@
 """Rows with their weights and targets: the view that every method has of the data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from paribus.data.distribution import Distribution
 from paribus.data.keys import content_hashes, copy_numbers, row_keys, scramble
+from paribus.data.messages import Argument, Message, Y
 from paribus.data.schema import Schema
 from paribus.data.types import Array, Floats, Ints, Words
 
@@ -26,7 +27,7 @@ class Block:
     """Some rows, dense and in memory."""
 
     rows: Floats
-    """`(n, p)` numbers, as `paribus.data.column` defines them. Never write to them."""
+    """`(n, width)` numbers, as `paribus.data.column` defines them. Never write to them."""
     weights: Floats
     """`(n,)`; ones where the user gave none."""
     y: Array | None
@@ -59,6 +60,9 @@ class Dataset(Protocol):
         The draw depends on the rows' content, and not on their order or partitions.
         """
 
+    def in_totals(self) -> "Dataset":
+        """The same rows with y and the weights as the user gave them, and not per unit."""
+
     def whole(self, purpose: str) -> "Table":
         """Every row, in memory; an error that names `purpose` where that is not possible."""
 
@@ -69,12 +73,53 @@ class Table:
 
     schema: Schema
     numbers: Any
-    """`(n, p)`: a float64 array, or a CSR matrix that is made dense one block at a time."""
+    """`(n, width)`: a float64 array, or a CSR matrix that is made dense one block at a time."""
     given_weights: Floats | None = None
     y: Array | None = None
     origin: Ints | None = None
     """The positions of these rows in the table that they were taken from."""
+    labels: pd.Index | None = None
+    """The index of a pandas table."""
+    has_default_labels: bool = True
+    """Whether the labels, in the table that these rows were taken from, were the positions."""
     _distributions: dict[int, Distribution] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        schema: Schema,
+        numbers: Any,
+        weights: Floats | None = None,
+        y: Array | None = None,
+        index: pd.Index | None = None,
+    ) -> "Table":
+        """From y and the weights as the user gave them."""
+        is_default = index is None or index.equals(pd.RangeIndex(len(index)))
+        table = cls(schema, numbers, weights, y, None, index, is_default)
+        if not schema.is_per_unit:
+            return table
+        if y is not None and y.dtype.kind not in "biuf":
+            raise TypeError(Message(Argument("exposure"), " needs counts or amounts in ", Y, "."))
+        exposure = table.exposure
+        rate = None if y is None else (y.T / exposure).T
+        return replace(table, given_weights=table.weights * exposure, y=rate)
+
+    def in_totals(self) -> "Table":
+        if not self.schema.is_per_unit:
+            return self
+        exposure, y = self.exposure, self.y
+        weights = self.weights / exposure
+        if y is not None:  # counts come back whole
+            y = (y.T * exposure).T
+            y = np.where(np.isclose(y, y.round(), rtol=1e-15, atol=0), y.round(), y)
+        schema = replace(self.schema, is_per_unit=False)
+        given = None if (weights == 1).all() else weights
+        return replace(self, schema=schema, given_weights=given, y=y)
+
+    @property
+    def exposure(self) -> Floats:
+        (place,) = self.schema.places("exposure")
+        return self.column(place)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_distributions": {}}
@@ -124,7 +169,14 @@ class Table:
     def take(self, index: Ints) -> "Table":
         weights = None if self.given_weights is None else self.given_weights[index]
         y = None if self.y is None else self.y[index]
-        return Table(self.schema, self.numbers[index], weights, y, self.positions[index])
+        return replace(
+            self,
+            numbers=self.numbers[index],
+            given_weights=weights,
+            y=y,
+            origin=self.positions[index],
+            labels=None if self.labels is None else self.labels[index],
+        )
 
     def distribution(self, feature: int) -> Distribution:
         kept = self._distributions
@@ -148,7 +200,7 @@ class Table:
     def hashes(self) -> Words:
         """One content hash per row."""
         size = max(1, 2**16 // len(self.schema.columns))  # small enough to stay in the cache
-        parts = [content_hashes(self.schema.columns, block.rows) for block in self.blocks(size)]
+        parts = [content_hashes(self.schema.all_columns, block.rows) for block in self.blocks(size)]
         return np.concatenate([np.empty(0, np.uint64), *parts])
 
     def variants(self) -> Words:

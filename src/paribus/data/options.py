@@ -38,6 +38,7 @@ LossLike: TypeAlias = str | Callable[..., Any]
 Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
 ScaleOrAuto: TypeAlias = Literal["auto", "response", "raw"]
 ShapMethod: TypeAlias = Literal["auto", "exact", "sampling"]
+LinkName: TypeAlias = Literal["log", "logit", "identity"]
 WantedEngine: TypeAlias = Literal["auto", "generic", "tree"]
 
 

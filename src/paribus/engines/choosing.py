@@ -1,39 +1,75 @@
 """Choosing the fastest engine that gives the model's own predictions."""
 
 import warnings
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
 
 from paribus.data.dataset import Table
 from paribus.data.messages import Argument, Message
+from paribus.data.precision import agree, is_single
+from paribus.data.types import Floats
+from paribus.engines.composite.engine import CompositeEngine, leaves
+from paribus.engines.composite.formula import Formula, Member
 from paribus.engines.contract import Engine
 from paribus.engines.generic.encoded import encode_once
 from paribus.engines.generic.engine import GenericEngine
+from paribus.models.linear import is_additive
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import Unsupported
+from paribus.models.trees import readers
 from paribus.models.trees.candidate import read_trees
+from paribus.models.wrappers.composition import Composition
+from paribus.models.wrappers.ensembles import compose, estimator_of
 from paribus.models.wrappers.unwrapping import unwrap
+
+
+class _Choice(NamedTuple):
+    engine: Engine
+    reason: str
+    summary: str
+    """The reason in a few words, for a composed model's list of its members."""
+    is_unread: bool = False
+    """Whether it, or one of its members, has trees that could not be read."""
 
 
 def choose_engine(predictor: Predictor, check_rows: Table, wanted: str) -> tuple[Engine, str]:
     """The engine and the reason for it. `check_rows` are real rows to check a reading on."""
     if wanted == "generic":
-        return _generic(predictor, check_rows, 'engine="generic" was asked for')
-    last = unwrap(predictor.model)[1]
-    name = getattr(last, "__name__", type(last).__name__)
-    try:
-        engine, count = _tree(predictor, check_rows)
-    except Exception as error:  # a new layout can break a reader anywhere; the model still works
-        cause = (
-            str(error) if isinstance(error, Unsupported) else f"reading it failed with {error!r}"
+        return _generic(predictor, check_rows, 'engine="generic" was asked for')[:2]
+    choice = _choose(predictor, check_rows)
+    if wanted == "tree" and choice.engine.name != "tree":
+        problem = f"The tree engine cannot serve {choice.summary}. Pass "
+        raise ValueError(
+            Message(problem, Argument("engine", "auto"), " to call the model instead.")
         )
-        if wanted == "tree":
-            remedy = Message("Pass ", Argument("engine", "auto"), " to call the model instead.")
-            problem = f"The tree engine cannot serve {name}: {cause}. "
-            raise ValueError(Message(problem, remedy)) from error
-        return _generic(predictor, check_rows, f"{name}: {cause}")
-    return engine, f"{name}: its trees reproduce its predictions on {count:,} check rows"
+    return choice[:2]
 
 
-def _tree(predictor: Predictor, check_rows: Table) -> tuple[Engine, int]:
+def _choose(predictor: Predictor, check_rows: Table) -> _Choice:
+    last = unwrap(estimator_of(predictor))[1]
+    name = getattr(predictor.model, "__name__", type(last).__name__)
+    has_trees = False
+    try:
+        readers.check_readable(unwrap(predictor.model)[1])
+        has_trees = True
+        return _tree(predictor, check_rows, "its forest" if name == "LeafTables" else name)
+    except Exception as error:  # a new layout can break a reader anywhere; the model still works
+        cause = _cause(error)
+    try:
+        if composition := compose(predictor, check_rows.schema.write(check_rows.rows())):
+            return _composite(predictor, composition, check_rows, name)
+    except Exception as error:
+        cause = _cause(error)
+    return _generic(predictor, check_rows, f"{name}: {cause}")._replace(is_unread=has_trees)
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, Unsupported) else f"reading it failed with {error!r}"
+
+
+def _tree(predictor: Predictor, check_rows: Table, name: str) -> _Choice:
     candidate = read_trees(predictor, check_rows)
     # Only now, so that other models never load numba.
     from paribus.engines.tree.checking.verifying import verify
@@ -41,11 +77,76 @@ def _tree(predictor: Predictor, check_rows: Table) -> tuple[Engine, int]:
 
     with warnings.catch_warnings(action="ignore"):  # about probes, which are not the user's rows
         count = verify(predictor, candidate, check_rows)
-    return TreeEngine(predictor, check_rows.schema, candidate.trees), count
+    engine = TreeEngine(predictor, check_rows.schema, candidate.trees)
+    reason = f"{name}: its trees reproduce its predictions on {count:,} check rows"
+    return _Choice(engine, reason, f"{name} on the tree engine")
 
 
-def _generic(predictor: Predictor, check_rows: Table, reason: str) -> tuple[Engine, str]:
+def _generic(predictor: Predictor, check_rows: Table, reason: str) -> _Choice:
     try:
-        return encode_once(predictor, check_rows), f"{reason}; its columns are encoded once"
+        engine = encode_once(predictor, check_rows)
     except Exception:  # only a shortcut is lost
-        return GenericEngine(predictor, check_rows.schema), reason
+        return _Choice(GenericEngine(predictor, check_rows.schema), reason, reason)
+    return _Choice(engine, f"{reason}; its columns are encoded once", reason)
+
+
+def _composite(
+    predictor: Predictor, composition: Composition, check_rows: Table, name: str
+) -> _Choice:
+    schema, choices = check_rows.schema, list[_Choice]()
+
+    def build(composed: Composition) -> Engine:
+        members = []
+        for part in composed.parts:
+            if isinstance(part, Composition):
+                members.append(Member(build(part), "response"))
+            else:
+                choices.append(_choose(part.predictor, check_rows))
+                members.append(Member(choices[-1].engine, part.scale))
+        weights = None if composed.weights is None else tuple(composed.weights)
+        formula = Formula(tuple(members), weights, composed.bias, finish=composed.finish)
+        return CompositeEngine(
+            predictor, schema, {"response": formula.simplified(check_rows.rows())}
+        )
+
+    engine = build(composition)
+    kinds = Counter(each.summary for each in choices)
+    listed = "; ".join(kind if n == 1 else f"{n} × {kind}" for kind, n in kinds.items())
+    if not any(each.name == "tree" or _is_linear(each) for each in leaves(engine)):
+        raise Unsupported(f"none of its members has a faster engine ({listed})")
+    count = _verify(engine, check_rows)
+    is_unread = any(each.is_unread for each in choices)
+    if is_unread:
+        engine.name = "generic"
+    reason = f"{name}: its members reproduce its predictions on {count:,} check rows ({listed})"
+    return _Choice(engine, reason, f"{name} ({listed})", is_unread)
+
+
+def _is_linear(engine: Engine) -> bool:
+    return is_additive(engine.predictor, engine.schema, "raw")
+
+
+def _verify(engine: Engine, check_rows: Table) -> int:
+    """Hold the whole against the model, on real rows and on mixtures of them."""
+    real = check_rows.rows()
+    mixed = np.take_along_axis(
+        real, np.random.default_rng(0).integers(len(real), size=real.shape), 0
+    )
+    rows, write = np.vstack([real, mixed]), engine.schema.write
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            expected = engine.predictor.predict(write(rows), "response")
+        except Exception:  # it refuses mixed rows, as any method would find
+            rows, expected = real, engine.predictor.predict(write(real), "response")
+        found = engine.predict(rows, "response")
+        if agree(expected, found, share_of_range=1e-9):
+            return len(rows)
+        # A steep calibrator magnifies the rounding of a member that adds in single precision.
+        answers = (each.predictor.predict(write(real), "raw") for each in leaves(engine))
+        if agree(expected, found, share_of_range=1e-3) and any(map(_is_rounded, answers)):
+            return len(rows)
+    raise Unsupported("its members as read do not reproduce its predictions on the check rows")
+
+
+def _is_rounded(predictions: Floats) -> bool:
+    return is_single(predictions) and bool((predictions % 1).any())

@@ -1,7 +1,7 @@
 """What methods may ask of an engine. Engines differ in speed, never in the answer.
 
-All rows are `(n, p)` matrices of numbers (see `paribus.data.column`), and k is the number of
-outputs. Engines hold no state that a call changes, so threads can share them.
+All rows are `(n, schema.width)` matrices of numbers (see `paribus.data.column`), and k is the
+number of outputs. Engines hold no state that a call changes, so threads can share them.
 """
 
 from abc import ABC, abstractmethod
@@ -40,6 +40,9 @@ class Solver(Protocol):
     def __call__(self, rows: Floats) -> Floats:
         """`(n, g, k)` values, or `(n, g, g, k)` if made for pairs."""
 
+    def with_predictions(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The values, and the `(n, k)` predictions, from one encoding of the rows."""
+
 
 class ExactShapley(Protocol):
     """Shapley values from a model's structure. `groups` are the players, and cover X."""
@@ -57,6 +60,21 @@ class ExactShapley(Protocol):
         """`(n, t, g, k)`: row i's values against each lone background row `donors[picks[i, t]]`."""
 
 
+class Walker(Protocol):
+    """Predictions while the groups of a row change one by one."""
+
+    @property
+    def seconds(self) -> float:
+        """A rough cost of one prediction on one core."""
+
+    def __call__(self, rows: Floats, donors: Floats, pairs: Ints, orders: Ints) -> Floats:
+        """`(t, 2g + 1, k)`: the predictions on round trips, before and after each step.
+
+        Trip i starts as `donors[pairs[i, 1]]`. The groups take the values of `rows[pairs[i, 0]]`
+        in the order `orders[i]`, and then go back to the donor's in that same order.
+        """
+
+
 class Engine(ABC):
     name: Literal["generic", "tree"]
 
@@ -67,6 +85,16 @@ class Engine(ABC):
     @property
     def n_outputs(self) -> int:
         return len(self.predictor.outputs)
+
+    @property
+    def calls_model(self) -> bool:
+        """Whether a model's own code makes some predictions, which is far slower than a kernel."""
+        return self.name == "generic"
+
+    @property
+    def has_own_threads(self) -> bool:
+        """Whether those calls start threads that `threadpoolctl` cannot hold back."""
+        return self.calls_model and self.predictor.has_own_threads
 
     def with_schema(self, schema: Schema) -> Self:
         """This engine, for rows that may have more levels than X."""
@@ -112,7 +140,7 @@ class Engine(ABC):
         """`(N, k)` predictions of mixed rows; `groups` cover every feature.
 
         Mixed row i takes the groups marked in `present[i]` from `rows[pairs[i, 0]]`, and the
-        others from `donors[pairs[i, 1]]`.
+        others from `donors[pairs[i, 1]]`. Carried columns that are in no group stay with the row.
         """
 
     def resolution(self, scale: Scale) -> float:
@@ -133,12 +161,35 @@ class Engine(ABC):
         """For each sweep, `(G, k)`: the weighted sum of the rows' curves."""
         return [np.einsum("n,ngk->gk", weights, each) for each in self.curves(rows, sweeps, scale)]
 
+    def has_covers(self, scale: Scale) -> bool:
+        """Whether `scale` is a sum of leaves that know how much training data each saw."""
+        return self.training_shapley(scale) is not None
+
+    def training_shapley(self, scale: Scale) -> ExactShapley | None:
+        """As `shapley`, for the game of the trees' training covers, if the model stores any."""
+        return self.shapley(scale)
+
     def training_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
         """For each sweep, `(G, k)` on the raw scale, averaged by the trees' training covers.
 
         `row` is any one row of X, `(p,)`, to stand in the other columns while points are encoded.
         """
         raise ValueError("Only the tree engine knows the training covers of a model.")
+
+    def used_features(self) -> Bools:
+        """`(p,)`: False where a feature is known to change no prediction."""
+        return np.ones(len(self.schema.columns), np.bool_)
+
+    def may_jump(self, row: Floats, sweep: Sweep) -> Bools | None:
+        """`(G - 1,)`: whether any row's prediction can differ between each point and the next.
+
+        None where the model may change anywhere. `row` is as in `training_curves`.
+        """
+        return None
+
+    def walker(self, groups: Groups, scale: Scale) -> Walker | None:
+        """A faster way than `coalitions` to predict while groups change one by one, if any."""
+        return None
 
     def shapley(self, scale: Scale) -> ExactShapley | None:
         """A faster way to exact Shapley values than enumeration, if there is one."""

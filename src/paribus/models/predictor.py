@@ -2,12 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from paribus.data.types import Floats, Name, Scale
+from paribus.data.types import Bools, Floats, Ints, Name, Scale
 from paribus.models.links import Link
+
+
+class Cutoff(NamedTuple):
+    """Where a binary classifier decides for its explained class."""
+
+    value: float | None = None
+    """None stands for 0.5, or 0 for a decision score."""
+    is_inclusive: bool = False
+    """Whether a prediction that is exactly there decides for that class."""
+
+    def passed_by(self, predictions: Floats, units: str) -> Bools:
+        usual = 0.0 if units == "decision score" else 0.5
+        value = usual if self.value is None else self.value
+        return predictions >= value if self.is_inclusive else predictions > value
+
+    def for_other_class(self, units: str) -> "Cutoff":
+        """The same decisions, from the other class's probability or score."""
+        total = 0.0 if units == "decision score" else 1.0
+        value = None if self.value is None else round(total - self.value, 12)
+        return Cutoff(value, not self.is_inclusive)
 
 
 @dataclass(frozen=True)
@@ -28,6 +48,18 @@ class Predictor:
     """From a table to the raw score, where there is a link."""
     has_own_threads: bool = False
     """Whether it starts threads that `threadpoolctl` cannot hold back."""
+    cutoff: Cutoff = Cutoff()  # noqa: RUF009
+
+    @property
+    def threshold(self) -> float | None:
+        """The cut-off of a binary classifier, unless it is the usual one."""
+        return self.cutoff.value
+
+    def decide(self, predictions: Floats) -> Ints:
+        """From `(..., k)` responses to the position of the decided class in `classes`."""
+        if len(self.outputs) > 1:
+            return np.asarray(predictions.argmax(axis=-1))
+        return self.cutoff.passed_by(predictions[..., 0], self.units).astype(np.intp)
 
     def units_of(self, scale: Scale) -> str:
         return self.link.units if scale == "raw" and self.link else self.units

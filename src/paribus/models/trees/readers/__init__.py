@@ -21,6 +21,8 @@ _READERS = {
 def check_readable(estimator: Any) -> None:
     """Raise `Unsupported` where the estimator's type alone rules out a reading."""
     library = library_of(estimator)
+    if type(estimator).__name__ == "LeafTables":  # importing it would load scikit-learn
+        return
     if is_a(estimator, *PER_TARGET, "BaggingRegressor", "BaggingClassifier"):
         check_readable(estimator.estimators_[0])
     elif library is None or (library == "sklearn" and not is_a(estimator, *sklearn.FAMILIES)):
@@ -33,7 +35,20 @@ def read(estimator: Any, table: Any) -> Reading:
     """Read an estimator that passed `check_readable`. `table` is some of its input."""
     if is_a(estimator, *PER_TARGET):
         return _side_by_side([read(part, table) for part in estimator.estimators_])
+    if type(estimator).__name__ == "LeafTables":
+        return _leaf_tables(estimator, table)
     return _READERS[str(library_of(estimator))](estimator, table)
+
+
+def _leaf_tables(model: Any, table: Any) -> Reading:
+    parts = [sklearn.read(tree, table) for tree in model.trees]
+    members = zip(parts, model.values, model.outputs, model.columns, strict=True)
+    trees = [
+        replace(tree, value=value, output=output, column=columns[np.maximum(tree.column, 0)])
+        for part, value, output, columns in members
+        for tree in part.trees
+    ]
+    return replace(parts[0], trees=trees, base=np.zeros(model.width))
 
 
 def _side_by_side(parts: list[Reading]) -> Reading:

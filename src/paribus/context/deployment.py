@@ -1,0 +1,174 @@
+"""The arguments that say what a model's predictions mean where it is deployed."""
+
+import warnings
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from paribus.context.stated_link import SomeY, as_classifier, with_link, with_predictor
+from paribus.data.arguments import one_of, preview
+from paribus.data.dataset import Table
+from paribus.data.messages import Argument, Message
+from paribus.data.schema import Schema
+from paribus.data.types import Floats
+from paribus.engines.choosing import choose_engine
+from paribus.engines.composite import deploying
+from paribus.engines.composite.formula import Formula, Member
+from paribus.engines.contract import Engine
+from paribus.models.adapting import adapt
+from paribus.models.deployed import (
+    UnknownCutoffError,
+    kept_offsets,
+    own_cutoff,
+    unused_intercept,
+)
+from paribus.models.links import LOG
+from paribus.models.predictor import Cutoff, Predictor
+from paribus.models.wrappers.blending import Blend
+from paribus.models.wrappers.unwrapping import is_a, unwrap
+
+_OFFSET, _EXPOSURE = Argument("offset"), Argument("exposure")
+
+
+@dataclass(frozen=True)
+class Deployment:
+    link: str | None = None
+    returns: str = "response"
+    pos_label: Any = None
+    threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.link is not None:
+            one_of("link", self.link, ("log", "logit", "identity"))
+        if one_of("returns", self.returns, ("response", "raw")) == "raw" and self.link is None:
+            need = Message(" needs ", Argument("link", ...), ", which makes the response of it.")
+            raise ValueError(Message(Argument("returns", "raw"), need))
+        value: Any = self.threshold
+        if value is not None and (isinstance(value, bool) or not isinstance(value, Real)):
+            raise TypeError(Message(Argument("threshold"), f" must be a number, not {value!r}."))
+
+    def engine(
+        self, predictor: Predictor, check_rows: Table, schema: Schema, wanted: str, y: SomeY
+    ) -> tuple[Engine, str]:
+        """The engine for rows of `schema`, and its reason. The check rows carry nothing."""
+        engine, reason = self._on_own_scale(predictor, check_rows, schema, wanted, y)
+        if self.pos_label is not None or self.threshold is not None:
+            engine = self._binary(engine, check_rows, y)
+        if self.threshold is None:
+            engine = _with_own_cutoff(engine)
+        classes = engine.predictor.classes
+        if self.pos_label is not None and classes and self.pos_label == classes[0]:
+            engine = deploying.for_other_class(engine)
+        if self.threshold is not None:
+            engine = with_predictor(engine, cutoff=Cutoff(float(self.threshold), is_inclusive=True))
+        return engine, reason
+
+    def _on_own_scale(
+        self, predictor: Predictor, check_rows: Table, schema: Schema, wanted: str, y: SomeY
+    ) -> tuple[Engine, str]:
+        if schema.carried and isinstance(predictor.model, Blend):
+            return self._blended(predictor, check_rows, schema, wanted, y)
+        engine, reason = choose_engine(predictor, check_rows, wanted)
+        if self.link is not None:
+            engine = with_link(engine, self.link, self.returns == "raw", check_rows.rows(), y)
+        if schema.carried:
+            return _with_offset(engine, schema), reason
+        for name in kept_offsets(predictor.model):
+            problem = f"The model was fitted with an {name}, and is explained without one. Pass "
+            warnings.warn(Message(problem, Argument(name, ...), "."), stacklevel=2)
+        return engine, reason
+
+    def _blended(
+        self, predictor: Predictor, check_rows: Table, schema: Schema, wanted: str, y: SomeY
+    ) -> tuple[Engine, str]:
+        """A blend has no raw score, so each member takes the offset before its own link."""
+        blend, sample = predictor.model, schema.write(check_rows.rows())
+        each_wants = "generic" if wanted == "generic" else "auto"
+        found = [
+            self._on_own_scale(adapt(model, sample, None), check_rows, schema, each_wants, y)
+            for model in blend.models
+        ]
+        members = tuple(Member(engine, "response") for engine, _ in found)
+        first = members[0].engine.predictor
+        weights = tuple(weight * np.eye(len(first.outputs)) for weight in blend.weights)
+        like = predictor if self.link is None else replace(first, model=blend, link=None)
+        engine = deploying.around({"response": Formula(members, weights)}, like, schema)
+        if wanted == "tree":
+            choose_engine(predictor, check_rows, wanted)  # it raises, with the reason, if need be
+        return engine, f"Blend ({'; '.join(dict.fromkeys(reason for _, reason in found))})"
+
+    def _binary(self, engine: Engine, check_rows: Table, y: SomeY) -> Engine:
+        """The engine as a classifier of two classes, which `pos_label` and `threshold` need."""
+        argument = Argument("threshold" if self.pos_label is None else "pos_label")
+        responses = engine.predictor.predict(engine.schema.write(check_rows.rows()), "response")
+        if responses.min() >= 0 and responses.max() <= 1 and _may_hold_classes(y()):
+            engine = as_classifier(engine, y)
+        classes, units = engine.predictor.classes, engine.predictor.units
+        if classes is None or len(classes) != 2:
+            has = "no single target of classes" if classes is None else f"{len(classes)} classes"
+            raise ValueError(Message(argument, f" is for two classes, but the model has {has}."))
+        if self.pos_label is not None and self.pos_label not in classes:
+            problem = f" must be one of the model's classes {preview(classes)}, not "
+            raise ValueError(Message(Argument("pos_label"), problem, f"{self.pos_label!r}."))
+        if self.threshold is not None:
+            if units == "class share":
+                problem = " needs probabilities or scores, but the model gives only labels."
+                raise ValueError(Message(Argument("threshold"), problem))
+            is_score = units == "decision score" and np.isfinite(self.threshold)
+            if not is_score and not 0 <= self.threshold <= 1:
+                problem = f" must be a probability from 0 to 1, not {self.threshold}."
+                raise ValueError(Message(Argument("threshold"), problem))
+        return engine
+
+
+def _may_hold_classes(y: Any) -> bool:
+    return y is None or (y.ndim == 1 and len(set(y.tolist())) <= 2)
+
+
+def _with_own_cutoff(engine: Engine) -> Engine:
+    try:
+        cutoff = own_cutoff(engine.predictor)
+    except UnknownCutoffError:
+        problem = "The model decides by a score that is not its probability. Decisions here are "
+        warnings.warn(
+            Message(problem, "at 0.5; ", Argument("threshold", ...), " sets another."), stacklevel=2
+        )
+        return engine
+    return engine if cutoff == Cutoff() else with_predictor(engine, cutoff=cutoff)
+
+
+def _with_offset(engine: Engine, schema: Schema) -> Engine:
+    model, count = engine.predictor, len(schema.places("offset"))
+    link = model.link
+    is_log = link is not None and link.units == LOG.units
+    if schema.places("exposure") and not is_log and (link or model.units != "prediction"):
+        problem = " is for a model of counts or amounts with a log link. For a rate that was "
+        remedy = Message("fitted with weights, pass ", Argument("sample_weight", ...), ".")
+        raise ValueError(Message(_EXPOSURE, problem, remedy))
+    if count and hides_link(model) and model.units != "decision score":
+        problem = " is added to the raw score, and this model shows no link. Name it with "
+        raise ValueError(Message(_OFFSET, problem, Argument("link", ...), "."))
+    intercept = unused_intercept(model.model) if count or is_log else np.zeros(1)
+    if len(intercept) > 1:
+        intercept = intercept @ _to_outputs(len(intercept), model)
+    offsets = _to_outputs(count, model) if count else None
+    return deploying.with_offset(engine, schema, offsets, intercept)
+
+
+def _to_outputs(n_scores: int, model: Predictor) -> Floats:
+    """From raw scores as they were fitted to ours, where two softmax scores are one log-odds."""
+    count = len(model.outputs)
+    if n_scores == 2 and count == 1 and model.classes is not None:
+        return np.array([[-1.0], [1.0]])
+    if n_scores != count:
+        problem = f" has {n_scores} column(s), but the model has {count} raw score(s)."
+        raise ValueError(Message(_OFFSET, problem))
+    return np.eye(count)
+
+
+def hides_link(model: Predictor) -> bool:
+    """Whether it has a raw score in all likelihood, but none that we can see."""
+    is_transformed = is_a(unwrap(model.model)[1], "TransformedTargetRegressor")
+    return model.link is None and (model.units != "prediction" or is_transformed)

@@ -1,0 +1,54 @@
+"""A check that a model with a log link predicts about as much as was observed."""
+
+import warnings
+
+import numpy as np
+
+from paribus.context.context import Context
+from paribus.context.moments import Moments
+from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.messages import Argument, Message, Y
+from paribus.models.links import LOG
+from paribus.models.wrappers.unwrapping import is_a, unwrap
+
+_ROWS = 2_000
+_FAR = 1.25
+"""The ratio past which the means are too far apart, if chance cannot explain it either."""
+
+
+def warn_if_off_level(context: Context) -> None:
+    """A forgotten offset is the usual cause, and few models remember that they had one."""
+    link, data = context.predictor.link, context.data
+    if link is None or link.units != LOG.units or not data.has_y or _is_no_mean(context):
+        return
+    table = data if isinstance(data, Table) else context.sample(10 * _ROWS)
+    kept, y = np.flatnonzero(table.weights > 0), table.y
+    assert y is not None
+    if (
+        y.dtype.kind not in "iuf"
+        or y.size != table.n_rows * context.engine.n_outputs
+        or y.min() < 0
+    ):
+        return
+    count = min(len(kept), _ROWS, max(2, BLOCK_CELLS // table.schema.width))
+    some = kept[context.random("level").choice(len(kept), count, replace=False)]
+    observed = Moments.of(y.reshape(table.n_rows, -1).astype(np.float64), table.weights)
+    predicted = Moments.of(
+        context.engine.predict(table.rows(some), "response"), table.weights[some]
+    )
+    low, high = np.sort([observed.mean, predicted.mean], axis=0)
+    chance = 4 * np.hypot(observed.std_error, predicted.std_error)
+    if not (is_far := (high > _FAR * low) & (high - low > chance) & (observed.mean > 0)).any():
+        return
+    mean, truth = predicted.mean[is_far][0], observed.mean[is_far][0]
+    per_unit = " per unit of exposure" * context.schema.is_per_unit
+    found = f"The model predicts {mean:.3g}{per_unit} on average, but the mean of "
+    has_some = bool(context.schema.places("offset") or context.schema.places("exposure"))
+    advice = "Check that it was fitted with this" if has_some else "If it was fitted with one, pass"
+    either = Message(Argument("offset", ...), " or ", Argument("exposure", ...))
+    warnings.warn(Message(found, Y, f" is {truth:.3g}. {advice} ", either, "."), stacklevel=3)
+
+
+def _is_no_mean(context: Context) -> bool:
+    """Whether the prediction is a hazard, a time to an event, or a mean of logs."""
+    return is_a(unwrap(context.predictor.model)[1], "TransformedTargetRegressor")

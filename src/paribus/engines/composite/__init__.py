@@ -1,0 +1,1 @@
+"""Engines that ask other engines, and combine their answers."""
