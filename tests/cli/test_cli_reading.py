@@ -1,12 +1,14 @@
 """A file as people save it gives the clean file's table, or a message with the cause and flag."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from paribus.cli.data.columns import typed
-from paribus.cli.data.tables import read_file
 from paribus.cli.inputs import Options
+from paribus.cli.models.expectations import Expected
+from paribus.cli.selecting import select
 
 CLEAN = """day,city,income,age,member
 2024-01-31,Zürich,1234.5,31,true
@@ -37,7 +39,9 @@ def read(tmp_path):
         if content is not None:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         inputs = Options(path, **options)
-        return typed(read_file(inputs), labels, inputs)
+        return select(
+            replace(inputs, categorical=labels, model=path), Expected("other", None, None)
+        )[0]
 
     return call
 

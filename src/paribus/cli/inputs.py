@@ -1,6 +1,6 @@
 """The options that say which data and model to explain. All commands but `demo` share them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, wraps
 from inspect import Parameter, Signature, signature
@@ -25,6 +25,15 @@ _column, _model, _file, _run = (
 _DATA = "A .csv, .tsv, .xlsx or .parquet file, or a folder of Parquet files."
 
 
+def _mark(text: str, *names: str) -> Any:
+    def character(given: str) -> str:
+        if len(mark := "\t" if given in ("tab", "\\t") else given) != 1:
+            raise typer.BadParameter(f"expected one character, not {given!r}.")
+        return mark
+
+    return _file(text, "CHAR", *names, parser=character)
+
+
 @dataclass(frozen=True)
 class Options:
     data: Annotated[Path, typer.Argument(help=_DATA, metavar="DATA", exists=True)]
@@ -33,13 +42,13 @@ class Options:
     ] = None
     weight: Annotated[str | None, _column("A column of row weights.", "COL")] = None
     categorical: Annotated[
-        list[str] | None, _column("Take this column's values as labels. Repeatable.", "COL")
-    ] = None
-    drop: Annotated[list[str] | None, _column("Leave this column out. Repeatable.", "COL")] = None
+        Sequence[str], _column("Take this column's values as labels. Repeatable.", "COL")
+    ] = ()
+    drop: Annotated[Sequence[str], _column("Leave this column out. Repeatable.", "COL")] = ()
     keep: Annotated[
-        list[str] | None,
+        Sequence[str],
         _column("Fit on this column though it looks like an identifier. Repeatable.", "COL"),
-    ] = None
+    ] = ()
     model: Annotated[
         Path | None,
         _model(
@@ -56,33 +65,31 @@ class Options:
         _model("xgboost, lightgbm, catboost, skops or pickle. Default: by extension.", "NAME"),
     ] = None
     classes: Annotated[
-        list[str] | None,
+        Sequence[str],
         _model("The target's label for class 0, then 1, and so on. Repeatable.", "LABEL"),
-    ] = None
+    ] = ()
     trust_pickle: Annotated[
         bool,
         _model("Load a pickle or joblib file, which can run any code.", None, "--trust-pickle"),
     ] = False
     trust_type: Annotated[
-        list[str] | None, _model("Allow this type in a skops file. Repeatable.", "NAME")
-    ] = None
+        Sequence[str], _model("Allow this type in a skops file. Repeatable.", "NAME")
+    ] = ()
     separator: Annotated[
-        str | None,
-        _file(
-            "Between fields: a character, or 'tab'. Default: ','.", "CHAR", "--separator", "--sep"
-        ),
+        str | None, _mark("Between fields, or 'tab'. Default: as found.", "--separator", "--sep")
     ] = None
-    decimal: Annotated[str, _file("The decimal mark. Default: '.'.", "CHAR")] = "."
-    thousands: Annotated[str | None, _file("The mark between thousands.", "CHAR")] = None
+    decimal: Annotated[str | None, _mark("The decimal mark. Default: '.', or as found.")] = None
+    thousands: Annotated[str | None, _mark("The mark between thousands.")] = None
     encoding: Annotated[str, _file("Such as cp1252. Default: utf-8.", "NAME")] = "utf-8"
     missing: Annotated[
-        list[str] | None, _file("Text that means 'missing', such as '?'. Repeatable.", "TEXT")
-    ] = None
+        Sequence[str], _file("Text that means 'missing', such as '?'. Repeatable.", "TEXT")
+    ] = ()
     date_format: Annotated[
-        str | None, _file("Such as '%d/%m/%Y'. Default: ISO dates.", "FORMAT")
+        str | None, _file("Such as '%d/%m/%Y'. Default: as found.", "FORMAT")
     ] = None
-    skip_rows: Annotated[int, _file("The number of lines above the header.", "N", min=0)] = 0
-    sheet: Annotated[str | None, _file("A workbook's sheet. Default: the first.", "NAME")] = None
+    skip_rows: Annotated[int | None, _file("The lines above the header.", "N", min=0)] = None
+    skip_footer: Annotated[int, _file("The rows to leave out at the end.", "N", min=0)] = 0
+    sheet: Annotated[str | None, _file("A workbook's sheet.", "NAME")] = None
     scheduler: Annotated[str | None, _run("Run on this Dask cluster.", "ADDRESS")] = None
     engine: Annotated[WantedEngine, _run("auto (the default), tree or generic.", "NAME")] = "auto"
     jobs: Annotated[int, _run("The number of threads. Default: one per core.", "N")] = -1

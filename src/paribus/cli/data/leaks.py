@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from paribus.cli.data.columns import holds_dates
 from paribus.data.types import Floats
 
 _ROWS_TO_JUDGE = 4000
@@ -19,7 +20,7 @@ _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index)$|^unnamed: 0$)|[a-
 def identifier_reason(column: pd.Series) -> str | None:
     """Why `column` seems to name rows instead of describing them, if it does."""
     present = column.dropna()
-    if column.dtype.kind == "M" or pd.api.types.infer_dtype(present) == "date":
+    if holds_dates(present):
         return "a date"
     distinct = present.nunique()
     if distinct < _FEWEST_ROWS or column.dtype.kind in "fm":
@@ -29,6 +30,11 @@ def identifier_reason(column: pd.Series) -> str | None:
     if distinct == len(present) and int(present.max()) - int(present.min()) < 1.1 * distinct:
         return "a running number"
     return "named like a key" if _NAMED_AS_KEY.search(str(column.name)) else None
+
+
+def may_be_left_out(column: pd.Series) -> bool:
+    """Whether `column` is no amount whatever its cells are, so that they need not be parsed."""
+    return holds_dates(column) or bool(_NAMED_AS_KEY.search(str(column.name)))
 
 
 def leaks(X: pd.DataFrame, y: pd.Series, is_classes: bool, seed: int) -> list[list[str]]:

@@ -21,10 +21,10 @@ class Names:
         self._columns = list(columns)
         self._alike = defaultdict(list)
         for column in self._columns:
-            self._alike[_loose(column)].append(column)
+            self._alike[loose(column)].append(column)
 
     def get(self, name: Any) -> str | None:
-        alike = self._alike.get(_loose(name), [])
+        alike = self._alike.get(loose(name), [])
         if str(name) in alike:
             return str(name)
         if len(alike) > 1:
@@ -50,6 +50,6 @@ class Names:
         return [self.find(name, flag) for name in names or ()]
 
 
-def _loose(name: Any) -> str:
+def loose(name: Any) -> str:
     # LightGBM stores a space as an underscore.
     return "_".join(tidy(name).casefold().split())

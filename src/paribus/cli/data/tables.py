@@ -1,176 +1,186 @@
-"""Reading a data file, and refusing one that is not a header with rows under it."""
+"""Reading a data file: its header, and the cells under it."""
 
+import csv
 import re
 import warnings
-from collections import Counter
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import islice
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from paribus.cli.data.names import tidy
+from paribus.cli.data.names import loose, tidy
 from paribus.cli.extras import require
 from paribus.cli.inputs import Options
 from paribus.cli.wording import note
 from paribus.data.arguments import preview
 
-_SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
-_ABOVE = "If there are lines above the header, pass their number with --skip-rows."
+_SEPARATORS = {".csv": None, ".txt": None, ".tsv": "\t", ".tab": "\t"}
+_HEADER_WITHIN = 50
+
+_Line = tuple[Sequence[str], int, str]
+"""Its cells, the number of lines above it, and its separator or sheet."""
+
+
+@dataclass(frozen=True)
+class DataFile:
+    cells: pd.DataFrame
+    """As pandas types them. The index holds each row's line number, for messages."""
+    verbatim: Callable[[], pd.DataFrame]
+    """The same cells before pandas took any for a number or a missing value."""
+    decimal: str = "."
 
 
 def is_parquet(inputs: Options) -> bool:
     return inputs.data.is_dir() or inputs.data.suffix.lower() in (".parquet", ".pq")
 
 
-def read_file(inputs: Options) -> pd.DataFrame:
-    """The file's cells. The index holds each row's line number, for messages."""
+def read_file(inputs: Options, wanted: Collection[str] = ()) -> DataFile:
+    """The table whose header holds the `wanted` columns."""
     suffix = inputs.data.suffix.lower()
     if is_parquet(inputs):
-        frame = _read_parquet(inputs)
+        file = _read_parquet(inputs)
     elif suffix == ".xlsx":
-        frame = _read_workbook(inputs)
+        file = _read_workbook(inputs, wanted)
     elif suffix in _SEPARATORS:
-        frame = _read_text(inputs, inputs.separator or _SEPARATORS[suffix])
+        file = _read_text(inputs, wanted, inputs.separator or _SEPARATORS[suffix])
     else:
         raise ValueError(
             f"Cannot read {inputs.data.name}: expected a .csv, .tsv, .xlsx or .parquet file, or a "
             "folder of Parquet files."
         )
-    if frame.empty:
-        raise ValueError(f"{inputs.data.name} has no rows of data.{_sheet_hint(inputs)}")
-    return frame
+    cells = file.cells.iloc[: -inputs.skip_footer or None]
+    if cells.empty:
+        raise ValueError(f"{inputs.data.name} has no rows of data.")
+    return replace(file, cells=cells, decimal=inputs.decimal or file.decimal)
 
 
-def _read_parquet(inputs: Options) -> pd.DataFrame:
+def _read_parquet(inputs: Options) -> DataFile:
     require("pyarrow", "Reading Parquet")
     try:
         frame = pd.read_parquet(inputs.data)
     except (ValueError, OSError) as error:
         raise ValueError(f"Cannot read {inputs.data} as Parquet: {error}") from error
-    frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
+    is_unnamed = set(frame.index.names) <= {None, "__null_dask_index__"}
+    frame = frame.reset_index(drop=is_unnamed).rename(columns=str)
     if inputs.missing:
         numbers = pd.to_numeric(pd.Series(inputs.missing), errors="coerce").dropna().tolist()
-        for name in frame.select_dtypes("number", exclude="timedelta"):
-            frame[name] = frame[name].mask(frame[name].isin(numbers))
-        for name in frame.select_dtypes("category"):
+        for name in frame.select_dtypes(["number", "category"], exclude="timedelta"):
             frame[name] = frame[name].mask(frame[name].isin([*inputs.missing, *numbers]))
-    return frame.set_axis(frame.index + 1)
+    frame.index += 1
+    return DataFile(frame, lambda: frame)
 
 
-def _read_workbook(inputs: Options) -> pd.DataFrame:
+def _read_workbook(inputs: Options, wanted: Collection[str]) -> DataFile:
     require("openpyxl", "Reading .xlsx")
+    read, places = partial(pd.read_excel, inputs.data, engine="openpyxl"), _header_places(inputs)
     try:
-        book = pd.ExcelFile(inputs.data, engine="openpyxl")
+        tops = read(None, header=None, nrows=places.stop, dtype=str, na_filter=False)
     except Exception as error:
         raise ValueError(f"{inputs.data.name} is not an .xlsx workbook: {error}") from error
-    with book:
-        sheet, sheets = inputs.sheet or book.sheet_names[0], book.sheet_names
-        if sheet not in sheets:
-            raise ValueError(f"There is no sheet {sheet!r}. Pass one of {preview(sheets)}.")
-        if len(sheets) > 1 and inputs.sheet is None:
-            note(f"Read the sheet {sheet!r}; --sheet picks another of {preview(sheets)}.")
-        return _header_and_rows(partial(pd.read_excel, book, sheet), inputs)
-
-
-def _read_text(inputs: Options, separator: str) -> pd.DataFrame:
-    name = inputs.data.name
-    separator = "\t" if separator in ("tab", "\\t") else separator
-    _check_marks(separator, inputs)
-    read = partial(
-        pd.read_csv,
-        inputs.data,
-        sep=separator,
-        decimal=inputs.decimal,
-        encoding=inputs.encoding,
-        skipinitialspace=True,
-        skip_blank_lines=False,
-        index_col=False,
-        low_memory=False,
+    if inputs.sheet not in (None, *tops):
+        raise ValueError(f"There is no sheet {inputs.sheet!r}. Pass one of {preview(tops)}.")
+    lines = (
+        (cells, above, sheet)
+        for sheet in ([inputs.sheet] if inputs.sheet else tops)
+        for above, *cells in tops[sheet][places.start :].itertuples()
     )
+    names, above, sheet = _header(lines, wanted, inputs)
+    if len(tops) > 1 and inputs.sheet is None:
+        note(f"Read the sheet {sheet!r}; --sheet picks another of {preview(tops)}.")
+    return _rows(partial(read, sheet, skiprows=above), names, above, inputs)
+
+
+def _read_text(inputs: Options, wanted: Collection[str], given: str | None) -> DataFile:
+    name, places = inputs.data.name, _header_places(inputs)
     try:
+        with inputs.data.open(encoding=inputs.encoding) as file:
+            top = [*islice(file, places.start), *file.readlines(2**17)[: 2 * _HEADER_WITHIN]]
+        top = [line.removeprefix("\ufeff") for line in top]
+        lines = (_split(top, above, given) for above in places if above < len(top))
+        names, above, separator = _header(lines, wanted, inputs)
+        decimal = inputs.decimal or ("," if separator == ";" and _has_decimal_commas(top) else ".")
+        read = partial(
+            pd.read_csv,
+            inputs.data,
+            sep=separator,
+            decimal=decimal,
+            encoding=inputs.encoding,
+            skiprows=len(list(csv.reader(top[:above], delimiter=separator))),
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            index_col=False,
+            low_memory=False,
+        )
         with warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)  # it would drop fields
-            return _header_and_rows(read, inputs)
+            return replace(_rows(read, names, above, inputs), decimal=decimal)
     except UnicodeError as error:
         raise ValueError(
             f"{name} is not {inputs.encoding} text. Pass its encoding, such as --encoding cp1252 "
             "(Western Windows), cp932 (Japanese Windows) or utf-16."
         ) from error
-    except pd.errors.EmptyDataError as error:
-        raise ValueError(f"{name} is empty, or starts with an empty line. {_ABOVE}") from error
+    except LookupError as error:
+        raise ValueError(f"--encoding {inputs.encoding} is unknown. Try cp1252.") from error
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
         cause = str(error).partition("C error: ")[2].strip() or "rows are wider than the header"
         raise ValueError(
-            f"{name} is not a table with {separator!r} between fields: {cause}. Pass another "
-            f"--separator, or mend that line. {_ABOVE}"
+            f"{name} is not a table with {separator!r} between fields: {cause}. Mend that line, "
+            "or pass --separator, or --skip-rows for the lines above the header."
         ) from error
 
 
-def _check_marks(separator: str, inputs: Options) -> None:
-    marks = {"separator": separator, "decimal": inputs.decimal, "thousands": inputs.thousands}
-    for flag, mark in marks.items():
-        if mark is not None and len(mark) != 1:
-            raise ValueError(f"--{flag} must be one character, not {mark!r}.")
-    if inputs.decimal == inputs.thousands:
-        raise ValueError(f"--thousands and --decimal are both {inputs.decimal!r}. Set both.")
-    try:
-        "".encode(inputs.encoding)
-    except LookupError as error:
-        raise ValueError(f"--encoding {inputs.encoding} is unknown. Try cp1252.") from error
+def _split(top: list[str], above: int, separator: str | None) -> _Line:
+    with suppress(csv.Error):  # a single column has no separator
+        separator = separator or csv.Sniffer().sniff("".join(top[above:]), ",;\t|").delimiter
+    separator = separator or ","
+    return (
+        next(csv.reader(top[above:], delimiter=separator, skipinitialspace=True)),
+        above,
+        separator,
+    )
 
 
-def _header_and_rows(read: Callable[..., Any], inputs: Options) -> pd.DataFrame:
-    # pandas renames repeated and empty names, so the header is also read as it stands.
-    top = read(skiprows=inputs.skip_rows, header=None, nrows=1, dtype=str, keep_default_na=False)
-    names = [tidy(name) for name in top.to_numpy().ravel()]
-    if len(names) == 1 and (mark := re.search(r"[;\t|,]", names[0])):
-        raise ValueError(
-            f"The header of {inputs.data.name} is one field, {names[0][:40]!r}. Pass --separator "
-            f"{'tab' if mark[0].isspace() else repr(mark[0])}. {_ABOVE}"
-        )
-    frame = read(skiprows=inputs.skip_rows, na_values=inputs.missing)
-    frame.index += inputs.skip_rows + 2
-    names += [""] * (frame.shape[1] - len(names))
-    frame = _named(frame, names, inputs).dropna(how="all")
-    _refuse_totals(frame)
-    return frame
+def _has_decimal_commas(lines: list[str]) -> bool:
+    marks = re.findall(r'(?m)(?:^|;)[" ]*-?\d[\d.\s]*?([.,])\d+(?=[" ]*(?:;|$))', "".join(lines))
+    return marks.count(",") > marks.count(".")
 
 
-def _named(frame: pd.DataFrame, names: list[str], inputs: Options) -> pd.DataFrame:
-    """The columns under their names, without those that have neither name nor values."""
-    header = f"Line {inputs.skip_rows + 1} of {inputs.data.name}"
-    used = [j for j, name in enumerate(names) if name or frame.iloc[:, j].notna().any()]
-    # A table saved with its index has no name for the first column.
-    if unnamed := [j + 1 for j in used if j and not names[j]]:
-        raise ValueError(
-            f"{header} has no name for column {unnamed[0]}. {_ABOVE}{_sheet_hint(inputs)}"
-        )
-    kept = [names[j] or "Unnamed: 0" for j in used]
-    if repeated := [name for name, count in Counter(kept).items() if count > 1]:
-        raise ValueError(
-            f"{header} repeats the column names {preview(repeated)}. Give each column its own "
-            f"name. {_ABOVE}"
-        )
-    if kept and all(re.fullmatch(r"-?\d+\.\d+", name) for name in kept[: 1 + len(kept) // 2]):
-        raise ValueError(f"{header} holds numbers. Add a header line that names the columns.")
-    return frame.iloc[:, used].set_axis(kept, axis=1)
+def _header_places(inputs: Options) -> range:
+    skip = inputs.skip_rows
+    return range(_HEADER_WITHIN) if skip is None else range(skip, skip + 1)
 
 
-def _refuse_totals(frame: pd.DataFrame) -> None:
-    if len(frame) < 4:
-        return
-    numbers = frame.select_dtypes("number")
-    above, last = numbers.iloc[:-1], numbers.iloc[-1]
-    judged = last.notna() & ((above.fillna(0) != 0).sum() >= 3)
-    is_sum = np.isclose(above.sum()[judged], last[judged], rtol=1e-4, atol=0) & (last[judged] != 0)
-    if is_sum.sum() > judged.sum() / 2:
-        raise ValueError(
-            f"Line {frame.index[-1]} holds the totals of the rows above it. Delete that line."
+def _header(lines: Iterable[_Line], wanted: Collection[str], inputs: Options) -> _Line:
+    """The first line that holds the most of the `wanted` columns."""
+    asked = set(map(loose, wanted))
+
+    def merit(line: _Line) -> tuple[int, int]:
+        names = set(map(loose, line[0])) - {""}
+        return len(names & asked), min(len(names), 3)  # a title may be the target's name
+
+    best = max(lines, key=merit, default=([], 0, ""))
+    held, width = merit(best)
+    if not width:
+        raise ValueError(f"{inputs.data.name} is empty where its header should be.")
+    if not held and all(re.fullmatch(r"-?\d+\.\d+", cell) for cell in best[0][:2]):
+        raise ValueError(f"{inputs.data.name} starts with numbers. Add a header of column names.")
+    return best
+
+
+def _rows(read: Callable[..., Any], header: Sequence[str], above: int, inputs: Options) -> DataFile:
+    def table(**options: Any) -> pd.DataFrame:
+        frame = read(**options)
+        frame.index += above + 2
+        return frame.set_axis(
+            [names.get(j, f"Unnamed: {j}") for j in range(frame.shape[1])], axis=1
         )
 
-
-def _sheet_hint(inputs: Options) -> str:
-    is_workbook = inputs.data.suffix.lower() == ".xlsx"
-    return " If the table is on another sheet, name it with --sheet." if is_workbook else ""
+    # pandas numbers repeated names, so they are taken from the header as it stands.
+    names = {j: tidy(cell) for j, cell in enumerate(header) if tidy(cell)}
+    cells = table(na_values=list(inputs.missing)).dropna(how="all")
+    is_column = cells.columns.isin(names.values()) | cells.notna().any().to_numpy()
+    return DataFile(cells.loc[:, is_column], cache(partial(table, dtype=str, na_filter=False)))

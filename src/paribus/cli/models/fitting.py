@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from paribus.data.arguments import preview
 _HELD_OUT_EVERY = 4
 _FEWEST_ROWS = 20
 _MOST_CLASSES = 50
+_RARE_ROWS, _RARE_SHARE = 5, 0.001
 _MOST_LEVELS = 255  # scikit-learn's limit
 _OTHER = "(other)"
 
@@ -79,7 +81,24 @@ def _judge_target(y: pd.Series, is_labels: bool) -> tuple[bool, list[str]]:
             f"The target {y.name!r} has {distinct:,} classes in {len(y):,} rows. The built-in "
             f"model takes up to {_MOST_CLASSES}, with several rows each. Pass your own --model."
         )
-    return True, []
+    return True, _doubtful_classes(y)
+
+
+def _doubtful_classes(y: pd.Series) -> list[str]:
+    counts = y.value_counts()[lambda counts: counts > 0]
+    keys = pd.Series(
+        [normalize("NFKC", str(name)).casefold().strip(" .,;!") for name in counts.index]
+    )
+    doubts = {
+        "nearly equal classes": counts[keys.duplicated(keep=False).to_numpy()],
+        "very rare classes": counts[counts < max(_RARE_ROWS, _RARE_SHARE * len(y))],
+    }
+    return [
+        f"The target {y.name!r} has {doubt}, with these rows: {found.head(8).to_dict()}. "
+        "Each counts as a class of its own, so mend any that is mistyped."
+        for doubt, found in doubts.items()
+        if len(found)
+    ]
 
 
 def _usable_columns(X: pd.DataFrame, keep: Collection[str], notes: list[str]) -> pd.DataFrame:

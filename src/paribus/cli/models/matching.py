@@ -3,6 +3,7 @@
 Tables here are pandas or Dask frames.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from paribus.cli.data.names import Names, tidy
 from paribus.cli.models.expectations import Expected, as_cut_by_xgboost
 from paribus.cli.wording import note
 from paribus.data.arguments import preview
+from paribus.models.wrappers.unwrapping import is_a
 
 
 def model_columns(expected: Expected, available: Sequence[str]) -> list[str]:
@@ -41,37 +43,52 @@ def with_model_labels(X: Any, expected: Expected) -> Any:
     """`X`, whose columns are the model's, with labels and dtypes as they were in training."""
     worded = [name for name in X.columns if holds_words(X[name].dtype)]
     if expected.library == "other":
-        return _with_encoded_labels(X, worded, expected)
+        texts = {name: expected.texts(X.columns.get_loc(name)) or [] for name in worded}
+        return X.assign(**{name: _as_encoded(X[name], known) for name, known in texts.items()})
     declared = [X.columns[j] for j in expected.categorical]
-    # LightGBM reads an ordered category as a number, yet stores its labels.
-    if len(expected.levels) > len(declared):
+    levels = list(expected.levels.values()) or expected.unplaced
+    if len(levels) > len(declared):  # LightGBM reads an ordered category as a number
         declared = [name for name in X.columns if name in declared or name in worded]
     if extra := [name for name in worded if name not in declared]:
         raise ValueError(
             f"The model expects numbers in {preview(extra)}, but the data has text there. Encode "
             "those columns as for training, or name text that means 'missing' with --missing."
         )
-    if expected.library == "catboost":
-        return X.assign(**{name: _catboost_labels(X[name]) for name in declared})
-    if not expected.levels:
+    if not levels:
         return _with_codes(X, declared, worded)
-    if len(expected.levels) < len(declared):  # the others were integer codes
+    if len(levels) < len(declared):  # the others were integer codes
         declared = [name for name in declared if name in worded]
-    if len(expected.levels) != len(declared):
+    if len(levels) != len(declared):
         raise ValueError(
-            f"The model stores labels for {len(expected.levels)} columns without naming them, and "
-            f"the data has labels in {preview(declared)}. Explain this model from Python."
+            f"The model stores labels for {len(levels)} columns without naming them, and the "
+            f"data has labels in {preview(declared)}. Explain this model from Python."
         )
-    pairs = zip(declared, expected.levels, strict=True)
-    return X.assign(**{name: _as_category(X[name], levels, expected) for name, levels in pairs})
+    pairs = zip(declared, levels, strict=True)
+    return X.assign(**{name: _as_category(X[name], known, expected) for name, known in pairs})
 
 
-def recoded(y: Any, classes: Sequence[str], codes: Sequence[Any]) -> Any:
-    """The target, with each of `classes` replaced by its entry in `codes`."""
-    positions = _translation(y, classes)
-    if unknown := [label for label, known in positions.items() if known is None]:
+def with_classes(model: Any, y: Any, classes: Sequence[str]) -> Any:
+    """Give a native booster the names that its file lacks. Returns y in the model's terms."""
+    if not classes:
+        if y is not None and holds_words(y.dtype) and is_a(model, "Booster"):
+            raise ValueError(
+                f"The target {y.name!r} holds text, but this model file knows its classes only as "
+                "0, 1 and so on. Give the labels in that order, as in --classes no --classes yes."
+            )
+        return y
+    if len(set(classes)) < max(2, len(classes)):
+        raise ValueError(f"Give --classes once for each class, not as {preview(classes)}.")
+    codes: list[Any] = list(range(len(classes)))
+    if is_a(model, "Booster"):
+        model.classes_ = codes = list(classes)
+    else:
+        note(f"Classes go by the model's own numbers: {dict(enumerate(classes))}.")
+    if y is None:
+        return None
+    found = _translation(y, classes)
+    if unknown := [label for label, known in found.items() if known is None]:
         raise ValueError(f"The target has the labels {preview(unknown)}, which --classes lacks.")
-    mapping = {label: codes[classes.index(known)] for label, known in positions.items()}
+    mapping = {label: codes[classes.index(known)] for label, known in found.items()}
     return _mapped(y, mapping, pd.Series(codes).dtype)
 
 
@@ -80,21 +97,16 @@ def holds_words(dtype: Any) -> bool:
     return bool(values.kind in "OSU")
 
 
-def _with_encoded_labels(X: Any, worded: Sequence[str], expected: Expected) -> Any:
+def _as_encoded(column: Any, known: Sequence[str]) -> Any:
     """An encoder may ignore a label that it does not know, so write each as it was in training."""
-    known = [label for levels in expected.levels for label in levels if isinstance(label, str)]
-    changed = {}
-    for name in worded:
-        found = _translation(X[name], known)
-        if any(found.values()):
-            _note_unseen(name, found)
-            mapping = {label: as_trained or label for label, as_trained in found.items()}
-            if any(label != as_trained for label, as_trained in mapping.items()):
-                changed[name] = _mapped(X[name], mapping, object)
-    return X.assign(**changed)
+    found = _translation(column, known)
+    mapping = _mapping(column.name, found) if any(found.values()) else {}
+    return column if list(mapping) == list(mapping.values()) else _mapped(column, mapping, object)
 
 
-def _as_category(column: Any, levels: Sequence[Any], expected: Expected) -> Any:
+def _as_category(column: Any, levels: Sequence[Any] | None, expected: Expected) -> Any:
+    if levels is None:
+        return _catboost_labels(column)
     if expected.library == "xgboost" and not "".join(map(str, levels)).isascii():
         levels = _uncut(column, levels)
     found = _translation(column, levels)
@@ -105,9 +117,7 @@ def _as_category(column: Any, levels: Sequence[Any], expected: Expected) -> Any:
             f"{preview(np.asarray(levels).tolist())}. To count a label as missing, pass it with "
             "--missing."
         )
-    _note_unseen(column.name, found)
-    mapping = {label: label if known is None else known for label, known in found.items()}
-    return _mapped(column, mapping, pd.CategoricalDtype([*levels, *unseen]))
+    return _mapped(column, _mapping(column.name, found), pd.CategoricalDtype([*levels, *unseen]))
 
 
 def _uncut(column: Any, stored: Sequence[str]) -> Sequence[str]:
@@ -154,7 +164,7 @@ def _translation(column: Any, known: Sequence[Any]) -> dict[Any, Any]:
 
 
 def _text(label: Any) -> str:
-    return str(int(label)) if isinstance(label, float) and label.is_integer() else tidy(label)
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", tidy(label))  # 12 is often saved as 12.0
 
 
 def _distinct(column: Any) -> list[Any]:
@@ -169,6 +179,8 @@ def _mapped(column: Any, mapping: dict[Any, Any], dtype: Any) -> Any:
     return column.map_partitions(_mapped, mapping, dtype, meta=meta)
 
 
-def _note_unseen(name: str, found: dict[Any, Any]) -> None:
+def _mapping(name: str, found: dict[Any, Any]) -> dict[Any, Any]:
+    """A translation in which labels that the model never saw stay as they are."""
     if unseen := [label for label, known in found.items() if known is None]:
         note(f"Column {name!r} has labels that the model never saw: {preview(unseen)}.")
+    return found | {label: label for label in unseen}

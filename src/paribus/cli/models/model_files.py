@@ -25,7 +25,7 @@ def load_model(path: Path, inputs: Options) -> Any:
             "with xgboost, lightgbm, catboost, skops or pickle (which needs --trust-pickle)."
         )
     if form == "skops":
-        return load_skops(path, inputs.trust_type or [])
+        return load_skops(path, inputs.trust_type)
     if form == "pickle" and not inputs.trust_pickle:
         raise ValueError(
             f"{path.name} is a pickle or joblib file, and loading one can run any code. If you "
@@ -53,8 +53,9 @@ def _xgboost(xgboost: Any, path: Path) -> Any:
 
 def _lightgbm(lightgbm: Any, path: Path) -> Any:
     text = path.read_text(encoding="utf-8")
-    if "end of trees" not in text:  # LightGBM itself can abort the process on a cut file
-        raise ValueError("it has no line 'end of trees'.")
+    # LightGBM itself can abort the process on a file that is cut, also in its last sections.
+    if "end of trees" not in text or ("\nparameters:" in text) != ("end of parameters" in text):
+        raise ValueError("it is cut short, or lacks the line 'end of trees'.")
     return lightgbm.Booster(model_str=text)
 
 
