@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from paribus.cli.models.fitting import fit_default
 
@@ -99,3 +100,22 @@ def test_the_cervical_file_needs_its_missing_marker(run, shared):
     path = shared / "data/risk_factors_cervical_cancer.csv"
     assert "--missing '?'" in run("importance -t Biopsy", path).error()
     assert run("importance -t Biopsy --missing ?", path).table()["feature"][0] == "Schiller"
+
+
+def test_columns_that_are_left_out_may_hold_anything(run, houses):
+    clean = run("pdp houses.csv -t price -f rooms").out
+    dirty = houses.assign(
+        sold=["01/02/2024", "03/04/2024"] * 120, sale_id=[f"{n}b" for n in range(240)], x="1 kg"
+    )
+    dirty.iloc[:, [*range(8), 7]].to_csv("dirty.csv", index=False)
+    assert run("pdp dirty.csv -t price -f rooms --drop x").out == clean
+    assert "--date-format" in run("pdp dirty.csv -t price --drop x --keep sold").error()
+
+
+@pytest.mark.parametrize("slip", ["GOOD", "good.", "\uff47ood", "godd"])
+def test_a_mistyped_class_is_named(houses, slip):
+    frame = houses.assign(garden=houses["garden"].map({True: "good", False: "bad"}))
+    frame.loc[: 0 if slip == "godd" else 9, "garden"] = slip
+    (doubt,) = fit(frame, "garden").notes[1:]
+    assert repr(slip) in doubt
+    assert "'bad'" not in doubt

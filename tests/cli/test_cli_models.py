@@ -14,10 +14,12 @@ from sklearn.ensemble import (
     HistGradientBoostingRegressor,
     RandomForestRegressor,
 )
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
 
 skops = pytest.importorskip("skops.io")
 CITIES = pd.CategoricalDtype(["Zurich", "Porto", "Malmo"])  # not the sorted order
@@ -122,6 +124,71 @@ def test_labels_are_written_as_the_encoder_learned_them(run, houses):
     model, path = saved_with_skops(encoded(LinearRegression()))(X, houses["price"])
     values = run(f"pdp houses.csv -m {path} -f city").table()["value"]
     assert values.max() == pytest.approx(model.predict(X.assign(city=" Zurich")).mean())
+
+
+def pickled(*steps):
+    def save(X, y):
+        joblib.dump(model := make_pipeline(*steps, LinearRegression()).fit(X, y), "model.pkl")
+        return model, "model.pkl"
+
+    return save
+
+
+def save_imputed(X, y):
+    """Behind an imputer, the encoder does not know its column's name."""
+    steps = make_pipeline(
+        SimpleImputer(strategy="most_frequent"), OneHotEncoder(handle_unknown="ignore")
+    )
+    return pickled(make_column_transformer((steps, ["city"]), remainder="passthrough"))(X, y)
+
+
+LEARNERS = {
+    "encoder": pickled(encoded(LinearRegression())[0]),
+    "imputed": save_imputed,
+    "category_encoders": lambda X, y: pickled(
+        pytest.importorskip("category_encoders").OneHotEncoder()
+    )(X, y),
+    "lightgbm": save_lightgbm,
+    "xgboost": save_xgboost,
+    "catboost": save_catboost,
+}
+
+
+@pytest.mark.parametrize("save", LEARNERS.values(), ids=LEARNERS)
+def test_labels_that_the_model_learned_are_never_retyped(run, save):
+    for labels in (
+        ["01", "1", "02"],
+        ["NA", "EU"],
+        ["true", "false"],
+        ["2024-01-31", "2024-02-29"],
+    ):
+        X = pd.DataFrame(
+            {"city": pd.Categorical(labels * 60), "rooms": np.repeat([1, 2], 30 * len(labels))}
+        )
+        model, path = save(X, X["city"].cat.codes * 10.0)
+        expected = pd.Series(model.predict(X)).groupby(X["city"], observed=True).mean()
+        X.to_csv("x.csv", index=False)
+        X.astype({"city": str}).to_parquet("x.parquet")
+        for file in ("x.csv", "x.parquet"):
+            table = run(f"pdp {file} -m {path} --trust-pickle -f city --engine generic").table()
+            np.testing.assert_allclose(table["value"], expected, atol=1e-4)
+
+
+def test_classes_that_the_model_learned_are_never_retyped(run, houses):
+    y = np.where(houses["rooms"] > 3, "NA", "01")
+    joblib.dump(DecisionTreeClassifier().fit(houses[NUMBERS], y), "m.pkl")
+    houses.assign(y=y).to_csv("y.csv", index=False)
+    outcome = run("importance y.csv -m m.pkl --trust-pickle -t y --loss error_rate")
+    assert outcome.table()["importance"][0] > 0.3
+    assert "left out" not in outcome.err
+
+
+def test_a_lightgbm_file_is_refused_wherever_it_is_cut(run, houses):
+    X = houses[["city", "rooms"]].astype({"city": CITIES})
+    text = Path(save_lightgbm(X, houses["price"])[1]).read_text()
+    for place in ("leaf_value", "feature_importances", "[learning_rate", "end of param", '"Porto'):
+        Path("cut.txt").write_text(text[: text.rindex(place) + 4])
+        assert "cut.txt" in run("pdp houses.csv -m cut.txt").error()
 
 
 def test_a_label_unseen_in_training_is_named(run, houses):

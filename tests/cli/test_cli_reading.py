@@ -1,7 +1,6 @@
 """A file as people save it gives the clean file's table, or a message with the cause and flag."""
 
-from dataclasses import replace
-
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +9,7 @@ from paribus.cli.inputs import Options
 from paribus.cli.models.expectations import Expected
 from paribus.cli.selecting import select
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 CLEAN = """day,city,income,age,member
 2024-01-31,Zürich,1234.5,31,true
 2024-02-01,Porto,,45,false
@@ -38,10 +38,8 @@ def read(tmp_path):
         path = tmp_path / name
         if content is not None:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        inputs = Options(path, **options)
-        return select(
-            replace(inputs, categorical=labels, model=path), Expected("other", None, None)
-        )[0]
+        inputs = Options(path, model=path, categorical=labels, **options)
+        return select(inputs, Expected("other", None, None))[0]
 
     return call
 
@@ -61,6 +59,14 @@ def assert_clean(frame):
         CLEAN.replace("true\n", "TRUE\n\n"),
         CLEAN.replace("ü", "u\u0308").replace(",31,", ",31.0,"),
         CLEAN.replace(",,", ",NA,"),
+        *(CLEAN.replace(",", mark) for mark in ";\t|"),
+        GERMAN,
+        "sep=;\r\n" + GERMAN.replace("\n", "\r\n"),
+        "\ufeffsep=,\n" + CLEAN,
+        "Members\n\n" + CLEAN,
+        "Members,,,,\n" + CLEAN,
+        '"Members,\nall of them"\nExported on;2024-05-01\n\n' + GERMAN,
+        DAY_FIRST,
     ],
 )
 def test_harmless_differences_need_no_flag(read, content):
@@ -70,16 +76,13 @@ def test_harmless_differences_need_no_flag(read, content):
 @pytest.mark.parametrize(
     ("content", "message", "options"),
     [
-        (CLEAN.replace(",", ";"), "--separator ';'", {"separator": ";"}),
-        (CLEAN.replace(",", "\t"), "--separator tab", {"separator": "tab"}),
-        (GERMAN, "--separator ';'", {"separator": ";", "decimal": ","}),
+        (CLEAN + ",Total,22221.75,156,\n", "Line 6 holds.*--skip-footer 1", {"skip_footer": 1}),
+        (CLEAN + "Total,,1,2,\n\n", "line 6 has 'Total'.*--skip-footer 1", {"skip_footer": 1}),
         (CLEAN.encode("cp1252"), "--encoding cp1252", {"encoding": "cp1252"}),
         (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
         (CLEAN.replace(",,", ",?,"), r"line 3 has '\?'.*--missing '\?'", {"missing": ["?"]}),
         (CLEAN.replace("1234.5", '"1,234.5"'), "line 2.*--thousands", {"thousands": ","}),
-        ("Members\n\n" + CLEAN, "--skip-rows", {"skip_rows": 2}),
-        ("Members,,,,\n" + CLEAN, "--skip-rows", {"skip_rows": 1}),
-        (DAY_FIRST, "'day'.*--date-format", {"date_format": "%d.%m.%Y"}),
+        ("a,b,c\n" + CLEAN, "--skip-rows", {"skip_rows": 1}),
     ],
 )
 def test_the_flag_that_the_refusal_names_gives_the_clean_table(read, content, message, options):
@@ -91,14 +94,19 @@ def test_the_flag_that_the_refusal_names_gives_the_clean_table(read, content, me
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (GERMAN, {"separator": ";"}, "'income' looks like numbers.*--decimal"),
-        (GERMAN, {"separator": ";", "thousands": ","}, "'1234,5'"),
+        (GERMAN, {"decimal": "."}, "'income' looks like numbers.*--decimal"),
+        (GERMAN, {"decimal": ".", "thousands": ","}, "'1234,5'"),
         (CLEAN.replace(",", ";"), {"separator": ";", "decimal": ","}, "'1234.5'"),
         (CLEAN.replace("age", "income"), {}, r"repeats the column names \['income'\]"),
         (CLEAN.replace("age", " income "), {}, "repeats the column names"),
         (CLEAN.replace("52,true", "52,true,extra"), {}, "line 4"),
         (CLEAN.replace("true\n", "true,1\n").replace("false\n", "false,1\n"), {}, "wider"),
         (CLEAN + ",Total,22221.75,156,\n", {}, "Line 6 holds the totals"),
+        ("a;b;c\n1,5;2,5;1.234\n", {}, "'1.234'.*--thousands"),
+        ("day,y\n01/02/2024,1\n03/04/2024,2\n", {}, "line 2.*could swap.*--date-format"),
+        ("day,y\n13/02/2024,1\n02/13/2024,2\n", {}, "could swap"),
+        ("day,y\n13/02/2024,1\n14/02/2024,1\n2024-01-02,2\n", {}, "line 4"),
+        ("day,y\n1 May 2024,1\n2 May 2024,1\nMay,2\n", {}, "line 4"),
         ("weight,y\n12 kg,1\n14 kg,2\n", {}, "without units"),
         ("price,y\n$12,1\n$14,2\n", {}, "without units"),
         ("1.5,2.5,a\n3.5,1.0,b\n", {}, "Add a header"),
@@ -110,6 +118,53 @@ def test_the_flag_that_the_refusal_names_gives_the_clean_table(read, content, me
 def test_a_doubtful_file_is_refused_with_its_cause(read, content, options, message):
     with pytest.raises(ValueError, match=message):
         read(content, **options)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%m/%d/%Y",
+        "%d-%m-%Y",
+        "%d/%m/%y",
+        "%m/%d/%y %I:%M %p",
+        "%d-%b-%y",
+        "%A, %B %d, %Y",
+        "%Y.%m.%d",
+    ],
+)
+def test_dates_that_read_only_one_way_need_no_flag(read, form):
+    days = pd.to_datetime(["2024-05-01 21:00", None, "2023-01-31 09:00"])
+    days = days if "%M" in form else days.normalize()
+    content = pd.DataFrame({"day": days.strftime(form), "y": 1}).to_csv(index=False)
+    assert read(content)["day"].tolist() == days.tolist()
+
+
+def test_the_flags_override_what_is_found(read):
+    swapped = read("day,y\n01/02/2024,1\n", date_format="%d/%m/%Y")
+    assert swapped["day"].item() == pd.Timestamp("2024-02-01")
+    assert read("a,b|c\n1,2|3\n", separator="|", labels=["a,b"])["a,b"].item() == "1,2"
+    assert read("a;b\n1,234;2\n", decimal=".", thousands=",")["a"].item() == 1234
+
+
+def test_times_keep_their_one_offset_and_say_so_where_they_cannot(read):
+    content = "at,y\n2024-01-01T09:00+09:00,1\n2024-07-01T10:00+09:00,2\n"
+    assert read(content)["at"].dt.hour.tolist() == [9, 10]
+    with pytest.warns(UserWarning, match="given in UTC"):
+        assert read(content.replace("+09", "+08", 1))["at"].dt.hour.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("above", ["Age\n", "Target,age\n", "person,money,more\n"])
+def test_the_header_is_the_first_line_with_the_columns_asked_for(read, above):
+    frame = read(above + CLEAN.replace("city", '"home\ncity"'), target="age")
+    assert frame["age"].tolist() == EXPECTED["age"]
+
+
+def test_a_workbook_is_read_where_its_columns_are(read, tmp_path):
+    with pd.ExcelWriter(tmp_path / "data.xlsx") as book:
+        pd.DataFrame(columns=["read", "me", "first"]).to_excel(book, sheet_name="notes")
+        read(CLEAN).to_excel(book, sheet_name="rows", index=False, startrow=2, startcol=1)
+    frame = read(None, "data.xlsx", target="age")
+    assert_clean(frame[list(EXPECTED)])
 
 
 def test_a_column_of_mostly_missing_markers_is_not_taken_for_labels(read):
@@ -142,7 +197,8 @@ def test_every_format_gives_the_same_table(read, tmp_path):
     (tmp_path / "parts").mkdir()
     frame[:1].to_parquet(tmp_path / "parts/0.parquet", index=False)
     frame[1:].to_parquet(tmp_path / "parts/1.parquet", index=False)
-    for name in ("data.xlsx", "data.parquet", "parts"):
+    dd.from_pandas(frame, 2).to_parquet(tmp_path / "by dask")
+    for name in ("data.xlsx", "data.parquet", "parts", "by dask"):
         assert_clean(read(None, name))
     assert_clean(read(CLEAN.replace(",", "\t"), "DATA.TSV"))
 

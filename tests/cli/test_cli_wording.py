@@ -46,3 +46,9 @@ def test_the_users_names_are_not_reworded():
 def test_a_models_own_error_is_not_reworded(explain, houses):
     houses.assign(rooms=[None, 1] * 120).to_csv("more.csv", index=False)
     assert "Input X contains NaN" in explain("pdp").error()
+
+
+def test_a_results_notes_are_shown_in_terms_of_flags(run, houses):
+    twin = houses["floor area"] + houses["rooms"]
+    houses.assign(twin=twin).to_csv("twins.csv", index=False)
+    assert "Try --grouped or --conditional." in run("importance twins.csv -t price").err

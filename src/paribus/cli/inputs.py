@@ -1,6 +1,6 @@
 """The options that say which data and model to explain. All commands but `demo` share them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, wraps
 from inspect import Parameter, Signature, signature
@@ -12,6 +12,8 @@ import typer
 from paribus.data.options import WantedEngine
 
 ModelFormat = Literal["xgboost", "lightgbm", "catboost", "skops", "pickle"]
+NONE: Any = ()
+"""The default of a repeatable option."""
 
 
 def option(text: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
@@ -42,13 +44,13 @@ class Options:
     ] = None
     weight: Annotated[str | None, _column("A column of row weights.", "COL")] = None
     categorical: Annotated[
-        Sequence[str], _column("Take this column's values as labels. Repeatable.", "COL")
-    ] = ()
-    drop: Annotated[Sequence[str], _column("Leave this column out. Repeatable.", "COL")] = ()
+        list[str], _column("Take this column's values as labels. Repeatable.", "COL")
+    ] = NONE
+    drop: Annotated[list[str], _column("Leave this column out. Repeatable.", "COL")] = NONE
     keep: Annotated[
-        Sequence[str],
+        list[str],
         _column("Fit on this column though it looks like an identifier. Repeatable.", "COL"),
-    ] = ()
+    ] = NONE
     model: Annotated[
         Path | None,
         _model(
@@ -65,16 +67,16 @@ class Options:
         _model("xgboost, lightgbm, catboost, skops or pickle. Default: by extension.", "NAME"),
     ] = None
     classes: Annotated[
-        Sequence[str],
+        list[str],
         _model("The target's label for class 0, then 1, and so on. Repeatable.", "LABEL"),
-    ] = ()
+    ] = NONE
     trust_pickle: Annotated[
         bool,
         _model("Load a pickle or joblib file, which can run any code.", None, "--trust-pickle"),
     ] = False
     trust_type: Annotated[
-        Sequence[str], _model("Allow this type in a skops file. Repeatable.", "NAME")
-    ] = ()
+        list[str], _model("Allow this type in a skops file. Repeatable.", "NAME")
+    ] = NONE
     separator: Annotated[
         str | None, _mark("Between fields, or 'tab'. Default: as found.", "--separator", "--sep")
     ] = None
@@ -82,8 +84,8 @@ class Options:
     thousands: Annotated[str | None, _mark("The mark between thousands.")] = None
     encoding: Annotated[str, _file("Such as cp1252. Default: utf-8.", "NAME")] = "utf-8"
     missing: Annotated[
-        Sequence[str], _file("Text that means 'missing', such as '?'. Repeatable.", "TEXT")
-    ] = ()
+        list[str], _file("Text that means 'missing', such as '?'. Repeatable.", "TEXT")
+    ] = NONE
     date_format: Annotated[
         str | None, _file("Such as '%d/%m/%Y'. Default: as found.", "FORMAT")
     ] = None

@@ -53,9 +53,9 @@ def _xgboost(xgboost: Any, path: Path) -> Any:
 
 def _lightgbm(lightgbm: Any, path: Path) -> Any:
     text = path.read_text(encoding="utf-8")
-    # LightGBM itself can abort the process on a file that is cut, also in its last sections.
-    if "end of trees" not in text or ("\nparameters:" in text) != ("end of parameters" in text):
-        raise ValueError("it is cut short, or lacks the line 'end of trees'.")
+    # LightGBM itself can abort the process on a cut file.
+    if "\nend of parameters" not in text and "\npandas_categorical:" not in text:
+        raise ValueError("it is cut short, or is no LightGBM file.")
     return lightgbm.Booster(model_str=text)
 
 

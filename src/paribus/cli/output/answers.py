@@ -20,6 +20,8 @@ _LINES_AT_ONCE = 500_000
 
 def write_result(job: Job, result: Any, output: Path | None, drawn: str | None = None) -> None:
     options = _drawing_options(result, output, drawn)
+    for text in getattr(result, "notes", ()):
+        note(text)
     if output and is_picture(output):
         write_picture(lambda: result.plot(**options), output)
     else:
