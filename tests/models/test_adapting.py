@@ -192,6 +192,7 @@ def test_additive_scales_are_known_by_type(model, y, scales):
 def test_other_models_load_neither_numba_nor_a_booster():
     script = (
         "import sys, paribus; paribus.Explainer(lambda t: t[:, 0], [[1.0], [2.0]]);"
-        "print(sorted({'numba', 'xgboost', 'lightgbm', 'catboost'} & set(sys.modules)))"
+        "print(sorted({'numba', 'xgboost', 'lightgbm', 'catboost', 'torch', 'statsmodels',"
+        "'imblearn', 'skrub', 'sksurv', 'feature_engine', 'category_encoders'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -137,6 +137,98 @@ def _summed_catboost():
     return Case(model, WITH_NAN, model.predict)
 
 
+def _native_catboost(y, kind, summed=False, **settings):
+    model = cb.train(cb.Pool(WITH_NAN, y), {**CAT, **settings})
+    model = cb.sum_models([model, model], [0.3, 0.9]) if summed else model
+
+    def respond(table):
+        scores = model.predict(table, prediction_type=kind)
+        return scores[:, 1] if kind == "Probability" and scores.shape[1] == 2 else scores
+
+    return Case(model, WITH_NAN, respond)
+
+
+def _ranker():
+    X = WITH_NAN.drop(columns="rare")
+    X.insert(1, "qid", np.arange(N_ROWS) // 20)
+    return fit(
+        xgb.XGBRanker(**XGB, enable_categorical=True), X.astype({"count": "category"}), CLASSES
+    )
+
+
+def _union_of_picks():
+    def branch(names, *steps):
+        return make_pipeline(make_column_transformer(("passthrough", names)), *steps)
+
+    union = make_union(
+        branch(["city"], one_hot(sparse_output=False)),
+        branch(["count"], pre.FunctionTransformer(np.log1p)),
+        branch(["a", "b"], pre.StandardScaler()),
+    )
+    return piped(union, SimpleImputer(), X=LABELLED)
+
+
+def optional(path):
+    """A class or function of a library that the tests can do without."""
+    module, _, name = path.rpartition(".")
+    return getattr(pytest.importorskip(module), name)
+
+
+def _resampled():
+    steps = columns(one_hot()), optional("imblearn.over_sampling.SMOTE")(random_state=0)
+    build = optional("imblearn.pipeline.make_pipeline")
+    return fit(build(*steps, lgb.LGBMClassifier(**LGB)), TEXT, BINARY)
+
+
+def _category_encoders():
+    binary = optional("category_encoders.BinaryEncoder")(cols=["city", "count"])
+    return piped(binary, optional("category_encoders.TargetEncoder")(cols=["flag"]), X=LABELLED)
+
+
+def _feature_engine():
+    steps = [
+        optional("feature_engine.imputation.AddMissingIndicator")(variables=["a"]),
+        optional("feature_engine.wrappers.SklearnTransformerWrapper")(SimpleImputer(), ["a", "b"]),
+        optional("feature_engine.encoding.OneHotEncoder")(variables=["city"]),
+        optional("feature_engine.selection.DropFeatures")(["b"]),
+    ]
+    return piped(*steps, X=LABELLED)
+
+
+def _skrub(last):
+    when = pd.Timestamp("2024") + pd.to_timedelta(PLAIN["count"] * 50, "D")
+    model = optional("skrub.tabular_pipeline")(last)
+    return fit(model, TEXT.drop(columns=["b", "flag"]).assign(when=when), Y)
+
+
+def _embedding():
+    vectors = np.c_[PLAIN["b"], PLAIN["a"]].round()
+    model = cb.CatBoostClassifier(**CAT, embedding_features=["rare"])
+    return fit(model, PLAIN.assign(rare=list(vectors)), BITS)
+
+
+def _network(X):
+    torch = pytest.importorskip("torch")
+    torch.manual_seed(0)
+    layers = torch.nn.Linear(4, 3), torch.nn.Dropout(), torch.nn.Tanh(), torch.nn.Linear(3, 2)
+    steady = torch.nn.Sequential(layers[0], *layers[2:])
+
+    def respond(table):
+        return steady(torch.tensor(np.asarray(table, np.float32))).detach().numpy()
+
+    return Case(torch.nn.Sequential(*layers), X(torch), respond)
+
+
+def _statsmodels(name, y):
+    results = optional(f"statsmodels.{name}")(y, PLAIN).fit(disp=0)
+    return Case(results, PLAIN, lambda table: np.asarray(results.predict(table)))
+
+
+def _survival():
+    y = np.rec.fromarrays([BITS == 1, POSITIVE], names="event,time")
+    return fit(optional("sksurv.linear_model.CoxPHSurvivalAnalysis")(alpha=1), PLAIN, y)
+
+
 def _as_text(table):
     return table.astype(str)
 
@@ -270,6 +362,7 @@ TREES = {
     ),
     "one-booster-per-label": lambda: _per_label(lgb.LGBMClassifier(**LGB)),
     "one-forest-per-label": lambda: _per_label(en.RandomForestClassifier(**FOREST)),
+    "one-slope-per-label": lambda: _per_label(lgb.LGBMClassifier(**LGB, sigmoid=0.7)),
     "half-precision": lambda: fit(lgb.LGBMRegressor(**LGB), WITH_NAN.astype(np.float16), Y),
     "xgboost": _xgb,
     "xgboost-binary": lambda: _xgb_classes(BITS),
@@ -298,6 +391,7 @@ TREES = {
     "xgboost-targets": lambda: _xgb(TARGETS),
     "xgboost-vector-leaves": lambda: _xgb(TARGETS, multi_strategy="multi_output_tree"),
     "xgboost-forest": lambda: _xgb(CLASSES, kind=xgb.XGBRFClassifier),
+    "xgboost-ranker": _ranker,
     "xgboost-stopped": _stopped_xgboost,
     "xgboost-booster-stopped": lambda: _native_xgboost(_stopped_xgboost()),
     "xgboost-booster": lambda: _native_xgboost(_xgb_classes(BITS, MIXED, enable_categorical=True)),
@@ -347,6 +441,11 @@ TREES = {
     "catboost-lossguide": lambda: _cat_classes(CLASSES, grow_policy="Lossguide"),
     "catboost-by-name": lambda: _cat(explained=WITH_NAN.iloc[:, ::-1]),
     "catboost-sum": _summed_catboost,
+    "catboost-sum-binary": lambda: _native_catboost(BITS, "Probability", True, objective="Logloss"),
+    "catboost-native-classes": lambda: _native_catboost(
+        CLASSES, "Probability", objective="MultiClass"
+    ),
+    "catboost-native-poisson": lambda: _native_catboost(POSITIVE, "Exponent", objective="Poisson"),
     "pipeline-small-dtypes": lambda: piped(
         pre.StandardScaler(), X=SMALL_DTYPES, last=xgb.XGBRegressor(**XGB)
     ),
@@ -392,6 +491,11 @@ TREES = {
     ),
     "pipeline-categories": _as_categories,
     "pipeline-polars": lambda: piped(columns(one_hot()), X=pl.from_pandas(LABELLED)),
+    "pipeline-union-of-picks": _union_of_picks,
+    "imbalanced-learn": _resampled,
+    "category-encoders": _category_encoders,
+    "feature-engine": _feature_engine,
+    "skrub": lambda: _skrub(_hist()),
     "search": _search,
 }
 
@@ -455,6 +559,16 @@ FALLBACKS = {
         "encoded once",
         lambda: piped(columns(pre.TargetEncoder()), pre.PolynomialFeatures(), last=Ridge()),
     ),
+    "hashed-labels": (
+        "HashingEncoder",
+        lambda: piped(optional("category_encoders.HashingEncoder")(max_process=1), X=LABELLED),
+    ),
+    "embedding": ("embedding", _embedding),
+    "torch-frame": ("no tree reader", lambda: _network(lambda torch: PLAIN)),
+    "torch-tensor": ("no tree reader", lambda: _network(lambda torch: torch.tensor(PLAIN.values))),
+    "probit": ("no tree reader", lambda: _statsmodels("api.Probit", BITS)),
+    "multinomial": ("no tree reader", lambda: _statsmodels("api.MNLogit", np.arange(N_ROWS) % 3)),
+    "survival": ("no tree reader", _survival),
     "support-vectors": (
         "encoded once",
         lambda: fit(

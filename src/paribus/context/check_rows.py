@@ -17,7 +17,7 @@ def check_positions(source: Source, table: Table) -> Ints:
         found = [_missing_and_extremes(table.column(j)) for j in features]
         for j, (missing, _) in enumerate(found):
             if missing is not None:
-                positions += [missing, *source.rows_by_missing_marker(j)]
+                positions += [missing, *source.missing_markers(j)]
         positions += [row for _, extremes in found for row in extremes]
     return np.sort(list(dict.fromkeys(positions))[: most_check_rows(len(features))])
 

@@ -4,6 +4,7 @@ Inside the library every cell is one float64: a numeric value itself, the positi
 categorical level, or a time in microseconds (dates count from 1970, in UTC). NaN is missing.
 """
 
+import zlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -13,6 +14,7 @@ import pandas as pd
 
 from paribus.data.arguments import preview
 from paribus.data.types import Array, Floats, Name
+from paribus.data.vectors import Vector, as_labels
 
 Kind = Literal["numeric", "date", "duration", "categorical"]
 
@@ -43,6 +45,11 @@ class Column:
     @property
     def is_time(self) -> bool:
         return self.kind in ("date", "duration")
+
+    @property
+    def holds_days(self) -> bool:
+        """Whether these are dates without a time of day."""
+        return bool(self.dtype == "datetime64[D]")
 
     def to_numbers(self, values: Any) -> Floats:
         """Translate values in the user's terms. An unknown level is an error."""
@@ -109,6 +116,21 @@ class Column:
         new = [label for label in distinct_labels(values) if label not in self._positions]
         return replace(self, levels=(*self.levels, *new)) if new else self
 
+    @cached_property
+    def cells(self) -> tuple[Any, ...]:
+        """What a table holds for each level."""
+        return tuple(label.cell if isinstance(label, Vector) else label for label in self.levels)
+
+    @cached_property
+    def level_keys(self) -> Floats:
+        """By code, a number of its own for each label, whatever the order of the levels."""
+        sums = [zlib.crc32(str(label).encode(errors="replace")) for label in self.levels]
+        keys = np.array([*sums, np.nan])
+        shared = np.flatnonzero(pd.Index(sums).duplicated(keep=False))
+        for rank, code in enumerate(sorted(shared, key=lambda code: repr(self.levels[code]))):
+            keys[code] += rank * 2**32
+        return keys
+
     @property
     def _tick(self) -> float:
         return _MICROSECONDS[np.datetime_data(self.dtype)[0]]
@@ -122,7 +144,7 @@ class Column:
         return np.fromiter((*self.levels, None), dtype=object)
 
     def _level_numbers(self, series: pd.Series) -> Floats:
-        codes, found = pd.factorize(series)
+        codes, found = pd.factorize(as_labels(series))
         labels = found.tolist()
         if unknown := [label for label in labels if label not in self._positions]:
             raise ValueError(
@@ -152,28 +174,37 @@ class Column:
 
 def distinct_labels(values: pd.Series) -> list[Any]:
     """The labels that occur, sorted; by their text where they cannot be compared."""
-    labels = pd.factorize(values)[1].tolist()
+    labels = pd.factorize(as_labels(values))[1].tolist()
     try:
         return sorted(labels)
     except TypeError:
         return sorted(labels, key=str)
 
 
+def is_declared(values: pd.Series) -> bool:
+    """Whether the dtype lists the column's levels."""
+    return isinstance(values.dtype, pd.CategoricalDtype)
+
+
 def describe(name: Name, values: pd.Series, categorical: bool = False) -> Column:
     """Work out a column's kind from its dtype or, for an object column, from its values."""
     dtype = values.dtype
-    if isinstance(dtype, pd.CategoricalDtype):
+    if is_declared(values):
         levels = tuple(dtype.categories.tolist())
         return Column(name, "categorical", levels=levels, ordered=bool(dtype.ordered))
-    column = None if categorical else _measured(name, values)
-    if column is not None:
-        return column
     try:
-        return Column(name, "categorical", levels=tuple(distinct_labels(values)))
+        column = None if categorical else _measured(name, values)
+    except NotImplementedError as error:
+        raise TypeError(
+            f"Column {name!r} has the dtype {dtype}, which is only a form of storage. Cast it to "
+            "plain numbers, text or dates."
+        ) from error
+    try:
+        return column or Column(name, "categorical", levels=tuple(distinct_labels(values)))
     except (TypeError, NotImplementedError) as error:
         raise TypeError(
-            f"Column {name!r} holds nested values such as lists. Expected numbers, labels or "
-            "dates: spread it over several columns, or drop it."
+            f"Column {name!r} holds nested values such as lists ({dtype}). Expected numbers, "
+            "labels, dates or vectors of one length: spread it over several columns, or drop it."
         ) from error
 
 
@@ -191,7 +222,13 @@ def _measured(name: Name, values: pd.Series) -> Column | None:
     if content == "date":
         return Column(name, "date", np.dtype("datetime64[D]"))
     if plain.kind == "M" or content == "datetime":
-        index = pd.DatetimeIndex(values)
+        try:
+            index = pd.DatetimeIndex(values)
+        except ValueError as error:
+            raise ValueError(
+                f"Column {name!r} holds times that fit no one dtype, as with several time zones. "
+                f"Convert it, for example with pd.to_datetime(column, utc=True): {error}"
+            ) from error
         return Column(name, "date", np.dtype(f"datetime64[{index.unit}]"), timezone=index.tz)
     if plain.kind == "m" or content == "timedelta":
         unit = pd.TimedeltaIndex(values).unit

@@ -1,6 +1,5 @@
 """Keys that follow a row's content, so that a seeded sample ignores order and partitions."""
 
-import zlib
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -23,12 +22,11 @@ def content_hashes(columns: Sequence[Column], rows: Floats) -> Words:
     cells = rows + 0.0  # also turns -0.0 into 0.0
     for j, column in enumerate(columns):
         if column.is_categorical:
-            by_label = [zlib.crc32(str(label).encode(errors="replace")) for label in column.levels]
-            cells[:, j] = np.array([*by_label, np.nan])[column.codes(rows[:, j])]
+            cells[:, j] = column.level_keys[column.codes(rows[:, j])]
     cells[np.isnan(cells)] = np.nan
     words = cells.view(np.uint64)
     words ^= words >> np.uint64(32)  # small whole numbers differ in their top bits alone
-    factors = scramble(np.arange(len(columns), dtype=np.uint64)) | np.uint64(1)
+    factors = scramble(np.arange(rows.shape[1], dtype=np.uint64)) | np.uint64(1)
     return scramble(np.einsum("np,p->n", words, factors))
 
 

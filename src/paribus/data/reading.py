@@ -1,6 +1,7 @@
 """One view of every table that users bring: its column labels, and each column in pandas."""
 
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from paribus.data.types import Ints, Name
+from paribus.data.types import Array, Ints, Name
 
 Library = Literal["pandas", "polars", "pyarrow", "numpy", "sparse"]
 
@@ -20,6 +21,8 @@ class Source:
     library: Library
     labels: tuple[Name, ...] | None
     """The column names, or None for an array."""
+    tensor: Any = None
+    """The torch tensor of which `native` is the array."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -38,29 +41,47 @@ class Source:
     @cached_property
     def _pandas_columns(self) -> list[pd.Series]:
         """`iloc` would take half of the time of explaining one row."""
-        return [series for _, series in self.native.items()]
+        return [_plain_categories(series) for _, series in self.native.items()]
 
     def take(self, positions: Ints) -> Any:
         """A copy of some rows, in the user's own container."""
-        if self.library in ("pandas", "pyarrow"):
+        if self.library == "pandas":
             return self.native.take(positions)
-        return self.native[positions]
+        if self.library == "pyarrow":
+            return _arrow_rows(self.native, positions)
+        return (
+            self.native[positions]
+            if self.tensor is None
+            else self.tensor[positions.tolist()].detach()
+        )
 
-    def rows_by_missing_marker(self, position: int) -> list[int]:
-        """One row for each missing marker (None, NaN, null), where a column can have several."""
+    def missing_markers(self, position: int) -> dict[int, Any]:
+        """From one row to its marker, for each of a column's markers: None (or null), NaN, NA."""
         if self.library in ("polars", "pyarrow"):
             column = nw.from_native(self.native, eager_only=True)[:, position]
-            if not column.dtype.is_float():
-                return []
-            masks = [column.is_null(), column.is_nan().fill_null(False)]
-            return [int(mask.arg_true()[0]) for mask in masks if mask.any()]
+            masks: dict[Any, Any] = {None: column.is_null()}
+            if column.dtype.is_float():
+                masks[np.nan] = column.is_nan().fill_null(False)
+            return {int(mask.arg_true()[0]): marker for marker, mask in masks.items() if mask.any()}
         series = self.series(position)
-        if series.dtype != object:
-            return []
-        missing = np.flatnonzero(series.isna())
-        return list(
-            dict(zip(map(type, series.to_numpy()[missing]), missing.tolist(), strict=True)).values()
+        rows = np.flatnonzero(series.isna())[: None if series.dtype == object else 1]
+        markers = series.array[rows]
+        by_kind = dict(
+            zip(map(type, markers), zip(rows.tolist(), markers, strict=True), strict=True)
         )
+        return dict(by_kind.values())
+
+
+def is_tensor(thing: Any) -> bool:
+    return isinstance(thing, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def as_array(values: Any) -> Array:
+    """Also for a tensor on another device, with gradients, or of a precision that numpy lacks."""
+    if not is_tensor(values):
+        return np.asarray(values)
+    is_odd = values.is_floating_point() and values.element_size() < 4
+    return np.asarray((values.float() if is_odd else values).numpy(force=True))
 
 
 def open_table(table: Any, argument: str = "X") -> Source:
@@ -72,6 +93,8 @@ def open_table(table: Any, argument: str = "X") -> Source:
         return Source(table, "pyarrow", tuple(table.column_names))
     if sparse.issparse(table):
         return Source(table.tocsr(), "sparse", None)
+    if is_tensor(table):
+        return replace(open_table(as_array(table), argument), tensor=table)
     if not isinstance(table, np.ndarray | list | tuple):
         raise TypeError(
             f"{argument} must be a pandas, polars or pyarrow table, a 2-D array or a sparse "
@@ -96,7 +119,11 @@ def _from_columnar(column: nw.Series[Any]) -> pd.Series:
     if dtype == nw.Enum:
         return pd.Series(pd.Categorical(column.to_list(), dtype.categories, ordered=True))  # type: ignore[attr-defined]
     if column.implementation.is_pyarrow() and dtype == nw.Categorical:
-        return column.to_native().unify_dictionaries().to_pandas()
+        return pd.Series(from_dictionary(column.to_native()))
+    if column.implementation.is_pyarrow() and hasattr(column.to_native().type, "run_end_type"):
+        return pd.Series(pd.arrays.ArrowExtensionArray(column.to_native()))  # `describe` refuses it
+    if dtype in (nw.Int128, nw.UInt128):  # numpy has no integers of that size
+        return pd.Series(column.to_list(), dtype=object)
     if dtype.is_integer():
         filled = column.fill_null(0).to_numpy()
         return pd.Series(pd.arrays.IntegerArray(filled, column.is_null().to_numpy()))
@@ -108,3 +135,42 @@ def _from_columnar(column: nw.Series[Any]) -> pd.Series:
         utc = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return pd.Series(utc.to_numpy()).dt.tz_localize("UTC").dt.tz_convert(dtype.time_zone)
     return pd.Series(column.to_list(), dtype=object)
+
+
+def from_dictionary(array: Any) -> pd.Categorical:
+    """A chunked Arrow dictionary. Unlike pandas' levels, its own may repeat, or be null."""
+    import pyarrow as pa
+
+    chunks = array.chunks or [pa.array([], array.type)]
+    entries = [pd.Series(chunk.dictionary.to_pylist(), dtype=object) for chunk in chunks]
+    places, levels = pd.factorize(pd.concat(entries))
+    by_chunk = np.split(places, np.cumsum([len(each) for each in entries])[:-1])
+    codes = [
+        np.append(found, -1)[chunk.indices.cast(pa.int64()).fill_null(-1).to_numpy()]
+        for chunk, found in zip(chunks, by_chunk, strict=True)
+    ]
+    return pd.Categorical.from_codes(np.concatenate(codes), levels, array.type.ordered)
+
+
+def is_dictionary(dtype: Any) -> bool:
+    """Whether a pandas dtype wraps an Arrow dictionary."""
+    return isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "index_type")
+
+
+def _plain_categories(series: pd.Series) -> pd.Series:
+    if not is_dictionary(series.dtype):
+        return series
+    return pd.Series(from_dictionary(series.array.__arrow_array__()))
+
+
+def without_views(kind: Any) -> Any:
+    """An Arrow type with the same values, from which rows can be taken."""
+    import pyarrow as pa
+
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    return plain.get(kind, kind)
+
+
+def _arrow_rows(table: Any, positions: Ints) -> Any:
+    taken = [each.cast(without_views(each.type)).take(positions).cast(each.type) for each in table]
+    return type(table).from_arrays(taken, schema=table.schema)

@@ -7,25 +7,51 @@ import pandas as pd
 from scipy import sparse
 
 from paribus.data.messages import WEIGHTS, Message, Y
+from paribus.data.reading import as_array
 from paribus.data.types import Array, Floats, Name
 
 NO_WEIGHT = Message(WEIGHTS, " is zero for every row. Some row needs a positive weight.")
 
 
 def read_y(y: Any, X: Any, n_rows: int) -> Array:
-    """y as `(n,)` or `(n, targets)`: numbers where it holds numbers, else its labels."""
-    values = _per_row("y", y, X, n_rows)
+    """y as `(n,)` or `(n, targets)`: numbers where it holds numbers, else its labels.
+
+    scikit-survival's pairs of event and time become times, negative where they are censored.
+    """
+    values = per_row("y", _signed_times(y) if is_survival(y) else y, X, n_rows)
     if n_missing := int(pd.isna(values).sum()):
         raise ValueError(Message(Y, f" has {n_missing:,} missing values. Drop those rows."))
     if values.dtype == object and pd.api.types.infer_dtype(values.ravel()) != "string":
         values = np.asarray(pd.Series(values.ravel()).infer_objects()).reshape(values.shape)
-    if values.dtype.kind == "f" and np.isinf(values).any():
+    if values.dtype.kind == "f" and (np.isinf(values) & ~_open_ends(values)).any():
         raise ValueError(Message(Y, " has infinite values. Drop those rows."))
     return values
 
 
+def is_survival(y: Any) -> bool:
+    """Whether y is a structured array, as scikit-survival has them."""
+    return isinstance(y, np.ndarray) and y.dtype.names is not None
+
+
+def _signed_times(y: Any) -> Floats:
+    kinds = "".join(y.dtype[name].kind for name in y.dtype.names)
+    if kinds not in ("bf", "bi", "bu"):
+        problem = f" has the fields {y.dtype}. Expected two: a boolean event, then a time."
+        raise TypeError(Message(Y, problem))
+    event, time = (y[name] for name in y.dtype.names)
+    if (time < 0).any():
+        raise ValueError(Message(Y, " has negative times. Count them from the start of each row."))
+    return np.copysign(time, np.where(event, 1.0, -1.0))
+
+
+def _open_ends(values: Floats) -> Any:
+    """Where y is the two bounds of a survival time, the upper ones that censoring left open."""
+    are_bounds = values.shape[1:] == (2,) and (values[:, 0] <= values[:, 1]).all()
+    return (values == np.inf) & [False, True] if are_bounds else np.False_
+
+
 def read_weights(sample_weight: Any, X: Any, n_rows: int) -> Floats:
-    values = _per_row("sample_weight", sample_weight, X, n_rows)
+    values = per_row("sample_weight", sample_weight, X, n_rows)
     if values.dtype.kind in "mM":
         raise TypeError(Message(WEIGHTS, " must hold numbers, not dates or durations."))
     try:
@@ -58,8 +84,8 @@ def target_names(y: Any) -> tuple[Name, ...] | None:
     return None if name is None or name == "" else (name,)
 
 
-def _per_row(argument: str, given: Any, X: Any, n_rows: int) -> Array:
-    values = given.toarray() if sparse.issparse(given) else np.asarray(given).copy()
+def per_row(argument: str, given: Any, X: Any, n_rows: int) -> Array:
+    values = given.toarray() if sparse.issparse(given) else as_array(given).copy()
     if values.ndim not in (1, 2):
         raise TypeError(f"{argument} must hold one entry per row of X, not {given!r:.60}.")
     if len(values) != n_rows:
@@ -79,3 +105,6 @@ def _same_labels_in_another_order(given: Any, X: Any) -> bool:
     if given.index.nlevels != X.index.nlevels or given.index.equals(X.index):
         return False
     return bool(given.index.isin(X.index).all() and X.index.isin(given.index).all())
+
+
+_per_row = per_row

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from paribus.data.column import Column
-from paribus.data.reading import Source
+from paribus.data.reading import Source, is_dictionary, without_views
 from paribus.data.types import Array, Bools, Floats
 
 
@@ -24,6 +24,10 @@ class Writer(ABC):
 
     @abstractmethod
     def write(self, rows: Floats) -> Any: ...
+
+    def marker(self, position: int) -> Any:
+        """What it writes for a missing value in a column, where None also stands for null."""
+        return np.nan
 
     def for_columns(self, columns: Sequence[Column]) -> "Writer":
         return type(self)(columns, self.form)
@@ -42,6 +46,8 @@ def writer_for(source: Source, columns: Sequence[Column], original: Any) -> Writ
         return _ArrowWriter(columns, (native.schema, [not c.null_count for c in native.columns]))
     if source.library == "sparse":
         return _SparseWriter(columns, (type(original), native.dtype))
+    if source.tensor is not None:
+        return _TensorWriter(columns, (source.tensor.dtype, source.tensor.device))
     if source.library == "numpy":
         objects = range(len(columns)) if native.dtype == object else ()
         return _ArrayWriter(columns, (native.dtype, [_Cells(source.series(j)) for j in objects]))
@@ -75,13 +81,13 @@ class _Cells:
 
     def write(self, column: Column, numbers: Floats) -> Array:
         if column.is_categorical:
-            return np.fromiter((*column.levels, self.marker), dtype=object)[column.codes(numbers)]
+            return np.fromiter((*column.cells, self.marker), dtype=object)[column.codes(numbers)]
         values, missing = _plain(column, numbers)
         if self.decimal:
             values = np.array([Decimal(str(number)) for number in values])
         elif column.timezone is not None:
             values = column.to_values(numbers)
-        elif column.is_time and column.dtype != "datetime64[D]":
+        elif column.is_time and not column.holds_days:
             values = np.asarray(pd.Index(values).astype(object))
         cells = values.astype(object)
         cells[missing] = self.marker
@@ -105,6 +111,10 @@ class _ArrayWriter(Writer):
             return np.stack(parts, axis=1).astype(dtype.kind if dtype.kind in "SU" else dtype)
         return _narrowed(self._labels_restored(rows), dtype)
 
+    def marker(self, position: int) -> Any:
+        cells = self.form[1]
+        return cells[position].marker if isinstance(cells, list) and cells else np.nan
+
     def _labels_restored(self, rows: Floats) -> Floats:
         if self._all_plain:
             return rows
@@ -121,6 +131,16 @@ class _SparseWriter(_ArrayWriter):
         matrix = sparse.csr_array(self._labels_restored(rows))
         matrix.data = _narrowed(matrix.data, dtype)
         return container(matrix)
+
+
+class _TensorWriter(_ArrayWriter):
+    def write(self, rows: Floats) -> Any:
+        import torch
+
+        dtype, device = self.form
+        values = torch.tensor(np.ascontiguousarray(self._labels_restored(rows)))
+        fits = dtype.is_floating_point or (values.to(dtype) == values).all()
+        return values.to(device, dtype if fits else torch.get_default_dtype())
 
 
 class _FrameWriter(Writer):
@@ -145,8 +165,13 @@ class _FrameWriter(Writer):
         if not column.is_categorical:
             return self._measured(position, *_plain(column, numbers))
         if position not in self._lookups:
-            self._lookups[position] = self._levels(position, list(column.levels))
+            self._lookups[position] = self._levels(position, list(column.cells))
         return self._lookups[position](column.codes(numbers))
+
+    def marker(self, position: int) -> Any:
+        column = self.columns[position]
+        is_float = column.kind == "numeric" and not column.is_integer
+        return np.nan if is_float and self.form[1][position] else None
 
     def _widened(self, position: int, values: Array) -> bool:
         return self.columns[position].is_integer and values.dtype.kind == "f"
@@ -162,6 +187,14 @@ class _PandasWriter(_FrameWriter):
         frame.columns = labels.copy()
         return frame
 
+    def marker(self, position: int) -> Any:
+        if cells := self.form[2].get(position):
+            return cells.marker
+        dtype = self.form[1][position]
+        if is_dictionary(dtype):  # it is read as plain categories
+            return np.nan
+        return getattr(dtype, "na_value", pd.NaT if dtype.kind in "mM" else np.nan)
+
     @cached_property
     def _float_dtype(self) -> Any:
         """The one float dtype of all columns, if they have one: such a frame is one array."""
@@ -176,6 +209,9 @@ class _PandasWriter(_FrameWriter):
 
     def _levels(self, position: int, labels: list[Any]) -> Callable[[Array], Any]:
         dtype = self.form[1][position]
+        if isinstance(dtype, pd.ArrowDtype):
+            lookup = _arrow_levels(dtype.pyarrow_dtype, labels)
+            return lambda codes: pd.Series(pd.arrays.ArrowExtensionArray(lookup(codes)))
         if isinstance(dtype, pd.CategoricalDtype) and len(labels) > len(dtype.categories):
             dtype = pd.CategoricalDtype(labels, dtype.ordered)
         levels = pd.Series(labels, dtype=object).astype(dtype).array
@@ -232,19 +268,7 @@ class _ArrowWriter(_FrameWriter):
         return pa.table([self._column(j, rows[:, j]) for j in range(len(names))], names=names)
 
     def _levels(self, position: int, labels: list[Any]) -> Callable[[Array], Any]:
-        import pyarrow as pa
-
-        kind = self.form[0].types[position]
-        if pa.types.is_dictionary(kind):
-            levels = pa.DictionaryArray.from_arrays(
-                pa.array([*range(len(labels)), None], kind.index_type),
-                pa.array(labels, kind.value_type),
-                ordered=kind.ordered,
-            )
-        else:
-            levels = pa.array([*labels, None], kind)
-        lookup: Callable[[Array], Any] = levels.take
-        return lookup
+        return _arrow_levels(self.form[0].types[position], labels)
 
     def _measured(self, position: int, values: Array, missing: Bools) -> Any:
         import pyarrow as pa
@@ -254,3 +278,17 @@ class _ArrowWriter(_FrameWriter):
         if self._widened(position, values):
             return array
         return array.cast(self.form[0].types[position])
+
+
+def _arrow_levels(kind: Any, labels: list[Any]) -> Callable[[Array], Any]:
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(kind):
+        levels = pa.DictionaryArray.from_arrays(
+            pa.array([*range(len(labels)), None], kind.index_type),
+            pa.array(labels, kind.value_type),
+            ordered=kind.ordered,
+        )
+        return lambda codes: levels.take(codes)
+    levels = pa.array([*labels, None], without_views(kind))
+    return lambda codes: levels.take(codes).cast(kind)

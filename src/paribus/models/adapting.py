@@ -9,12 +9,28 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from paribus.data.reading import as_array, is_tensor, open_table
 from paribus.data.types import Array, Name
-from paribus.models.boosters import Traits, catboost_loss, check_column_order
-from paribus.models.links import LOGIT, SOFTMAX, reproduces
+from paribus.models.boosters import Traits, catboost_loss, query_column
+from paribus.models.column_order import check_column_order, check_hidden_order
+from paribus.models.links import LOGIT, SOFTMAX, reproduces, side_by_side
+from paribus.models.networks import (
+    evaluated,
+    evaluation_mode,
+    forward,
+    is_module,
+    without_gradients,
+)
 from paribus.models.predictor import Predictor, as_predictions
 from paribus.models.traits import traits_of
-from paribus.models.wrappers.unwrapping import call_behind, is_a, library_of, transform, unwrap
+from paribus.models.wrappers.unwrapping import (
+    PER_TARGET,
+    call_behind,
+    is_a,
+    library_of,
+    transform,
+    unwrap,
+)
 
 Call = Callable[[Any], Any]
 
@@ -51,10 +67,13 @@ def adapt(model: Any, sample: Any, targets: tuple[Name, ...] | None) -> Predicto
             f"predictions, not {type(model).__name__}."
         )
     owner, method = getattr(model, "__self__", None), getattr(model, "__name__", None)
-    if owner is None or method not in methods:
+    if is_module(owner) and method in ("forward", "_wrapped_call_impl"):
+        method = None
+    elif owner is None or method not in methods:
         owner, method = model, None
+    trial = _Trial(sample, targets)
     try:
-        return _adapt(owner, method, _Trial(sample, targets))
+        predictor = _adapt(owner, method, trial)
     except Exception as error:
         if _is_unfitted(owner, error):
             raise ValueError(
@@ -62,6 +81,8 @@ def adapt(model: Any, sample: Any, targets: tuple[Name, ...] | None) -> Predicto
                 "explaining it."
             ) from error
         raise
+    check_hidden_order(owner, sample, lambda table: predictor.predict(deepcopy(table), "response"))
+    return predictor
 
 
 def _adapt(model: Any, method: str | None, trial: _Trial) -> Predictor:
@@ -69,8 +90,15 @@ def _adapt(model: Any, method: str | None, trial: _Trial) -> Predictor:
     steps, last = unwrap(model)
     traits = traits_of(last)
     if traits.names:
-        check_column_order(traits.names, trial(partial(transform, steps)))
+        labels = list(open_table(trial(partial(transform, steps))).labels or ())
+        if (query := query_column(last, labels)) is not None:
+            del labels[query]
+        check_column_order(traits.names, labels)
+    if is_module(model):
+        return replace(_network(model, method, traits, trial), has_own_threads=True)
     predictor = replace(_face(model, method, traits, trial), has_own_threads=traits.has_own_threads)
+    if is_a(last, *PER_TARGET):
+        traits = _per_target(last, trial(partial(transform, steps)))
     if predictor.model is not model or traits.score is None or traits.link is None:
         return predictor
     score, link = partial(call_behind, steps, traits.score), traits.link
@@ -86,10 +114,44 @@ def _adapt(model: Any, method: str | None, trial: _Trial) -> Predictor:
     )
 
 
+def _network(module: Any, method: str | None, traits: Traits, trial: _Trial) -> Predictor:
+    if hasattr(module, "predict") or hasattr(module, "predict_proba"):  # these take X as it is
+        with evaluation_mode(module):
+            own = _face(module, method, traits, trial)
+        return replace(own, respond=partial(evaluated, module, own.respond))
+    try:
+        return _regressor(module, forward(module), trial)
+    except Exception as error:
+        try:  # its forward may make its own tensors of a frame or an array
+            return _regressor(module, partial(evaluated, module, module), trial)
+        except Exception:
+            raise error from None
+
+
+def _per_target(model: Any, table: Any) -> Traits:
+    """The scores and links of a `MultiOutput*` model, from those of its estimators."""
+    parts = [adapt(part, table, None) for part in model.estimators_]
+    found = [part.link for part in parts if part.link]
+    if len(found) < len(parts):
+        return Traits()
+    # Once a target has over two classes, every class of every target is an output.
+    every_class = any(len(part.outputs) > 1 for part in parts)
+    widths = [len(part.classes or part.outputs) if every_class else 1 for part in parts]
+    is_one = not every_class and len({link.units for link in found}) == 1
+    link = found[0] if is_one else side_by_side(found, widths)
+    return Traits(partial(_scores_by_target, parts, widths), link)
+
+
+def _scores_by_target(parts: list[Predictor], widths: list[int], table: Any) -> Array:
+    scores = [part.predict(table, "raw") for part in parts]
+    pairs = zip(scores, widths, strict=True)
+    return np.hstack([each if each.shape[1] == width else each * [-1, 1] for each, width in pairs])
+
+
 def _face(model: Any, method: str | None, traits: Traits, trial: _Trial) -> Predictor:
     """The response and its names. `Predictor.model` is a bound method where that is another."""
     steps, last = unwrap(model)
-    classes = _classes(model, last)
+    classes = list(traits.classes) or _classes(model, last)
     if traits.respond is not None:
         respond = partial(call_behind, steps, traits.respond)
         if traits.classifies:
@@ -109,8 +171,13 @@ def _face(model: Any, method: str | None, traits: Traits, trial: _Trial) -> Pred
 
 def _classes(model: Any, last: Any) -> list[Any] | None:
     """The labels that `predict` gives: a list of them, or one such list per target."""
+    if is_a(last, "BaseMixture"):
+        return list(range(last.n_components))
     if is_a(last, "ClusterMixin") and hasattr(last, "cluster_centers_"):
         return list(range(len(last.cluster_centers_)))
+    if is_a(last, "ClusterMixin") or getattr(last, "_estimator_type", None) == "clusterer":
+        found = getattr(last, "subcluster_labels_", getattr(last, "labels_", None))
+        return None if found is None else np.unique(found).tolist()
     if is_a(last, "OutlierMixin"):
         return [-1, 1]
     classes = getattr(model, "classes_", None)
@@ -127,7 +194,9 @@ def _scores_pairs(model: Any) -> bool:
 
 
 def _regressor(model: Any, call: Call, trial: _Trial) -> Predictor:
-    return Predictor(model, call, trial.names(trial.shaped(trial(call)).shape[1]))
+    if is_tensor(returned := trial(call)):
+        call, returned = partial(without_gradients, call), as_array(returned)
+    return Predictor(model, call, trial.names(trial.shaped(returned).shape[1]))
 
 
 def _classifier(

@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from paribus.data.arguments import preview
-from paribus.data.messages import Message, X
-from paribus.data.reading import open_table
+from paribus.data.types import Name
 from paribus.models import links
 from paribus.models.links import Link
-from paribus.models.wrappers.unwrapping import is_a, library_of
+from paribus.models.wrappers.unwrapping import is_a, library_of, overridden
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,8 @@ class Traits:
     has_own_threads: bool = False
     names: Sequence[str] = ()
     """The training names of columns that it takes by position."""
+    classes: Sequence[Any] = ()
+    """A classifier's labels, where it has no `classes_`."""
 
 
 def booster_traits(model: Any) -> Traits | None:
@@ -41,21 +41,17 @@ def booster_traits(model: Any) -> Traits | None:
     return describe[library](model) if library in describe else None
 
 
-def check_column_order(names: Sequence[str], table: Any) -> None:
-    """Refuse a table that has a training column in another place: it would be misread."""
-    labels = open_table(table).labels if names else None
-    trained = {name.replace(" ", "_"): place for place, name in enumerate(names)}
-    for place, label in enumerate(labels or ()):
-        if trained.get(str(label).replace(" ", "_"), place) != place:
-            problem = (
-                f" has the column {label!r} in another place than the model's training data, "
-                f"and the model takes columns by position. Reorder them as {preview(names)}."
-            )
-            raise ValueError(Message(X, problem))
-
-
 def xgboost_booster(model: Any) -> Any:
     return model if is_a(model, "Booster") else model.get_booster()
+
+
+def query_column(model: Any, labels: Sequence[Name] | None) -> int | None:
+    """The place of the column "qid", which XGBoost's ranker takes out of a pandas frame."""
+    return (
+        list(labels).index("qid")
+        if is_a(model, "XGBRanker") and labels and "qid" in labels
+        else None
+    )
 
 
 def _xgboost(model: Any) -> Traits:
@@ -173,17 +169,21 @@ def _lightgbm_score(model: Any, divisor: int, table: Any) -> Any:
 
 
 def catboost_loss(model: Any) -> str:
-    """Empty for a sum of models, which need not record one."""
-    settings = json.loads(dict(model.get_metadata()).get("params", "{}"))
-    return str(settings.get("loss_function", {}).get("type", ""))
+    """Empty for a sum of models with different losses."""
+    recorded = dict(model.get_metadata())
+    loss = json.loads(recorded.get("params", "{}")).get("loss_function")
+    return str((loss or json.loads(recorded.get("loss_function", "{}"))).get("type", ""))
 
 
 def _catboost(model: Any) -> Traits:
     link = _CATBOOST_LINKS.get(catboost_loss(model))
+    if link is None and model.is_fitted() and len(model.classes_):  # as under a user's own loss
+        link = links.SOFTMAX if np.size(model.get_scale_and_bias()[1]) > 1 else links.LOGIT
     classifies = link in (links.LOGIT, links.SOFTMAX)
     respond = None
-    if classifies and not hasattr(model, "predict_proba"):
-        respond = partial(model.predict, prediction_type="Probability")
+    # Only the wrappers apply the link by default, and only those that were fitted as such.
+    if link and not hasattr(model, "predict_proba") and not overridden(model):
+        respond = partial(model.predict, prediction_type=_CATBOOST_RESPONSES[link])
     score = model.predict
     if not is_a(model, "CatBoostRanker"):
         score = partial(score, prediction_type="RawFormulaVal")
@@ -201,4 +201,10 @@ _CATBOOST_LINKS = {
     "Poisson": links.LOG,
     "Tweedie": links.LOG,
     "RMSEWithUncertainty": links.UNCERTAINTY,
+}
+_CATBOOST_RESPONSES = {
+    links.LOGIT: "Probability",
+    links.SOFTMAX: "Probability",
+    links.LOG: "Exponent",
+    links.UNCERTAINTY: "RMSEWithUncertainty",
 }

@@ -76,7 +76,8 @@ class Inputs:
             encoded[:] = numbers.astype(self.precision, copy=False)
             for i, column in columns.items():
                 values = self._translated(int(positions[i]), column, numbers[:, i])
-                encoded[:, i] = values.astype(self.precision, copy=False)
+                is_coded = positions[i] in self.labels  # a code may be a hash, which is not rounded
+                encoded[:, i] = values if is_coded else values.astype(self.precision, copy=False)
         if not np.isnan(self.sentinel):
             encoded[encoded == self.precision(self.sentinel)] = np.nan
         self._refuse_bad_values(encoded)

@@ -1,12 +1,12 @@
 """Links: the functions that turn a model's raw scores into its response."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from paribus.data.types import Floats
+from paribus.data.types import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,22 @@ def logit(slope: float) -> Link:
     return LOGIT if slope == 1 else Link(f"log-odds / {slope:g}", partial(sigmoid, slope=slope))
 
 
+def side_by_side(parts: Sequence[Link], widths: Sequence[int]) -> Link:
+    """One link per target, each for its own run of outputs."""
+    units = " or ".join(dict.fromkeys(part.units for part in parts))
+    return Link(units, partial(_by_target, parts, np.cumsum(widths)[:-1]))
+
+
+def _by_target(parts: Sequence[Link], ends: Ints, raw: Floats) -> Floats:
+    pairs = zip(parts, np.split(raw, ends, axis=-1), strict=True)
+    return np.concatenate([part.respond(scores) for part, scores in pairs], axis=-1)
+
+
 def reproduces(link: Link, raw: Floats, response: Floats) -> bool:
     """Whether `link` turns `raw` into `response`, to single precision."""
     if raw.shape != response.shape:
         return False
-    slack = 1e-6 if link is SOFTMAX or link.units.startswith("log-odds") else 0.0
+    slack = 1e-6 if link.units.startswith(("log-odds", "softmax")) else 0.0
     with np.errstate(over="ignore"):
         return bool(np.allclose(link.respond(raw), response, rtol=1e-5, atol=slack))
 

@@ -9,12 +9,15 @@ import numpy as np
 from paribus.models import links
 from paribus.models.boosters import Traits, booster_traits
 from paribus.models.links import Link
-from paribus.models.wrappers.unwrapping import PER_TARGET, is_a
+from paribus.models.statsmodels import is_statsmodels, statsmodels_traits
+from paribus.models.wrappers.unwrapping import is_a
 
 
 def traits_of(estimator: Any) -> Traits:
     if traits := booster_traits(estimator):
         return traits
+    if is_statsmodels(estimator):
+        return statsmodels_traits(estimator)
     score, link = _score_and_link(estimator)
     return Traits(score, link, has_own_threads=_starts_workers(estimator))
 
@@ -25,24 +28,9 @@ def _score_and_link(model: Any) -> tuple[Callable[[Any], Any] | None, Link | Non
         return model.decision_function, binary if len(model.classes_) == 2 else links.SOFTMAX
     if is_a(model, "LinearClassifierMixin") and hasattr(model, "predict_proba"):
         return model.decision_function, _linear_link(model)
-    if is_a(model, *PER_TARGET) and hasattr(model, "estimators_"):
-        parts = [traits_of(part) for part in model.estimators_]
-        if {part.link for part in parts} in ({links.LOGIT}, {links.LOG}):
-            return partial(_side_by_side, [part.score for part in parts]), parts[0].link
     if _has_log_link(model):
         return partial(_log_of, model.predict), links.LOG
-    if type(model).__module__.startswith("statsmodels."):
-        family = getattr(getattr(model, "model", None), "family", None)
-        kind = type(getattr(family, "link", getattr(model, "model", None))).__name__
-        return partial(model.predict, which="linear"), _STATSMODELS_LINKS.get(kind)
     return None, None
-
-
-_STATSMODELS_LINKS = {"Logit": links.LOGIT, "Log": links.LOG, "Poisson": links.LOG}
-
-
-def _side_by_side(scores: list[Any], table: Any) -> Any:
-    return np.column_stack([score(table) for score in scores])
 
 
 def _linear_link(model: Any) -> Link:

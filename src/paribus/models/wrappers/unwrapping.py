@@ -1,6 +1,11 @@
 """Looking inside searches and pipelines, and telling a library's own classes from look-alikes."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 _PREDICTING = (
@@ -17,12 +22,16 @@ _PREDICTING = (
 )
 PER_TARGET = ("MultiOutputRegressor", "MultiOutputClassifier")
 _LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost")
+_STEP_LIBRARIES = ("imblearn", "category_encoders", "feature_engine", "skrub")
 _DELEGATES = {
     "BaseSearchCV": "best_estimator_",
     "FrozenEstimator": "estimator",
     "FixedThresholdClassifier": "estimator_",
     "TunedThresholdClassifierCV": "estimator_",
 }
+_HOLDERS = (list, tuple, dict)
+_MOST_MEMBERS, _MOST_PARTS = 16, 256
+"""How far `parts_of` looks: the trees of a forest are all alike."""
 
 
 def _package(kind: type) -> str:
@@ -40,13 +49,18 @@ def is_a(model: Any, *names: str) -> bool:
     return any(k.__name__ in names and _package(k) in _LIBRARIES for k in type(model).__mro__)
 
 
+def class_paths(model: Any) -> list[str]:
+    """The full names of its class and of that one's bases, for other libraries than `is_a`'s."""
+    return [f"{kind.__module__}.{kind.__name__}" for kind in type(model).__mro__]
+
+
 def overridden(model: Any) -> str | None:
     """The name of a predicting method that is not the library's own, if there is one."""
     for name in _PREDICTING:
         if name in getattr(model, "__dict__", ()):
             return name
         kind = next((kind for kind in type(model).__mro__ if name in vars(kind)), None)
-        if kind is not None and _package(kind) not in _LIBRARIES:
+        if kind is not None and _package(kind) not in _LIBRARIES + _STEP_LIBRARIES:
             return name
     return None
 
@@ -66,7 +80,10 @@ def unwrap(model: Any) -> tuple[tuple[Any, ...], Any]:
 
 
 def is_passthrough(step: Any) -> bool:
-    return step is None or (isinstance(step, str) and step == "passthrough")
+    """Whether a step does nothing at prediction, as a sampler of imbalanced-learn does."""
+    if isinstance(step, str):
+        return step == "passthrough"
+    return step is None or (hasattr(step, "fit_resample") and not hasattr(step, "transform"))
 
 
 def transform(steps: Sequence[Any], table: Any) -> Any:
@@ -77,3 +94,40 @@ def transform(steps: Sequence[Any], table: Any) -> Any:
 
 def call_behind(steps: Sequence[Any], call: Callable[[Any], Any], table: Any) -> Any:
     return call(transform(steps, table))
+
+
+def held_by(holder: Any) -> list[Any]:
+    """What an estimator, a collection or a function refers to, and so may predict with."""
+    if isinstance(holder, list | tuple):
+        return list(holder[:_MOST_MEMBERS])
+    if isinstance(holder, dict):
+        return list(islice(holder.values(), _MOST_MEMBERS))
+    if isinstance(holder, partial):
+        return [holder.func, holder.args, holder.keywords]
+    if isinstance(holder, MethodType):
+        return [holder.__self__]
+    if isinstance(holder, FunctionType):
+        found = [holder.__globals__.get(name) for name in holder.__code__.co_names]
+        with suppress(ValueError):  # a variable that is not assigned yet
+            found += [cell.cell_contents for cell in holder.__closure__ or ()]
+        return [*found, holder.__defaults__]
+    return list(getattr(holder, "__dict__", {}).values()) if is_estimator(holder) else []
+
+
+def is_estimator(thing: Any) -> bool:
+    """Whether its class fits or predicts."""
+    kind = type(thing)
+    if isinstance(thing, type | ModuleType):
+        return False
+    return hasattr(kind, "fit") or hasattr(kind, "predict") or callable(thing)
+
+
+def parts_of(model: Any, is_leaf: Callable[[Any], bool] = lambda _: False) -> Iterator[Any]:
+    """The model, then the estimators, collections and functions inside it, the outermost first."""
+    waiting, seen = deque([model]), {id(model): model}
+    while waiting:
+        yield (part := waiting.popleft())
+        for inner in () if len(seen) > _MOST_PARTS or is_leaf(part) else held_by(part):
+            if id(inner) not in seen and (isinstance(inner, _HOLDERS) or is_estimator(inner)):
+                seen[id(inner)] = inner
+                waiting.append(inner)

@@ -7,7 +7,7 @@ import numpy as np
 
 from paribus.data.reading import open_table
 from paribus.data.types import Bools, Floats
-from paribus.models.boosters import XGBOOST_LINKS, xgboost_booster
+from paribus.models.boosters import XGBOOST_LINKS, query_column, xgboost_booster
 from paribus.models.inputs import Inputs, Labels, TrainingLabels
 from paribus.models.links import LOG, LOGIT
 from paribus.models.tree_model import Unsupported
@@ -33,6 +33,9 @@ def read(estimator: Any, table: Any) -> Reading:
         _tree(model["trees"][t], int(model["tree_info"][t]), weights[t] if len(weights) else 1.0)
         for t in range(count)
     ]
+    places = None
+    if (query := query_column(estimator, open_table(table).labels)) is not None:
+        places, table = np.delete(np.arange(table.shape[1]), query), table.drop(columns="qid")
     sentinel = getattr(estimator, "missing", None)
     inputs = Inputs(
         np.float32,
@@ -40,7 +43,7 @@ def read(estimator: Any, table: Any) -> Reading:
         sentinel=np.nan if sentinel is None else float(sentinel),
         absent_is_missing=True,
     )
-    return Reading(trees, _base(learner), inputs, arithmetic=np.float32)
+    return Reading(trees, _base(learner), inputs, arithmetic=np.float32, places=places)
 
 
 def _tree(tree: dict[str, Any], output: int, weight: float) -> Tree:

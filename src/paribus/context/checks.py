@@ -1,0 +1,90 @@
+"""The check that a model is still the one that was bound."""
+
+import operator
+import warnings
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from paribus.data.dataset import Table
+from paribus.data.precision import agree
+from paribus.engines.contract import Engine
+from paribus.models.pipelines.encodings import DirectEncoding
+from paribus.models.wrappers.unwrapping import is_a, is_estimator, library_of, parts_of
+
+_WATCHED_ROWS = 32
+
+
+class ModelWatch:
+    """Notices that a model was refitted, by its predictions on a few check rows.
+
+    The tree engine is too quick to afford those at every call. It asks the model only once some
+    attribute in it has been assigned, which any fit does.
+    """
+
+    def __init__(self, engine: Engine, check_rows: Table) -> None:
+        step = max(1, check_rows.n_rows // _WATCHED_ROWS)
+        self._rows, self._schema = check_rows.rows(slice(None, None, step)), check_rows.schema
+        self._predictor, self._is_read = engine.predictor, engine.name == "tree"
+        encoding = getattr(getattr(engine, "trees", None), "encoding", None)
+        self._has_own_copy = isinstance(encoding, DirectEncoding)
+        self._expected = self._predictions()
+        self._state = self._current_state()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_state": None}
+
+    def check(self) -> None:
+        """Raise if the model has changed; only warn where the engine has all of the earlier one."""
+        if self._state is not None and self._state.is_unchanged():
+            return
+        if not self._has_changed():
+            self._state = self._current_state()
+            return
+        problem = "The model was refitted or changed after this Explainer was built. "
+        if not self._has_own_copy:
+            raise ValueError(problem + "Build a new Explainer.")
+        remedy = "Results describe its earlier trees. Build a new Explainer for the present ones."
+        warnings.warn(problem + remedy, stacklevel=3)
+
+    def _has_changed(self) -> bool:
+        try:
+            now = self._predictions()
+        except Exception as error:
+            if self._has_own_copy:
+                return True
+            error.add_note(
+                "The model took these rows when the Explainer was built. Was it refitted?"
+            )
+            raise
+        # A model that disagrees even with itself is random, which binding has warned of.
+        return not agree(self._expected, now) and agree(now, self._predictions())
+
+    def _predictions(self) -> Any:
+        return self._predictor.predict(self._schema.write(self._rows), "response")
+
+    def _current_state(self) -> "_Attributes | None":
+        return _Attributes(self._predictor.model) if self._is_read else None
+
+
+class _Attributes:
+    """The objects that a model's parts hold, and the rounds of boosters, which grow in place."""
+
+    def __init__(self, model: Any) -> None:
+        parts = list(parts_of(model))
+        self._holders = [part for part in parts if isinstance(part, list)]
+        self._owners = [part for part in parts if is_estimator(part) and hasattr(part, "__dict__")]
+        self._counters = [
+            part.current_iteration if library_of(part) == "lightgbm" else part.num_boosted_rounds
+            for part in parts
+            if is_a(part, "Booster")
+        ]
+        self._held, self._rounds = list(self._values()), [count() for count in self._counters]
+
+    def is_unchanged(self) -> bool:
+        held = list(self._values())
+        is_same = len(held) == len(self._held) and all(map(operator.is_, held, self._held))
+        return is_same and self._rounds == [count() for count in self._counters]
+
+    def _values(self) -> Iterator[Any]:
+        return chain(*self._holders, *(vars(owner).values() for owner in self._owners))

@@ -1,0 +1,161 @@
+"""Rows from another table reach the model in the form of X: with its missing markers, time zones
+and levels. Where that changes their predictions, they are refused.
+
+The model is asked only about columns that lose something on the way, so most calls cost nothing.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from paribus.data.column import Column, describe, is_declared
+from paribus.data.dataset import Table
+from paribus.data.messages import Argument, InPython, Message
+from paribus.data.reading import Source, open_table
+from paribus.data.types import Floats, Ints
+from paribus.models.predictor import Predictor
+from paribus.models.wrappers.unwrapping import library_of
+
+_ROWS = 64
+"""Tried for each column."""
+_MARKER_REMEDY = InPython(
+    " Use the marker of training here, and build the Explainer on a table with it."
+)
+
+
+@dataclass(frozen=True)
+class _Change:
+    """What rebuilding does to one column."""
+
+    rows: Ints
+    problem: str
+    remedy: str = " Convert it to the dtype that it has in X."
+    alters_values: bool = False
+
+
+def check_other_table(predictor: Predictor, given: Any, table: Table, argument: str) -> None:
+    """`table` was read from `given`, which the user passed as `argument`."""
+    source = open_table(given)
+    if source.library == "sparse":
+        _check_stored_zeros(predictor, source, table, argument)
+        return
+    # The libraries' estimators go by a category's label; a user's code may go by its position.
+    minds_levels = library_of(predictor.model) is None
+    for j, place in enumerate(table.schema.order_in(source, argument)):
+        for change in _changes(source, place, table, j, minds_levels):
+            rows = np.unique(
+                np.append(change.rows[:: len(change.rows) // _ROWS + 1], change.rows[-1])
+            )
+            as_given = partial(_with_given_column, source, place, table, j, rows)
+            if _differs(predictor, table, rows, as_given, change.alters_values):
+                problem = f" {change.problem}. The model's predictions depend on that."
+                raise ValueError(Message(Argument(argument), problem, change.remedy))
+
+
+def _check_stored_zeros(predictor: Predictor, source: Source, table: Table, argument: str) -> None:
+    entries = source.native.tocoo()
+    rows = np.unique(entries.row[entries.data == 0])[:_ROWS]
+    if table.schema.library != "sparse" or not len(rows):
+        return
+    if _differs(predictor, table, rows, partial(source.take, rows)):
+        raise ValueError(
+            f"{argument} stores some zeros, which the model tells from absent entries. Call "
+            "its eliminate_zeros() to have them explained as absent."
+        )
+
+
+def _changes(
+    source: Source, place: int, table: Table, j: int, minds_levels: bool
+) -> Iterator[_Change]:
+    """Column `place` of `source` is feature j."""
+    column, numbers = table.schema.columns[j], table.column(j)
+    if (missing := np.isnan(numbers)).any() and not _is_from_records(source, place, column):
+        usual = table.schema.writer.marker(j)
+        for row, marker in source.missing_markers(place).items():
+            if _marker_kind(marker) is not _marker_kind(usual):
+                problem = (
+                    f"marks a missing {column.name!r} with {marker!r}, but the rows that are "
+                    f"built have {usual!r}"
+                )
+                yield _Change(np.append(np.flatnonzero(missing), row), problem, _MARKER_REMEDY)
+    if column.is_time:
+        yield from _time_changes(column, source.series(place), numbers)
+    elif column.is_categorical and (column.ordered or minds_levels):
+        yield from _level_changes(column, source.series(place), numbers)
+    elif column.is_integer and (huge := np.abs(numbers) >= 2**53).any():
+        problem = f"has integers in {column.name!r} whose last digits the rows that are built lack"
+        yield _Change(np.flatnonzero(huge), problem, " Name that column in categorical=.")
+
+
+def _is_from_records(source: Source, place: int, column: Column) -> bool:
+    """Whether numbers come as objects, as they do from a dict with None: no model minds that."""
+    is_loose = source.library == "pandas" and column.kind == "numeric"
+    return is_loose and source.series(place).dtype == object
+
+
+def _marker_kind(marker: Any) -> type:
+    return float if isinstance(marker, np.floating) else type(marker)
+
+
+def _time_changes(column: Column, values: pd.Series, numbers: Floats) -> Iterator[_Change]:
+    given, name = describe(column.name, values), repr(column.name)
+    rounded = np.flatnonzero(np.abs(column.snap(numbers) - numbers) > 1)
+    if len(rounded):
+        problem = f"has finer times in {name} than X, which holds {column.dtype}"
+        yield _Change(rounded, problem, alters_values=column.holds_days)
+    if given.is_time and str(given.timezone) != str(column.timezone):
+        problem = f"has {name} in the time zone {given.timezone}, but X has it in {column.timezone}"
+        yield _Change(np.arange(len(numbers)), problem)
+    elif given.is_time and given.holds_days != column.holds_days:
+        problem = f"and X differ in whether {name} holds dates or times"
+        yield _Change(np.arange(len(numbers)), problem)
+
+
+def _level_changes(column: Column, values: pd.Series, numbers: Floats) -> Iterator[_Change]:
+    given = describe(column.name, values) if is_declared(values) else column
+    if (given.levels, given.ordered) != (column.levels, column.ordered):
+        problem = f"has the levels of {column.name!r} in other places than X"
+        remedy = " Give both tables the same categories, in the same order."
+        yield _Change(np.unique(numbers, return_index=True)[1], problem, remedy)
+
+
+def _with_given_column(source: Source, place: int, table: Table, j: int, rows: Ints) -> Any:
+    """The rebuilt rows with one column as given; or all columns, if the libraries do not mix."""
+    given, written = open_table(source.take(rows)), table.schema.write(table.rows(rows))
+    if {source.library, table.schema.library} <= {"pandas", "numpy"}:
+        if isinstance(written, pd.DataFrame):
+            written.isetitem(j, given.series(place).set_axis(written.index))
+        else:
+            written = written.astype(object)
+            written[:, j] = given.series(place)
+        return written
+    frame = nw.from_native(given.native, eager_only=True)
+    if source.library != table.schema.library:
+        return frame[:, list(table.schema.order_in(source, "X"))].to_native()
+    rebuilt = nw.from_native(written, eager_only=True)
+    return rebuilt.with_columns(frame[:, place].alias(rebuilt.columns[j])).to_native()
+
+
+def _differs(
+    predictor: Predictor,
+    table: Table,
+    rows: Ints,
+    as_given: Callable[[], Any],
+    alters_values: bool = False,
+) -> bool:
+    def ours() -> Floats:
+        return predictor.predict(table.schema.write(table.rows(rows)), "response")
+
+    try:
+        theirs = predictor.predict(as_given(), "response")
+    except Exception:  # the model has no answer for that form, so ours is the only one
+        return alters_values
+    first = ours()
+    # One row has no range by which to judge rounding. A random model cannot be judged at all.
+    close = partial(np.allclose, first, rtol=0, atol=1e-6 * np.abs(first).max())
+    return not close(theirs) and close(ours())

@@ -1,0 +1,80 @@
+"""PyTorch: calling a module, or a function of tensors, on a table. It never imports torch first."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from paribus.data.reading import as_array, is_tensor
+from paribus.models.wrappers.unwrapping import class_paths
+
+_MODE = threading.RLock()
+"""A module's mode is shared by all threads, so one call at a time may switch it."""
+
+
+def is_module(model: Any) -> bool:
+    return "torch.nn.modules.module.Module" in class_paths(model)
+
+
+def forward(module: Any) -> Callable[[Any], Any]:
+    """A call of the module on any table of numbers."""
+    return partial(evaluated, module, partial(_on_tensor, module))
+
+
+def evaluated(module: Any, call: Callable[[Any], Any], table: Any) -> Any:
+    """`call`, with `module` in evaluation mode: no dropout, and no update of batch statistics."""
+    with evaluation_mode(module):
+        return without_gradients(call, table)
+
+
+def without_gradients(call: Callable[[Any], Any], table: Any) -> Any:
+    import torch
+
+    with torch.no_grad():
+        returned = call(table)
+    if isinstance(returned, tuple | dict):
+        raise TypeError(
+            f"model returned a {type(returned).__name__}, not one tensor. Pass a function that "
+            "picks the predictions from it."
+        )
+    return as_array(returned) if is_tensor(returned) else returned
+
+
+@contextmanager
+def evaluation_mode(module: Any) -> Iterator[None]:
+    with _MODE:
+        modes = [(part, part.training) for part in module.modules()]
+        try:
+            module.eval()
+            yield
+        finally:
+            for part, was_training in modes:
+                if part.training != was_training:
+                    part.train(was_training)  # this also sets its children, which come later
+
+
+def _on_tensor(module: Any, table: Any) -> Any:
+    import torch
+
+    weights = next((each for each in module.parameters() if each.is_floating_point()), None)
+    like = torch.empty(0) if weights is None else weights
+    values = table if is_tensor(table) else torch.tensor(_numbers(table))
+    looks_up = not values.is_floating_point() and any(
+        isinstance(part, torch.nn.Embedding | torch.nn.EmbeddingBag) for part in module.modules()
+    )
+    return module(values.to(like.device, torch.long if looks_up else like.dtype))
+
+
+def _numbers(table: Any) -> Any:
+    values = table.toarray() if sparse.issparse(table) else np.asarray(table)
+    try:
+        return np.ascontiguousarray(values, None if values.dtype.kind in "if" else np.float64)
+    except (TypeError, ValueError) as error:
+        raise TypeError(
+            f"model is a torch module, which takes numbers, but X holds other values ({error}). "
+            "Pass a function that encodes the table and calls the module."
+        ) from error
