@@ -34,8 +34,9 @@ class DelegatingEngine(Engine):
         return any(each.has_own_threads for each in self.engines)
 
     def block_rows(self, per_row: int, held: int | None = None) -> int:
-        held = (held or per_row) * len(self.engines)
-        return min(each.block_rows(per_row, held) for each in self.engines)
+        """Every member encodes every block, so blocks are as large as memory allows."""
+        held = held or per_row
+        return min(each.block_rows(held, held * len(self.engines)) for each in self.engines)
 
     def sum_rows(self) -> int:
         return min(each.sum_rows() for each in self.engines)

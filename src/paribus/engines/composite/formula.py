@@ -12,6 +12,9 @@ from paribus.engines.contract import Engine
 
 Step = Callable[[Floats], Floats]
 
+_CACHED_CELLS = 2**17
+"""`finish` takes this many scores at a time, so that its temporary arrays stay in the cache."""
+
 _PROBES = 512
 _AFFINE_TOLERANCE = 1e-9
 
@@ -73,8 +76,13 @@ class Formula:
         assert self.finish is not None
         if not scores.size:  # a library's own code would refuse no rows
             return np.empty((*scores.shape[:-1], self.finish(np.ones((1, scores.shape[-1]))).size))
+        lines = np.atleast_2d(scores)
+        step = max(1, _CACHED_CELLS // lines[0].size)
         with np.errstate(all="ignore"):
-            values = self.finish(scores.reshape(-1, scores.shape[-1]))
+            parts = (lines[start : start + step] for start in range(0, len(lines), step))
+            values = np.concatenate(
+                [self.finish(each.reshape(-1, each.shape[-1])) for each in parts]
+            )
         if not np.isfinite(values).all():
             raise ValueError(
                 "The model gives NaN or infinity for some rows. It must give a number for every "

@@ -1,11 +1,12 @@
 """AdaBoost and isolation forests: functions of many small trees, which are read as one forest."""
 
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from paribus.data.types import Floats
+from paribus.data.types import Floats, Ints
 from paribus.models import links
 from paribus.models.tree_model import Unsupported
 from paribus.models.wrappers.composition import Composition, Part, Site
@@ -89,18 +90,23 @@ def adaboost_regressor(model: Any, method: str, site: Site) -> Composition:
     return Composition([part], finish=partial(_median_by_rank, *by_rank))
 
 
-def _middle(weights: Floats) -> Any:
-    """In each row, the first place at which the weights reach half of their sum."""
-    reached = weights.cumsum(axis=1)
-    return (reached >= 0.5 * reached[:, -1:]).argmax(axis=1)
+def _middle(weights: Floats) -> Ints:
+    """From `(members, n)` weights in sorted order, the first place that reaches half their sum."""
+    for before, own in pairwise(weights):  # several times quicker than `cumsum`
+        own += before
+    return np.asarray((weights < 0.5 * weights[-1]).sum(axis=0))
 
 
 def _median(weights: Floats, outputs: Floats) -> Floats:
     order, rows = np.argsort(outputs, axis=1), np.arange(len(outputs))
-    return np.asarray(outputs[rows, order[rows, _middle(weights[order])]])
+    return np.asarray(outputs[rows, order[rows, _middle(weights.take(order.T))]])
 
 
 def _median_by_rank(values: Floats, weights: Floats, outputs: Floats) -> Floats:
+    """Along a curve most points reach the leaves of the point before, and so its median."""
     ranks = outputs.astype(np.int32, order="C")
+    is_new = np.append(True, (ranks[1:] != ranks[:-1]).any(axis=1))
+    ranks = ranks[is_new]
     ranks.sort(axis=1)
-    return np.asarray(values[ranks[np.arange(len(ranks)), _middle(weights.take(ranks))]])
+    middle = _middle(weights.take(ranks.T))
+    return np.asarray(values[ranks[np.arange(len(ranks)), middle]][is_new.cumsum() - 1])
