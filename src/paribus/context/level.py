@@ -9,6 +9,7 @@ from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.messages import Argument, Message, Y
 from paribus.models.links import LOG
+from paribus.models.objectives import objective_of
 from paribus.models.wrappers.unwrapping import is_a, unwrap
 
 _ROWS = 2_000
@@ -40,15 +41,16 @@ def warn_if_off_level(context: Context) -> None:
     chance = 4 * np.hypot(observed.std_error, predicted.std_error)
     if not (is_far := (high > _FAR * low) & (high - low > chance) & (observed.mean > 0)).any():
         return
-    mean, truth = predicted.mean[is_far][0], observed.mean[is_far][0]
+    mean, wanted = predicted.mean[is_far][0], observed.mean[is_far][0]
     per_unit = " per unit of exposure" * context.schema.is_per_unit
     found = f"The model predicts {mean:.3g}{per_unit} on average, but the mean of "
     has_some = bool(context.schema.places("offset") or context.schema.places("exposure"))
     advice = "Check that it was fitted with this" if has_some else "If it was fitted with one, pass"
     either = Message(Argument("offset", ...), " or ", Argument("exposure", ...))
-    warnings.warn(Message(found, Y, f" is {truth:.3g}. {advice} ", either, "."), stacklevel=3)
+    warnings.warn(Message(found, Y, f" is {wanted:.3g}. {advice} ", either, "."), stacklevel=3)
 
 
 def _is_no_mean(context: Context) -> bool:
-    """Whether the prediction is a hazard, a time to an event, or a mean of logs."""
-    return is_a(unwrap(context.predictor.model)[1], "TransformedTargetRegressor")
+    """Whether the prediction is a hazard, a time to an event, or made from a mean of logs."""
+    model = context.predictor.model
+    return objective_of(model).is_survival or is_a(unwrap(model)[1], "TransformedTargetRegressor")
