@@ -39,14 +39,17 @@ class _Change:
 
 
 def check_other_table(predictor: Predictor, given: Any, table: Table, argument: str) -> None:
-    """`table` was read from `given`, which the user passed as `argument`."""
+    """`table` was read from `given`, which the user passed as `argument`.
+
+    `given` holds the features alone, without any carried columns.
+    """
     source = open_table(given)
     if source.library == "sparse":
         _check_stored_zeros(predictor, source, table, argument)
         return
     # The libraries' estimators go by a category's label; a user's code may go by its position.
     minds_levels = library_of(predictor.model) is None
-    for j, place in enumerate(table.schema.order_in(source, argument)):
+    for j, place in enumerate(table.schema.carrying().order_in(source, argument)):
         for change in _changes(source, place, table, j, minds_levels):
             rows = np.unique(
                 np.append(change.rows[:: len(change.rows) // _ROWS + 1], change.rows[-1])
@@ -136,7 +139,7 @@ def _with_given_column(source: Source, place: int, table: Table, j: int, rows: I
         return written
     frame = nw.from_native(given.native, eager_only=True)
     if source.library != table.schema.library:
-        return frame[:, list(table.schema.order_in(source, "X"))].to_native()
+        return frame[:, list(table.schema.carrying().order_in(source, "X"))].to_native()
     rebuilt = nw.from_native(written, eager_only=True)
     return rebuilt.with_columns(frame[:, place].alias(rebuilt.columns[j])).to_native()
 
