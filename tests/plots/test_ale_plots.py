@@ -77,7 +77,7 @@ def test_odd_columns_can_be_drawn(options):
     panels = effects.plot(**options)
 
     panels[0].figure.draw_without_rendering()
-    assert [ax.get_title("left")[:3] for ax in panels] == ["ALE"] * len(terms)
+    assert [ax.get_title()[:3] for ax in panels] == ["ALE"] * len(terms)
 
 
 def test_interaction_bars_are_ranked_and_names_stay_text():

@@ -40,7 +40,7 @@ def test_tick_labels_do_not_touch_on_a_narrow_panel(feature):
 
 @pytest.mark.parametrize(("inches", "title"), [(6, f"ALE: {LONG}"), (3.6, f"ALE:\n{LONG}")])
 def test_a_long_title_is_broken_and_not_cut(inches, title):
-    assert drawn(LONG, inches).get_title("left") == title
+    assert drawn(LONG, inches).get_title() == title
 
 
 def test_no_tick_of_the_values_is_beside_the_histogram():

@@ -7,7 +7,7 @@ from matplotlib.contour import ContourSet
 from numpy.testing import assert_allclose
 
 from paribus import Explainer
-from paribus.plots.core.uneven import UnevenScale
+from paribus.plots.data.uneven import UnevenScale
 from tests.methods.effects.cases import boosted, mixed_score, mixed_table, odd_model, odd_table
 
 
@@ -39,10 +39,15 @@ def test_a_curve_is_drawn_over_the_histogram_with_a_slot_for_missing_values(ex):
     assert dict(rcParams) == settings
 
 
-def test_levels_are_bars_with_their_rows(ex):
+def test_levels_are_dots_with_intervals_and_their_rows(ex):
     effect = ex.pdp("kind")
     ax = effect.plot()
-    assert_allclose([bar.get_height() for bar in ax.patches], effect.values[:, 0])
+    (dots,), (whiskers,) = ax.lines, _drawn(ax, LineCollection)
+    assert not ax.patches
+    assert dots.get_linestyle() == "None"
+    assert_allclose(dots.get_ydata(), effect.values[:, 0])
+    lengths = [np.ptp(each[:, 1]) for each in whiskers.get_segments()]
+    assert_allclose(lengths, 3.92 * effect.std_error[:, 0], 1e-4)
     assert ax.get_xticklabels()[0].get_text() == f"a\nn={effect.counts[0]}"
 
 
@@ -59,7 +64,7 @@ def test_each_kind_of_pair_gets_its_chart_in_a_grid_of_panels(ex):
     contours, lines, _ = effects.plot()
     assert _drawn(contours, ContourSet)
     assert (_legend(lines), lines.get_xlabel()) == (list("abcd"), "near")
-    assert lines.get_title("left") == "Partial dependence: kind × near"
+    assert lines.get_title() == "Partial dependence: kind × near"
     mesh = _drawn(effects["kind", "near"].plot(view="heatmap"), QuadMesh)[0]
     assert_allclose(mesh.get_array(), effects["kind", "near"].values[..., 0].T)
     with pytest.raises(ValueError, match="two numeric features"):

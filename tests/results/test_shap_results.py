@@ -166,5 +166,5 @@ def test_sparse_rows_stay_sparse_inside_the_result():
 
 def test_top_and_max_features_are_one_argument(result):
     assert texts(result.beeswarm(top=2)) == texts(result.beeswarm(max_features=2))
-    with pytest.raises(TypeError, match="multiple values"):
+    with pytest.raises(TypeError, match="same argument"):
         result.beeswarm(top=2, max_features=3)

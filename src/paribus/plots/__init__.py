@@ -1,1 +1,1 @@
-"""One function per chart, from arrays and labels."""
+"""Charts: what they show in `data`, and how matplotlib draws it in the rest."""

@@ -7,8 +7,12 @@ import numpy as np
 
 from paribus.data.arguments import one_of
 from paribus.data.types import Array, Floats, Ints
-from paribus.results.base import Output
-from paribus.results.effect import Effect
+from paribus.plots.data.axis import title_of
+from paribus.plots.data.curves import CurveChart
+from paribus.plots.data.maps import CellMap
+from paribus.plots.data.pairs import PairBins
+from paribus.results.base import Colour, ColourMap, Output
+from paribus.results.effect import Effect, draw
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,8 +58,10 @@ class AccumulatedEffect(Effect):
         output: Output = None,
         spread: bool = False,
         view: Literal["effect", "counts", "std_error"] = "effect",
+        color: Colour = None,
+        cmap: ColourMap = None,
     ) -> "Axes":
-        """Draw a curve or bars with 95% intervals over the data; for a pair, a map of cells.
+        """Draw a curve or dots with 95% intervals over the data; for a pair, a map of cells.
 
         Parameters
         ----------
@@ -67,6 +73,10 @@ class AccumulatedEffect(Effect):
         view : {"effect", "counts", "std_error"}
             What a pair's colours show. The last two tell how reliable each cell's local effect
             is. The chart of one feature always shows all three.
+        color : colour or list of colours, optional
+            Of the curve, and then of the spread.
+        cmap : colour map or its name, optional
+            Of a pair's map.
 
         Returns
         -------
@@ -75,39 +85,41 @@ class AccumulatedEffect(Effect):
         one_of("view", view, ("effect", "counts", "std_error"))
         position = self._output(output)
         if len(self.features) == 1:
-            return self._plot_curve(ax, position, spread)
+            return draw(ax, self._chart(position, spread), color)
         if spread and view != "effect":
             raise ValueError(f"A map has one colour scale: pass spread=True or view={view!r}.")
-        return self._plot_map(ax, position, "spread" if spread else view)
+        return draw(ax, self._map(position, "spread" if spread else view), color, cmap)
 
-    def _plot_curve(self, ax: "Axes | None", output: int, spread: bool) -> "Axes":
-        from paribus.plots.effects.ale import ale_curve
+    def _chart(self, output: int, spread: bool = False) -> CurveChart:
+        axis, spreads = self._axis(), None
+        if spread and len(self.local_spread):
+            spreads = np.r_[np.nan, self.local_spread[:, output]][axis.shown]
+        words = title_of(self._method(), axis), self._label(output), self.notes
+        series = [self._series(output)]
+        return CurveChart(axis, series, *words, spreads=spreads, zero_line=not self.total)
 
-        series = self._series(output)
-        spreads = self.local_spread[:, output] if spread else None
-        return ale_curve(ax, self._axis(), series, spreads, self._label(output), self.total)
-
-    def _plot_map(self, ax: "Axes | None", output: int, view: str) -> "Axes":
-        from paribus.plots.effects import ale
-
-        cells = ale.Cells(self._axis(0), self._axis(1), self.counts)
+    def _map(self, output: int, view: str = "effect") -> CellMap:
+        bins = PairBins(self._axis(0), self._axis(1), self.counts, self.notes)
         if view == "effect":
             values = self.values[..., output]
             if not self.total and (np.abs(self.local_effects) <= self._rounding)[..., output].all():
                 values = np.zeros_like(values)
-            return ale.ale_map(ax, cells, values, self._label(output), self.total)
+            return bins.effect_map(values, self._method(), self._label(output), self.total)
         if view == "counts":
-            return ale.count_map(ax, cells)
+            return bins.count_map()
         what = "standard deviation" if view == "spread" else "standard error"
         local = self.local_spread if view == "spread" else self.local_std_error
         local = np.where(local <= self._rounding, 0.0, local)
-        return ale.noise_map(ax, cells, local[..., output], what, self._quantity(output))
+        return bins.noise_map(local[..., output], what, self._quantity(output))
+
+    def _method(self) -> str:
+        return "Total ALE" if self.total else "ALE"
 
     def _label(self, output: int) -> str:
         return self._quantity(output) if self.total else f"effect on {self._quantity(output)}"
 
     def _title(self) -> str:
-        return f"{'Total ALE' if self.total else 'ALE'} of {self._subject()}"
+        return f"{self._method()} of {self._subject()}"
 
     def _columns(self) -> dict[str, Array]:
         return {

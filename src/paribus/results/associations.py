@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import position_of, whole_number
+from paribus.data.arguments import position_of
 from paribus.data.histogram import heaviest
 from paribus.data.types import Floats, Ints, Name
-from paribus.results.base import Result, also_named
+from paribus.plots.data.maps import Matrix
+from paribus.plots.data.text import labels
+from paribus.results.base import ColourMap, Result, top_of
 from paribus.results.tables import objects, one_type
 
 if TYPE_CHECKING:
@@ -41,8 +43,14 @@ class Associations(Result):
         """One row per pair, strongest first: `feature_1`, `feature_2` and `association`."""
         return self._pairs(np.arange(len(self.features)))
 
-    @also_named(max_features="top")
-    def plot(self, ax: "Axes | None" = None, *, top: int = 25) -> "Axes":
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        top: int = 25,
+        cmap: ColourMap = None,
+        max_features: int = 25,
+    ) -> "Axes":
         """Draw a heat map, with associated features next to each other.
 
         Parameters
@@ -51,17 +59,24 @@ class Associations(Result):
             Where to draw; new axes by default.
         top : int
             With more features than this, those in the strongest pairs are shown.
+        cmap : colour map or its name, optional
         """
         from paribus.plots.core.matrix import draw_matrix
 
-        shown = self._neighbours_together(self._most_associated(whole_number("top", top, 2)))
-        note = f"{self.n_rows:,} rows"
-        if len(shown) < len(self.features):
-            note += f"; the {len(shown)} most associated of {len(self.features):,} features"
-        names = [self.features[j] for j in shown]
-        values = np.where(np.eye(len(shown)), np.nan, self.values[np.ix_(shown, shown)])
-        title, quantity = "Associations between features", "√ share of variance explained"
-        return draw_matrix(ax, names, values, title, quantity, note)
+        return draw_matrix(ax, self._matrix(top_of(top, max_features, 25, 2)), cmap)
+
+    def _matrix(self, top: int) -> Matrix:
+        shown, every = self._neighbours_together(self._most_associated(top)), labels(self.features)
+        cut = f"; the {len(shown)} most associated of {len(every):,} features" * (top < len(every))
+        return Matrix(
+            [self.features[j] for j in shown],
+            [every[j] for j in shown],
+            self.values[np.ix_(shown, shown)],
+            1.0,
+            "Associations between features",
+            "√ share of variance explained",
+            [f"{self.n_rows:,} rows{cut}."],
+        )
 
     def _neighbours_together(self, among: Ints) -> Ints:
         from scipy.cluster.hierarchy import leaves_list, linkage

@@ -1,21 +1,27 @@
 """What all results share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from html import escape
 from types import MappingProxyType
-from typing import Any, TypeAlias, TypedDict, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import position_of
+from paribus.data.arguments import position_of, whole_number
 from paribus.data.types import Name, Scale
+
+if TYPE_CHECKING:
+    from matplotlib.colors import Colormap
 
 Output: TypeAlias = Name | None
 """A class or target, by name or position."""
+Colour: TypeAlias = str | Sequence[Any] | None
+"""One of matplotlib's colours, or one for each series of a chart."""
+ColourMap: TypeAlias = "str | Colormap | None"
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -31,6 +37,15 @@ def also_named(**names: str) -> Callable[[Method], Method]:
         return cast(Method, call)
 
     return decorate
+
+
+def top_of(top: int, max_features: int, default: int, minimum: int = 1) -> int:
+    """How many features to draw. `max_features` is another name of `top`."""
+    if max_features == default:
+        return whole_number("top", top, minimum)
+    if top not in (default, max_features):
+        raise TypeError("top and max_features are the same argument. Pass only top.")
+    return whole_number("max_features", max_features, minimum)
 
 
 class Provenance(TypedDict):
@@ -120,20 +135,16 @@ class Result(Frozen, ABC):
         """The position of an output given by name or position; the first if None."""
         return 0 if output is None else position_of(output, self.outputs, "output")
 
-    def _quantity(self, output: int) -> str:
+    def _quantity(self, output: int, units: str = "") -> str:
         """An axis label such as "probability of yes" or "predicted price"."""
-        name = self.outputs[output]
-        if self.units == "prediction":
-            if name == "prediction":
-                return "prediction"
-            return f"predicted {name}" if isinstance(name, str) else f"prediction of output {name}"
-        if self.units == "log of prediction":
-            return self.units if name == "prediction" else f"log of predicted {name}"
+        name, units = self.outputs[output], units or self.units
         if name == "prediction":
-            return self.units
-        return (
-            f"{self.units} of {name}" if isinstance(name, str) else f"{self.units} of class {name}"
-        )
+            return units
+        if units == "prediction":
+            return f"predicted {name}" if isinstance(name, str) else f"prediction of output {name}"
+        if units == "log of prediction":
+            return f"log of predicted {name}"
+        return f"{units} of {name}" if isinstance(name, str) else f"{units} of class {name}"
 
     def _heading(self) -> str:
         return f"{self._title()} ({self.units}; {self.n_rows:,} rows; {self.engine} engine)"

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from paribus.data.types import Array, Floats
-from paribus.results.base import Output
-from paribus.results.effect import Effect
+from paribus.plots.data.axis import FeatureAxis, title_of
+from paribus.plots.data.curves import CurveChart, Series
+from paribus.results.base import Colour, Output
+from paribus.results.effect import Effect, draw
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from paribus.plots.core.curves import Series
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -36,27 +36,25 @@ class BinnedMeans(Effect):
     """The mean and its standard error."""
     _weights: Floats
 
-    def plot(self, ax: "Axes | None" = None, *, output: Output = None) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, output: Output = None, color: Colour = None
+    ) -> "Axes":
         """Draw the mean prediction and the observed mean of the class or target `output`."""
-        from paribus.plots.effects.means import plot_effect, title_of
+        return draw(ax, self._chart(self._output(output)), color)
 
-        position = self._output(output)
-        series = [self._series(position, name="predicted"), *self._observed_series(position)]
-        axis, quantity = self._axis(), f"mean {self._quantity(position)}"
-        return plot_effect(ax, axis, series, title_of("M-plot", axis), quantity)
+    def _chart(self, output: int) -> CurveChart:
+        axis, quantity = self._axis(), f"mean {self._quantity(output)}"
+        observed = self._observed_series(output, axis)
+        series = [self._series(output, name="predicted" * bool(observed)), *observed]
+        return CurveChart(axis, series, title_of("M-plot", axis), quantity, self.notes)
 
-    def _observed_series(self, output: int) -> list["Series"]:
-        from paribus.plots.core.curves import Series
-
+    def _observed_series(self, output: int, axis: FeatureAxis) -> list[Series]:
         if self.observed is None or self.observed_std_error is None:
             return []
-        series = Series(
-            self.observed[:, output], self.observed_std_error[:, output], label="observed"
-        )
-        if self._missing_observed is None:
-            return [series]
-        mean, error = self._missing_observed
-        return [replace(series, missing=mean[output], missing_error=error[output])]
+        missing, error = self._missing_observed or (None, None)
+        numbers = {"values": self.observed, "std_error": self.observed_std_error}
+        observed = replace(self, **numbers, missing=missing, _missing_error=error)  # type: ignore[arg-type]
+        return [observed._series(output, name="observed", axis=axis)]
 
     def _columns(self) -> dict[str, Array]:
         if self.observed is None or self.observed_std_error is None:

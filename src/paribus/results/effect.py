@@ -9,14 +9,14 @@ import pandas as pd
 
 from paribus.data.histogram import Histogram
 from paribus.data.types import Array, Floats, Ints, Name
-from paribus.results.base import Output, Result
+from paribus.plots.data.axis import FeatureAxis
+from paribus.plots.data.curves import CurveChart, Series
+from paribus.plots.data.maps import CellMap
+from paribus.results.base import Colour, ColourMap, Output, Result
 from paribus.results.tables import Piece, objects, stack
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from paribus.plots.core.curves import Series
-    from paribus.plots.core.feature_axis import FeatureAxis
 
 POINT_COLUMNS = ("point", "point_2")
 APPROXIMATE_GRID = ", on a grid of approximate quantiles"
@@ -45,6 +45,8 @@ class Effect(Result):
     exact_grid : bool
         False where the grid comes from approximate quantiles, as on a large Dask table. The
         values at its points are exact all the same.
+    notes : tuple of str
+        What to know before trusting it. The plot and the printed form show them.
     """
 
     features: tuple[Name, ...]
@@ -55,18 +57,22 @@ class Effect(Result):
     missing: Floats | None = None
     individual: Floats | None = None
     exact_grid: bool = True
+    notes: tuple[str, ...] = ()
 
     _histograms: tuple[Histogram, ...]
     _missing_error: Floats | None = None
 
     @abstractmethod
-    def plot(self, ax: "Axes | None" = None, *, output: Output = None) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, output: Output = None, color: Colour = None
+    ) -> "Axes":
         """Draw the effect over the data, for the class or target `output`; return the axes."""
 
     def to_frame(self) -> pd.DataFrame:
         """A tidy table: a column for each feature, then `output`, `value` and what goes with it.
 
         The effect of a missing value comes last, in rows where the feature's column is empty.
+        From 100,000 rows on, columns of text are categorical.
         """
         return self._with_names(stack(self._pieces()))
 
@@ -98,7 +104,8 @@ class Effect(Result):
         return [present] if self.missing is None else [present, Piece(rest, of_missing)]
 
     def _heading(self) -> str:
-        return super()._heading() + ("" if self.exact_grid else APPROXIMATE_GRID)
+        heading = super()._heading() + ("" if self.exact_grid else APPROXIMATE_GRID)
+        return "\n".join([heading, *self.notes])
 
     @property
     def _is_grouped(self) -> bool:
@@ -115,20 +122,30 @@ class Effect(Result):
         values = values[np.isfinite(values)]
         return (float(values.min()), float(values.max())) if values.size else (np.nan, np.nan)
 
-    def _axis(self, position: int = 0) -> "FeatureAxis":
-        from paribus.plots.core.feature_axis import FeatureAxis
-
+    def _axis(self, position: int = 0) -> FeatureAxis:
         return FeatureAxis.of(self._histograms[position], self.grid[position])
 
-    def _series(self, *index: int, name: Any = "") -> "Series":
-        """The curve at `index` of the axes after the first, ready to draw."""
-        from paribus.plots.core.curves import Series, series_label
-
+    def _series(self, *index: int, name: Any = "", axis: FeatureAxis | None = None) -> Series:
+        """The curve at `index` of the axes after the first, on its own axis or another effect's."""
         curve: Any = (slice(None), *index)
-        return Series(
+        axis = axis or self._axis()
+        return Series.on(
+            axis,
             self.values[curve],
             self.std_error[curve],
-            None if self.missing is None else self.missing[index],
-            np.nan if self._missing_error is None else self._missing_error[index],
-            series_label(name),
+            axis.place_values(self.grid[0]),
+            missing=None if self.missing is None else self.missing[index],
+            missing_error=np.nan if self._missing_error is None else self._missing_error[index],
+            label=name,
         )
+
+
+def draw(
+    ax: "Axes | None", chart: CurveChart | CellMap, color: Colour, cmap: ColourMap = None
+) -> "Axes":
+    from paribus.plots.effects.curves import draw_curves
+    from paribus.plots.effects.maps import draw_map
+
+    if isinstance(chart, CellMap):
+        return draw_map(ax, chart, cmap)
+    return draw_curves(ax, chart, color, cmap)

@@ -15,6 +15,7 @@ from paribus.results.tables import Piece, objects, stack
 
 _COLUMN_OF_KIND = {"numeric": "point", "categorical": "level", "date": "time", "duration": "time"}
 _PLACES = [name + end for end in ("", "_2") for name in ("feature", "point", "level", "time")]
+_MAX_NOTES = 5
 
 OneEffect = TypeVar("OneEffect", bound=Effect, covariant=True)
 
@@ -83,7 +84,7 @@ class Effects(Result, Mapping[Name, OneEffect]):
         sharey : bool
             Give all curves the same vertical range, so that their sizes compare.
         **options
-            Passed to each effect's `plot`.
+            Passed to each effect's `plot`, as `color` is.
 
         Returns
         -------
@@ -114,7 +115,10 @@ class Effects(Result, Mapping[Name, OneEffect]):
 
     def _heading(self) -> str:
         is_exact = all(effect.exact_grid for effect in self.values())
-        return super()._heading() + ("" if is_exact else APPROXIMATE_GRID)
+        notes = list(dict.fromkeys(note for effect in self.values() for note in effect.notes))
+        if len(notes) > _MAX_NOTES:
+            notes[_MAX_NOTES:] = [f"The effects have {len(notes) - _MAX_NOTES:,} more notes."]
+        return "\n".join([super()._heading() + ("" if is_exact else APPROXIMATE_GRID), *notes])
 
     def _preview(self) -> pd.DataFrame:
         rows = [(e._subject(), e.values[..., 0].size, *e._span()) for e in self.values()]
@@ -128,5 +132,6 @@ def _named_pieces(effect: Effect) -> Iterator[Piece]:
     places = {f"point{end}": _COLUMN_OF_KIND[each.column.kind] + end for end, each in ends}
     if effect._is_grouped:
         places["point_2"] = "level_2"
-    for labels, numbers in effect._pieces():
-        yield Piece(names | {places.get(key, key): each for key, each in labels.items()}, numbers)
+    for piece in effect._pieces():
+        labels = {places.get(key, key): each for key, each in piece.labels.items()}
+        yield piece._replace(labels=names | labels)

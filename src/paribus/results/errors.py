@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from paribus.data.types import Array, Floats, Ints, Name
+from paribus.plots.data.ranking import Ranking
+from paribus.plots.data.text import labels
+from paribus.results.base import Colour
 from paribus.results.ranked_rows import RankedRows
 from paribus.results.tables import one_type
 
@@ -71,7 +74,8 @@ class Errors(RankedRows):
 
         Each push has the columns `feature_1`, `value_1` and `push_1`, and so on. `value_1` is a
         number; if X has levels or times, they are text in `label_1`. Of several targets, `y` and
-        `prediction` are those of the worst, which `output` names.
+        `prediction` are those of the worst, which `output` names. `row_label` comes last
+        if X had an index of its own.
         """
         return pd.DataFrame(self._columns(3))
 
@@ -92,7 +96,9 @@ class Errors(RankedRows):
         """
         return pd.DataFrame(list(self._ranges), columns=Share._fields)
 
-    def plot(self, ax: "Axes | None" = None, *, row: int | None = None) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, row: int | None = None, color: Colour = None
+    ) -> "Axes":
         """Draw the mean loss of each segment and of the other rows, or one row's pushes.
 
         Parameters
@@ -101,23 +107,27 @@ class Errors(RankedRows):
             Where to draw; new axes by default.
         row : int, optional
             A position in X that is among `rows`.
+        color : colour, optional
         """
-        from paribus.plots.core import style
-        from paribus.plots.core.ranking import ranked_bars
+        from paribus.plots.core.ranking import draw_ranking
 
-        if row is not None:
-            xlabel = f"push towards the error ({self.shap.units})"
-            return self._plot_row(ax, row, self.pushes, "What misled the model", xlabel)
+        if row is None:
+            return draw_ranking(ax, self._ranking(), color)
+        quantity = f"push towards the error ({self.shap.units})"
+        chart = self._row_ranking(row, self.pushes, "What misled the model", quantity)
+        return draw_ranking(ax, chart, color)
+
+    def _ranking(self) -> Ranking:
         shares = self._segments
-        return ranked_bars(
-            ax,
-            [f"{style.label(each.segment, 56)} (n={each.n_rows:,})" for each in shares],
+        names = labels((each.segment for each in shares), 56)
+        return Ranking.of(
+            [f"{name} (n={each.n_rows:,})" for name, each in zip(names, shares, strict=True)],
             np.array([each.loss for each in shares]),
             np.array([each.std_error for each in shares]),
             title="Where the loss is high",
-            xlabel=self.measure,
+            quantity=self.measure,
             notes=["Lines: 95% intervals of the mean.", *self._search_notes()],
-            max_letters=72,
+            letters=np.inf,
         )
 
     def _search_notes(self) -> list[str]:

@@ -1,12 +1,14 @@
 """The result of `extrapolation`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from paribus.data.arguments import preview
-from paribus.data.types import Floats
-from paribus.results.base import Output
-from paribus.results.effect import Effect
+from paribus.plots.data.axis import title_of
+from paribus.plots.data.colours import WARNING
+from paribus.plots.data.curves import CurveChart, Shading
+from paribus.results.base import Colour, Output
+from paribus.results.effect import Effect, draw
 from paribus.results.effects import Effects
 
 if TYPE_CHECKING:
@@ -17,11 +19,16 @@ if TYPE_CHECKING:
 class Extrapolation(Effect):
     """An `Effect` whose `values`, `(grid, 1)`, are the share of synthetic rows outside the data."""
 
-    def plot(self, ax: "Axes | None" = None, *, output: Output = None) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, output: Output = None, color: Colour = None
+    ) -> "Axes":
         """Draw the share from 0 to 100%. It is the same for every `output` of the model."""
-        from paribus.plots.effects.means import plot_shares
+        return draw(ax, self._chart(), color)
 
-        return plot_shares(ax, self._axis(), self._series(0))
+    def _chart(self) -> CurveChart:
+        axis, series = self._axis(), replace(self._series(0), errors=None, colour=WARNING)
+        words = title_of("Extrapolation", axis), "rows outside the data", self.notes
+        return CurveChart(axis, [series], *words, shows_missing=False, are_shares=True)
 
     def _output(self, output: Output) -> int:
         return 0
@@ -33,8 +40,8 @@ class Extrapolation(Effect):
 Shares: TypeAlias = Extrapolation | Effects[Extrapolation]
 
 
-def shading_for(effect: Effect, given: Shares | None) -> tuple[Floats, Floats] | None:
-    """The points, as numbers, and the shares that `extrapolation=` holds for an effect."""
+def shading_for(effect: Effect, given: Shares | None) -> Shading | None:
+    """What `extrapolation=` holds for an effect."""
     if given is None:
         return None
     found = list(given.values()) if isinstance(given, Effects) else [given]
@@ -45,7 +52,8 @@ def shading_for(effect: Effect, given: Shares | None) -> tuple[Floats, Floats] |
         )
     for each in found:
         if each.features[0] == effect.features[0]:
-            return effect._histograms[0].column.to_numbers(each.grid[0]), each.values[:, 0]
+            axis = effect._axis()
+            return Shading.on(axis, axis.place_values(each.grid[0]), each.values[:, 0])
     raise ValueError(
         f"extrapolation covers {preview(each.features[0] for each in found)}, "
         f"but this chart is of {effect.features[0]!r}. Compute it for that feature."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from paribus.data.arguments import preview
 from paribus.data.types import Floats, Ints, Name
-from paribus.results.base import Result
+from paribus.results.base import Colour, Result
 from paribus.results.tables import objects, one_type
 
 if TYPE_CHECKING:
@@ -64,13 +64,13 @@ class FeatureSelection(Result):
         )
         return frame.sort_values("selected", ascending=False, kind="stable", ignore_index=True)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, color: Colour = None) -> "Axes":
         """Draw the loss against the number of features, and mark the selected set."""
         from paribus.plots.improving import plot_selection
 
         pick = int(np.argmax(self.sizes == self.size))
         curve = self.sizes, self.losses, self.std_error
-        return plot_selection(ax, *curve, pick, self.sets[pick], self.measure)
+        return plot_selection(ax, *curve, pick, self.sets[pick], self.measure, color)
 
     def _title(self) -> str:
         return "Feature selection"

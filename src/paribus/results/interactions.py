@@ -1,14 +1,17 @@
 """Friedman's H squared."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from paribus.data.arguments import one_of, whole_number
 from paribus.data.types import Floats, Name
-from paribus.results.base import Output, Result
+from paribus.plots.data.ranking import Ranking
+from paribus.plots.data.text import labels, number
+from paribus.results.base import Colour, Output, Result
 from paribus.results.tables import objects, one_type
 
 if TYPE_CHECKING:
@@ -67,6 +70,7 @@ class Interactions(Result):
         output: Output = None,
         top: int = 10,
         measure: Literal["h2", "size"] = "h2",
+        color: Colour = None,
     ) -> "Axes":
         """Draw ranked bars: the features, then the pairs.
 
@@ -79,28 +83,48 @@ class Interactions(Result):
             The most bars in each of the two sections.
         measure : {"h2", "size"}
             H squared, or the size of each interaction in the units of the prediction.
+        color : colour or list of colours, optional
+            Of the features' bars, and then of the pairs'.
 
         Returns
         -------
         matplotlib axes
         """
-        from paribus.plots.interactions import interaction_bars
+        from paribus.plots.core.ranking import draw_sections
 
-        position = self._output(output)
-        quantity = self._quantity(position)
-        if one_of("measure", measure, ("h2", "size")) == "h2":
-            overall, pairwise, label = self.overall, self.pairwise, f"H² of {quantity}"
-        else:
-            overall, pairwise = self.overall_size, self.pairwise_size
-            label = f"standard deviation of the interaction ({quantity})"
-        return interaction_bars(
-            ax,
-            {(name,): float(value[position]) for name, value in overall.items()},
-            {pair: float(value[position]) for pair, value in pairwise.items()},
-            total=float(self.total[position]),
-            label=label,
-            top=whole_number("top", top),
-            are_shares=measure == "h2",
+        one_of("measure", measure, ("h2", "size"))
+        sections = self._rankings(self._output(output), whole_number("top", top), measure)
+        return draw_sections(ax, [each for each in sections if each.names], "Interactions", color)
+
+    def _rankings(self, output: int, top: int, measure: str = "h2") -> tuple[Ranking, Ranking]:
+        """Of the features, and of the pairs."""
+        quantity, are_shares = self._quantity(output), measure == "h2"
+        scale = (
+            f"H² of {quantity}"
+            if are_shares
+            else f"standard deviation of the interaction ({quantity})"
+        )
+
+        def ranking(
+            found: Mapping[Any, Floats], title: str, meaning: str, texts: list[str]
+        ) -> Ranking:
+            title += (
+                f" ({top} of {len(found):,})" * (top < len(found)) + f": {meaning}" * are_shares
+            )
+            values, keys = np.array([each[output] for each in found.values()]), list(found)
+            shown = np.argsort(-values, kind="stable")[:top]
+            named = [keys[j] for j in shown], [texts[j] for j in shown]
+            return Ranking(*named, values[shown], np.zeros(len(shown)), title, scale)
+
+        overall = self.overall if are_shares else self.overall_size
+        pairwise = self.pairwise if are_shares else self.pairwise_size
+        names = dict.fromkeys(name for pair in pairwise for name in pair)
+        short = dict(zip(names, labels(names, 20), strict=True))
+        joined = [f"{short[a]} × {short[b]}" for a, b in pairwise]
+        features = ranking(overall, "Features", "share of all variance", labels(overall, 40))
+        return (
+            replace(features, notes=[f"Total H² = {number(self.total[output], 2)}."]),
+            ranking(pairwise, "Pairs", "share of their joint effect", joined),
         )
 
     def _title(self) -> str:

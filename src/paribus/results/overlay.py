@@ -1,19 +1,29 @@
 """The result of `overlay`."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from paribus.data.types import Floats
-from paribus.results.base import Output
+from paribus.plots.data.axis import title_of
+from paribus.plots.data.colours import GREY
+from paribus.plots.data.curves import CurveChart, Series
+from paribus.results.base import Colour, Output
 from paribus.results.binned_means import BinnedMeans
-from paribus.results.effect import Effect
+from paribus.results.effect import Effect, draw
 from paribus.results.tables import Piece, objects
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_LOOKS: dict[str, dict[str, Any]] = {
+    "observed": {"colour": GREY, "line": "none"},
+    "M-plot": {"colour": 2},
+    "PDP": {"colour": 0},
+    "ALE + mean": {"colour": 1, "line": "dashed"},
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -35,22 +45,29 @@ class Overlay(Effect):
         """What the chart shows, as a tidy table: `curve`, the feature, `output` and `value`."""
         return super().to_frame()
 
-    def plot(self, ax: "Axes | None" = None, *, output: Output = None) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, output: Output = None, color: Colour = None
+    ) -> "Axes":
         """Draw all curves of the class or target `output` over the histogram."""
-        from paribus.plots.core.curves import Series
-        from paribus.plots.effects.overlay import plot_overlay
+        return draw(ax, self._chart(self._output(output)), color)
 
-        k, column = self._output(output), self._histograms[0].column
-        curves = [
-            (
-                column.to_numbers(part.grid[0]),
-                Series(values[:, k], missing=None if missing is None else missing[k], label=name),
+    def _chart(self, output: int) -> CurveChart:
+        axis = self._axis()
+        series = [
+            Series.on(
+                axis,
+                values[:, output],
+                positions=axis.place_values(part.grid[0]),
+                missing=None if missing is None else missing[output],
+                label=name,
+                **_LOOKS[name],
             )
             for name, part, values, missing in self._curves()
         ]
-        for observed in self.m_plot._observed_series(k):  # it alone is drawn with its errors
-            curves[0] = curves[0][0], observed
-        return plot_overlay(ax, self._axis(), curves, f"mean {self._quantity(k)}")
+        for observed in self.m_plot._observed_series(output, axis):  # it alone has its errors
+            series[0] = replace(observed, **_LOOKS["observed"])
+        title, quantity = title_of("Effects compared", axis), f"mean {self._quantity(output)}"
+        return CurveChart(axis, series, title, quantity, self.notes)
 
     def _curves(self) -> list[tuple[str, Effect, Floats, Floats | None]]:
         """Each curve's name, the part whose grid it has, its values and its missing value."""
@@ -79,9 +96,9 @@ class Overlay(Effect):
 
     def _pieces(self) -> list[Piece]:
         return [
-            Piece({"curve": objects([name]), **labels}, numbers)
+            Piece({"curve": objects([name]), **axes}, numbers)
             for name, part, values, missing in self._curves()
-            for labels, numbers in part._on_grid({"value": values}, {"value": missing})
+            for axes, numbers, _ in part._on_grid({"value": values}, {"value": missing})
         ]
 
     def _title(self) -> str:

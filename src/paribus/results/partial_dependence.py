@@ -6,16 +6,19 @@ from typing import TYPE_CHECKING, Any, Literal
 from paribus.data.arguments import one_of
 from paribus.data.histogram import heaviest
 from paribus.data.types import Floats, Ints, Name
-from paribus.results.base import Output
-from paribus.results.effect import Effect
+from paribus.plots.data.axis import title_of
+from paribus.plots.data.curves import MAX_SERIES, CurveChart
+from paribus.plots.data.maps import CellMap
+from paribus.plots.data.pairs import Surface
+from paribus.results.base import Colour, ColourMap, Output
+from paribus.results.effect import Effect, draw
 from paribus.results.extrapolation import Shares, shading_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from paribus.plots.core.curves import Series
 
-_MAX_LINES = 8
+_METHOD = "Partial dependence"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -43,8 +46,10 @@ class PartialDependence(Effect):
         output: Output = None,
         view: Literal["auto", "contours", "heatmap", "lines"] = "auto",
         extrapolation: Shares | None = None,
+        color: Colour = None,
+        cmap: ColourMap = None,
     ) -> "Axes":
-        """Draw a curve or bars for one feature; contours, lines or a heat map for a pair.
+        """Draw a curve or dots for one feature; contours, lines or a heat map for a pair.
 
         Parameters
         ----------
@@ -57,42 +62,50 @@ class PartialDependence(Effect):
             numeric, contours for two numeric features, and a heat map otherwise.
         extrapolation : result of `Explainer.extrapolation`, optional
             Shade one-feature charts where they rest on rows outside the data.
+        color : colour or list of colours, optional
+            Of the curves, in order.
+        cmap : colour map or its name, optional
+            Of a pair's contours or heat map.
         """
-        from paribus.plots.effects.means import plot_effect, title_of
-        from paribus.plots.effects.pairs import Surface, plot_pair
-
         one_of("view", view, ("auto", "contours", "heatmap", "lines"))
         position = self._output(output)
+        if self._dots is None:
+            return draw(ax, self._chart(None if output is None else position, extrapolation), color)
+        surface = self._surface(position)
+        chosen = surface.natural_view if view == "auto" else view
+        if chosen == "lines" and self.values.size:
+            return draw(ax, surface.lines(), color)
+        return draw(ax, surface.cells(chosen == "contours"), color, cmap)
+
+    def _chart(self, output: int | None, extrapolation: Shares | None = None) -> CurveChart:
+        """Of one feature. Without an `output`, a few classes each get a curve."""
+        position, axis, notes, heading = output or 0, self._axis(), self._notes(), self.by
         quantity = f"mean {self._quantity(position)}"
-        notes = ["Averaged over the trees' training rows"] if self._from_training else []
-        if self._dots is not None:
-            numbers = self.values[..., position], self.std_error[..., position], self.counts
-            pair = Surface(self._axis(0), self._axis(1), *numbers, self._dots)
-            return plot_pair(ax, pair, view, "Partial dependence", quantity, notes)
-        heading = self.by
         if len(self.features) == 2:
-            series = self._largest_groups(position)
+            largest = heaviest(self.counts.sum(axis=0), MAX_SERIES)
+            series = [self._series(g, position, name=self.grid[1][g]) for g in largest]
             if len(series) < len(self.grid[1]):
-                notes.append(f"The {len(series)} largest of {len(self.grid[1]):,} groups")
-        elif output is None and self.units != "prediction" and 1 < len(self.outputs) <= _MAX_LINES:
+                notes.append(f"The {len(series)} largest of {len(self.grid[1]):,} groups.")
+        elif output is None and self.units != "prediction" and 1 < len(self.outputs) <= MAX_SERIES:
             quantity, heading = f"mean {self.units}", "class"
             series = [self._series(k, name=name) for k, name in enumerate(self.outputs)]
         else:
             series = [self._series(position)]
-        return plot_effect(
-            ax,
-            self._axis(),
-            series,
-            title_of("Partial dependence", self._axis()),
-            quantity,
-            notes,
-            heading=heading,
-            shading=shading_for(self, extrapolation),
-        )
+        title, shading = title_of(_METHOD, axis), shading_for(self, extrapolation)
+        return CurveChart(axis, series, title, quantity, notes, heading=heading, shading=shading)
 
-    def _largest_groups(self, output: int) -> list["Series"]:
-        largest = heaviest(self.counts.sum(axis=0), _MAX_LINES)
-        return [self._series(group, output, name=self.grid[1][group]) for group in largest]
+    def _map(self, output: int) -> CellMap:
+        return self._surface(output).cells()
+
+    def _surface(self, output: int) -> Surface:
+        assert self._dots is not None
+        axes = self._axis(0), self._axis(1)
+        numbers = self.values[..., output], self.std_error[..., output], self.counts, self._dots
+        words = title_of(_METHOD, *axes), f"mean {self._quantity(output)}", self._notes()
+        return Surface(*axes, *numbers, *words)
+
+    def _notes(self) -> list[str]:
+        return [*self.notes, *["Averaged over the trees' training rows."] * self._from_training]
 
     def _missing_columns(self) -> dict[str, Any]:
         columns = super()._missing_columns()

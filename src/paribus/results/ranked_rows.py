@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from paribus.data.arguments import is_whole, preview
 from paribus.data.types import Floats, Ints, Name
+from paribus.plots.data.ranking import Ranking
 from paribus.results.base import Result
 from paribus.results.shap_values import ShapValues
 from paribus.results.tables import objects, one_type
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+_BARS = 12
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -25,9 +25,14 @@ class RankedRows(Result):
     features: tuple[Name, ...]
     shap: ShapValues
 
+    @property
+    def row_labels(self) -> pd.Index | None:
+        """The index of `rows`, if they came from pandas."""
+        return self.shap.row_labels
+
     def _leading(self, amounts: Floats, label: str, count: int = 3) -> dict[str, Any]:
         """Columns naming the features with the largest positive `amounts`, for the first rows."""
-        rows = np.arange(len(amounts))
+        rows, amounts = np.arange(len(amounts)), amounts[:, : self.shap._n_ranked]
         names, cells = objects(self.features), self.shap._rows.take(rows).typed()
         columns = {}
         for place, j in enumerate(np.argsort(-amounts, axis=1, kind="stable").T[:count], 1):
@@ -36,7 +41,7 @@ class RankedRows(Result):
             for kind, values in (*cells.items(), (label, amounts)):
                 column = f"{kind.removeprefix('feature_')}_{place}"
                 columns[column] = pd.Series(values[rows, j]).where(counts)
-        return columns
+        return columns | self.shap._rows.labels.column(rows)
 
     @staticmethod
     def _for_reading(columns: dict[str, Any]) -> pd.DataFrame:
@@ -47,33 +52,24 @@ class RankedRows(Result):
             frame[value] = frame[value].astype(object).where(labels.isna(), labels)
         return frame
 
-    def _plot_row(
-        self, ax: "Axes | None", row: Any, amounts: Floats, title: str, xlabel: str
-    ) -> "Axes":
-        """Bars of one row's `amounts`, labelled with its own values."""
-        from paribus.plots.core import style
-        from paribus.plots.core.ranking import ranked_bars
-
+    def _row_ranking(self, row: Any, amounts: Floats, title: str, quantity: str) -> Ranking:
+        """One row's `amounts`, labelled with its own values."""
         if not is_whole(row) or row not in self.rows:
             raise ValueError(
                 f"row must be one of this result's rows, {preview(self.rows.tolist())}, "
                 f"not {row!r:.60}."
             )
         rank = int(np.argmax(self.rows == row))
-        shown = np.argsort(-np.abs(amounts[rank]), kind="stable")[:12]
-        labels = []
-        for j in shown:
-            cell, *others = self.shap._rows.members(rank, j)
-            labels.append(style.label(self.features[j]) + f" = {style.label(cell)}" * (not others))
-        notes = [f"The largest {len(shown)} of {len(self.features):,}."]
-        return ranked_bars(
-            ax,
-            labels,
-            amounts[rank, shown],
-            title=f"{title}: row {row:,}",
-            xlabel=xlabel,
-            notes=[*notes * (len(shown) < len(self.features)), *self._estimated()],
-            max_letters=60,
+        own = amounts[rank, : self.shap._n_ranked]
+        shown = np.argsort(-np.abs(own), kind="stable")[:_BARS]
+        cut = [f"The largest {_BARS} of {len(own):,}."] * (len(own) > _BARS)
+        return Ranking.of(
+            self.shap._cell_labels(rank, shown),
+            own[shown],
+            title=f"{title}: {self.shap._rows.name(rank)}",
+            quantity=quantity,
+            notes=[*cut, *self._estimated()],
+            letters=np.inf,
         )
 
     def _estimated(self) -> Sequence[str]:

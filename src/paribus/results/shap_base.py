@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
+from paribus.data.arguments import by_label
 from paribus.data.types import Floats, Ints, Name
+from paribus.plots.data.text import labels
 from paribus.results.base import Result
 from paribus.results.shap_rows import ExplainedRows, row_index, split_key
 from paribus.results.tables import name_column
@@ -23,6 +27,13 @@ class Attribution(Result):
     exact: bool
     method: str
     _rows: ExplainedRows
+    _has_fold: bool = False
+    """Whether the last entry of `features` is what the row's own fold adds, which is no reason."""
+
+    @property
+    def row_labels(self) -> pd.Index | None:
+        """The index of the explained rows, if they came from pandas."""
+        return self._rows.labels.index
 
     def __len__(self) -> int:
         return len(self.values)
@@ -37,9 +48,10 @@ class Attribution(Result):
         """Some rows, as in `result[:100]`, or some outputs, as in `result[..., "yes"]`.
 
         Rows are positions, a slice or a mask; outputs are names or positions. Every axis is kept.
+        A boolean Series whose unique index holds every row's label selects by label.
         """
         row_key, output_key = split_key(key, self.values.ndim - 2)
-        rows = row_index(row_key, len(self))
+        rows = row_index(by_label(row_key, self.row_labels), len(self))
         if isinstance(output_key, slice):
             outputs = np.arange(len(self.outputs))[output_key]
         else:
@@ -61,6 +73,31 @@ class Attribution(Result):
             "values": self.values[rows][..., outputs],
             "predictions": self.predictions[rows][:, outputs],
         }
+
+    @property
+    def _n_ranked(self) -> int:
+        return len(self.features) - self._has_fold
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        return labels(self.features)
+
+    def _cell_labels(self, row: int, players: Ints) -> list[str]:
+        """Some players with one row's own values, as in "age = 31"."""
+        found = []
+        for player in players:
+            name, size = self._labels[player], len(self._rows.groups[player])
+            if text := self._rows.text(player, self._rows.numbers_of([row], player)[0]):
+                name += f" = {text}"
+            elif size > 1 and "columns)" not in name:
+                name += f" ({size:,} columns)"
+            found.append(name)
+        return found
+
+    def _label_column(self) -> dict[str, Any]:
+        """For a table with a line for each entry of `values`."""
+        column = self._rows.labels.column()
+        return {name: each.repeat(self.values[0].size) for name, each in column.items()}
 
     def _sizes(self) -> Floats:
         """The weighted mean of the absolute values over the rows."""

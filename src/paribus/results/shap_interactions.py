@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import whole_number
-from paribus.results.base import Output, also_named
+from paribus.plots.data.maps import Matrix
+from paribus.results.base import ColourMap, Output, top_of
 from paribus.results.shap_base import Attribution
 
 if TYPE_CHECKING:
@@ -36,11 +36,19 @@ class ShapInteractions(Attribution):
     """
 
     def to_frame(self) -> pd.DataFrame:
-        """One line per cell: `row`, `feature`, `other`, `output` and `value`."""
-        return pd.DataFrame(self._key_columns("feature", "other") | {"value": self.values.ravel()})
+        """One line per cell: `row`, `feature`, `other`, `output`, `value` and any `row_label`."""
+        keys, values = self._key_columns("feature", "other"), {"value": self.values.ravel()}
+        return pd.DataFrame(keys | values | self._label_column())
 
-    @also_named(max_features="top")
-    def plot(self, ax: "Axes | None" = None, *, output: Output = None, top: int = 12) -> "Axes":
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        output: Output = None,
+        top: int = 12,
+        cmap: ColourMap = None,
+        max_features: int = 12,
+    ) -> "Axes":
         """Draw a heat map of the mean absolute values, with main effects on a grey diagonal.
 
         Parameters
@@ -51,26 +59,36 @@ class ShapInteractions(Attribution):
             The class or target; the first by default.
         top : int
             How many features to show: those with the strongest interactions.
+        cmap : colour map or its name, optional
         """
         from paribus.plots.core.matrix import draw_matrix
 
-        k = self._output(output)
-        sizes = self._sizes()[:, :, k]
-        main = sizes.diagonal()
-        order = np.lexsort((-main, -(sizes - np.diag(main)).max(axis=1)))
-        shown = order[: whole_number("top", top)]
-        note = "Grey diagonal: each feature on its own."
-        if len(shown) < len(order):
-            note = f"{len(shown)} of {len(order):,} features. {note}"
-        label = f"mean absolute value ({self._quantity(k)})"
-        names = [self.features[j] for j in shown]
-        return draw_matrix(ax, names, sizes[np.ix_(shown, shown)], self._title(), label, note)
+        return draw_matrix(
+            ax, self._matrix(self._output(output), top_of(top, max_features, 12)), cmap
+        )
+
+    def _matrix(self, output: int, top: int) -> Matrix:
+        count = self._n_ranked
+        sizes = self._sizes()[:count, :count, output]
+        pairs = sizes - np.diag(sizes.diagonal())
+        shown = np.lexsort((-sizes.diagonal(), -pairs.max(axis=1)))[:top]
+        cut = [f"{len(shown)} of {count:,} features."] * (top < count)
+        return Matrix(
+            [self.features[j] for j in shown],
+            [self._labels[j] for j in shown],
+            sizes[np.ix_(shown, shown)],
+            pairs.max() or sizes.max() or 1.0,
+            self._title(),
+            f"mean absolute value ({self._quantity(output)})",
+            [*cut, "Grey diagonal: each feature on its own."],
+            shows_diagonal=True,
+        )
 
     def _title(self) -> str:
         return "SHAP interaction values"
 
     def _preview(self) -> pd.DataFrame:
-        sizes = self._sizes().sum(axis=2)
+        sizes = self._sizes()[: self._n_ranked, : self._n_ranked].sum(axis=2)
         first, second = np.triu_indices(len(sizes), 1 if len(sizes) > 1 else 0)
         strongest = np.argsort(-sizes[first, second], kind="stable")[:10]
         names = np.fromiter(self.features, dtype=object)

@@ -9,21 +9,27 @@ import pandas as pd
 from paribus.data.column import Column
 from paribus.data.dataset import Table
 from paribus.data.types import Array, Floats, Groups, Ints
+from paribus.plots.data.text import cell
+from paribus.results.labels import NO_LABELS, RowLabels
 
 
 @dataclass(frozen=True, eq=False)
 class ExplainedRows:
     columns: tuple[Column, ...]
     groups: Groups
+    """Each player's columns; none for a fold."""
     numbers: Any
     """`(n, p)`, sparse if the rows were."""
     weights: Floats
     positions: Ints
     """Where the rows are in the table that was explained."""
+    labels: RowLabels = NO_LABELS
 
     @classmethod
     def of(cls, table: Table, columns: tuple[Column, ...], groups: Groups) -> "ExplainedRows":
-        return cls(columns, groups, table.numbers, table.weights, table.positions)
+        return cls(
+            columns, groups, table.numbers, table.weights, table.positions, RowLabels.of(table)
+        )
 
     def take(self, index: Ints) -> "ExplainedRows":
         return replace(
@@ -31,6 +37,7 @@ class ExplainedRows:
             numbers=self.numbers[index],
             weights=self.weights[index],
             positions=self.positions[index],
+            labels=self.labels.take(index),
         )
 
     @property
@@ -45,29 +52,51 @@ class ExplainedRows:
         count = min(size, len(candidates))
         return np.random.default_rng(0).choice(candidates, count, replace=False)
 
+    @property
+    def is_numeric(self) -> bool:
+        return all(column.kind == "numeric" for column in self.columns)
+
+    @property
+    def single(self) -> list[tuple[int, int]]:
+        """The players that are one column each, with that column."""
+        return [(player, group[0]) for player, group in enumerate(self.groups) if len(group) == 1]
+
+    def name(self, row: int) -> str:
+        return self.labels.name(row, self.positions[row])
+
     def cells(self, player: int) -> tuple[Column, Floats] | None:
-        """A player's column and its numbers; None for a group of several columns."""
-        if len(self.groups[player]) > 1:
+        """A player's column and its numbers; None unless it has just one."""
+        if len(self.groups[player]) != 1:
             return None
         (j,) = self.groups[player]
         return self.columns[j], _dense(self.numbers[:, [j]])[:, 0]
 
-    def members(self, row: int, player: int) -> list[Any]:
-        """The values of a player's columns in one row, in the user's terms."""
-        numbers = _dense(self.numbers[[row]])[0]
-        cells = (self.columns[j].to_values(numbers[[j]]) for j in self.groups[player])
-        return [pd.Series(cell).iloc[0] for cell in cells]
+    def numbers_of(self, rows: Any, player: int) -> Floats:
+        """`(rows, columns of the player)`."""
+        return _dense(self.numbers[np.ix_(rows, np.array(self.groups[player], np.intp))])
+
+    def texts(self, player: int) -> list[str]:
+        """Each row's values of a player's columns."""
+        numbers = self.numbers_of(np.arange(len(self.weights)), player)
+        return [self.text(player, each) for each in numbers]
+
+    def text(self, player: int, numbers: Floats) -> str:
+        """One row's values of a player's columns; nothing for more than three."""
+        group = self.groups[player]
+        cells = zip(group, numbers, strict=True) if len(group) <= 3 else ()
+        return ", ".join(cell(self.columns[j], value, 24 // len(group)) for j, value in cells)
+
+    def own_values(self, j: int, numbers: Floats) -> Any:
+        own = self.columns[j].to_values(numbers)
+        # NumPy would turn nanosecond times into integers on the way to an object array.
+        return list(pd.Series(own)) if own.dtype.kind in "mM" else own
 
     def values(self) -> Array:
         """`(n, g)` in the user's terms: floats if all are numbers, and NaN or None for groups."""
         numbers = _dense(self.numbers)
-        is_numeric = all(column.kind == "numeric" for column in self.columns)
-        values = np.full((len(numbers), len(self.groups)), np.nan if is_numeric else None)
-        for player, (j, *others) in enumerate(self.groups):
-            if not others:
-                own = self.columns[j].to_values(numbers[:, j])
-                # NumPy would turn nanosecond times into integers on the way to an object array.
-                values[:, player] = list(pd.Series(own)) if own.dtype.kind in "mM" else own
+        values = np.full((len(numbers), len(self.groups)), np.nan if self.is_numeric else None)
+        for player, j in self.single:
+            values[:, player] = self.own_values(j, numbers[:, j])
         return values
 
     def typed(self) -> dict[str, Array]:
@@ -75,9 +104,7 @@ class ExplainedRows:
         numbers = _dense(self.numbers)
         values = np.full((len(numbers), len(self.groups)), np.nan)
         labels: Array | None = None
-        for player, (j, *others) in enumerate(self.groups):
-            if others:
-                continue
+        for player, j in self.single:
             if self.columns[j].kind == "numeric":
                 values[:, player] = numbers[:, j]
                 continue

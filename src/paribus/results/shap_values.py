@@ -1,23 +1,41 @@
 """SHAP values: each feature's part in each prediction."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import is_whole, position_of, preview, whole_number
-from paribus.data.column import Column
+from paribus.data.arguments import is_whole, one_of, position_of, whole_number
 from paribus.data.types import Floats, Ints, Name
-from paribus.results.base import Output, also_named
+from paribus.plots.data.swarms import SwarmChart
+from paribus.plots.data.waterfall import Waterfall
+from paribus.results import shap_charts
+from paribus.results.base import Colour, ColourMap, Output, top_of
 from paribus.results.importance import Importance
+from paribus.results.reasons import reasons
 from paribus.results.shap_base import Attribution
-from paribus.results.shap_partner import strongest_partner
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_DRAWN_ROWS = 2_000
+_CLASS_SCORES = ("softmax score", "log-odds against the rest", "decision score")
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """Base values and predictions on a raw scale, after the link."""
+
+    units: str
+    base: Floats
+    predictions: Floats
+
+    @classmethod
+    def of(
+        cls, respond: Callable[[Floats], Floats], units: str, base: Floats, predictions: Floats
+    ) -> "Response":
+        return cls(units, respond(base[None])[0], respond(predictions))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -30,7 +48,8 @@ class ShapValues(Attribution):
     Attributes
     ----------
     features : tuple
-        The features and groups, in column order.
+        The features and groups, in column order. Then comes "offset" if the model has one, and
+        for cross-validated models "fold", which rankings and reasons leave out.
     values : ndarray of shape (rows, features, outputs)
         The SHAP values.
     base_values : ndarray of shape (outputs,)
@@ -43,19 +62,67 @@ class ShapValues(Attribution):
         The standard errors of that sampling; zeros when exact.
     method : str
         How the values were computed, in words.
+    conditional : bool
+        Whether absent features were drawn given the present ones.
+    realism : float or None
+        For conditional values, how alike the drawn rows and held-out rows of the background are:
+        from 1, where a classifier cannot tell them apart, to 0, where it always can. NaN where the
+        background is too small to tell.
+    notes : tuple of str
+        What to know before trusting the values. Plots and the printed form show them.
     """
 
     std_error: Floats
+    conditional: bool = False
+    realism: float | None = None
+    notes: tuple[str, ...] = ()
+    _response: Response | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """One line per row, feature and output, with `value` and `std_error`.
 
         `feature_value` is the row's own value of a numeric feature. If there are categories or
-        times, `feature_label` holds theirs, as text.
+        times, `feature_label` holds theirs, as text. Conditional values add `conditional`, and
+        `row_label` comes last if the table had an index of its own.
         """
         own = {name: cells.repeat(len(self.outputs)) for name, cells in self._rows.typed().items()}
         estimates = {"value": self.values.ravel(), "std_error": self.std_error.ravel()}
-        return pd.DataFrame(self._key_columns("feature") | own | estimates)
+        last = {"conditional": True} if self.conditional else {}
+        return pd.DataFrame(
+            self._key_columns("feature") | own | estimates | last | self._label_column()
+        )
+
+    def reasons(
+        self,
+        n: int = 4,
+        *,
+        direction: Literal["both", "up", "down"] = "both",
+        names: Mapping[Any, str] | None = None,
+        output: Output = None,
+    ) -> pd.DataFrame:
+        """Each row's largest contributions, with a sentence for each.
+
+        Parameters
+        ----------
+        n : int
+            The most reasons for a row.
+        direction : {"both", "up", "down"}
+            "up" keeps only those that raise the prediction, and "down" those that lower it, so
+            fewer may come.
+        names : mapping from feature to str, optional
+            Your wording of features and groups, for the sentences.
+        output : name or position, optional
+            The class or target. By default each row's predicted class, or else the first output.
+
+        Returns
+        -------
+        DataFrame
+            `row`, `rank` (from 1), `feature`, `value` (the row's own; empty for a group),
+            `contribution` and `text`. `output` follows where it is each row's predicted class,
+            and then `conditional` and `row_label`, as in `to_frame`.
+        """
+        n, direction = whole_number("n", n), one_of("direction", direction, ("both", "up", "down"))
+        return reasons(self, n, direction, names, output)
 
     def importance(self, output: Output = None) -> Importance:
         """The mean absolute SHAP value of each feature, with the weights of the rows.
@@ -78,16 +145,20 @@ class ShapValues(Attribution):
             sizes = np.abs(self.values[start : start + step, :, outputs]).sum(axis=2)
             scatter += shares[start : start + step] ** 2 @ (sizes - values) ** 2
         of = f"{self.units}, summed over outputs" if outputs[1:] else self._quantity(outputs[0])
-        columns = self._rows.columns
+        columns, ranked = self._rows.columns, slice(self._n_ranked)
+        values, scatter = values[ranked], scatter[ranked]
         return Importance(
-            features=self.features,
+            features=self.features[ranked],
             values=values,
             std_error=np.sqrt(scatter * (count / (count - 1) if count > 1 else np.nan)),
             repeats=values[:, None],
             baseline=0.0,
-            measure=f"mean |SHAP value| on the {of}",
-            members=tuple(tuple(columns[j].name for j in group) for group in self._rows.groups),
-            _name="SHAP importance",
+            measure=f"mean |{self._value_name}| on the {of}",
+            members=tuple(
+                tuple(columns[j].name for j in group) for group in self._rows.groups[ranked]
+            ),
+            notes=self.notes,
+            _name="Conditional " * self.conditional + "SHAP importance",
             **self._provenance(tuple(self.outputs[k] for k in outputs)),
         )
 
@@ -99,8 +170,8 @@ class ShapValues(Attribution):
         import shap
 
         last, data = 0 if len(self.outputs) == 1 else slice(None), self._rows.values()
-        for player, (j, *others) in enumerate(self._rows.groups):
-            if self._rows.columns[j].is_time and not others:  # its waterfall cannot write times
+        for player, j in self._rows.single:
+            if self._rows.columns[j].is_time:  # its waterfall cannot write times
                 data[:, player] = [str(time) for time in data[:, player]]
         return shap.Explanation(
             self.values[..., last].copy(),
@@ -111,17 +182,37 @@ class ShapValues(Attribution):
             error_std=None if self.exact else self.std_error[..., last].copy(),
         )
 
-    @also_named(max_features="top")
-    def plot(self, ax: "Axes | None" = None, *, output: Output = None, top: int = 12) -> "Axes":
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        output: Output = None,
+        top: int = 12,
+        color: Colour = None,
+        cmap: ColourMap = None,
+        max_features: int = 12,
+    ) -> "Axes":
         """Draw the beeswarm, or the waterfall if there is only one row."""
-        draw = self.waterfall if len(self) == 1 else self.beeswarm
-        return draw(ax=ax, output=output, top=top)
+        top = top_of(top, max_features, 12)
+        if len(self) == 1:
+            return self.waterfall(0, ax, output=output, top=top, color=color)
+        return self.beeswarm(ax, output=output, top=top, color=color, cmap=cmap)
 
-    @also_named(max_features="top")
     def waterfall(
-        self, row: int = 0, ax: "Axes | None" = None, *, output: Output = None, top: int = 10
+        self,
+        row: int = 0,
+        ax: "Axes | None" = None,
+        *,
+        label: Name = None,
+        output: Output = None,
+        top: int = 10,
+        color: Colour = None,
+        max_features: int = 10,
     ) -> "Axes":
         """Draw the steps from the mean prediction to one row's prediction.
+
+        On a raw scale both ends also give the probability or amount, and under a log link each
+        step gives its factor.
 
         Parameters
         ----------
@@ -129,31 +220,39 @@ class ShapValues(Attribution):
             A position among the rows of this result.
         ax : matplotlib axes, optional
             Where to draw; new axes by default.
+        label : optional
+            In place of `row`, one of `row_labels`.
         output : name or position, optional
-            The class or target; the first by default.
+            The class or target. By default the predicted class, or else the first output.
         top : int
             How many features get a bar of their own. The others share one.
+        color : colour or pair of colours, optional
+            Of the steps up and the steps down.
         """
-        from paribus.plots.shap.waterfall import Step, draw_waterfall
+        from paribus.plots.shap.waterfall import draw_waterfall
 
         if not is_whole(row):
-            raise TypeError(f"row must be a position such as 0, not {row!r:.60}.")
-        row, k = position_of(row, range(len(self)), "row"), self._output(output)
-        values, errors = self.values[row, :, k], self.std_error[row, :, k]
-        order = np.argsort(-np.abs(values), kind="stable")
-        count = whole_number("top", top)
-        shown, rest = np.split(order, [count + (len(order) == count + 1)])
-        steps = [
-            Step(self.features[j], self._rows.members(row, j), values[j], errors[j]) for j in shown
-        ]
-        if len(rest):
-            steps.append(Step(f"{len(rest):,} other features", [], values[rest].sum(), 0.0))
-        title = f"Why this prediction: row {self._rows.positions[row]:,}"
-        base, prediction = self.base_values[k], self.predictions[row, k]
-        return draw_waterfall(ax, steps, base, prediction, title, self._quantity(k), self.exact)
+            raise TypeError(f"row must be a position such as 0, not {row!r:.60}. Or pass label=.")
+        if label is not None and row != 0:
+            raise ValueError("Pass row or label, not both.")
+        row = (
+            position_of(row, range(len(self)), "row")
+            if label is None
+            else self._rows.labels.find(label)
+        )
+        k = None if output is None else self._output(output)
+        return draw_waterfall(ax, self._waterfall(row, k, top_of(top, max_features, 10)), color)
 
-    @also_named(max_features="top")
-    def beeswarm(self, ax: "Axes | None" = None, *, output: Output = None, top: int = 12) -> "Axes":
+    def beeswarm(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        output: Output = None,
+        top: int = 12,
+        color: Colour = None,
+        cmap: ColourMap = None,
+        max_features: int = 12,
+    ) -> "Axes":
         """Draw one dot per row and feature, coloured by the feature's own value.
 
         Parameters
@@ -164,24 +263,30 @@ class ShapValues(Attribution):
             The class or target; the first by default.
         top : int
             How many of the most important features to show.
+        color : colour, optional
+            One for all dots.
+        cmap : colour map or its name, optional
+            From a feature's low values to its high ones.
         """
-        from paribus.plots.shap.beeswarm import Swarm, draw_beeswarm
+        from paribus.plots.shap.dots import draw_beeswarm
 
-        k, sample = self._output(output), self._rows.sample(_DRAWN_ROWS)
-        order = np.argsort(-self._sizes()[:, k], kind="stable")
-        shown, rows = order[: whole_number("top", top)], self._rows.take(sample)
-        swarms = [Swarm(self.features[j], self.values[sample, j, k], rows.cells(j)) for j in shown]
-        notes = self._notes(len(sample))
-        if len(shown) < len(order):
-            notes.insert(0, f"The top {len(shown)} of {len(order):,} features.")
-        return draw_beeswarm(ax, swarms, self._axis_label(k), " ".join(notes))
+        chart = self._swarms(self._output(output), top_of(top, max_features, 12))
+        return draw_beeswarm(ax, chart, color, cmap)
 
-    @also_named(max_features="top")
-    def bar(self, ax: "Axes | None" = None, *, output: Output = None, top: int = 20) -> "Axes":
+    def bar(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        output: Output = None,
+        top: int = 20,
+        color: Colour = None,
+        max_features: int = 20,
+    ) -> "Axes":
         """Draw `importance(output)`: the mean absolute values, largest first."""
-        return self.importance(output).plot(ax, max_features=top)
+        return self.importance(output).plot(
+            ax, top=top_of(top, max_features, 20), **{"color": color} if color else {}
+        )
 
-    @also_named(color="color_by")
     def dependence(
         self,
         feature: Name,
@@ -189,6 +294,8 @@ class ShapValues(Attribution):
         *,
         color_by: Name = "auto",
         output: Output = None,
+        color: Any = "auto",
+        cmap: ColourMap = None,
     ) -> "Axes":
         """Draw a feature's SHAP values against its own values.
 
@@ -203,50 +310,65 @@ class ShapValues(Attribution):
             vertical scatter, which is the strongest interaction, or none if there is no scatter.
         output : name or position, optional
             The class or target; the first by default.
+        color : colour or list of colours, optional
+            Of all dots, or of the levels of a `color_by` that you name.
+        cmap : colour map or its name, optional
+            For a numeric `color_by`.
         """
-        from paribus.plots.shap.dependence import draw_dependence
+        from matplotlib.colors import is_color_like
 
-        k, sample = self._output(output), self._rows.sample(_DRAWN_ROWS)
-        j, notes = position_of(feature, self.features), self._notes(len(sample))
-        column, numbers = self._cells(j)
-        if color_by == "auto":
-            partner = strongest_partner(self._rows, self.values[:, :, k], j)
-            notes += ["Coloured by the feature that interacts most."] * (partner is not None)
-        else:
-            partner = None if color_by is None else position_of(color_by, self.features)
-        colours = None
-        if partner is not None:
-            other, other_numbers = self._cells(partner)
-            colours = other, other_numbers[sample]
-        own, values = (column, numbers[sample]), self.values[sample, j, k]
-        return draw_dependence(ax, own, values, colours, self._axis_label(k), " ".join(notes))
+        from paribus.plots.shap.dots import draw_dependence
 
-    def _cells(self, player: int) -> tuple[Column, Floats]:
-        cells = self._rows.cells(player)
-        if cells is None:
-            members = [self._rows.columns[j].name for j in self._rows.groups[player]]
-            raise ValueError(
-                f"{self.features[player]!r} is the group {preview(members)}, which has no single "
-                "value to draw. Choose a feature that stands alone, or call shap() without groups."
-            )
-        return cells
+        is_colour = isinstance(color, list) or (is_color_like(color) and color not in self.features)
+        if not is_colour:  # it is the other name of `color_by`
+            color, color_by = None, color if color_by == "auto" else color_by
+        elif color_by == "auto":
+            color_by = None
+        chart = shap_charts.scatter(self, feature, self._output(output), color_by)
+        return draw_dependence(ax, chart, color, cmap)
 
-    def _notes(self, drawn: int) -> list[str]:
-        notes = [f"{drawn:,} of {len(self):,} rows."] if drawn < len(self) else []
-        return notes if self.exact else [*notes, "Values are estimated by sampling."]
+    def _waterfall(self, row: int, output: int | None, top: int) -> Waterfall:
+        if output is None:
+            output = int(self.predictions[row].argmax()) if self._are_classes else 0
+        return shap_charts.waterfall(self, row, output, top)
 
-    def _axis_label(self, output: int) -> str:
-        return f"SHAP value ({self._quantity(output)})"
+    def _swarms(self, output: int, top: int, rows: int = shap_charts.DRAWN_ROWS) -> SwarmChart:
+        return shap_charts.swarms(self, output, top, rows)
+
+    @property
+    def _are_classes(self) -> bool:
+        """Whether there are several outputs, of which the model predicts the highest."""
+        are_shares = self.units in ("probability", "class share")
+        is_one_of = are_shares and bool(np.isclose(self.base_values.sum(), 1, atol=1e-4))
+        return len(self.outputs) > 1 and (is_one_of or self.units in _CLASS_SCORES)
+
+    @property
+    def _is_logarithm(self) -> bool:
+        return self._response is not None and self.units.startswith("log of ")
+
+    @property
+    def _value_name(self) -> str:
+        return "conditional " * self.conditional + "SHAP value"
 
     def _selected(self, rows: Ints, outputs: Ints) -> dict[str, Any]:
-        return super()._selected(rows, outputs) | {"std_error": self.std_error[rows][..., outputs]}
+        response = self._response
+        if response is not None:
+            predictions = response.predictions[rows][:, outputs]
+            response = Response(response.units, response.base[outputs], predictions)
+        own = {"std_error": self.std_error[rows][..., outputs], "_response": response}
+        return super()._selected(rows, outputs) | own
+
+    def _heading(self) -> str:
+        return "\n".join([super()._heading(), *self.notes])
 
     def _title(self) -> str:
-        return "SHAP values"
+        return "Conditional " * self.conditional + "SHAP values"
 
     def _preview(self) -> pd.DataFrame:
         if len(self) == 1:
-            frame = self.to_frame().drop(columns="feature_label", errors="ignore")
+            frame = self.to_frame().drop(
+                columns=["feature_label", "conditional", "row_label"], errors="ignore"
+            )
             own = self._rows.values().repeat(len(self.outputs))
             frame["feature_value"] = pd.Series(own, dtype=own.dtype)
             frame = frame.sort_values("value", key=abs, ascending=False, kind="stable")

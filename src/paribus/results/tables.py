@@ -9,6 +9,8 @@ import pandas as pd
 from paribus.data.types import Array
 
 _MIXED = ("mixed", "mixed-integer", "interval")
+LONG = 100_000
+"""From this many rows on, columns of repeated text are categorical."""
 
 
 class Piece(NamedTuple):
@@ -18,6 +20,8 @@ class Piece(NamedTuple):
     """The labels along each axis."""
     numbers: dict[str, Any]
     """Each broadcasts over those axes."""
+    row_labels: Any = None
+    """A pandas array along the axis "row", for a last column."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -25,6 +29,13 @@ class Piece(NamedTuple):
 
     def flat(self, values: Any) -> Array:
         return np.broadcast_to(values, self.shape).ravel()
+
+    def codes(self, axis: str, start: int = 0) -> Array:
+        """Each row's place along an axis, counted from `start`; -1 if there is no such axis."""
+        if axis not in self.labels:
+            return self.flat(np.int8(-1))
+        places = start + np.indices(self.shape, sparse=True)[list(self.labels).index(axis)]
+        return self.flat(places.astype(np.min_scalar_type(-1 - places.max(initial=0))))
 
 
 def stack(pieces: Sequence[Piece]) -> pd.DataFrame:
@@ -34,6 +45,8 @@ def stack(pieces: Sequence[Piece]) -> pd.DataFrame:
     table = {name: _label_column(pieces, name) for name in labels}
     for name in numbers:
         table[name] = np.concatenate([p.flat(p.numbers.get(name, np.nan)) for p in pieces])
+    if (row_labels := pieces[0].row_labels) is not None:
+        table["row_label"] = _repeated(row_labels, np.concatenate([p.codes("row") for p in pieces]))
     return pd.DataFrame(table, copy=False)
 
 
@@ -59,13 +72,17 @@ def name_column(names: Sequence[Any]) -> Array:
 def _label_column(pieces: Sequence[Piece], name: str) -> Any:
     labels, codes, start = [], [], 0
     for piece in pieces:
-        if name not in piece.labels:
-            codes.append(piece.flat(-1))
-            continue
-        axis = list(piece.labels).index(name)
-        codes.append(piece.flat(start + np.indices(piece.shape, sparse=True)[axis]))
-        labels.append(piece.labels[name])
-        start += len(labels[-1])
+        codes.append(piece.codes(name, start))
+        if name in piece.labels:
+            labels.append(piece.labels[name])
+            start += len(labels[-1])
     if len({each.dtype for each in labels}) > 1:
         labels = [pd.Series(each).to_numpy(object) for each in labels]
-    return one_type(np.concatenate(labels)).take(np.concatenate(codes), allow_fill=True)
+    return _repeated(one_type(np.concatenate(labels)), np.concatenate(codes))
+
+
+def _repeated(labels: Any, codes: Array) -> Any:
+    if len(codes) >= LONG and pd.api.types.infer_dtype(labels.dropna()) == "string":
+        # Ordered as text is, so that sorting, grouping and `min` give what they give for text.
+        labels = pd.Categorical(np.asarray(labels, object), ordered=True)
+    return labels.take(codes, allow_fill=True)

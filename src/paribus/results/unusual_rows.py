@@ -8,6 +8,9 @@ import pandas as pd
 
 from paribus.data.arguments import whole_number
 from paribus.data.types import Floats
+from paribus.plots.data.ranking import Ranking
+from paribus.plots.data.text import labels
+from paribus.results.base import Colour
 from paribus.results.ranked_rows import RankedRows
 
 if TYPE_CHECKING:
@@ -40,11 +43,19 @@ class UnusualRows(RankedRows):
         """One line per row: `row`, `score` and the three features that make it most unusual.
 
         Each has the columns `feature_1`, `value_1` and `share_1`, and so on. `value_1` is a number;
-        if X has levels or times, they are text in `label_1`.
+        if X has levels or times, they are text in `label_1`. `row_label` comes last if X had an
+        index of its own.
         """
         return pd.DataFrame(self._columns(len(self.rows), 3))
 
-    def plot(self, ax: "Axes | None" = None, *, row: int | None = None, top: int = 10) -> "Axes":
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        row: int | None = None,
+        top: int = 10,
+        color: Colour = None,
+    ) -> "Axes":
         """Draw the highest scores with the features behind them, or one row's shares.
 
         Parameters
@@ -55,28 +66,28 @@ class UnusualRows(RankedRows):
             A position in X that is among `rows`.
         top : int
             How many rows to draw.
+        color : colour, optional
         """
-        from paribus.plots.core import style
-        from paribus.plots.core.ranking import ranked_bars
+        from paribus.plots.core.ranking import draw_ranking
 
-        if row is not None:
-            return self._plot_row(ax, row, 100 * self.shares, "What is unusual", "share (%)")
-        labels = []
-        for position, shares in zip(
-            self.rows[: whole_number("top", top)], self.shares, strict=False
-        ):
-            main = [j for j in np.argsort(-shares)[:2] if shares[j] > shares.max() / 3]
-            names = ", ".join(style.label(self.features[j], 20) for j in main)
-            labels.append(f"row {position:,}" + f": {names}" * bool(main))
-        return ranked_bars(
-            ax,
-            labels,
+        if row is None:
+            return draw_ranking(ax, self._ranking(whole_number("top", top)), color)
+        chart = self._row_ranking(row, 100 * self.shares, "What is unusual", "share (%)")
+        return draw_ranking(ax, chart, color)
+
+    def _ranking(self, top: int) -> Ranking:
+        short, names = labels(self.features, 20), []
+        for rank, shares in enumerate(self.shares[:top, : self.shap._n_ranked]):
+            main = [short[j] for j in np.argsort(-shares)[:2] if shares[j] > shares.max() / 3]
+            names.append(self.shap._rows.name(rank) + f": {', '.join(main)}" * bool(main))
+        return Ranking.of(
+            names,
             self.scores[:top],
             title=self._title(),
-            xlabel="distance to the most similar rows (standard deviations)",
+            quantity="distance to the most similar rows (standard deviations)",
             notes=self._notes(),
-            max_bars=top,
-            max_letters=60,
+            top=top,
+            letters=np.inf,
         )
 
     def _columns(self, n_rows: int, n_features: int) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from paribus.data.types import Array
 from paribus.plots.core import style
-from paribus.plots.core.curves import fit_range
+from paribus.plots.core.strip import fit_range
 
 
 def panel_axes(given: Any, count: int, columns: int, note: str = "") -> Array:
@@ -16,10 +16,10 @@ def panel_axes(given: Any, count: int, columns: int, note: str = "") -> Array:
     columns = min(columns, count)
     rows = -(-count // columns)
     if given is None:
-        figure: Any = style.new_figure(4.8 * columns, 3.6 * rows)
+        figure: Any = style.new_figure(4.8 * columns, 3.8 * rows)
         places = figure.add_gridspec(rows, columns)
         if note:
-            figure.suptitle(note, x=0.005, ha="left", fontsize=10, color=style.MUTED)
+            figure.suptitle(note, x=0.005, ha="left", size="medium", alpha=0.65)
     elif isinstance(given, Axes) and count > 1 and (spec := given.get_subplotspec()):
         figure, places = given.figure, spec.subgridspec(rows, columns)
         given.remove()

@@ -1,26 +1,29 @@
-"""The one look of all charts. It is set on each axes, so global settings stay untouched."""
+"""Axes, titles and text in the user's style. It is all set on each axes, never globally."""
 
+import textwrap
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from matplotlib import font_manager
+from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import Formatter, MaxNLocator
 
-# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C7A00")
-MAIN, ACCENT = PALETTE[:2]
-RAISES, LOWERS = ACCENT, MAIN
-INK, MUTED, DATA_GREY, GRID_GREY = "#222222", "#666666", "#C4C4C4", "#ECECEC"
-SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
-Z95 = 1.959964
+from paribus.plots.core.look import Look, is_default
+from paribus.plots.core.ticks import length
+from paribus.plots.data.colours import PALETTE
+from paribus.plots.data.text import label as label
+from paribus.plots.data.text import number as number
+from paribus.plots.data.text import width
 
+MAIN, MUTED = PALETTE[0], "#666666"
+
+_LETTER = 0.55
+"""The width of an average letter over the size of its font."""
 _CJK_FONTS = (
     *("Noto Sans CJK JP", "Noto Sans JP", "Source Han Sans", "Hiragino Sans", "Yu Gothic"),
     *("Meiryo", "MS Gothic", "IPAexGothic", "IPAGothic", "WenQuanYi Zen Hei", "Arial Unicode MS"),
@@ -31,29 +34,88 @@ def new_figure(width: float, height: float) -> Figure:
     """A pyplot figure, so that notebooks and `plt.show()` display it."""
     from matplotlib import pyplot
 
-    return pyplot.figure(figsize=(width, height), layout="constrained")
+    scale = rcParams["font.size"] / 10
+    return pyplot.figure(figsize=(scale * width, scale * height), layout="constrained")
 
 
-def axes_for(ax: Axes | None, width: float = 6.4, height: float = 4.0) -> Axes:
-    """The caller's axes or new ones, in the house style."""
-    ax = new_figure(width, height).add_subplot() if ax is None else ax
+def axes_for(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> Axes:
+    """The caller's axes or new ones, in our look wherever the user's style has none."""
+    if ax is None:
+        ax = new_figure(width, height).add_subplot()
+        if not is_default("figure.figsize"):
+            ax.figure.set_size_inches(rcParams["figure.figsize"])  # type: ignore[union-attr]
+    grey = Look.of(ax).data
     ax.spines[["top", "right"]].set_visible(False)
-    ax.spines[["left", "bottom"]].set_color(DATA_GREY)
-    ax.tick_params(color=DATA_GREY, labelcolor=INK, labelsize=9)
+    if is_default("axes.edgecolor"):
+        ax.spines[["left", "bottom"]].set_color(grey)
+        ax.tick_params(color=grey)
+    if is_default("xtick.labelsize"):
+        ax.tick_params(labelsize=0.9 * rcParams["font.size"])
     ax.set_axisbelow(True)
     return ax
 
 
-def finish(ax: Axes, title: str, xlabel: str = "", ylabel: str = "", note: str = "") -> Axes:
-    """Add the title, the axis labels and a small note under the title. Call it last."""
-    pad = 7 + 11 * len(note.splitlines())
-    ax.set_title(title, loc="left", fontsize=11, fontweight="bold", color=INK, pad=pad)
-    ax.set_xlabel(xlabel, fontsize=9.5, color=INK)
-    ax.set_ylabel(ylabel, fontsize=9.5, color=INK)
-    if note:
-        place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
-        ax.annotate(note, (0, 1), (0, 4), va="bottom", fontsize=8.5, color=MUTED, **place)
+def grid(ax: Axes, side: Any) -> None:
+    """Faint lines from one side's ticks, unless the user's style has a grid of its own."""
+    if not rcParams["axes.grid"]:
+        ax.grid(axis=side, color=Look.of(ax).grid)
+
+
+def finish(
+    ax: Axes, title: str, xlabel: str = "", ylabel: str = "", notes: str | Sequence[str] = ()
+) -> Axes:
+    """Add the title, the axis labels and notes at the foot, each broken to fit. Call it last."""
+    names = max((width(text.get_text()) for text in ax.get_yticklabels()), default=0)
+    # The space between panels is free too, but the layout will give some to the ticks' labels.
+    room = max(1.15 * length(ax, "x") - 0.45 * rcParams["font.size"] * max(names - 6, 0), 150)
+    _set_title(ax, title, room)
+    size = ax.xaxis.label.get_size()
+    ax.set_xlabel(wrap(xlabel, room, size))
+    ax.set_ylabel(wrap(ylabel, max(length(ax, "y"), 150), size))
+    if note := notes if isinstance(notes, str) else " ".join(filter(None, notes)):
+        place: dict[str, Any] = {"xycoords": (ax.transAxes, ax.xaxis.label), "va": "top"}
+        place |= {"xytext": (0, -5), "textcoords": "offset points"}
+        text = wrap(note, room, 0.8 * rcParams["font.size"])
+        ax.annotate(text, (0, 0), size="small", color=Look.of(ax).muted, gid="notes", **place)
     return as_typed(ax)
+
+
+def _set_title(ax: Axes, title: str, room: float) -> None:
+    ours = ax.set_title(title)
+    if is_default("axes.titlesize"):
+        ours.set_size(1.1 * rcParams["font.size"])
+    if is_default("axes.titleweight"):
+        ours.set_weight("bold")
+    size = 1.1 * ours.get_size()
+    method, _, names = title.partition(": ")
+    is_broken = "\n" in wrap(title, room, size) and names and "\n" not in wrap(names, room, size)
+    ours.set_text(f"{method}:\n{names}" if is_broken else wrap(title, room, size))
+    # An axes has three titles side by side. One that the user sets later takes the place of ours.
+    side: Any
+    for side in {"left", "center", "right"} - {rcParams["axes.titlelocation"]}:
+        if not ax.get_title(side):
+            ax.set_title("", loc=side).add_callback(partial(_give_way, ours, ours.get_text()))
+
+
+def _give_way(ours: Text, title: str, theirs: Any) -> None:
+    if theirs.get_text() and ours.get_text() == title:
+        ours.set_text("")
+
+
+def wrap(text: str, room: float, size: Any) -> str:
+    """Lines that fit so many points in a font of this size."""
+    letters = room / (_LETTER * size) * len(text) / (width(text) or 1)
+    return textwrap.fill(text, max(1, int(letters)))
+
+
+def inches_for(labels: Sequence[str]) -> float:
+    """The width that a new figure needs for these beside its axes."""
+    return 0.075 * max(map(width, labels), default=0)
+
+
+def write(ax: Axes, text: str, x: float, y: float, **look: Any) -> None:
+    """A small text just right of a point."""
+    ax.annotate(text, (x, y), (5, 0), textcoords="offset points", va="center", size="small", **look)
 
 
 def as_typed(ax: Axes) -> Axes:
@@ -79,33 +141,6 @@ def as_typed(ax: Axes) -> Axes:
 def _cjk_fonts() -> tuple[str, ...]:
     installed = {font.name for font in font_manager.fontManager.ttflist}
     return tuple(name for name in _CJK_FONTS if name in installed)[:1]
-
-
-def number(value: float, digits: int = 3) -> str:
-    """A number for reading: thousands separated, to about `digits` significant digits."""
-    if not np.isfinite(value) or value == 0 or not 1e-4 <= abs(value) < 1e15:
-        return f"{value + 0.0:.{digits}g}".replace("-", "−")
-    decimals = max(0, digits - 1 - int(np.floor(np.log10(abs(value)))))
-    text = f"{value:,.{decimals}f}"
-    return (text.rstrip("0").rstrip(".") if decimals else text).replace("-", "−")
-
-
-def label(value: Any, limit: int = 28) -> str:
-    """A name or a cell as short text on one line."""
-    if not isinstance(value, tuple) and pd.isna(value):
-        return "missing"
-    if isinstance(value, np.datetime64 | pd.Timestamp):
-        time = pd.Timestamp(value)
-        return str(time.strftime("%Y-%m-%d" if time == time.normalize() else "%Y-%m-%d %H:%M"))
-    if isinstance(value, np.timedelta64 | pd.Timedelta):
-        return str(pd.Timedelta(value)).removeprefix("0 days ").removesuffix(" 00:00:00")
-    if isinstance(value, float | np.floating):
-        real = float(value)
-        return str(int(real)) if 1000 <= real < 2200 and real.is_integer() else number(real, 4)
-    if isinstance(value, int | np.integer) and abs(int(value)) >= 10_000:
-        return f"{value:,}"
-    text = " ".join(str(value).split())
-    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - (limit + 1) // 2 :]}"
 
 
 class _Readable(Formatter):
@@ -137,14 +172,14 @@ def named_rows(ax: Axes, places: Any, labels: Sequence[str], ticks: int = 5) -> 
     ax.set_ylim(places[-1] + 0.6, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    ax.grid(axis="x", color=GRID_GREY)
+    grid(ax, "x")
     ax.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
     readable_numbers(ax.xaxis)
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Any, str]], **options: Any) -> None:
     """A frameless legend of (artist, text) pairs, which keeps texts that start with `_`."""
-    options = {"frameon": False, "fontsize": 8.5, **options}
+    options = {"frameon": False, "fontsize": "small", **options}
     drawn = ax.legend([artist for artist, _ in entries], ["x"] * len(entries), **options)
     for text, (_, words) in zip(drawn.get_texts(), entries, strict=True):
         text.set_text(words)

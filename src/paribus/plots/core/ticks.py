@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import dates
+from matplotlib import dates, rcParams
 from matplotlib.axis import Axis
-from matplotlib.ticker import Formatter, Locator
+from matplotlib.ticker import Locator
 
 from paribus.data.types import Floats
+from paribus.plots.data.text import width
 
-_LINE_POINTS = 11
 _SPACE_POINTS = 8
 # Each label stands alone, so that any of them can be left out.
 _DATE_FORMATS = ["%Y", "%b\n%Y", "%d %b\n%Y", *["%H:%M\n%Y-%m-%d"] * 2, "%H:%M:%S.%f"]
@@ -40,8 +40,9 @@ class Fitting(Locator):
         axis, scale = self.axis, self.axis.get_transform()
         side = "x" if axis is axis.axes.xaxis else "y"
         labels = [text.split("\n") for text in axis.get_major_formatter().format_ticks(list(ticks))]
+        line = 1.1 * rcParams["font.size"]
         sizes = np.array(
-            [max(map(width, each)) if side == "x" else _LINE_POINTS * len(each) for each in labels]
+            [max(map(points, each)) if side == "x" else line * len(each) for each in labels]
         )
         page = scale.transform(ticks) / np.ptp(scale.transform(np.array(axis.get_view_interval())))
         distances = np.diff(page) * length(axis.axes, side)
@@ -56,13 +57,24 @@ class DateTicks(Locator):
         self._zone = zone
 
     def tick_values(self, vmin: float, vmax: float) -> Any:
-        return self._dates.tick_values(*dates.num2date([vmin, vmax], self._zone))  # type: ignore[no-untyped-call]
+        ends = dates.num2date(np.array([vmin, vmax]) + _epoch_shift(), self._zone)  # type: ignore[no-untyped-call]
+        return self._dates.tick_values(*ends) - _epoch_shift()  # type: ignore[no-untyped-call]
 
 
-def date_labels(zone: Any) -> Formatter:
-    return dates.ConciseDateFormatter(  # type: ignore[no-untyped-call]
-        None, zone, formats=_DATE_FORMATS, zero_formats=_DATE_FORMATS, show_offset=False
-    )
+class DateLabels(dates.ConciseDateFormatter):
+    """Short labels for round dates, or else whole days."""
+
+    def __init__(self, zone: Any, are_round: bool) -> None:
+        formats = _DATE_FORMATS if are_round else ["%Y-%m-%d"] * len(_DATE_FORMATS)
+        super().__init__(None, zone, formats=formats, zero_formats=formats, show_offset=False)  # type: ignore[no-untyped-call]
+
+    def format_ticks(self, values: Any) -> Any:
+        return super().format_ticks(np.add(values, _epoch_shift()))  # type: ignore[no-untyped-call]
+
+
+def _epoch_shift() -> float:
+    """Our dates count from 1970, as matplotlib's do unless the user has moved its epoch."""
+    return float(dates.date2num(np.datetime64("1970-01-01")))  # type: ignore[no-untyped-call]
 
 
 def length(ax: Any, side: str) -> float:
@@ -70,6 +82,6 @@ def length(ax: Any, side: str) -> float:
     return float((ax.bbox.width if side == "x" else ax.bbox.height) * 72 / ax.figure.dpi)
 
 
-def width(text: str) -> float:
-    """Of a tick's label in points, roughly. East Asian letters are twice as wide."""
-    return 4 + sum(9.0 if ord(letter) > 0x2E7F else 5.6 for letter in text)
+def points(text: str) -> float:
+    """The width of a tick's label, roughly."""
+    return float(4 + 0.56 * rcParams["font.size"] * width(text))

@@ -1,73 +1,38 @@
-"""The steps from the mean prediction to one row's prediction."""
+"""Drawing the steps from the mean prediction, at the top, down to one row's prediction."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from paribus.data.types import Name
 from paribus.plots.core import style
-
-_BAR = 0.62
-
-
-class Step(NamedTuple):
-    name: Name
-    cells: Sequence[Any]
-    """The row's own values in the columns behind this step."""
-    value: float
-    std_error: float
+from paribus.plots.core.look import Look
+from paribus.plots.data.text import Z95
+from paribus.plots.data.waterfall import Waterfall
 
 
-def draw_waterfall(
-    ax: Axes | None,
-    steps: Sequence[Step],
-    base: float,
-    prediction: float,
-    title: str,
-    quantity: str,
-    exact: bool,
-) -> Axes:
-    """The mean is at the top, and the steps lead down to the prediction."""
-    values = np.array([step.value for step in steps])
-    reach = style.Z95 * np.array([step.std_error for step in steps])
-    ends = base + np.cumsum(values)
-    starts, places = np.r_[base, ends[:-1]], np.arange(1, len(steps) + 1)
-    labels = ["mean prediction", *map(_label, steps), "this prediction"]
-    ax = style.axes_for(ax, 5.4 + 0.075 * max(map(len, labels)), 1.3 + 0.3 * len(labels))
-    colours = [style.RAISES if value > 0 else style.LOWERS for value in values]
-    ax.barh(places, values, _BAR, left=starts, color=colours)
-    joints = np.arange(len(steps) + 1)
-    ax.vlines(np.r_[base, ends], joints, joints + 1, color=style.MUTED, linewidth=0.7, zorder=0.9)
+def draw_waterfall(ax: Axes | None, chart: Waterfall, color: Any) -> Axes:
+    labels = ["mean prediction", *(step.label for step in chart.steps), "this prediction"]
+    height = 1.3 + 0.3 * len(labels) + 0.16 * len(chart.notes)
+    ax = style.axes_for(ax, 5.4 + style.inches_for(labels), height)
+    look = Look.of(ax, color)
+    rise, fall = (look.chosen * 2)[:2] or (look.accent, look.main)
+    starts, values, errors = np.array([(s.start, s.value, s.error) for s in chart.steps]).T
+    ends, reach, joints = starts + values, Z95 * errors, np.arange(len(values) + 1)
+    ax.barh(joints[1:], values, 0.62, left=starts, color=[rise if v > 0 else fall for v in values])
+    ax.vlines(np.r_[chart.base, ends], joints, joints + 1, color=look.muted, lw=0.7, zorder=0.9)
     if reach.any():
-        ax.errorbar(ends, places, xerr=reach, fmt="none", ecolor=style.INK, elinewidth=1.1)
-    rights = np.maximum(starts, ends + reach)
-    for place, right, value in zip(places.tolist(), rights, values, strict=True):
-        _write(ax, "+" * bool(value > 0) + style.number(value), right, place, "normal")
-    low, high = min(base, (ends - reach).min()), rights.max()
-    span = high - low or abs(base) or 1.0
-    digits = 3 + int(np.log10(max(1.0, abs(base) / span)))
-    for place, value in ((0, base), (len(steps) + 1, prediction)):
-        ax.plot(value, place, "o", color=style.INK, markersize=5)
-        _write(ax, style.number(value, digits), value, place, "bold")
-    longest = max(len(style.number(value, digits)) for value in (base, prediction))
-    ax.set_xlim(low - 0.04 * span, high + max(0.2, 0.028 * longest) * span)
-    style.named_rows(ax, range(len(labels)), labels, 5 if longest < 9 else 2)
-    for end in (0, -1):
-        ax.get_yticklabels()[end].set_fontweight("bold")
-    note = "" if exact else "Estimated by sampling. Lines: 95% intervals."
-    return style.finish(ax, title, quantity, note=note)
-
-
-def _label(step: Step) -> str:
-    name = style.label(step.name)
-    if len(step.cells) > 3:
-        return f"{name} ({len(step.cells):,} columns)" if "columns)" not in name else name
-    cells = ", ".join(style.label(cell, 24 // len(step.cells)) for cell in step.cells)
-    return f"{name} = {cells}" if step.cells else name
-
-
-def _write(ax: Axes, text: str, x: float, y: float, weight: str) -> None:
-    look: dict[str, Any] = {"va": "center", "size": 8.5, "color": style.INK, "weight": weight}
-    ax.annotate(text, (x, y), (6, 0), textcoords="offset points", **look)
+        ax.errorbar(ends, joints[1:], xerr=reach, fmt="none", ecolor=look.ink, elinewidth=1.1)
+    ax.plot([chart.base, chart.prediction], [0, len(labels) - 1], "o", color=look.ink, markersize=5)
+    texts = [chart.base_text, *(step.text for step in chart.steps), chart.prediction_text]
+    rights = np.r_[chart.base, np.maximum(starts, ends + reach), chart.prediction]
+    low = min(chart.base, (ends - reach).min())
+    span = rights.max() - low or abs(chart.base) or 1.0
+    # Each text needs its share of the width to the right of its bar.
+    shares = np.minimum(0.03 + 0.017 * np.array([len(text) for text in texts]), 0.6)
+    ax.set_xlim(low - 0.04 * span, low + max(span, ((rights - low) / (1 - shares)).max()))
+    style.named_rows(ax, range(len(labels)), labels, 5 if np.abs(rights).max() < 1e6 else 3)
+    for place, (name, text) in enumerate(zip(ax.get_yticklabels(), texts, strict=True)):
+        name.set_weight("bold" if place in (0, len(labels) - 1) else "normal")
+        style.write(ax, text, rights[place], place, weight=name.get_weight())
+    return style.finish(ax, chart.title, chart.quantity, notes=chart.notes)

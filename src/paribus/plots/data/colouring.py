@@ -1,0 +1,63 @@
+"""Telling rows apart by a feature: a ramp for numbers and times, a colour for each level."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from paribus.data.column import Column
+from paribus.data.histogram import heaviest
+from paribus.data.types import Bools, Floats, Ints
+from paribus.plots.data.text import cell, label, labels
+
+MAX_LEVELS = 7
+_MIN_SHARE = 0.02
+"""Among many levels, one with fewer of the rows is not worth a colour."""
+
+
+@dataclass(frozen=True, eq=False)
+class Colouring:
+    """It has either `shares` or `codes`."""
+
+    name: str
+    missing: Bools
+    shares: Floats | None = None
+    """Each row's place on the ramp, from 0 to 1."""
+    ends: tuple[str, ...] = ()
+    """The values at the ends of the ramp."""
+    codes: Ints | None = None
+    """Each row's place in `levels`; -1 for the others."""
+    levels: tuple[str, ...] = ()
+    others: str = ""
+    """What to call the levels without a colour, if there are any."""
+
+    @classmethod
+    def of(cls, column: Column, numbers: Floats, few: int = 4, name: str = "") -> "Colouring":
+        """Numbers that take only `few` values are coloured as levels."""
+        finite, name = numbers[np.isfinite(numbers)], name or label(column.name)
+        if column.is_categorical or len(np.unique(finite)) <= few:
+            return _by_level(name, column, numbers)
+        # The ramp spans the middle 90%, so that an outlier does not wash it out.
+        low, high = np.quantile(finite, [0.05, 0.95], method="nearest")
+        if low == high:
+            low, high = finite.min(), finite.max()
+        shares = (numbers - low) / (high - low) if low < high else np.full(len(numbers), 0.5)
+        ends = tuple(cell(column, end) for end in np.unique([low, high]))
+        return cls(name, np.isnan(numbers), np.nan_to_num(shares).clip(0, 1), ends)
+
+
+def _by_level(name: str, column: Column, numbers: Floats) -> Colouring:
+    """The commonest levels get a colour each."""
+    missing = np.isnan(numbers)
+    used, counts = np.unique(numbers[~missing], return_counts=True)
+    room = len(used)
+    if room > MAX_LEVELS:
+        room = min(MAX_LEVELS - 1, int((counts >= _MIN_SHARE * len(numbers)).sum()))
+    named = used[heaviest(counts, room)]
+    others = "others" if room else f"{len(used):,} rare levels"
+    return Colouring(
+        name,
+        missing,
+        codes=np.where(np.isin(numbers, named), np.searchsorted(named, numbers), -1),
+        levels=tuple(labels(column.to_values(named), 18)),
+        others=others * (room < len(used)),
+    )
