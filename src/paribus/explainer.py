@@ -1,6 +1,7 @@
 """The front door: it binds a model to its data and hands each question to a method."""
 
 import os
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, cast, overload
@@ -44,7 +45,7 @@ from paribus.data.options import (
 )
 from paribus.data.reading import open_table
 from paribus.data.schema import Schema
-from paribus.data.targets import target_names
+from paribus.data.targets import is_survival, target_names
 from paribus.data.types import Scale
 from paribus.methods.dependence.associations import associations
 from paribus.methods.effects.ale import ale
@@ -61,6 +62,7 @@ from paribus.methods.improving.select_features import select_features
 from paribus.methods.improving.unusual_rows import unusual_rows
 from paribus.methods.shap import shap
 from paribus.methods.shap.interactions import shap_interactions
+from paribus.models.objectives import objective_of
 from paribus.report import report
 from paribus.results.ale import AccumulatedEffect
 from paribus.results.associations import Associations
@@ -210,6 +212,12 @@ class Explainer:
             n_given=None if n_given == data.n_rows else n_given,
         )
         warn_if_off_level(self._context)
+        if is_survival(y) and not objective_of(chosen.predictor.model).is_survival:
+            warnings.warn(
+                "y holds events and times, but this model is not known to predict survival. Pass "
+                'loss="concordance" if it predicts a risk.',
+                stacklevel=2,
+            )
 
     @property
     def engine(self) -> Literal["tree", "generic"]:
@@ -225,6 +233,12 @@ class Explainer:
         context = self._context
         shape = f"{context.data.n_rows:,} rows x {len(context.schema.columns):,} features"
         return f"Explainer({context.name}; {shape}; {self.engine} engine)"
+
+    def _current(self) -> Context:
+        """The context, once it is sure that the model has not been refitted since."""
+        for check in self._context.engine.checks:
+            check()
+        return self._context
 
     def importance(
         self,
@@ -277,7 +291,7 @@ class Explainer:
         (1800.0, 0.0)
         """
         return importance(
-            self._context,
+            self._current(),
             groups=groups,
             loss=loss,
             compare=compare,
@@ -340,7 +354,7 @@ class Explainer:
         array([0., 2.])
         """
         return pdp(
-            self._context,
+            self._current(),
             features,
             grid=grid,
             percentiles=percentiles,
@@ -406,7 +420,7 @@ class Explainer:
                [0., 3.]])
         """
         return ice(
-            self._context,
+            self._current(),
             features,
             grid=grid,
             percentiles=percentiles,
@@ -474,7 +488,7 @@ class Explainer:
         >>> effect.grid[0], effect.values[:, 0]
         (array([0., 2., 4.]), array([-18.,   2.,  22.]))
         """
-        return ale(self._context, features, bins=bins, order=order, total=total, scale=scale)
+        return ale(self._current(), features, bins=bins, order=order, total=total, scale=scale)
 
     @overload
     def m_plot(self, features: Feature, **options: Unpack[BinnedOptions]) -> BinnedMeans: ...  # type: ignore[overload-overlap]
@@ -519,7 +533,7 @@ class Explainer:
         >>> Explainer(lambda rows: rows[:, 1], X).m_plot(0).values[:, 0]
         array([2., 8.])
         """
-        return m_plot(self._context, features, bins=bins, scale=scale)
+        return m_plot(self._current(), features, bins=bins, scale=scale)
 
     @overload
     def overlay(self, features: Feature, **options: Unpack[BinnedOptions]) -> Overlay: ...  # type: ignore[overload-overlap]
@@ -562,7 +576,7 @@ class Explainer:
         >>> both.m_plot.values[:, 0], both.pdp.values[:, 0]
         (array([2., 8.]), array([4., 4.]))
         """
-        return overlay(self._context, features, bins=bins, scale=scale)
+        return overlay(self._current(), features, bins=bins, scale=scale)
 
     @overload
     def extrapolation(self, features: Feature, **options: Unpack[GridOptions]) -> Extrapolation: ...  # type: ignore[overload-overlap]
@@ -605,7 +619,7 @@ class Explainer:
         >>> bool(ex.extrapolation(0).values.mean() > 0.5)
         True
         """
-        return extrapolation(self._context, features, grid=grid, percentiles=percentiles)
+        return extrapolation(self._current(), features, grid=grid, percentiles=percentiles)
 
     def associations(self) -> Associations:
         """How strongly each pair of features is associated, from 0 to 1.
@@ -633,7 +647,7 @@ class Explainer:
         >>> round(Explainer(lambda rows: rows["feet"], X).associations()["metres", "feet"], 3)
         1.0
         """
-        return associations(self._context)
+        return associations(self._current())
 
     def interactions(
         self,
@@ -677,7 +691,7 @@ class Explainer:
         >>> list(found.pairwise)[0], float(found.overall["x2"][0])
         (('x0', 'x1'), 0.0)
         """
-        return interactions(self._context, features, rows=rows, scale=scale)
+        return interactions(self._current(), features, rows=rows, scale=scale)
 
     def shap(
         self,
@@ -741,7 +755,7 @@ class Explainer:
             from paribus.cluster import lazy_shap
 
             lazy: Any = lazy_shap(
-                self._context,
+                self._current(),
                 X,
                 background=background,
                 groups=groups,
@@ -751,7 +765,7 @@ class Explainer:
             )
             return cast(ShapValues, lazy)
         return shap(
-            self._context,
+            self._current(),
             X,
             background=background,
             groups=groups,
@@ -802,7 +816,7 @@ class Explainer:
         >>> result.values[1, :, :, 0].tolist()
         [[0.0, 2.0], [2.0, 0.0]]
         """
-        return shap_interactions(self._context, X, background=background, scale=scale)
+        return shap_interactions(self._current(), X, background=background, scale=scale)
 
     def errors(
         self,
@@ -843,7 +857,7 @@ class Explainer:
         >>> int(result.rows[0]), result.segments()["segment"][0]
         (59, 'age > 64')
         """
-        return errors(self._context, top=top, loss=loss, groups=groups, max_evals=max_evals)
+        return errors(self._current(), top=top, loss=loss, groups=groups, max_evals=max_evals)
 
     def unusual_rows(
         self,
@@ -880,7 +894,7 @@ class Explainer:
         >>> int(Explainer(lambda rows: rows.sum(axis=1), X).unusual_rows().rows[0])
         7
         """
-        return unusual_rows(self._context, rows=rows, groups=groups, max_evals=max_evals)
+        return unusual_rows(self._current(), rows=rows, groups=groups, max_evals=max_evals)
 
     def select_features(
         self,
@@ -933,7 +947,7 @@ class Explainer:
         ('x0', 'x2')
         """
         return select_features(
-            self._context,
+            self._current(),
             groups=groups,
             loss=loss,
             cv=cv,
@@ -995,7 +1009,7 @@ class Explainer:
         'model.html'
         """
         return report(
-            self._context,
+            self._current(),
             path,
             title=title,
             notes=notes,
@@ -1102,7 +1116,7 @@ def compare(
             "compare takes Explainers by name, as in compare({'a': ex_a, 'b': ex_b}), "
             f"not {explainers!r:.80}."
         )
-    contexts = {name: explainer._context for name, explainer in explainers.items()}
+    contexts = {name: explainer._current() for name, explainer in explainers.items()}
     return compare_models(
         contexts, features=features, loss=loss, rows=rows, scale=scale, max_evals=max_evals
     )

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.check_rows import check_positions
+from paribus.context.checks import ModelWatch
 from paribus.context.deployment import Deployment
 from paribus.context.folds import CrossValidated, fold_engine
 from paribus.context.stated_link import SomeY
@@ -19,8 +20,7 @@ from paribus.data.messages import Argument, InPython, Message
 from paribus.data.precision import agree
 from paribus.data.reading import Source, open_table
 from paribus.data.schema import Schema
-from paribus.data.targets import NO_WEIGHT, read_weights, read_y, target_names
-from paribus.data.targets import _per_row as per_row
+from paribus.data.targets import NO_WEIGHT, per_row, read_weights, read_y, target_names
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
 from paribus.models.adapting import adapt
@@ -81,7 +81,10 @@ def bind(
         predictor = adapt(as_model(model), schema.write(check_rows.rows()), target_names(y))
         _check_predictions(predictor, source, check_rows)
         known_y = some_y or (lambda: table.y)
-        return (deployment or Deployment()).engine(predictor, check_rows, schema, engine, known_y)
+        deployed = deployment or Deployment()
+        chosen, reason = deployed.engine(predictor, check_rows, schema, engine, known_y)
+        chosen.checks = (ModelWatch(chosen, check_rows).check,)
+        return chosen, reason
 
     if not isinstance(model, CrossValidated):
         return bind_one(model, schema)
@@ -127,4 +130,4 @@ def _check_predictions(predictor: Predictor, source: Source, check_rows: Table) 
         problem = "gives a row a prediction that depends on the other rows in the call"
     else:
         raise ValueError(_CHANGED_BY_REBUILDING)
-    warnings.warn(f"The model {problem}. Results will contain that noise.", stacklevel=4)
+    warnings.warn(f"The model {problem}. Results will contain that noise.", stacklevel=5)

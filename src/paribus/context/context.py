@@ -13,12 +13,13 @@ import pandas as pd
 from narwhals.dependencies import is_dask_dataframe
 
 from paribus.context.deployment import hides_link
-from paribus.context.missing_markers import check_missing_markers
+from paribus.context.other_tables import check_other_table
 from paribus.data.arguments import by_label, is_whole, one_of, preview, whole_number
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
 from paribus.data.messages import Argument, Message
+from paribus.data.reading import is_tensor
 from paribus.data.schema import Schema
 from paribus.data.types import Array, Floats, Ints, Name, Scale
 from paribus.engines.composite.deploying import times_exposure
@@ -167,7 +168,7 @@ class Context:
         other = Table.of(schema, schema.read(table, argument), index=index)
         if not other.n_rows:
             raise ValueError(f"{argument} is empty: it has no rows.")
-        check_missing_markers(self.predictor, schema.for_model(table, argument), other, argument)
+        check_other_table(self.predictor, schema.for_model(table, argument), other, argument)
         if schema is self.schema:
             return self, other
         _note_new_labels(self.schema, schema, argument)
@@ -202,7 +203,8 @@ def _as_table(rows: Any, argument: str) -> Any:
         return pd.DataFrame(list(rows))
     if isinstance(rows, list | tuple) and rows and not np.ndim(rows[0]):
         return [rows]
-    return rows[None] if isinstance(rows, np.ndarray) and rows.ndim == 1 else rows
+    is_array = isinstance(rows, np.ndarray) or is_tensor(rows)
+    return rows[None] if is_array and rows.ndim == 1 else rows
 
 
 def _note_new_labels(known: Schema, wider: Schema, argument: str) -> None:

@@ -110,6 +110,7 @@ def fold_engine(found: Sequence[tuple[Engine, str]], schema: Schema) -> tuple[En
             stacklevel=2,
         )
     engine = FoldEngine(predictor, schema, engines)
+    engine.checks = tuple(check for each in engines for check in each.checks)
     if any(each.name == "generic" for each in engines):
         engine.name = "generic"
     slowest = next((reason for each, reason in found if each.name == "generic"), found[0][1])

@@ -70,5 +70,5 @@ def without_columns(source: Source, places: Sequence[int]) -> Any:
     if source.library == "pandas":
         return source.native.iloc[:, kept]
     if source.labels is None:
-        return source.native[:, kept]
+        return (source.native if source.tensor is None else source.tensor)[:, kept]
     return nw.from_native(source.native, eager_only=True)[:, kept].to_native()

@@ -77,6 +77,8 @@ class Walker(Protocol):
 
 class Engine(ABC):
     name: Literal["generic", "tree"]
+    checks: tuple[Callable[[], None], ...] = ()
+    """Calls that complain if a model is no longer the one that this engine was made for."""
 
     def __init__(self, predictor: Predictor, schema: Schema) -> None:
         self.predictor = predictor
