@@ -1,7 +1,6 @@
 """The front door: it binds a model to its data and hands each question to a method."""
 
 import os
-import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, cast, overload
@@ -47,6 +46,7 @@ from paribus.data.reading import open_table
 from paribus.data.schema import Schema
 from paribus.data.targets import is_survival, target_names
 from paribus.data.types import Scale
+from paribus.data.warning import warn
 from paribus.methods.dependence.associations import associations
 from paribus.methods.effects.ale import ale
 from paribus.methods.effects.extrapolation import extrapolation
@@ -213,10 +213,9 @@ class Explainer:
         )
         warn_if_off_level(self._context)
         if is_survival(y) and not objective_of(chosen.predictor.model).is_survival:
-            warnings.warn(
+            warn(
                 "y holds events and times, but this model is not known to predict survival. Pass "
-                'loss="concordance" if it predicts a risk.',
-                stacklevel=2,
+                'loss="concordance" if it predicts a risk.'
             )
 
     @property

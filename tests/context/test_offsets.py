@@ -157,8 +157,9 @@ def test_a_forgotten_offset_is_pointed_out():
         Explainer(claims_model("lightgbm")[0], X, CLAIMS)
     with pytest.warns(UserWarning, match="Check that it was fitted with this offset"):
         Explainer(claims_model("lightgbm")[0], X, CLAIMS, offset=YEARS / 20)
-    with pytest.warns(UserWarning, match="fitted with an offset, and is explained without"):
+    with pytest.warns(UserWarning, match="with an offset, and is explained without") as caught:
         Explainer(claims_model("statsmodels")[0], X)
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Binding a model to its data: every check that is made once, before any method runs."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,6 +20,7 @@ from paribus.data.precision import agree
 from paribus.data.reading import Source, open_table
 from paribus.data.schema import Schema
 from paribus.data.targets import NO_WEIGHT, per_row, read_weights, read_y, target_names
+from paribus.data.warning import warn
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
 from paribus.models.adapting import adapt
@@ -130,4 +130,4 @@ def _check_predictions(predictor: Predictor, source: Source, check_rows: Table) 
         problem = "gives a row a prediction that depends on the other rows in the call"
     else:
         raise ValueError(_CHANGED_BY_REBUILDING)
-    warnings.warn(f"The model {problem}. Results will contain that noise.", stacklevel=5)
+    warn(f"The model {problem}. Results will contain that noise.")

@@ -1,6 +1,5 @@
 """What every method works with: the data, an engine, and a way to run over row blocks."""
 
-import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -22,6 +21,7 @@ from paribus.data.messages import Argument, Message
 from paribus.data.reading import is_tensor
 from paribus.data.schema import Schema
 from paribus.data.types import Array, Floats, Ints, Name, Scale
+from paribus.data.warning import warn
 from paribus.engines.composite.deploying import times_exposure
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner, Task
@@ -72,7 +72,7 @@ class Context:
             return chosen
         problem = f" gives the {self.predictor.units} itself, since this model shows no link. "
         remedy = Message("If it has one, name it with ", Argument("link", ...), ".")
-        warnings.warn(Message(Argument("scale", "raw"), problem, remedy), stacklevel=4)
+        warn(Message(Argument("scale", "raw"), problem, remedy))
         return "response"
 
     def for_losses(self) -> "Context":
@@ -213,10 +213,9 @@ def _note_new_labels(known: Schema, wider: Schema, argument: str) -> None:
     new = [f"{b.name} = {x!r}" for a, b in pairs for x in b.levels[len(a.levels) :]]
     if new:
         more = f" and {len(new) - 3:,} more" * (len(new) > 3)
-        warnings.warn(
+        warn(
             f"{argument} has labels that the Explainer's table never had: {', '.join(new[:3])}"
-            f"{more}. They reach the model as they are.",
-            stacklevel=5,
+            f"{more}. They reach the model as they are."
         )
 
 

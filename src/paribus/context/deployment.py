@@ -1,6 +1,5 @@
 """The arguments that say what a model's predictions mean where it is deployed."""
 
-import warnings
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -13,6 +12,7 @@ from paribus.data.dataset import Table
 from paribus.data.messages import Argument, Message
 from paribus.data.schema import Schema
 from paribus.data.types import Floats
+from paribus.data.warning import warn
 from paribus.engines.choosing import choose_engine
 from paribus.engines.composite import deploying
 from paribus.engines.composite.formula import Formula, Member
@@ -77,7 +77,7 @@ class Deployment:
             return _with_offset(engine, schema), reason
         for name in kept_offsets(predictor.model):
             problem = f"The model was fitted with an {name}, and is explained without one. Pass "
-            warnings.warn(Message(problem, Argument(name, ...), "."), stacklevel=2)
+            warn(Message(problem, Argument(name, ...), "."))
         return engine, reason
 
     def _blended(
@@ -132,9 +132,7 @@ def _with_own_cutoff(engine: Engine) -> Engine:
         cutoff = own_cutoff(engine.predictor)
     except UnknownCutoffError:
         problem = "The model decides by a score that is not its probability. Decisions here are "
-        warnings.warn(
-            Message(problem, "at 0.5; ", Argument("threshold", ...), " sets another."), stacklevel=2
-        )
+        warn(Message(problem, "at 0.5; ", Argument("threshold", ...), " sets another."))
         return engine
     return engine if cutoff == Cutoff() else with_predictor(engine, cutoff=cutoff)
 

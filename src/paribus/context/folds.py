@@ -1,6 +1,5 @@
 """Cross-validated models: which one may predict each row."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +10,7 @@ import pandas as pd
 from paribus.data.arguments import preview
 from paribus.data.schema import Schema
 from paribus.data.types import Floats, Ints
+from paribus.data.warning import warn
 from paribus.engines.composite.folds import FoldEngine
 from paribus.engines.contract import Engine
 from paribus.models.wrappers.blending import check_same_outputs
@@ -104,10 +104,9 @@ def fold_engine(found: Sequence[tuple[Engine, str]], schema: Schema) -> tuple[En
     if len({each.cutoff for each in models}) > 1:
         middle = sorted((each.cutoff for each in models), key=lambda c: c.value or 0.5)
         predictor = replace(predictor, cutoff=middle[len(middle) // 2])
-        warnings.warn(
+        warn(
             "The models of the folds have different cut-offs. Decisions use their median, "
-            f"{predictor.cutoff.value}; threshold= sets another.",
-            stacklevel=2,
+            f"{predictor.cutoff.value}; threshold= sets another."
         )
     engine = FoldEngine(predictor, schema, engines)
     engine.checks = tuple(check for each in engines for check in each.checks)

@@ -1,13 +1,12 @@
 """A check that a model with a log link predicts about as much as was observed."""
 
-import warnings
-
 import numpy as np
 
 from paribus.context.context import Context
 from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.messages import Argument, Message, Y
+from paribus.data.warning import warn
 from paribus.models.links import LOG
 from paribus.models.objectives import objective_of
 from paribus.models.wrappers.unwrapping import is_a, unwrap
@@ -47,7 +46,7 @@ def warn_if_off_level(context: Context) -> None:
     has_some = bool(context.schema.places("offset") or context.schema.places("exposure"))
     advice = "Check that it was fitted with this" if has_some else "If it was fitted with one, pass"
     either = Message(Argument("offset", ...), " or ", Argument("exposure", ...))
-    warnings.warn(Message(found, Y, f" is {wanted:.3g}. {advice} ", either, "."), stacklevel=3)
+    warn(Message(found, Y, f" is {wanted:.3g}. {advice} ", either, "."))
 
 
 def _is_no_mean(context: Context) -> bool:
