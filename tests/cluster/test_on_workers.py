@@ -10,7 +10,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, wait
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -241,6 +241,32 @@ def test_a_models_error_on_a_worker_reaches_the_caller(client, table):
 def test_progress_is_shown_when_asked_for(client, table, capsys):
     Explainer(formula(), in_parts(table, CUTS)[FEATURES], progress=True).ale("x")
     assert f"/{N}" in capsys.readouterr().err
+
+
+def test_a_read_error_that_passes_leaves_the_explainer_whole(client, table, tmp_path):
+    def load(start):
+        if (tmp_path / "down").exists():
+            raise OSError("the storage is down")
+        return table[FEATURES][start : start + 300]
+
+    explainer = Explainer(formula(), dd.from_map(load, [0, 300], meta=table[FEATURES][:0]))
+    (tmp_path / "down").touch()
+    with pytest.raises(OSError, match="is down"):
+        explainer.ice("x", rows=5)
+    wait(explainer._context.data._earlier)
+    (tmp_path / "down").unlink()
+    expected = Explainer(formula(), table[FEATURES])
+    assert_same(explainer.ice("x", rows=5), expected.ice("x", rows=5))
+
+
+def test_shap_runs_on_a_client_that_is_not_the_default(client, tmp_path):
+    lazy = in_parts(pd.DataFrame({"x": np.arange(4.0)}), [2])
+    with Client(client.scheduler.address, set_as_default=False) as given:
+        values = Explainer(recording_model(tmp_path), lazy, client=given).shap()
+        with dask.config.set(scheduler=None):
+            assert_allclose(values.to_frame().compute()["x"], [-3, -1, 1, 3])
+        assert os.getpid() not in notes(tmp_path, "opened")
+        assert values["x"].max().compute(scheduler="sync") == 3
 
 
 @pytest.mark.parametrize("partitioned", [True, False])

@@ -1,7 +1,9 @@
 """What needs no worker processes: sketches, schemas, samples and errors."""
 
+import time
 from functools import reduce
 from operator import add
+from threading import Lock
 
 import dask
 import dask.dataframe as dd
@@ -188,3 +190,49 @@ def test_shap_values_line_up_with_the_frame_that_they_explain():
     assert values.divisions == frame.divisions
     both = frame.assign(effect=values["x"]).compute()
     assert_allclose(both["effect"], both["x"] - both["x"].mean())
+
+
+def test_shap_values_have_the_partitions_of_small_files(tmp_path):
+    table = pd.DataFrame(RANDOM.normal(size=(80, 10)), columns=list("abcdefghij"))
+    for number in range(8):
+        table[10 * number :][:10].to_parquet(tmp_path / f"{number}.parquet", index=False)
+    frame = dd.read_parquet(tmp_path)
+    values = Explainer(lambda rows: rows["a"], frame[["a", "b"]]).shap()
+    assert values.npartitions == 8
+    both = frame.assign(effect=values["a"])
+    for joined in (both, both[["a", "effect"]], frame[["a"]].assign(effect=values["a"])):
+        found = joined.compute()
+        assert_allclose(found["effect"], found["a"] - table["a"].mean())
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint8", "float32", "string", "datetime64[s]"])
+def test_categories_reach_the_model_in_their_own_dtype(dtype):
+    table = pd.DataFrame({"k": pd.Series([1, 1, 2, 3]).astype(dtype)})
+
+    def model(rows):
+        assert rows["k"].cat.categories.dtype == dtype
+        return rows["k"].cat.codes
+
+    for lazy in (
+        in_parts(table.astype("category"), [2]),
+        in_parts(table, [0, 2]).astype("category"),
+    ):
+        assert_array_equal(Explainer(model, lazy).pdp("k").values[:, 0], [0, 1, 2])
+
+
+TURN = Lock()
+
+
+def one_at_a_time(rows):
+    assert TURN.acquire(blocking=False)
+    time.sleep(0.002)
+    TURN.release()
+    return rows["x"]
+
+
+@pytest.mark.parametrize("X", [in_parts(TABLE, range(1, 8)), TABLE], ids=["lazy", "in memory"])
+def test_one_job_means_one_thread_in_the_model_at_a_time(X):
+    explainer = Explainer(one_at_a_time, X, n_jobs=1)
+    with dask.config.set(scheduler="threads", num_workers=4):
+        assert np.ptp(explainer.ale("x").values) == pytest.approx(7)
+        assert len(explainer.shap(in_parts(TABLE, range(1, 8))).compute()) == 8

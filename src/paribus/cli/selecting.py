@@ -79,18 +79,22 @@ def _typed(file: DataFile, labels: set[str], inputs: Options, learned: Learned) 
                     f"Column {name!r} stores numbers or dates as text. Convert it in the Parquet "
                     "files or, if it holds labels, name it with --categorical."
                 )
-        return _with_target(file.cells, inputs.target)
-    frame = _with_target(typed(file, labels, inputs, learned), inputs.target)
+        return _with_target(file.cells, file.cells[inputs.target]) if inputs.target else file.cells
+    lines = file.cells.index
+    if inputs.target:  # first, since a row that is left out may hold anything
+        y = typed(replace(file, cells=file.cells[[inputs.target]]), labels, inputs, learned)
+        file = replace(file, cells=_with_target(file.cells, y[inputs.target]))
+    frame = typed(file, labels, inputs, learned)
     if is_parquet(inputs):
         return frame.set_axis(frame.index - 1)
     refuse_totals(frame)
-    return frame.set_axis(file.cells.index.get_indexer(frame.index))
+    return frame.set_axis(lines.get_indexer(frame.index))
 
 
-def _with_target(frame: Any, target: str | None) -> Any:
-    if target is None or not (count := len(frame[target][frame[target].isna()])):
+def _with_target(frame: Any, y: Any) -> Any:
+    if not (count := len(y[y.isna()])):
         return frame
-    if count == len(frame):
-        raise ValueError(f"The target {target!r} has no values.")
-    note(f"Rows left out for lack of a value in {target!r}: {count:,}.")
-    return frame[~frame[target].isna()]
+    if count == len(y):
+        raise ValueError(f"The target {y.name!r} has no values.")
+    note(f"Rows left out for lack of a value in {y.name!r}: {count:,}.")
+    return frame[~y.isna()]

@@ -1,5 +1,6 @@
 """Binding a model to a Dask frame."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from paribus.cluster.dataset import Partitioned
@@ -8,9 +9,16 @@ from paribus.cluster.partitions import pieces_of
 from paribus.cluster.runner import ClusterRunner
 from paribus.cluster.survey import survey, whole_schema, widened_schema
 from paribus.context.binding import bind, read_table
+from paribus.context.deployment import Deployment
+from paribus.context.folds import CrossValidated
 from paribus.context.missing_markers import check_missing_markers
+from paribus.data.carried import Role, names_columns
 from paribus.data.targets import NO_WEIGHT
+from paribus.data.types import Array
 from paribus.engines.contract import Engine
+
+_ROWS_OF_Y = 50_000
+"""From these a stated link learns whether y holds classes, and which."""
 
 
 def bind_partitioned(
@@ -23,22 +31,36 @@ def bind_partitioned(
     engine: str,
     progress: bool | None,
     client: Any = None,
+    carrying: Mapping[Role, Any] | None = None,
+    deployment: Deployment | None = None,
+    n_jobs: int | None = -1,
 ) -> tuple[Partitioned, Engine, str, ClusterRunner]:
     """The dataset, the engine, the reason for it, and the runner. Few rows reach this process."""
-    runner = ClusterRunner(active_client() if client is None else client, progress)
+    if isinstance(model, CrossValidated):
+        raise TypeError("Folds are positions in X, so X must be in memory. Pass X.compute().")
+    for role, given in (carrying or {}).items():
+        if not names_columns(given):
+            raise TypeError(
+                f"X is a Dask frame, so {role} must name one of its columns. Add it with "
+                f"X.assign({role}=...), and pass {role}={role!r}."
+            )
+    runner = ClusterRunner(active_client() if client is None else client, progress, n_jobs)
     pieces, divisions = pieces_of(X, y, sample_weight)
     found = survey(runner.client, pieces)
-    schema, check_rows = whole_schema(
-        runner.client, pieces, X, found.check_rows, categorical, feature_names
-    )
+    naming = categorical, feature_names, carrying
+    schema, rows = whole_schema(runner.client, pieces, X, found, *naming)
     if not found.n_positive:
         raise ValueError(NO_WEIGHT)
-    chosen, reason = bind(model, check_rows, y, read_table(check_rows, None, None, schema), engine)
-    has_y, is_weighted = y is not None, sample_weight is not None
+    targets = y is not None, sample_weight is not None
     data = Partitioned(
-        runner.client, schema, pieces, divisions, found.sizes, found.empty_index, has_y, is_weighted
+        runner.client, schema, pieces, divisions, found.sizes, found.empty.index, *targets
     )
-    return data, chosen, reason, runner
+
+    def some_y() -> Array | None:
+        return data.sample(_ROWS_OF_Y, 0).y if data.has_y else None
+
+    table = read_table(rows, None, None, schema, carrying)
+    return data, *bind(model, rows, y, table, engine, deployment, some_y), runner
 
 
 def read_partitioned(client: Any, X: Any, engine: Engine) -> Partitioned:
@@ -49,6 +71,6 @@ def read_partitioned(client: Any, X: Any, engine: Engine) -> Partitioned:
         raise ValueError("X is empty: it has no rows.")
     rows = found.check_rows  # absent columns and wrong kinds of value show in these
     table = read_table(rows, None, None, engine.schema.including(rows))
-    check_missing_markers(engine.predictor, rows, table, "X")
+    check_missing_markers(engine.predictor, engine.schema.for_model(rows), table, "X")
     wider = widened_schema(client, pieces, engine.schema)
-    return Partitioned(client, wider, pieces, divisions, found.sizes, found.empty_index)
+    return Partitioned(client, wider, pieces, divisions, found.sizes, found.empty.index)

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import dask
+import distributed
 import numpy as np
 import pandas as pd
 
@@ -17,6 +18,7 @@ from paribus.cluster.sketch import Sketch, cell_limit
 from paribus.data.dataset import Block, Table
 from paribus.data.distribution import Distribution
 from paribus.data.keys import scramble
+from paribus.data.messages import InCommand, InPython, Message, X
 from paribus.data.schema import Schema
 from paribus.data.types import Array, Floats, Ints, Words
 from paribus.engines.runner import merge
@@ -36,12 +38,19 @@ class Partitioned:
     empty_index: pd.Index
     """The form of the frame's index."""
     has_y: bool = False
-    is_weighted: bool = False
+    has_weights: bool = False
     _draws: dict[int, tuple[int, "_Draw"]] = field(default_factory=dict, init=False)
 
     @property
     def n_rows(self) -> int:
         return sum(self.sizes)
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.has_weights or self.schema.is_per_unit
+
+    def in_totals(self) -> "Partitioned":
+        return replace(self, schema=replace(self.schema, is_per_unit=False))
 
     def distribution(self, feature: int) -> Distribution:
         return self._distributions[feature]
@@ -52,17 +61,25 @@ class Partitioned:
             parts = self.each_keyed(_draw, size, seed)
             draw = merged(parts, partial(_merge_draws, size)).compute(scheduler=self.client)
             self._draws[seed] = size, draw
-        return Table(self.schema, *draw.first(size).arrays[1:])
+        _, numbers, weights, y, positions, index = draw.first(size).arrays
+        labels = pd.Index(index, self.empty_index.dtype, name=self.empty_index.name)
+        is_default = labels.equals(pd.Index(positions))
+        return Table(self.schema, numbers, weights, y, positions, labels, is_default)
 
     def whole(self, purpose: str) -> Table:
+        problem = f" is a Dask frame of {self.n_rows:,} rows. "
+        remedy = InPython(
+            "Pass rows=1000 for a sample, where the method takes it. Otherwise use a part of X as "
+            "a pandas frame, such as X.sample(frac=0.01).compute()."
+        )
+        flags = InCommand("Leave out --scheduler, or take a sample with the command's --rows.")
         raise ValueError(
-            f"{purpose} needs its rows in memory, but X is a Dask frame of {self.n_rows:,} rows. "
-            "For ICE, pass rows=1000. Otherwise use a part of X as a pandas frame, such as "
-            "X.sample(frac=0.01).compute()."
+            Message(purpose, " needs its rows in memory, but ", X, problem, remedy, flags)
         )
 
     def each(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
         """Lazy `function(partition, *arguments)` for each partition that has rows."""
+        self._retry_failures()
         return [
             dask.delayed(_read_and_call)(function, *place, None, *arguments)
             for place in self._places
@@ -70,10 +87,17 @@ class Partitioned:
 
     def each_keyed(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
         """The same, for functions that use the rows' keys."""
+        self._retry_failures()
         return [
             dask.delayed(_read_and_call)(function, *place, earlier, *arguments)
             for place, earlier in zip(self._places, self._earlier, strict=True)
         ]
+
+    def _retry_failures(self) -> None:
+        """A task that stays on the cluster keeps its error, however brief the cause was."""
+        kept = distributed.futures_of(vars(self).get("_earlier", [])) if self.client else []
+        if failed := [future for future in kept if future.status == "error"]:
+            self.client.retry(failed)
 
     @cached_property
     def _places(self) -> list[tuple[Any, Any, int, int]]:
@@ -150,8 +174,8 @@ def _sketches(partition: Partition) -> list[Sketch]:
 class _Draw:
     """Rows in the order of the frame, with the ranks by which a sample picks them."""
 
-    arrays: tuple[Words, Floats, Floats | None, Array | None, Ints]
-    """Ranks, and then the fields of a `Table`: numbers, weights, y and positions."""
+    arrays: tuple[Words, Floats, Floats | None, Array | None, Ints, Array]
+    """Ranks, and then the fields of a `Table`: numbers, weights, y, positions and labels."""
 
     def take(self, rows: Ints) -> "_Draw":
         return _Draw(tuple(None if each is None else each[rows] for each in self.arrays))  # type: ignore[arg-type]
@@ -169,8 +193,8 @@ def _draw(partition: Partition, size: int, seed: int) -> _Draw | None:
     candidates = np.flatnonzero(table.weights > 0)
     if not len(candidates):
         return None
-    positions = table.positions + partition.start
-    everything = _Draw((ranks, table.numbers, table.given_weights, table.y, positions))
+    places = table.positions + partition.start, partition.index.to_numpy()
+    everything = _Draw((ranks, table.numbers, table.given_weights, table.y, *places))
     return everything.take(candidates[_lowest(ranks[candidates], size)])
 
 

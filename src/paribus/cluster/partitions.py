@@ -31,7 +31,7 @@ class RawPartition:
         return None if given is None else read_weights(given, self.X, len(self.X))
 
     def table(self, schema: Schema) -> Table:
-        return Table(schema, schema.read(self.X), self.weights(), self.targets())
+        return Table.of(schema, schema.read(self.X), self.weights(), self.targets())
 
 
 @sizeof.register(RawPartition)  # type: ignore[untyped-decorator]
@@ -57,7 +57,8 @@ def pieces_of(X: Any, y: Any = None, sample_weight: Any = None) -> tuple[list[An
                 f"{_REMEDY}"
             )
     joined = dd.map_partitions(_piece, X, y, sample_weight, meta=X, enforce_metadata=False)
-    planned = joined.optimize()  # this can join small partitions
+    # Not optimize(), which joins small files: SHAP values must have the partitions of X.
+    planned = joined.simplify()
     return list(planned.to_delayed(optimize_graph=False)), planned.divisions
 
 

@@ -2,9 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import cycle
+from threading import Semaphore
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -30,16 +32,18 @@ class ClusterRunner(Runner):
 
     client: Any = None
     """A `distributed.Client`, or None for Dask's threads on this machine."""
+    n_jobs: int | None = -1
+    """If it is positive, at most so many of a process's threads use the model at once."""
     _sent: WeakKeyDictionary[Engine, Any] = field(default_factory=WeakKeyDictionary)
 
-    def __init__(self, client: Any, progress: bool | None) -> None:
+    def __init__(self, client: Any, progress: bool | None, n_jobs: int | None = -1) -> None:
         if client is not None and not isinstance(client, distributed.Client):
             raise TypeError(
                 f"client must be a distributed.Client, not {client!r:.60}. "
                 "Pass Client(address), or cluster.get_client()."
             )
         super().__init__(1, progress)
-        vars(self).update(client=client, _sent=WeakKeyDictionary())
+        vars(self).update(client=client, n_jobs=n_jobs, _sent=WeakKeyDictionary())
 
     def sum(self, engine: Engine, task: Task[T], data: Dataset, size: int, label: str) -> T:
         if not isinstance(data, Partitioned):
@@ -69,7 +73,7 @@ class ClusterRunner(Runner):
             for block, worker in zip(table.blocks(size), turns, strict=False):
                 wish = {"workers": worker, "allow_other_workers": worker is not None}
                 with large_arguments():
-                    future = self.client.submit(_run_block, block, *job, pure=False, **wish)
+                    future = self.client.submit(run_block, block, *job, pure=False, **wish)
                 pending.append((future, len(block)))
                 if len(pending) > window:
                     yield oldest()
@@ -77,15 +81,15 @@ class ClusterRunner(Runner):
                 yield oldest()
 
     def job(self, engine: Engine, task: Task[T]) -> tuple[Any, Any]:
-        """The two arguments from which `opened` gives the engine and the task on a worker."""
+        """The two arguments with which `run_block` runs the task on a worker."""
         if engine not in self._sent:
-            self._sent[engine] = send(self.client, engine)
+            self._sent[engine] = send(self.client, _Guarded(engine, self.n_jobs or 1))
         return self._sent[engine], send(self.client, task)
 
     def finish(self, total: Any, parts: list[Any], data: Partitioned, label: str) -> Any:
         """Compute `total`, showing progress as its `parts`, one per partition, come in."""
         if self.client is None:
-            return total.compute()
+            return total.compute(scheduler="sync" if self.n_jobs in (None, 1) else None)
         # Waiting on the parts themselves would keep all of them in the workers' memory.
         sizes = filter(None, data.sizes)
         marks = [dask.delayed(_mark)(*each) for each in zip(parts, sizes, strict=True)]
@@ -102,18 +106,25 @@ class ClusterRunner(Runner):
             raise
 
 
-def opened(engine: Broadcast, task: Broadcast) -> tuple[Engine, Task[Any]]:
-    return _ENGINES.open(engine), _TASKS.open(task)
+class _Guarded:
+    """An engine, and the turns that the threads of one process take at it."""
+
+    def __init__(self, engine: Engine, n_jobs: int) -> None:
+        self.engine, self.n_jobs = engine, n_jobs
+        self.turn = Semaphore(n_jobs) if n_jobs > 0 else nullcontext()
+
+    def __reduce__(self) -> Any:
+        return _Guarded, (self.engine, self.n_jobs)
 
 
-def _run_block(block: Block, *job: Broadcast) -> Any:
-    engine, task = opened(*job)
-    return task(engine, block)
+def run_block(block: Block, engine: Broadcast, task: Broadcast) -> Any:
+    guarded, work = _ENGINES.open(engine), _TASKS.open(task)
+    with guarded.turn:
+        return work(guarded.engine, block)
 
 
 def _sum_partition(partition: Partition, engine: Broadcast, task: Broadcast, size: int) -> Any:
-    model, work = opened(engine, task)
-    return reduce(merge, (work(model, block) for block in partition.blocks(size)))
+    return reduce(merge, (run_block(block, engine, task) for block in partition.blocks(size)))
 
 
 def _mark(part: Any, n_rows: int) -> int:

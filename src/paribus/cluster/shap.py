@@ -1,5 +1,6 @@
 """SHAP values of a Dask frame, computed partition by partition when they are asked for."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from paribus.cluster.binding import read_partitioned
 from paribus.cluster.broadcast import Broadcast
 from paribus.cluster.dataset import Partition, Partitioned
 from paribus.cluster.graphs import active_client, merged
-from paribus.cluster.runner import ClusterRunner, opened
+from paribus.cluster.runner import ClusterRunner, run_block
 from paribus.context.context import Context, refuse_large_result
 from paribus.context.moments import Moments
 from paribus.data.arguments import position_of, preview, whole_number
@@ -63,7 +64,23 @@ class _ShapJob:
         return dd.from_delayed(partitions, meta, self.data.divisions, verify_meta=False)
 
 
-class ShapFrame(dd.DataFrame):  # type: ignore[misc]
+class _ClientFrame(dd.DataFrame):  # type: ignore[misc]
+    """A frame that computes on its explainer's client, also where that is not the default."""
+
+    def __init__(self, frame: Any, client: Any) -> None:
+        super().__init__(frame.expr)
+        self.__dict__["_on_client"] = nullcontext if client is None else client.as_current
+
+    def compute(self, **options: Any) -> Any:
+        with self._on_client():
+            return super().compute(**options)
+
+    def to_parquet(self, path: Any, **options: Any) -> Any:
+        with self._on_client():
+            return super().to_parquet(path, **options)
+
+
+class ShapFrame(_ClientFrame):
     """SHAP values as a lazy Dask frame: the index and partitions of X, and one column per feature.
 
     With several outputs the columns are named ``"feature|output"``. Nothing is computed until a
@@ -91,7 +108,7 @@ class ShapFrame(dd.DataFrame):  # type: ignore[misc]
 
     def __init__(self, job: _ShapJob) -> None:
         game, plan = job.game, job.plan
-        super().__init__(job.frame(job.names(game.names), None).expr)
+        super().__init__(job.frame(job.names(game.names), None), job.runner.client)
         # Plain assignment would overwrite a column of the same name.
         self.__dict__.update(
             game.context.provenance(game.scale, job.data.n_rows),
@@ -109,7 +126,7 @@ class ShapFrame(dd.DataFrame):  # type: ignore[misc]
         """
         errors = [] if self.exact else [f"std_error:{name}" for name in self.features]
         names = self._job.names([*self.features, "base_value", "prediction", *errors])
-        return self._job.frame(names, self._job.plan.base)
+        return _ClientFrame(self._job.frame(names, self._job.plan.base), self._job.runner.client)
 
     def importance(self, output: Any = None, *, compute: bool = True) -> Any:
         """The weighted mean absolute value of each feature, merged from the partitions.
@@ -145,7 +162,7 @@ class ShapFrame(dd.DataFrame):  # type: ignore[misc]
     def _blank(self) -> ShapValues:
         """A result of zeros, which knows how these values are to be labelled."""
         game, k = self._job.game, len(self.outputs)
-        table = Table(game.context.schema, np.zeros((1, len(game.context.schema.columns))))
+        table = Table(game.context.schema, np.zeros((1, game.context.schema.width)))
         zeros = Explained(np.zeros((1, len(self.features), k)), np.zeros((1, k)))
         return pack(game, self._job.plan, table, zeros)
 
@@ -163,20 +180,23 @@ def lazy_shap(
     """`shap` for the rows of a Dask frame: X, or else the context's. The background is read now."""
     runner = context.runner
     if not isinstance(runner, ClusterRunner):
-        runner = ClusterRunner(active_client(), runner.progress)
+        runner = ClusterRunner(active_client(), runner.progress, 1 if runner.n_threads == 1 else -1)
     data = context.data if X is None else read_partitioned(runner.client, X, context.engine)
     assert isinstance(data, Partitioned)
     if data.schema is not context.schema:
         context = replace(context, engine=context.engine.with_schema(data.schema))
     game = read_game(context, background, groups, scale)
     plan = make_plan(game, data.n_rows, method, max_evals)
-    parts = data.each(_explain, *runner.job(game.context.engine, plan.task), plan.block_rows)
+    source, sender = data, runner
+    if runner.client not in (None, active_client()):
+        # Dask computes what is derived from the frame elsewhere, where futures mean nothing.
+        source, sender = replace(data, client=None), ClusterRunner(None, False, runner.n_jobs)
+    parts = source.each(_explain, *sender.job(game.context.engine, plan.task), plan.block_rows)
     return ShapFrame(_ShapJob(game, plan, data, runner, parts))
 
 
 def _explain(partition: Partition, engine: Broadcast, task: Broadcast, size: int) -> _Part:
-    model, work = opened(engine, task)
-    fields = zip(*(work(model, block) for block in partition.blocks(size)), strict=True)
+    fields = zip(*(run_block(block, engine, task) for block in partition.blocks(size)), strict=True)
     joined: Any = [None if each[0] is None else np.concatenate(each) for each in fields]
     return _Part(Explained(*joined), partition.index, partition.table.weights)
 

@@ -28,19 +28,16 @@ class Survey:
     """The rows in each partition."""
     n_positive: int
     """The rows of positive weight."""
-    empty_index: pd.Index
+    empty: pd.DataFrame
+    """The form of the first partition that has rows."""
     check_rows: pd.DataFrame
     """Real rows that show each column's dtype, missing values and extremes."""
 
     def __add__(self, other: "Survey") -> "Survey":
         frames = [frame for frame in (self.check_rows, other.check_rows) if len(frame)]
-        check_rows = (
-            _check_rows(pd.concat(frames, ignore_index=True)) if frames else self.check_rows
-        )
-        index = (self if len(self.check_rows) else other).empty_index
-        return Survey(
-            self.sizes + other.sizes, self.n_positive + other.n_positive, index, check_rows
-        )
+        rows = _check_rows(pd.concat(frames)) if frames else self.check_rows
+        empty = (self if len(self.check_rows) else other).empty
+        return Survey(self.sizes + other.sizes, self.n_positive + other.n_positive, empty, rows)
 
 
 @dataclass(frozen=True)
@@ -87,36 +84,48 @@ def widened_schema(client: Any, pieces: Sequence[Any], schema: Schema) -> Schema
 
 
 def whole_schema(
-    client: Any, pieces: Sequence[Any], X: Any, rows: pd.DataFrame, *naming: Any
+    client: Any, pieces: Sequence[Any], X: Any, found: Survey, *naming: Any
 ) -> tuple[Schema, pd.DataFrame]:
-    """The schema that X would have in memory, and its check `rows` in the dtypes of that table.
+    """The schema that X would have in memory, and its check rows in the dtypes of that table.
 
-    `naming` is the user's `categorical` and `feature_names`.
+    `naming` holds the further arguments of `Schema.of`.
     """
+    rows = found.check_rows.copy()
+    schema = Schema.of(rows, *naming)
     declared = {c: d for c, d in X.dtypes.items() if isinstance(d, pd.CategoricalDtype)}
-    columns = zip(rows.columns, Schema.of(rows, *naming).columns, strict=True)
+    features = list(schema.for_model(rows).columns)
+    columns = zip(features, schema.columns, strict=True)
     coded = [label for label, column in columns if column.is_categorical or label in declared]
-    found = _gather_levels(client, pieces, partial(_own_levels, coded)) if coded else []
-    levels = dict(zip(coded, found, strict=True))
-    rows = rows.copy()
-    for label, dtype in declared.items():
-        rows[label] = pd.Categorical(rows[label].astype(object), levels[label], dtype.ordered)
+    gathered = _gather_levels(client, pieces, partial(_own_levels, coded)) if coded else []
+    levels = dict(zip(coded, gathered, strict=True))
+    for label in declared.keys() & levels.keys():
+        categories = _categories(levels[label], found.empty[label])
+        rows[label] = pd.Categorical(
+            rows[label].astype(object), categories, declared[label].ordered
+        )
     schema = Schema.of(rows, *naming)
     complete: list[Column] = [
         replace(column, levels=levels[label]) if label in levels else column
-        for label, column in zip(rows.columns, schema.columns, strict=True)
+        for label, column in zip(features, schema.columns, strict=True)
     ]
     return schema.with_columns(complete), rows
+
+
+def _categories(levels: Levels, column: pd.Series) -> pd.Index:
+    """The levels in the dtype of a partition's own categories, which a model may insist on."""
+    plain = pd.Index(levels)
+    typed = plain.astype(column.astype("category").cat.categories.dtype)
+    return typed if typed.equals(plain) else plain
 
 
 def _survey(piece: RawPartition) -> Survey:
     n_rows = len(piece.X)
     if not n_rows:
-        return Survey([0], 0, piece.X.index, piece.X)
+        return Survey([0], 0, piece.X, piece.X)
     piece.targets()  # a fault in y shows now, and not in the middle of a long job
     weights = piece.weights()
     n_positive = n_rows if weights is None else int(np.count_nonzero(weights))
-    return Survey([n_rows], n_positive, piece.X.index[:0], _check_rows(piece.X))
+    return Survey([n_rows], n_positive, piece.X.take([]), _check_rows(piece.X))
 
 
 def _check_rows(frame: pd.DataFrame) -> pd.DataFrame:
@@ -132,7 +141,7 @@ def _check_rows(frame: pd.DataFrame) -> pd.DataFrame:
             extremes += [int(values.argmin()), int(values.argmax())]
     limit = max(len(set(kinds)), most_check_rows(frame.shape[1]))
     chosen = list(dict.fromkeys([*kinds, *even_spread(len(frame)), *extremes]))[:limit]
-    return frame.take(sorted(chosen)).reset_index(drop=True)
+    return frame.take(sorted(chosen))
 
 
 def _gather_levels(
