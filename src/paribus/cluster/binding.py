@@ -11,7 +11,7 @@ from paribus.cluster.survey import survey, whole_schema, widened_schema
 from paribus.context.binding import bind, read_table
 from paribus.context.deployment import Deployment
 from paribus.context.folds import CrossValidated
-from paribus.context.missing_markers import check_missing_markers
+from paribus.context.other_tables import check_other_table
 from paribus.data.carried import Role, names_columns
 from paribus.data.targets import NO_WEIGHT
 from paribus.data.types import Array
@@ -71,6 +71,6 @@ def read_partitioned(client: Any, X: Any, engine: Engine) -> Partitioned:
         raise ValueError("X is empty: it has no rows.")
     rows = found.check_rows  # absent columns and wrong kinds of value show in these
     table = read_table(rows, None, None, engine.schema.including(rows))
-    check_missing_markers(engine.predictor, engine.schema.for_model(rows), table, "X")
+    check_other_table(engine.predictor, engine.schema.for_model(rows), table, "X")
     wider = widened_schema(client, pieces, engine.schema)
     return Partitioned(client, wider, pieces, divisions, found.sizes, found.empty.index)

@@ -79,7 +79,7 @@ class Partitioned:
 
     def each(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
         """Lazy `function(partition, *arguments)` for each partition that has rows."""
-        self._retry_failures()
+        self._forget_failures()
         return [
             dask.delayed(_read_and_call)(function, *place, None, *arguments)
             for place in self._places
@@ -87,17 +87,18 @@ class Partitioned:
 
     def each_keyed(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
         """The same, for functions that use the rows' keys."""
-        self._retry_failures()
+        self._forget_failures()
         return [
             dask.delayed(_read_and_call)(function, *place, earlier, *arguments)
             for place, earlier in zip(self._places, self._earlier, strict=True)
         ]
 
-    def _retry_failures(self) -> None:
+    def _forget_failures(self) -> None:
         """A task that stays on the cluster keeps its error, however brief the cause was."""
         kept = distributed.futures_of(vars(self).get("_earlier", [])) if self.client else []
-        if failed := [future for future in kept if future.status == "error"]:
-            self.client.retry(failed)
+        if any(future.status in ("error", "cancelled") for future in kept):
+            self.client.cancel(kept)
+            del vars(self)["_earlier"]
 
     @cached_property
     def _places(self) -> list[tuple[Any, Any, int, int]]:
