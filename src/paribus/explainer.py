@@ -179,10 +179,19 @@ class Explainer:
         if is_dask_dataframe(X):
             from paribus.cluster import bind_partitioned
 
-            if offset is not None or exposure is not None or deployment != Deployment():
-                raise NotImplementedError
             data, chosen, reason, runner = bind_partitioned(
-                model, X, y, sample_weight, categorical, feature_names, engine, progress, client
+                model,
+                X,
+                y,
+                sample_weight,
+                categorical,
+                feature_names,
+                engine,
+                progress,
+                client,
+                carrying,
+                deployment,
+                n_jobs,
             )
             n_given = data.n_rows
         else:
@@ -197,7 +206,7 @@ class Explainer:
             if client is not None:
                 from paribus.cluster import ClusterRunner
 
-                runner = ClusterRunner(client, progress)
+                runner = ClusterRunner(client, progress, n_jobs)
         first = model.models[0] if isinstance(model, CrossValidated) else model
         name = name or getattr(first, "__name__", type(first).__name__)
         (target, *others) = target_names(y) or (None,)
@@ -208,6 +217,7 @@ class Explainer:
             runner,
             seed,
             str(name),
+            deployment=deployment,
             target=None if others else target,
             n_given=None if n_given == data.n_rows else n_given,
         )

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from narwhals.dependencies import is_dask_dataframe
 
-from paribus.context.deployment import hides_link
+from paribus.context.deployment import Deployment, hides_link
 from paribus.context.other_tables import check_other_table
 from paribus.data.arguments import by_label, is_whole, one_of, preview, whole_number
 from paribus.data.dataset import Block, Dataset, Table
@@ -47,6 +47,7 @@ class Context:
     runner: Runner
     seed: int
     name: str
+    deployment: Deployment = field(default_factory=Deployment)
     target: Name | None = None
     """The name of y."""
     n_given: int | None = None

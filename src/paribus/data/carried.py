@@ -59,7 +59,7 @@ def checked(role: Role, values: Any) -> Floats:
         is_bad, wanted = is_bad | (numbers <= 0), "positive"
     if is_bad.any():
         row = int(is_bad.argmax())
-        problem = f" must be {wanted} in every row, but row {row} has {numbers[row]}."
+        problem = f" must be {wanted} in every row, but row {series.index[row]} has {numbers[row]}."
         raise ValueError(Message(Argument(role), problem))
     return numbers
 
