@@ -1,12 +1,14 @@
 """What a model was trained for, as far as the fitted model tells."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from paribus.models.boosters import lightgbm_booster, xgboost_booster
+from paribus.models.wrappers.blending import Blend
 from paribus.models.wrappers.unwrapping import PER_TARGET, is_a, library_of, unwrap
 
 
@@ -35,13 +37,7 @@ def objective_of(model: Any) -> Objective:
     """That of the estimator that predicts; for a combination, what its members have in common."""
     last = unwrap(getattr(model, "__self__", model))[1]
     if members := _members(last):
-        found = {objective_of(member) for member in members}
-        kinds = {each.predicts for each in found}
-        if len(kinds) > 1:
-            return UNKNOWN
-        is_single = all(each.is_single for each in found)
-        losses = {replace(each, is_single=is_single) for each in found}
-        return losses.pop() if len(losses) == 1 else Objective(None, (), kinds.pop(), is_single)
+        return common_objective(members)
     packages = {kind.__module__.partition(".")[0] for kind in type(last).__mro__}
     if "sksurv" in packages:
         return _scikit_survival(last)
@@ -51,8 +47,19 @@ def objective_of(model: Any) -> Objective:
     return readers.get(library_of(last) or "", _scikit_learn)(last)
 
 
+def common_objective(models: Iterable[Any]) -> Objective:
+    found = set(map(objective_of, models))
+    kinds, is_single = {each.predicts for each in found}, all(each.is_single for each in found)
+    losses = {replace(each, is_single=is_single) for each in found}
+    if len(losses) == 1:
+        return losses.pop()
+    return Objective(None, (), kinds.pop(), is_single) if len(kinds) == 1 else UNKNOWN
+
+
 def _members(model: Any) -> list[Any]:
     """The models whose responses are averaged, or set side by side."""
+    if isinstance(model, Blend):
+        return list(model.models)
     if is_a(model, "_BaseStacking"):
         return [model.final_estimator_]
     if is_a(model, "_BaseVoting", "BaseBagging", "OneVsRestClassifier", *PER_TARGET):
@@ -127,7 +134,9 @@ _LIGHTGBM_PARAMETERS = {"tweedie": "tweedie_variance_power", "quantile": "alpha"
 
 
 def _catboost(model: Any) -> Objective:
-    settings = json.loads(dict(model.get_metadata()).get("params", "{}")).get("loss_function", {})
+    recorded = dict(model.get_metadata())
+    settings = json.loads(recorded.get("params", "{}")).get("loss_function")
+    settings = settings or json.loads(recorded.get("loss_function", "{}"))  # as in a sum of models
     name = settings.get("type", "")
     if name in _CATBOOST_PARAMETERS:
         loss, key = _CATBOOST_PARAMETERS[name]
@@ -218,6 +227,7 @@ _STATSMODELS = {
     **dict.fromkeys(("MNLogit", "OrderedModel"), Objective("log_loss")),
     "Poisson": Objective("poisson"),
     "Gamma": Objective("gamma"),
+    "PHReg": _RISK,
     "InverseGaussian": Objective("tweedie", (3.0,)),
 }
 

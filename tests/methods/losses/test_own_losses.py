@@ -105,6 +105,7 @@ REGRESSORS = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:The model predicts")  # a few trees have not reached the mean
 @pytest.mark.parametrize(("make", "y", "metric"), REGRESSORS)
 def test_own_is_the_loss_that_a_regressor_was_trained_for(make, y, metric):
     model = make().fit(X, y)

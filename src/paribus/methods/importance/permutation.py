@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
-from paribus.data.arguments import one_of, whole_number
+from paribus.data.arguments import flag, one_of, whole_number
 from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.messages import Argument, InPython, Message, Y
 from paribus.data.options import REPEATS
@@ -49,14 +49,14 @@ def importance(
     """See `Explainer.importance`."""
     as_ratio = one_of("compare", compare, ("difference", "ratio")) == "ratio"
     n_repeats = whole_number("n_repeats", n_repeats)
-    if not isinstance(conditional, bool | np.bool_):
-        raise TypeError(f"conditional must be True or False, not {conditional!r}.")
+    conditional = flag("conditional", conditional)
     chosen = resolve_loss(context, loss)
     names, members = resolve_groups(context, groups)
     refuse_large_result(len(names) * n_repeats, "The repeats", "Lower n_repeats.")
-    pool = _pool(context)
+    totals = context.for_losses()
+    pool = _pool(totals)
     used = _used_groups(context, members)
-    parts = _shuffles(context, pool, [members[g] for g in used], chosen, n_repeats, conditional)
+    parts = _shuffles(totals, pool, [members[g] for g in used], chosen, n_repeats, conditional)
     found = reduce(add, parts).among(used, len(members))
     if as_ratio and found.baseline <= 0:
         raise ValueError(
@@ -87,7 +87,7 @@ def importance(
 def _used_groups(context: Context, groups: Groups) -> Ints:
     """The groups that may move a prediction; at least one, which gives the baseline."""
     group = group_of_feature(groups, len(context.schema.columns))
-    used = np.unique(group)
+    used = np.unique(group[context.engine.used_features()])
     return used if len(used) else group[:1]
 
 

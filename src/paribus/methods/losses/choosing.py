@@ -46,7 +46,8 @@ def resolve_loss(
 ) -> Loss:
     """The loss that a `loss` argument means. `purpose` names the caller where y is missing.
 
-    With `per_row`, the default is a loss that has a value for each row.
+    With `per_row`, the default is a loss that has a value for each row. The predictions to give
+    it are those of `context.for_losses()`.
     """
     if not context.data.has_y:
         remedy = InPython(": Explainer(model, X, y)")
@@ -81,6 +82,8 @@ def _default_name(trial: LossTrial, per_row: bool) -> str:
     objective = trial.objective
     if trial.has_quantiles or (objective.is_survival and not per_row):
         return "own"
+    if trial.has_exposure:
+        return "poisson" if objective.loss is None else "own"
     if objective.predicts != "y":
         warnings.warn(_SURVIVAL if objective.is_survival else _RANKER, stacklevel=5)
         return "mse"

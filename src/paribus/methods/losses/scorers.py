@@ -89,9 +89,9 @@ class Scorer:
         if self.methods == ("predict",):
             return self.metric(labels[codes], labels[target.chosen(predictions)], **options)
         if len(labels) == 2:
-            scores = self._for_one_class(
-                target, predictions, is_first=positive == target.classes[0]
-            )
+            if as_given and positive is None:
+                positive = max(target.classes)  # as scikit-learn assumes
+            scores = self._for_one_class(target, predictions, positive == target.classes[0])
             return self.metric(labels[codes], scores, **options)
         if self.metric is metrics.average_precision_score or options.get("multi_class") == "ovr":
             # Each class against the rest. One that is absent from y has no curve to average.

@@ -10,6 +10,7 @@ from paribus.data.arguments import preview
 from paribus.data.column import distinct_labels
 from paribus.data.messages import InCommand, Message, Y
 from paribus.data.types import Array, Floats, Ints
+from paribus.models.predictor import Cutoff
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Target:
     """False for a survival model or a ranker, whose predictions only put the rows in order."""
     is_single: bool = False
     """Whether the model rounds its response to single precision, which the trees need not."""
+    cutoff: Cutoff = Cutoff()  # noqa: RUF009
 
     @property
     def has_probabilities(self) -> bool:
@@ -54,11 +56,10 @@ class Target:
 
     def chosen(self, predictions: Floats) -> Array:
         """The position of the predicted class, `(..., n)`; `(..., n, k)` flags if multilabel."""
-        threshold = 0.0 if self.units == "decision score" else 0.5
         if self.is_multilabel:
-            return predictions > threshold
+            return self.cutoff.passed_by(predictions, self.units)
         if self.n_outputs == 1:
-            return (predictions[..., 0] > threshold).astype(np.intp)
+            return self.cutoff.passed_by(predictions[..., 0], self.units).astype(np.intp)
         return np.asarray(predictions.argmax(axis=-1))
 
     def chance_of(self, y: Array, predictions: Floats) -> Floats:

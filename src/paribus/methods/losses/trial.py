@@ -6,9 +6,13 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.precision import agree
 from paribus.data.types import Array, Floats
+from paribus.engines.composite.engine import leaves
+from paribus.engines.composite.folds import FoldEngine
+from paribus.engines.contract import Engine
 from paribus.methods.losses.target import Target, match_target
-from paribus.models.objectives import Objective, objective_of
+from paribus.models.objectives import Objective, common_objective
 
 _TRIAL_ROWS = 256
 _TARGET_ROWS = 50_000
@@ -23,18 +27,23 @@ class LossTrial:
     predictions: Floats
     """Of the first rows of `y`."""
     objective: Objective
+    has_exposure: bool
 
     @classmethod
-    def of(cls, context: Context) -> "LossTrial":
-        data, width = context.data, len(context.schema.columns)
+    def of(cls, given: Context) -> "LossTrial":
+        context = given.for_losses()
+        data, width = context.data, context.schema.width
         sample = data if isinstance(data, Table) else context.sample(_TARGET_ROWS)
         kept = np.flatnonzero(sample.weights > 0)
         rows = sample.rows(kept[: max(2, min(_TRIAL_ROWS, BLOCK_CELLS // width))])
         assert sample.y is not None
-        if Objective not in context.memo:
-            context.memo[Objective] = objective_of(context.predictor.model)
-        predictions = context.engine.predict(rows, "response")
-        return cls(context, sample.y[kept], predictions, context.memo[Objective])
+        if Objective not in given.memo:
+            given.memo[Objective] = _objective(given.engine, rows)
+        predictions, has_exposure = (
+            context.engine.predict(rows, "response"),
+            bool(given.schema.places("exposure")),
+        )
+        return cls(context, sample.y[kept], predictions, given.memo[Objective], has_exposure)
 
     @property
     def looks_like_probabilities(self) -> bool:
@@ -62,6 +71,7 @@ class LossTrial:
             model.classes,
             estimates_y=objective.predicts == "y",
             is_single=objective.is_single,
+            cutoff=model.cutoff,
         )
 
     def target(self, as_classes: bool = False) -> Target:
@@ -79,3 +89,18 @@ class LossTrial:
                 f"The loss {name!r} needs probabilities, but the model gives {gives}. "
                 "Try 'error_rate' for a classifier, or 'mse' for a regression."
             )
+
+
+def _objective(engine: Engine, rows: Floats) -> Objective:
+    """What the model was trained for; without its loss, where a stated link changes its outputs."""
+    folds = engine.engines if isinstance(engine, FoldEngine) else [engine]
+    objective, whole = common_objective(each.predictor.model for each in folds), folds[0].predictor
+    inner = leaves(engine)[0].predictor
+    if whole.link is None or inner.link is not None or inner.model is not whole.model:
+        return objective
+    stated, own = (each.predict(engine.schema.write(rows), "response") for each in (whole, inner))
+    return (
+        objective
+        if stated.shape == own.shape and agree(own, stated)
+        else Objective(predicts=objective.predicts)
+    )
