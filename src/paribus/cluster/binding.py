@@ -45,16 +45,14 @@ def bind_partitioned(
                 f"X.assign({role}=...), and pass {role}={role!r}."
             )
     runner = ClusterRunner(active_client() if client is None else client, progress, n_jobs)
-    pieces, divisions = pieces_of(X, y, sample_weight)
+    pieces = pieces_of(X, y, sample_weight)
     found = survey(runner.client, pieces)
     naming = categorical, feature_names, carrying
     schema, rows = whole_schema(runner.client, pieces, X, found, *naming)
     if not found.n_positive:
         raise ValueError(NO_WEIGHT)
     targets = y is not None, sample_weight is not None
-    data = Partitioned(
-        runner.client, schema, pieces, divisions, found.sizes, found.empty.index, *targets
-    )
+    data = Partitioned(runner.client, schema, X, pieces, found.sizes, found.empty.index, *targets)
 
     def some_y() -> Array | None:
         return data.sample(_ROWS_OF_Y, 0).y if data.has_y else None
@@ -65,7 +63,7 @@ def bind_partitioned(
 
 def read_partitioned(client: Any, X: Any, engine: Engine) -> Partitioned:
     """Another Dask frame with the columns of X; its own schema adds its new levels."""
-    pieces, divisions = pieces_of(X)
+    pieces = pieces_of(X)
     found = survey(client, pieces)
     if not sum(found.sizes):
         raise ValueError("X is empty: it has no rows.")
@@ -73,4 +71,4 @@ def read_partitioned(client: Any, X: Any, engine: Engine) -> Partitioned:
     table = read_table(rows, None, None, engine.schema.including(rows))
     check_other_table(engine.predictor, engine.schema.for_model(rows), table, "X")
     wider = widened_schema(client, pieces, engine.schema)
-    return Partitioned(client, wider, pieces, divisions, found.sizes, found.empty.index)
+    return Partitioned(client, wider, X, pieces, found.sizes, found.empty.index)

@@ -32,8 +32,8 @@ class Partitioned:
 
     client: Any
     schema: Schema
+    frame: Any
     pieces: list[Any]
-    divisions: Any
     sizes: list[int]
     empty_index: pd.Index
     """The form of the frame's index."""
@@ -92,6 +92,15 @@ class Partitioned:
             dask.delayed(_read_and_call)(function, *place, earlier, *arguments)
             for place, earlier in zip(self._places, self._earlier, strict=True)
         ]
+
+    def mapped(self, function: Callable[..., Any], meta: pd.DataFrame, *arguments: Any) -> Any:
+        """A Dask frame of `function(partition, *arguments)`, which gives each row a line.
+
+        It derives from X, so it stays in step with X however Dask's optimizer joins partitions.
+        """
+        lazy = map(dask.delayed, (self._places[0][0], *arguments))
+        call = partial(_read_and_map, function, meta)
+        return self.frame.map_partitions(call, *lazy, meta=meta, enforce_metadata=False)
 
     def _forget_failures(self) -> None:
         """A task that stays on the cluster keeps its error, however brief the cause was."""
@@ -156,6 +165,17 @@ def _read_and_call(
         )
     table = piece.table(_SCHEMAS.open(schema))
     return function(Partition(table, piece.X.index, start, earlier), *arguments)
+
+
+def _read_and_map(
+    function: Callable[..., Any],
+    meta: pd.DataFrame,
+    X: pd.DataFrame,
+    schema: Broadcast,
+    *arguments: Any,
+) -> Any:
+    piece = RawPartition(X, None, None)
+    return _read_and_call(function, schema, piece, 0, len(X), None, *arguments) if len(X) else meta
 
 
 def _tally(partition: Partition, number: int) -> pd.DataFrame:

@@ -40,11 +40,8 @@ def _size(piece: RawPartition) -> int:
     return int(sizeof([piece.X, piece.y, piece.sample_weight]))
 
 
-def pieces_of(X: Any, y: Any = None, sample_weight: Any = None) -> tuple[list[Any], Any]:
-    """Lazy pieces, and the divisions of their index.
-
-    They come from one query, so that a shuffle in it leaves X and y in the same order.
-    """
+def pieces_of(X: Any, y: Any = None, sample_weight: Any = None) -> list[Any]:
+    """Lazy pieces from one query, so that a shuffle in it leaves X and y in the same order."""
     for argument, given in (("y", y), ("sample_weight", sample_weight)):
         if given is not None and not isinstance(given, dd.Series | dd.DataFrame):
             raise TypeError(
@@ -57,9 +54,8 @@ def pieces_of(X: Any, y: Any = None, sample_weight: Any = None) -> tuple[list[An
                 f"{_REMEDY}"
             )
     joined = dd.map_partitions(_piece, X, y, sample_weight, meta=X, enforce_metadata=False)
-    # Not optimize(), which joins small files: SHAP values must have the partitions of X.
-    planned = joined.simplify()
-    return list(planned.to_delayed(optimize_graph=False)), planned.divisions
+    # Optimizing would join small files, and SHAP values are to be stored as X is.
+    return list(joined.simplify().to_delayed(optimize_graph=False))
 
 
 def _piece(X: pd.DataFrame, y: Any, sample_weight: Any) -> RawPartition:

@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import dask
@@ -19,6 +19,7 @@ from paribus.context.context import Context, refuse_large_result
 from paribus.context.moments import Moments
 from paribus.data.arguments import position_of, preview, whole_number
 from paribus.data.dataset import Table
+from paribus.data.messages import InPython, Message
 from paribus.data.types import Floats, Name, Scale
 from paribus.engines.runner import merge
 from paribus.methods.shap import Explained, Game, Plan, make_plan, pack, read_game, run
@@ -41,8 +42,15 @@ class _ShapJob:
     plan: Plan
     data: Partitioned
     runner: ClusterRunner
-    parts: list[Any]
-    """One lazy `_Part` per partition that has rows."""
+    sent: tuple[Any, Any]
+    """The engine and the task, as `_explain` takes them."""
+    source: Partitioned
+    """`data`, as the graphs read it."""
+
+    @cached_property
+    def parts(self) -> list[Any]:
+        """One lazy `_Part` per partition that has rows."""
+        return self.source.each(_explain, *self.sent, self.plan.block_rows)
 
     def names(self, stems: Any) -> list[str]:
         """Column names, as text for Parquet: one per stem and output."""
@@ -50,37 +58,42 @@ class _ShapJob:
         endings = [f"|{output}" for output in outputs] if len(outputs) > 1 else [""]
         return [f"{stem}{ending}" for stem in stems for ending in endings]
 
-    def frame(self, names: list[str], base: Floats | None) -> Any:
+    def meta(self, names: list[str]) -> pd.DataFrame:
         if len(set(names)) < len(names):
+            problem = f"Two columns of the SHAP frame would have one name: {preview(names)}. "
             raise ValueError(
-                f"Two columns of the SHAP frame would have one name: {preview(names)}. "
-                "Rename a feature with feature_names=."
+                Message(problem, "Rename a feature", InPython(" with feature_names="), ".")
             )
-        index = self.data.empty_index
-        meta = pd.DataFrame(np.empty((0, len(names))), index, names)
-        fill = dask.delayed(partial(_to_pandas, meta.columns, base))
-        filled, empty = map(fill, self.parts), dask.delayed(meta)
-        partitions = [next(filled) if size else empty for size in self.data.sizes]
-        return dd.from_delayed(partitions, meta, self.data.divisions, verify_meta=False)
+        return pd.DataFrame(np.empty((0, len(names))), self.data.empty_index, names)
 
 
-class _ClientFrame(dd.DataFrame):  # type: ignore[misc]
+class _ValuesFrame(dd.DataFrame):  # type: ignore[misc]
     """A frame that computes on its explainer's client, also where that is not the default."""
 
-    def __init__(self, frame: Any, client: Any) -> None:
-        super().__init__(frame.expr)
-        self.__dict__["_on_client"] = nullcontext if client is None else client.as_current
+    def __init__(self, job: _ShapJob, names: list[str], base: Floats | None) -> None:
+        meta = job.meta(names)
+        fill = partial(_to_pandas, meta.columns, base)
+        explain = partial(_explain_and_fill, fill, job.plan.block_rows)
+        super().__init__(job.source.mapped(explain, meta, *job.sent).expr)
+        on_client = job.runner.client.as_current if job.runner.client else nullcontext
+        # Plain assignment would overwrite a column of the same name.
+        self.__dict__.update(_job=job, _fill=fill, _on_client=on_client, _as_made=self.expr)
 
     def compute(self, **options: Any) -> Any:
         with self._on_client():
             return super().compute(**options)
 
     def to_parquet(self, path: Any, **options: Any) -> Any:
+        frame: Any = super()
+        if self.expr is self._as_made:  # from the parts, so that `importance` can use them too
+            filled, empty = map(dask.delayed(self._fill), self._job.parts), dask.delayed(self._meta)
+            partitions = [next(filled) if size else empty for size in self._job.data.sizes]
+            frame = dd.from_delayed(partitions, self._meta, verify_meta=False)
         with self._on_client():
-            return super().to_parquet(path, **options)
+            return frame.to_parquet(path, **options)
 
 
-class ShapFrame(_ClientFrame):
+class ShapFrame(_ValuesFrame):
     """SHAP values as a lazy Dask frame: the index and partitions of X, and one column per feature.
 
     With several outputs the columns are named ``"feature|output"``. Nothing is computed until a
@@ -108,15 +121,13 @@ class ShapFrame(_ClientFrame):
 
     def __init__(self, job: _ShapJob) -> None:
         game, plan = job.game, job.plan
-        super().__init__(job.frame(job.names(game.names), None), job.runner.client)
-        # Plain assignment would overwrite a column of the same name.
+        super().__init__(job, job.names(game.names), None)
         self.__dict__.update(
             game.context.provenance(game.scale, job.data.n_rows),
             features=game.names,
             base_values=plan.base.copy(),
             exact=plan.exact,
             method=plan.method,
-            _job=job,
         )
 
     def to_frame(self) -> Any:
@@ -126,7 +137,7 @@ class ShapFrame(_ClientFrame):
         """
         errors = [] if self.exact else [f"std_error:{name}" for name in self.features]
         names = self._job.names([*self.features, "base_value", "prediction", *errors])
-        return _ClientFrame(self._job.frame(names, self._job.plan.base), self._job.runner.client)
+        return _ValuesFrame(self._job, names, self._job.plan.base)
 
     def importance(self, output: Any = None, *, compute: bool = True) -> Any:
         """The weighted mean absolute value of each feature, merged from the partitions.
@@ -191,14 +202,18 @@ def lazy_shap(
     if runner.client not in (None, active_client()):
         # Dask computes what is derived from the frame elsewhere, where futures mean nothing.
         source, sender = replace(data, client=None), ClusterRunner(None, False, runner.n_jobs)
-    parts = source.each(_explain, *sender.job(game.context.engine, plan.task), plan.block_rows)
-    return ShapFrame(_ShapJob(game, plan, data, runner, parts))
+    sent = sender.job(game.context.engine, plan.task)
+    return ShapFrame(_ShapJob(game, plan, data, runner, sent, source))
 
 
 def _explain(partition: Partition, engine: Broadcast, task: Broadcast, size: int) -> _Part:
     fields = zip(*(run_block(block, engine, task) for block in partition.blocks(size)), strict=True)
     joined: Any = [None if each[0] is None else np.concatenate(each) for each in fields]
     return _Part(Explained(*joined), partition.index, partition.table.weights)
+
+
+def _explain_and_fill(fill: Any, size: int, partition: Partition, *sent: Broadcast) -> pd.DataFrame:
+    return fill(_explain(partition, sent[0], sent[1], size))
 
 
 def _to_pandas(names: pd.Index, base: Floats | None, part: _Part) -> pd.DataFrame:
