@@ -270,11 +270,13 @@ class Explainer:
             `{"name": [columns]}` shuffles those columns together; the others stand alone. "auto"
             groups strongly associated features and one-hot blocks.
         loss : str or callable, optional
-            "mse", "rmse", "mae", "mape", "msle", "poisson", "gamma", "log_loss", "brier",
-            "error_rate"; a scikit-learn metric, scorer or scorer name; or a function
-            `(y, prediction)` that returns one loss, or one per row. The default is squared error;
-            for a classifier it is log loss, or the error rate if there are no probabilities. Scores
-            are turned into losses, so larger always means more important.
+            "mse", "rmse", "mae", "mape", "msle", "poisson", "gamma", "tweedie", "log_loss",
+            "brier", "error_rate", "concordance", or "own" for the one that the model was trained
+            for; a scikit-learn metric, scorer or scorer name; or a function `(y, prediction)` that
+            returns one loss, or one per row. The default is squared error; log loss for a
+            classifier, or the error rate if it has no probabilities; concordance for a survival
+            model; and with `exposure` the model's own, else Poisson deviance. Scores are turned
+            into losses, so larger always means more important.
         compare : {"difference", "ratio"}
             The shuffled loss minus the baseline loss, or divided by it.
         n_repeats : int
@@ -286,9 +288,9 @@ class Explainer:
         Returns
         -------
         Importance
-            `values` and `std_error` are `(p,)`, and `repeats` is `(p, n_repeats)`. The standard
-            errors cover the sampling of rows and the shuffles; for a function of your own that
-            returns one number, only the shuffles. They do not cover refitting the model.
+            `values`, `std_error` and `p_values` are `(p,)`, and `repeats` is `(p, n_repeats)`. The
+            standard errors cover the sampling of rows and the shuffles; for a function of your own
+            that returns one number, only the shuffles. They do not cover refitting the model.
 
         Examples
         --------

@@ -50,6 +50,8 @@ def warn_if_off_level(context: Context) -> None:
 
 
 def _is_no_mean(context: Context) -> bool:
-    """Whether the prediction is a hazard, a time to an event, or made from a mean of logs."""
+    """Whether the prediction is a hazard, a time, a quantile, or made from a mean of logs."""
     model = context.predictor.model
-    return objective_of(model).is_survival or is_a(unwrap(model)[1], "TransformedTargetRegressor")
+    objective = objective_of(model)
+    is_transformed = is_a(unwrap(model)[1], "TransformedTargetRegressor")
+    return is_transformed or objective.predicts != "y" or objective.loss in ("quantile", "mae")
