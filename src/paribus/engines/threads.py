@@ -5,13 +5,14 @@ take the pieces of a block from `parallel_map` or `submit`. `thread_pool` gives 
 that has no blocks, like sorting the columns of a long table.
 """
 
+import sys
 import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import partial
 from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar, cast
@@ -31,6 +32,8 @@ class _Workers(NamedTuple):
 
 _WORKERS: ContextVar[_Workers | None] = ContextVar("workers", default=None)
 """The threads of the current thread's job."""
+_ENDED: ContextVar[threading.Event | None] = ContextVar("ended", default=None)
+"""Set once nobody waits for the current thread's work any more."""
 
 
 def in_order(
@@ -47,7 +50,7 @@ def in_order(
 
     pending: deque[Future[T]] = deque()
     with ExitStack() as stack:
-        stack.callback(_drop_new_filters, list(warnings.filters))
+        stack.callback(_drop_leaked_filters, warnings.filters, list(warnings.filters))
         limit = stack.enter_context(_NATIVE_THREADS.held_back()) if calls_model else None
         pool = stack.enter_context(_pool(n_threads, limit))
         for item in items:
@@ -74,6 +77,7 @@ def parallel_map(work: Callable[[Item], T], items: Sequence[Item], cells: int = 
     `cells` is the size of one result, which limits how far the others run ahead. A thread waits
     only for work that has begun, so nested calls cannot deadlock.
     """
+    stop_if_abandoned()
     workers = _WORKERS.get()
     if workers is None or len(items) < 2:
         yield from map(work, items)
@@ -98,6 +102,13 @@ def submit(call: Callable[[], T]) -> Callable[[], T]:
     return call if workers is None else _Call(workers.pool, call).result
 
 
+def stop_if_abandoned() -> None:
+    """End a worker's block if Ctrl-C or an error has ended its job. Call it between long steps."""
+    ended = _ENDED.get()
+    if ended is not None and ended.is_set():
+        raise CancelledError
+
+
 class _Call(Generic[T]):
     def __init__(self, pool: ThreadPoolExecutor, call: Callable[[], T]) -> None:
         # Whoever runs the call removes it, so the pool's queue keeps no arrays alive.
@@ -116,21 +127,37 @@ class _Call(Generic[T]):
 
 
 @contextmanager
-def _pool(size: int, initializer: Callable[[], Any] | None = None) -> Iterator[ThreadPoolExecutor]:
-    pool = ThreadPoolExecutor(size, "paribus", initializer)
+def _pool(size: int, prepare: Callable[[], Any] | None = None) -> Iterator[ThreadPoolExecutor]:
+    """Threads with the settings of the current one: a model must behave alike on all of them."""
+    variables, ended = copy_context(), threading.Event()
+    sklearn = sys.modules.get("sklearn")
+    configuration = sklearn and sklearn.get_config()
+
+    def start() -> None:
+        for variable, value in [*variables.items(), (_WORKERS, None), (_ENDED, ended)]:
+            variable.set(value)
+        if sklearn:
+            sklearn.set_config(**configuration)
+        if prepare:
+            prepare()
+
+    pool = ThreadPoolExecutor(size, "paribus", start)
     try:
         yield pool
         pool.shutdown(cancel_futures=True)
     finally:  # no waiting after an error, so that Ctrl-C returns at once
+        ended.set()
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _drop_new_filters(before: Sequence[Any]) -> None:
-    """pandas and scikit-learn set warning filters for a moment, which overlapping calls leave on.
-
-    `catch_warnings` would do the same to the filters of the user's other threads.
+def _drop_leaked_filters(original: Sequence[Any], before: Sequence[Any]) -> None:
+    """pandas and scikit-learn filter whole categories of warnings for a moment, in a copy of the
+    list. Overlapping calls leave such a copy in place. The user's other threads may have added to
+    it, so it is not simply put back.
     """
-    cast(list[Any], warnings.filters)[:] = [each for each in warnings.filters if each in before]
+    if warnings.filters is not original:
+        kept = [each for each in warnings.filters if each in before or each[1] or each[3]]
+        cast(list[Any], warnings.filters)[:] = kept
 
 
 class _NativeThreads:

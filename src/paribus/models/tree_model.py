@@ -6,7 +6,7 @@ from typing import Protocol
 from paribus.data.schema import Schema
 from paribus.data.types import Floats, Ints
 from paribus.models.links import Link
-from paribus.models.trees.forest import Forest
+from paribus.models.trees.forest import Forest, Statistics
 
 
 class Unsupported(Exception):
@@ -30,3 +30,7 @@ class TreeModel:
     encoding: Encoding
     link: Link | None
     """From the forest's sum to the response; None where the sum is the response."""
+    has_covers: bool = True
+    """Whether the forest's shares come from training. Some formats do not store them."""
+    statistics: Statistics | None = None
+    """Further columns that the forest tests, which follow from the encoded ones."""

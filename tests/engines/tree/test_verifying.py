@@ -23,7 +23,7 @@ from paribus.models import links
 from paribus.models.adapting import adapt
 from paribus.models.trees.candidate import read_trees
 from paribus.models.trees.readers import ubjson
-from tests.models.zoo import FOREST, GAPS, HIST, LGB, PLAIN, XGB, Y, case
+from tests.models.zoo import FOREST, HIST, LGB, PLAIN, WITH_NAN, XGB, Y, case
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -79,7 +79,7 @@ def test_one_corrupted_node_is_caught_with_only_three_real_rows(corrupt, name, c
 
 def test_threshold_off_by_one_double_is_caught(corrupt):
     corrupt(at_one_node("threshold", lambda t: np.nextafter(t, -np.inf), on_first_column))
-    assert_caught(case("hist-poisson").model, GAPS)
+    assert_caught(case("hist-poisson").model, WITH_NAN)
 
 
 def test_levels_sent_the_wrong_way_are_caught(corrupt):
@@ -89,12 +89,12 @@ def test_levels_sent_the_wrong_way_are_caught(corrupt):
 
 def test_wrong_link_is_caught(corrupt):
     corrupt(lambda trees: replace(trees, link=links.logit(1.01)))
-    assert_caught(case("xgboost-binary").model, GAPS)
+    assert_caught(case("xgboost-binary").model, WITH_NAN)
 
 
 def test_new_layout_falls_back_with_its_cause(monkeypatch):
     monkeypatch.setattr(ubjson, "loads", lambda data: {"learner": {}})
-    explainer = Explainer(case("xgboost").model, GAPS)
+    explainer = Explainer(case("xgboost").model, WITH_NAN)
 
     assert explainer.engine == "generic"
     assert "KeyError('gradient_booster')" in explainer.engine_reason
@@ -132,26 +132,26 @@ def test_step_that_fills_rare_missing_from_other_rows_gets_a_warning_on_any_engi
     ids=lambda model: type(model).__name__,
 )
 def test_extreme_targets_are_neither_rejected_nor_waved_through(corrupt, model, size):
-    model.fit(GAPS, Y * size)
-    assert Explainer(model, GAPS).engine == "tree"
+    model.fit(WITH_NAN, Y * size)
+    assert Explainer(model, WITH_NAN).engine == "tree"
 
     def shifted(trees):
         return replace(trees, forest=trees.forest._replace(base=trees.forest.base + size / 1e4))
 
     corrupt(shifted)
-    assert_caught(model, GAPS)
+    assert_caught(model, WITH_NAN)
 
 
 def test_small_effects_on_a_huge_constant_are_still_checked(corrupt):
-    model = HistGradientBoostingRegressor(**HIST).fit(GAPS, Y + 1e12)
-    assert Explainer(model, GAPS).engine == "tree"
+    model = HistGradientBoostingRegressor(**HIST).fit(WITH_NAN, Y + 1e12)
+    assert Explainer(model, WITH_NAN).engine == "tree"
 
     corrupt(at_one_node("value", lambda value: value + 0.02, lambda forest: forest.right < 0))
-    assert_caught(model, GAPS)
+    assert_caught(model, WITH_NAN)
 
 
 def test_model_that_drowns_in_its_own_rounding_is_called_directly():
-    explainer = Explainer(xgb.XGBRegressor(**XGB).fit(GAPS, Y + 1e7), GAPS)
+    explainer = Explainer(xgb.XGBRegressor(**XGB).fit(WITH_NAN, Y + 1e7), WITH_NAN)
 
     assert explainer.engine == "generic"
     assert "single-precision rounding" in explainer.engine_reason

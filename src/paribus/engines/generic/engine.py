@@ -10,6 +10,7 @@ import numpy as np
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.contract import Engine, Sweep, mixed_rows
+from paribus.engines.threads import stop_if_abandoned
 
 CALL_ROWS = 2**15
 """Rows per predict call: enough to hide a pipeline's overhead, few enough to answer Ctrl-C."""
@@ -116,6 +117,7 @@ class GenericEngine(Engine):
         out = np.empty((n_rows, self.n_outputs))
         size = self.call_rows
         for start in range(0, n_rows, size):
+            stop_if_abandoned()
             part = slice(start, start + size)
             out[part] = self.call(build(part), scale)
         return out
@@ -154,6 +156,7 @@ class GenericEngine(Engine):
         yield from complete
 
     def _deliver(self, copies: Floats, waiting: list[Floats], scale: Scale) -> None:
+        stop_if_abandoned()
         n_columns, count, n_rows = copies.shape
         predictions = self.call(copies.reshape(n_columns, -1).T, scale).reshape(count, n_rows, -1)
         start = 0

@@ -1,25 +1,22 @@
-"""The tree engine: it answers from the forest itself, and never calls the model."""
+"""The tree engine, for forests in which each split belongs to one feature."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial, reduce
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS
-from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.contract import (
-    Engine,
     ExactShapley,
     Sweep,
     disjoint_runs,
     encoded_points,
-    mixed_rows,
 )
 from paribus.engines.runner import merge
 from paribus.engines.threads import parallel_map
+from paribus.engines.tree.base import ForestEngine
 from paribus.engines.tree.bitsets.averages import PART_ROWS, EncodedRows, make_part, score_sums
 from paribus.engines.tree.bitsets.decisions import TreeBatch, make_batches
 from paribus.engines.tree.bitsets.rowsets import SET_ROWS
@@ -27,16 +24,13 @@ from paribus.engines.tree.bitsets.swaps import swapped_scores
 from paribus.engines.tree.covers import cover_scores
 from paribus.engines.tree.crossovers import bitsets_sum_faster, bitsets_swap_faster
 from paribus.engines.tree.index import SplitIndex, Splits
+from paribus.engines.tree.orders import LeafSets, TreeWalker, leaf_sets
 from paribus.engines.tree.pieces import slices
 from paribus.engines.tree.points import Points, make_points
 from paribus.engines.tree.row_lists.curves import curve_scores
 from paribus.engines.tree.row_lists.deep_swaps import deep_swapped_scores
 from paribus.engines.tree.row_lists.routing import raw_scores, route
 from paribus.engines.tree.splits import by_column, side_by_side
-from paribus.models.predictor import Predictor
-from paribus.models.tree_model import TreeModel
-
-_TIE_DECIMALS = 12
 
 _SUM_ROWS = 2**16
 """Sums pay for the points once per call and little for each row, so large blocks are quicker."""
@@ -45,16 +39,7 @@ _DONORS_AT_ONCE = 8
 """Each donor needs a bitset for every question of a batch."""
 
 
-class TreeEngine(Engine):
-    name = "tree"
-
-    def __init__(self, predictor: Predictor, schema: Schema, trees: TreeModel) -> None:
-        super().__init__(predictor, schema)
-        self.trees = trees
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: vars(self)[name] for name in ("predictor", "schema", "trees")}
-
+class TreeEngine(ForestEngine):
     def block_rows(self, per_row: int, held: int | None = None) -> int:
         results = (held or per_row) * self.n_outputs
         cells_per_row = max(self._width, results, len(self.trees.forest.output))
@@ -63,9 +48,8 @@ class TreeEngine(Engine):
     def sum_rows(self) -> int:
         return max(1, min(_SUM_ROWS, BLOCK_CELLS // self._width))
 
-    def predict(self, rows: Floats, scale: Scale) -> Floats:
-        scores = raw_scores(self.trees.forest, self._encode(rows))
-        return self._on_scale(self._with_ties(scores, scale), scale)
+    def _scores(self, encoded: Floats) -> Floats:
+        return raw_scores(self.trees.forest, encoded)
 
     def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:
         forest, columns = self.trees.forest, by_column(self._encode(rows))
@@ -97,23 +81,6 @@ class TreeEngine(Engine):
             for each in self._with_ties(scores, scale):
                 yield self._on_scale(each.swapaxes(1, 2), scale)
 
-    def coalitions(
-        self,
-        rows: Floats,
-        donors: Floats,
-        pairs: Ints,
-        present: Bools,
-        groups: Groups,
-        scale: Scale,
-    ) -> Floats:
-        owner, size = self.trees.encoding.owner, self.block_rows(1)
-        mixed = mixed_rows(self._encode(rows), self._encode(donors), pairs, present, groups, owner)
-        parts = parallel_map(
-            lambda part: raw_scores(self.trees.forest, mixed(part)), slices(len(pairs), size)
-        )
-        scores = np.concatenate([np.empty((0, self.n_outputs)), *parts])
-        return self._on_scale(self._with_ties(scores, scale), scale)
-
     def sums_are_fast(self, scale: Scale) -> bool:
         return self._is_sum_of_leaves(scale) and bitsets_sum_faster(self._tree_nodes)
 
@@ -140,7 +107,24 @@ class TreeEngine(Engine):
         found = parallel_map(walk, [self._prepared(together, rows[0]) for together in walks])
         return [sums for together in found for sums in together]
 
+    def may_jump(self, row: Floats, sweep: Sweep) -> Bools:
+        forest, splits = self.trees.forest, self._index.splits(sweep.features)
+        (encoded,) = encoded_points([sweep], row, self._encode, self.trees.encoding.owner)
+        jumps = np.zeros(len(encoded) - 1, np.bool_)
+        for column, values in zip(splits.columns, encoded.T, strict=True):
+            nodes = splits.nodes[forest.column[splits.nodes] == column]
+            by_level = forest.table_size[nodes].any()
+            sides = values if by_level else np.sort(forest.threshold[nodes]).searchsorted(values)
+            sides = np.where(np.isnan(values), -np.inf, sides)
+            jumps |= sides[1:] != sides[:-1]
+        return jumps
+
     def training_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
+        if not self.trees.has_covers:
+            raise ValueError(
+                'background="training" needs to know how much training data reached each leaf, '
+                "which this model does not store. Leave background out, or pass a table."
+            )
         return [
             cover_scores(self.trees.forest, points) for _, points in self._prepared(sweeps, row)
         ]
@@ -150,29 +134,17 @@ class TreeEngine(Engine):
 
         return TreeShapley(self.trees, self.schema) if self._is_sum_of_leaves(scale) else None
 
-    def _is_sum_of_leaves(self, scale: Scale) -> bool:
-        return self.trees.link is None or (scale == "raw" and self.predictor.link is not None)
+    def training_shapley(self, scale: Scale) -> ExactShapley | None:
+        return self.shapley(scale) if self.has_covers(scale) else None
 
-    def _on_scale(self, scores: Floats, scale: Scale) -> Floats:
-        link = self.trees.link
-        return scores if link is None or self._is_sum_of_leaves(scale) else link.respond(scores)
+    def walker(self, groups: Groups, scale: Scale) -> TreeWalker | None:
+        if not self._is_sum_of_leaves(scale) or self._leaf_sets is None:
+            return None
+        return TreeWalker(self._leaf_sets, self.trees, self.schema, groups)
 
-    def resolution(self, scale: Scale) -> float:
-        is_probability = scale == "response" and self.predictor.units == "probability"
-        return 10.0**-_TIE_DECIMALS if is_probability else 0.0
-
-    def _with_ties(self, scores: Floats, scale: Scale) -> Floats:
-        """Equal votes, summed in another order, differ in their last bits. Losses such as AUC and
-        accuracy would rank rows by that noise, so a classifier's scores are rounded, in place.
-        """
-        return scores.round(_TIE_DECIMALS, out=scores) if self.resolution(scale) else scores
-
-    @property
-    def _width(self) -> int:
-        return max(len(self.schema.columns), len(self.trees.encoding.owner))
-
-    def _encode(self, rows: Floats) -> Floats:
-        return self.trees.encoding(self.schema, rows)
+    @cached_property
+    def _leaf_sets(self) -> list[LeafSets] | None:
+        return leaf_sets(self.trees.forest)
 
     @cached_property
     def _index(self) -> SplitIndex:

@@ -12,7 +12,7 @@ from paribus.models.pipelines.encodings import DirectEncoding, PipelineEncoding,
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel, Unsupported
 from paribus.models.trees import readers
-from paribus.models.trees.forest import Forest, Tree, flatten
+from paribus.models.trees.forest import Forest, Statistics, Tree, flatten
 from paribus.models.trees.readers.reading import Reading
 from paribus.models.wrappers.unwrapping import transform, unwrap
 
@@ -36,10 +36,11 @@ def read_trees(predictor: Predictor, check_rows: Table) -> Candidate:
     schema = check_rows.schema
     table = transform(steps, schema.write(check_rows.rows()))
     reading = readers.read(last, table)
-    forest, positions = _compact(_forest(reading, predictor), reading)
+    forest, statistics, positions = _compact(_forest(reading, predictor), reading)
     taken = positions if reading.places is None else reading.places[positions]
     direct = DirectEncoding(reading.inputs, taken, positions)
-    trees = TreeModel(forest, direct, predictor.link)
+    has_covers = all(len(tree.cover) == 1 or tree.cover.any() for tree in reading.trees)
+    trees = TreeModel(forest, direct, predictor.link, has_covers, statistics)
     if steps:
         owner = np.broadcast_to(owners(steps, schema), table.shape[1])[taken]
         piped = PipelineEncoding(
@@ -68,14 +69,19 @@ def _contrast(tree: Tree) -> Tree:
     return replace(tree, value=tree.value @ signs[:, None], output=0)
 
 
-def _compact(forest: Forest, reading: Reading) -> tuple[Forest, Ints]:
-    """The forest over only the columns that matter, and those columns.
+def _compact(forest: Forest, reading: Reading) -> tuple[Forest, Statistics | None, Ints]:
+    """The forest and its statistics over only the input columns that matter, and those columns.
 
     An untested column still matters if the model can refuse its labels.
     """
     strict = [j for j, labels in reading.inputs.labels.items() if labels.can_refuse]
     tested = np.flatnonzero(np.bincount(forest.column + 1)[1:])
-    kept = np.array(sorted({*tested.tolist(), *strict}) or [0])
-    renumbered = np.full(kept[-1] + 2, -1, np.int32)  # the last entry serves the leaves
-    renumbered[kept] = np.arange(len(kept))
-    return forest._replace(column=renumbered[forest.column]), kept
+    kept = used = np.array(sorted({*tested.tolist(), *strict}) or [0])
+    if statistics := reading.statistics:
+        kept = np.union1d(used[used < statistics.first], statistics.column)
+        used = np.append(kept, statistics.first + np.arange(len(statistics.value_starts)))
+        parts = kept.searchsorted(statistics.column)
+        statistics = statistics._replace(first=len(kept), column=parts)
+    renumbered = np.full(used[-1] + 2, -1, np.int32)  # the last entry serves the leaves
+    renumbered[used] = np.arange(len(used))
+    return forest._replace(column=renumbered[forest.column]), statistics, kept

@@ -11,14 +11,23 @@ import numpy as np
 from paribus.data.dataset import Table
 from paribus.data.schema import Schema
 from paribus.data.types import Floats
+from paribus.engines.contract import Engine
 from paribus.engines.tree.checking.probes import Probes, cell_probes, node_probes
+from paribus.engines.tree.engine import TreeEngine
 from paribus.engines.tree.row_lists.routing import raw_scores
+from paribus.engines.tree.statistics.columns import (
+    combines_columns,
+    first_labels,
+    with_statistics_encoded,
+)
+from paribus.engines.tree.statistics.engine import CombinationsEngine
 from paribus.models.adapting import adapt
 from paribus.models.links import reproduces
 from paribus.models.pipelines.encodings import DirectEncoding, DtypeMattersError
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel, Unsupported
 from paribus.models.trees.candidate import Candidate
+from paribus.models.trees.forest import Forest
 from paribus.models.wrappers.unwrapping import unwrap
 
 _Answer = tuple[Floats, Floats, Floats]
@@ -28,23 +37,47 @@ _MAX_ROUNDING = 0.01
 """The most that single precision may move the predictions, as a part of their range."""
 
 
+def verified_engine(
+    predictor: Predictor, candidate: Candidate, check_rows: Table
+) -> tuple[Engine, int]:
+    """The engine for a reading and the number of rows compared, or else `Unsupported`."""
+    count, trees = _verify(predictor, candidate, check_rows), candidate.trees
+    if combines_columns(trees.statistics):
+        return CombinationsEngine(predictor, check_rows.schema, trees), count
+    return TreeEngine(predictor, check_rows.schema, with_statistics_encoded(trees)), count
+
+
 def verify(predictor: Predictor, candidate: Candidate, check_rows: Table) -> int:
-    """Raise `Unsupported` unless the reading is right; return the number of rows compared."""
-    trees, direct = candidate.trees, candidate.last_encoding
-    whole = _Check(predictor, trees, check_rows.schema, candidate.arithmetic)
+    if candidate.trees.statistics is not None:
+        raise Unsupported("it encodes categories by target statistics")
+    return _verify(predictor, candidate, check_rows)
+
+
+def _verify(predictor: Predictor, candidate: Candidate, check_rows: Table) -> int:
+    trees, direct, forest = candidate.trees, candidate.last_encoding, _by_input(candidate.trees)
+    whole = _Check(
+        predictor, with_statistics_encoded(trees), check_rows.schema, candidate.arithmetic
+    )
     probes: Iterable[Probes] = cell_probes(check_rows, trees.encoding.owner)
     if trees.encoding is direct:
-        return whole.run(
-            check_rows.rows(), chain(probes, node_probes(trees.forest, direct, check_rows))
-        )
+        return whole.run(check_rows.rows(), chain(probes, node_probes(forest, direct, check_rows)))
     # Thresholds cannot be reached through a pipeline, so its last step is probed alone as well.
     # That is the sharper check, and spares us many slow calls of a pipeline that refuses NaN.
     count = replace(whole, max_refusals=3).run(check_rows.rows(), probes)
     schema = Schema.of(candidate.last_table)
     encoded = Table(schema, schema.read(candidate.last_table))
     last = adapt(unwrap(predictor.model)[1], candidate.last_table, None)
-    alone = _Check(last, replace(trees, encoding=direct), schema, candidate.arithmetic)
-    return count + alone.run(encoded.rows(slice(16)), node_probes(trees.forest, direct, encoded))
+    unpiped = with_statistics_encoded(replace(trees, encoding=direct))
+    alone = _Check(last, unpiped, schema, candidate.arithmetic)
+    return count + alone.run(encoded.rows(slice(16)), node_probes(forest, direct, encoded))
+
+
+def _by_input(trees: TreeModel) -> Forest:
+    """The forest to steer probes by. A split on a statistic draws one of its labels anew."""
+    if trees.statistics is None:
+        return trees.forest
+    inputs = np.append(first_labels(trees.statistics), -1)  # the last entry serves the leaves
+    return trees.forest._replace(column=inputs[trees.forest.column])
 
 
 @dataclass(frozen=True)

@@ -13,36 +13,38 @@ import numpy as np
 
 from paribus.data.reading import open_table
 from paribus.data.types import Bools, Floats, Ints, Name
-from paribus.models.inputs import Inputs
+from paribus.models.inputs import Inputs, Labels
 from paribus.models.tree_model import Unsupported
 from paribus.models.trees.forest import Tree
+from paribus.models.trees.readers.catboost_statistics import Json, Part, read_statistics
 from paribus.models.trees.readers.reading import Reading
 
-Json = dict[str, Any]
+_MAX_BYTES = 50_000_000
+"""Of a model with categories. Its statistics take some 30 times that while they are read."""
 
 
 def read(estimator: Any, table: Any) -> Reading:
-    if estimator.get_text_feature_indices() or estimator.get_embedding_feature_indices():
-        raise Unsupported("it has text or embedding features")
+    _check_exportable(estimator)
     model = _export(estimator)
-    features = model["features_info"]
-    if features.get("ctrs"):
-        raise Unsupported(
-            "it encodes categories by target statistics, which can mix columns (a larger "
-            "one_hot_max_size avoids them)"
-        )
     scale, bias = model["scale_and_bias"]
-    splits = _Splits(features)
+    splits = _Splits(model)
     if "oblivious_trees" in model:
         trees = [_oblivious(tree, splits, scale) for tree in model["oblivious_trees"]]
     else:
         trees = [_nested(tree, splits, scale) for tree in model["trees"]]
-    labels = {
-        feature["flat_feature_index"]: _HashedLabels(_one_hot_hashes(feature))
-        for feature in features.get("categorical_features", ())
-    }
     base = np.broadcast_to(bias or 0.0, trees[0].value.shape[1])
-    return Reading(trees, base, Inputs(np.float32, labels), places=_places(estimator, table))
+    inputs, places = Inputs(np.float32, splits.labels()), _places(estimator, table)
+    return Reading(trees, base, inputs, places=places, statistics=splits.statistics)
+
+
+def _check_exportable(estimator: Any) -> None:
+    if estimator.get_text_feature_indices() or estimator.get_embedding_feature_indices():
+        raise Unsupported("it has text or embedding features")
+    core = estimator._object
+    if not (core._is_oblivious() or core._has_leaf_weights_in_model()):  # the export would crash
+        raise Unsupported("CatBoost cannot export it, as with any model loaded from ONNX")
+    if estimator.get_cat_feature_indices() and len(core._serialize_model()) > _MAX_BYTES:
+        raise Unsupported(f"with its target statistics it has over {_MAX_BYTES // 10**6} MB")
 
 
 def _export(model: Any, pool: Any = None) -> Json:
@@ -58,11 +60,6 @@ def _places(estimator: Any, table: Any) -> Ints | None:
     return np.array([found[name] for name in names]) if found.keys() >= set(names) else None
 
 
-def _one_hot_hashes(feature: Json) -> list[int]:
-    """Splits give signed hashes, and the list of labels unsigned ones."""
-    return [value % 2**32 for value in feature.get("values", ())]
-
-
 class _Split(NamedTuple):
     column: int = 0
     threshold: float = 0.0
@@ -73,21 +70,62 @@ class _Split(NamedTuple):
 class _Splits:
     """Translates splits, which count numeric and categorical columns separately."""
 
-    def __init__(self, features: Json) -> None:
+    def __init__(self, model: Json) -> None:
+        features = model["features_info"]
         self._numeric = {f["feature_index"]: f for f in features.get("float_features", ())}
         self._labelled = {f["feature_index"]: f for f in features.get("categorical_features", ())}
+        self._hashed: set[int] = set()
+        self.statistics = None
+        if features.get("ctrs"):
+            first = len(self._numeric) + len(self._labelled)
+            self.statistics, columns = read_statistics(model, first, self._part)
+            # Splits are numbered through all borders and one-hot labels, then the statistics'.
+            others = [f.get("borders") or f.get("values") or () for f in self._features()]
+            borders = [len(each["borders"]) for each in features["ctrs"]]
+            self._by_number = [-1] * sum(map(len, others)) + np.repeat(columns, borders).tolist()
+
+    def _features(self) -> list[Json]:
+        return [*self._numeric.values(), *self._labelled.values()]
 
     def __call__(self, split: Json) -> _Split:
         if split["split_type"] == "FloatFeature":
-            feature = self._numeric[split["float_feature_index"]]
-            missing_left = feature["nan_value_treatment"] != "AsTrue"
-            border = float(np.float32(split["border"]))
-            return _Split(feature["flat_feature_index"], border, missing_left)
+            return self._by_border(split)
+        if split["split_type"] == "OnlineCtr":
+            return _Split(self._by_number[split["split_index"]], float(np.float32(split["border"])))
         if split["split_type"] != "OneHotFeature":
             raise Unsupported(f"it has splits of the kind {split['split_type']}")
+        column, code = self._by_label(split)
+        return _Split(column, levels_left=np.arange(code + 2) != code)
+
+    def _by_border(self, split: Json) -> _Split:
+        feature = self._numeric[split["float_feature_index"]]
+        missing_left = feature["nan_value_treatment"] != "AsTrue"
+        border = float(np.float32(split["border"]))
+        return _Split(feature["flat_feature_index"], border, missing_left)
+
+    def _by_label(self, split: Json) -> tuple[int, int]:
         feature = self._labelled[split["cat_feature_index"]]
-        code = feature["values"].index(split["value"])
-        return _Split(feature["flat_feature_index"], levels_left=np.arange(code + 2) != code)
+        return feature["flat_feature_index"], feature["values"].index(split["value"])
+
+    def _part(self, element: Json) -> Part:
+        if element["combination_element"] == "float_feature":
+            split = self._by_border(element)
+            return Part(split.column, split.threshold, takes_missing=not split.missing_left)
+        if element["combination_element"] == "cat_feature_exact_value":
+            column, code = self._by_label(element)
+            return Part(column, code - 1, code)
+        feature = self._labelled[element["cat_feature_index"]]
+        if feature.get("values"):
+            raise Unsupported("it codes one column both as one-hot and by target statistics")
+        self._hashed.add(feature["flat_feature_index"])
+        return Part(feature["flat_feature_index"])
+
+    def labels(self) -> dict[int, Labels]:
+        """How each categorical column is coded."""
+        one_hot = {f["flat_feature_index"]: f.get("values", ()) for f in self._labelled.values()}
+        return {
+            j: _Hashes() if j in self._hashed else _OneHot(tested) for j, tested in one_hot.items()
+        }
 
 
 def _oblivious(tree: Json, translate: _Splits, scale: float) -> Tree:
@@ -137,25 +175,35 @@ def _tree(splits: list[_Split], of_node: Ints, left: Ints, value: Floats, cover:
     )
 
 
-@dataclass(frozen=True)
-class _HashedLabels:
-    """The model keeps only hashes. A label's code is its hash's place among the tested ones."""
+class _Hashes:
+    """A label's code is its hash. No two are equal, as each serves its own model's statistics."""
 
-    tested: list[int]
-    _codes: dict[str, int] = field(default_factory=dict, compare=False)
+    can_refuse = True
+    known = ()
+
+    def __init__(self) -> None:
+        self._found: dict[str, int] = {}
+
+    def codes(self, name: Name, labels: Sequence[Any]) -> Sequence[float]:
+        texts = [_text(name, label) for label in labels]
+        # Of labels with one hash, an export lists only one.
+        while new := [text for text in texts if text not in self._found]:
+            self._found.update(_hashes(new))
+        return [self._found[text] for text in texts]
+
+
+@dataclass(frozen=True)
+class _OneHot:
+    """A label's code is its hash's place among the tested ones."""
+
+    tested: Sequence[int]
+    _hashes: _Hashes = field(default_factory=_Hashes, compare=False)
     can_refuse = True
     known = ()
 
     def codes(self, name: Name, labels: Sequence[Any]) -> Sequence[float]:
-        texts = [_text(name, label) for label in labels]
-        if not self.tested:
-            return [0] * len(texts)
-        # Of labels with one hash, an export lists only one.
-        while new := [text for text in texts if text not in self._codes]:
-            places = {value: place for place, value in enumerate(self.tested)}
-            hashes = _hashes(new)
-            self._codes.update({text: places.get(hashes[text], len(places)) for text in hashes})
-        return [self._codes[text] for text in texts]
+        places: dict[float, int] = {value: place for place, value in enumerate(self.tested)}
+        return [places.get(each, len(places)) for each in self._hashes.codes(name, labels)]
 
 
 def _text(name: Name, label: Any) -> str:
@@ -177,7 +225,8 @@ def _hashes(texts: list[str]) -> dict[str, int]:
 
     pool = Pool([[text] for text in texts], cat_features=[0], thread_count=1)
     listed = _export(_smallest_model(), pool)["features_info"]["cat_features_hash"]
-    found = {entry["value"]: entry["hash"] for entry in listed}
+    # The list has them unsigned, and all else in a model signed.
+    found = {entry["value"]: (entry["hash"] + 2**31) % 2**32 - 2**31 for entry in listed}
     if found.keys().isdisjoint(texts):
         raise ValueError(f"CatBoost gave no hash for the label {texts[0]!r}.")
     return found

@@ -1,0 +1,85 @@
+"""What the engines share that answer from a forest, and never call the model."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from paribus.data.schema import Schema
+from paribus.data.types import Bools, Floats, Groups, Ints, Scale
+from paribus.engines.contract import Engine, mixed_rows
+from paribus.engines.threads import parallel_map
+from paribus.engines.tree.pieces import slices
+from paribus.models.predictor import Predictor
+from paribus.models.tree_model import TreeModel
+
+_TIE_DECIMALS = 12
+
+
+class ForestEngine(Engine):
+    name = "tree"
+
+    def __init__(self, predictor: Predictor, schema: Schema, trees: TreeModel) -> None:
+        super().__init__(predictor, schema)
+        self.trees = trees
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what is cached, which is quicker made again than sent."""
+        return type(self), (self.predictor, self.schema, self.trees)
+
+    @abstractmethod
+    def _scores(self, encoded: Floats) -> Floats:
+        """`(n, k)` sums of the forest."""
+
+    def predict(self, rows: Floats, scale: Scale) -> Floats:
+        scores = self._scores(self._encode(rows))
+        return self._on_scale(self._with_ties(scores, scale), scale)
+
+    def coalitions(
+        self,
+        rows: Floats,
+        donors: Floats,
+        pairs: Ints,
+        present: Bools,
+        groups: Groups,
+        scale: Scale,
+    ) -> Floats:
+        owner, size = self.trees.encoding.owner, self.block_rows(1)
+        mixed = mixed_rows(self._encode(rows), self._encode(donors), pairs, present, groups, owner)
+        parts = parallel_map(lambda part: self._scores(mixed(part)), slices(len(pairs), size))
+        scores = np.concatenate([np.empty((0, self.n_outputs)), *parts])
+        return self._on_scale(self._with_ties(scores, scale), scale)
+
+    def used_features(self) -> Bools:
+        forest, statistics = self.trees.forest, self.trees.statistics
+        columns = np.flatnonzero(np.bincount(forest.column + 1)[1:])
+        if statistics is not None:
+            columns = np.append(columns[columns < statistics.first], statistics.column)
+        return np.isin(np.arange(len(self.schema.columns)), self.trees.encoding.owner[columns])
+
+    def has_covers(self, scale: Scale) -> bool:
+        return self.trees.has_covers and self._is_sum_of_leaves(scale)
+
+    def resolution(self, scale: Scale) -> float:
+        is_probability = scale == "response" and self.predictor.units == "probability"
+        return 10.0**-_TIE_DECIMALS if is_probability else 0.0
+
+    def _is_sum_of_leaves(self, scale: Scale) -> bool:
+        return self.trees.link is None or (scale == "raw" and self.predictor.link is not None)
+
+    def _on_scale(self, scores: Floats, scale: Scale) -> Floats:
+        link = self.trees.link
+        return scores if link is None or self._is_sum_of_leaves(scale) else link.respond(scores)
+
+    def _with_ties(self, scores: Floats, scale: Scale) -> Floats:
+        """Equal votes, summed in another order, differ in their last bits. Losses such as AUC and
+        accuracy would rank rows by that noise, so a classifier's scores are rounded, in place.
+        """
+        return scores.round(_TIE_DECIMALS, out=scores) if self.resolution(scale) else scores
+
+    @property
+    def _width(self) -> int:
+        return max(len(self.schema.columns), len(self.trees.encoding.owner))
+
+    def _encode(self, rows: Floats) -> Floats:
+        return self.trees.encoding(self.schema, rows)

@@ -1,0 +1,1 @@
+"""CatBoost's target statistics: columns that follow from one feature, or from several."""
