@@ -42,8 +42,8 @@ class Runner:
         self, engine: Engine, task: Task[T], table: Table, size: int, label: str
     ) -> Iterator[T]:
         """The result of `task` on each block of `size` rows, in order."""
-        calls_model = engine.name == "generic"
-        alone = calls_model and (table.n_rows <= size or engine.predictor.has_own_threads)
+        calls_model = engine.calls_model
+        alone = engine.has_own_threads or (engine.name == "generic" and table.n_rows <= size)
         n_threads = 1 if alone or table.n_rows == 1 else self.n_threads
         results = in_order(partial(task, engine), table.blocks(size), n_threads, calls_model)
         with closing(results), self.bar(table.n_rows, label) as advance:

@@ -16,7 +16,12 @@ from paribus.data.types import Bools, Floats, Ints, Name
 from paribus.models.inputs import Inputs, Labels
 from paribus.models.tree_model import Unsupported
 from paribus.models.trees.forest import Tree
-from paribus.models.trees.readers.catboost_statistics import Json, Part, read_statistics
+from paribus.models.trees.readers.catboost_statistics import (
+    Json,
+    Part,
+    ReadingWithStatistics,
+    read_statistics,
+)
 from paribus.models.trees.readers.reading import Reading
 
 _MAX_BYTES = 50_000_000
@@ -34,7 +39,7 @@ def read(estimator: Any, table: Any) -> Reading:
         trees = [_nested(tree, splits, scale) for tree in model["trees"]]
     base = np.broadcast_to(bias or 0.0, trees[0].value.shape[1])
     inputs, places = Inputs(np.float32, splits.labels()), _places(estimator, table)
-    return Reading(trees, base, inputs, places=places, statistics=splits.statistics)
+    return ReadingWithStatistics(trees, base, inputs, places=places, statistics=splits.statistics)
 
 
 def _check_exportable(estimator: Any) -> None:

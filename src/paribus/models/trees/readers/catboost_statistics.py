@@ -1,6 +1,7 @@
 """CatBoost's target statistics ("CTRs"): counts from training, for each combination of labels."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -9,11 +10,18 @@ import numpy as np
 from paribus.data.types import Floats, Words
 from paribus.models.tree_model import Unsupported
 from paribus.models.trees.forest import MIXER, Statistics
+from paribus.models.trees.readers.reading import Reading
 
 Json = dict[str, Any]
 
 _NO_KEY = np.iinfo(np.uint64).max
 """The export lists one empty slot of each hash table under this key."""
+
+
+@dataclass(frozen=True)
+class ReadingWithStatistics(Reading):
+    statistics: Statistics | None = None
+    """Columns that the trees test after the model's own inputs."""
 
 
 class Part(NamedTuple):
