@@ -4,10 +4,12 @@ import multiprocessing
 import os
 import signal
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn.ensemble import ExtraTreesRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -16,6 +18,7 @@ from paribus import Explainer
 X = np.random.default_rng(0).normal(size=(5000, 3))
 Y = X[:, 0] * X[:, 1] + X[:, 2]
 MODEL = ExtraTreesRegressor(3, max_depth=5, random_state=0).fit(X, Y)
+WIDE = np.random.default_rng(0).normal(size=(200, 14))
 both_engines = pytest.mark.parametrize("engine", ["tree", "generic"])
 
 
@@ -92,6 +95,60 @@ def test_ctrl_c_returns_while_the_model_is_still_busy():
     finally:
         release.set()
         signal.signal(signal.SIGINT, handler)
+
+
+@pytest.mark.parametrize(
+    "job", [lambda ex: ex.shap(WIDE[:8], method="exact"), lambda ex: ex.pdp(grid=600)]
+)
+def test_workers_stop_calling_the_model_after_ctrl_c(job):
+    release, first, busy, late = threading.Event(), threading.Lock(), set(), []
+
+    def model(rows):
+        if threading.current_thread() is not threading.main_thread():
+            late.append(release.is_set())
+            busy.add(threading.current_thread())
+            if first.acquire(blocking=False):
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            release.wait(60)
+        return np.sin(rows.sum(axis=1))
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            job(Explainer(model, WIDE, n_jobs=2))
+    finally:
+        release.set()
+        signal.signal(signal.SIGINT, handler)
+    for thread in list(busy):
+        thread.join(60)
+    assert busy
+    assert not any(late)
+
+
+def test_workers_have_the_callers_settings_for_scikit_learn_and_numpy():
+    seen = set()
+
+    def model(rows):
+        is_main = threading.current_thread() is threading.main_thread()
+        seen.add((is_main, sklearn.get_config()["transform_output"], np.geterr()["under"]))
+        return rows[:, 0]
+
+    explainer = Explainer(model, X, n_jobs=2)
+    with sklearn.config_context(transform_output="pandas"), np.errstate(under="warn"):
+        explainer.pdp(0)
+    assert {each[1:] for each in seen if not each[0]} == {("pandas", "warn")}
+
+
+@pytest.mark.parametrize("message", ["", "mine"])
+def test_a_warning_filter_set_during_a_call_stays(message):
+    def model(rows):
+        if threading.current_thread() is not threading.main_thread():
+            warnings.filterwarnings("error", message, BytesWarning)
+        return rows[:, 0]
+
+    Explainer(model, X, n_jobs=2).pdp(0)
+    with pytest.raises(BytesWarning):
+        warnings.warn("mine", BytesWarning, stacklevel=1)
 
 
 @pytest.mark.parametrize(("progress", "shown"), [(True, True), (False, False), (None, False)])

@@ -13,7 +13,6 @@ from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel, Unsupported
 from paribus.models.trees import readers
 from paribus.models.trees.forest import Forest, Statistics, Tree, flatten
-from paribus.models.trees.readers.catboost_statistics import ReadingWithStatistics
 from paribus.models.trees.readers.reading import Reading
 from paribus.models.wrappers.unwrapping import transform, unwrap
 
@@ -78,8 +77,7 @@ def _compact(forest: Forest, reading: Reading) -> tuple[Forest, Statistics | Non
     strict = [j for j, labels in reading.inputs.labels.items() if labels.can_refuse]
     tested = np.flatnonzero(np.bincount(forest.column + 1)[1:])
     kept = used = np.array(sorted({*tested.tolist(), *strict}) or [0])
-    statistics = reading.statistics if isinstance(reading, ReadingWithStatistics) else None
-    if statistics is not None:
+    if statistics := reading.statistics:
         kept = np.union1d(used[used < statistics.first], statistics.column)
         used = np.append(kept, statistics.first + np.arange(len(statistics.value_starts)))
         parts = kept.searchsorted(statistics.column)

@@ -19,7 +19,6 @@ from paribus.models.trees.forest import Tree
 from paribus.models.trees.readers.catboost_statistics import (
     Json,
     Part,
-    ReadingWithStatistics,
     read_statistics,
 )
 from paribus.models.trees.readers.reading import Reading
@@ -39,7 +38,7 @@ def read(estimator: Any, table: Any) -> Reading:
         trees = [_nested(tree, splits, scale) for tree in model["trees"]]
     base = np.broadcast_to(bias or 0.0, trees[0].value.shape[1])
     inputs, places = Inputs(np.float32, splits.labels()), _places(estimator, table)
-    return ReadingWithStatistics(trees, base, inputs, places=places, statistics=splits.statistics)
+    return Reading(trees, base, inputs, places=places, statistics=splits.statistics)
 
 
 def _check_exportable(estimator: Any) -> None:

@@ -1,8 +1,6 @@
 """CatBoost's target statistics ("CTRs"): counts from training, for each combination of labels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,18 +8,11 @@ import numpy as np
 from paribus.data.types import Floats, Words
 from paribus.models.tree_model import Unsupported
 from paribus.models.trees.forest import MIXER, Statistics
-from paribus.models.trees.readers.reading import Reading
 
 Json = dict[str, Any]
 
 _NO_KEY = np.iinfo(np.uint64).max
 """The export lists one empty slot of each hash table under this key."""
-
-
-@dataclass(frozen=True)
-class ReadingWithStatistics(Reading):
-    statistics: Statistics | None = None
-    """Columns that the trees test after the model's own inputs."""
 
 
 class Part(NamedTuple):
@@ -33,35 +24,50 @@ class Part(NamedTuple):
     takes_missing: bool = False
 
 
+class Combination(NamedTuple):
+    parts: Sequence[Part]
+    keys: Words
+    values: Sequence[Floats]
+    """By statistic: its value for a key that training never had, then for each key."""
+
+
 def read_statistics(
     model: Json, first: int, part_of: Callable[[Json], Part]
 ) -> tuple[Statistics, list[int]]:
     """The statistics, and for each of the model's own in turn, the column that holds it."""
     listed = model["features_info"]["ctrs"]
-    combinations: dict[str, list[int]] = {}
+    by_parts: dict[str, list[int]] = {}
     for place, statistic in enumerate(listed):
-        combinations.setdefault(str(statistic["elements"]), []).append(place)
+        by_parts.setdefault(str(statistic["elements"]), []).append(place)
     counts = {name: _Counts.of(table) for name, table in model["ctr_data"].items()}
-    parts, keys, values = [], [], []
-    for places in combinations.values():
-        tables = [counts[listed[place]["identifier"]] for place in places]
-        parts.append([part_of(element) for element in listed[places[0]]["elements"]])
-        keys.append(np.unique(np.concatenate([table.keys for table in tables])))
-        values += [_values(listed[p], t, keys[-1]) for p, t in zip(places, tables, strict=True)]
-    column, low, high, takes_missing = map(np.array, zip(*chain(*parts), strict=True))
-    statistics = Statistics(
+
+    def combination(alike: list[Json]) -> Combination:
+        tables = [counts[statistic["identifier"]] for statistic in alike]
+        keys = np.unique(np.concatenate([table.keys for table in tables]))
+        values = [_values(*pair, keys) for pair in zip(alike, tables, strict=True)]
+        return Combination(list(map(part_of, alike[0]["elements"])), keys, values)
+
+    combinations = [combination([listed[i] for i in places]) for places in by_parts.values()]
+    columns = first + np.argsort(np.concatenate(list(by_parts.values())))
+    return join_combinations(first, combinations), columns.tolist()
+
+
+def join_combinations(first: int, combinations: Sequence[Combination]) -> Statistics:
+    parts = [part for each in combinations for part in each.parts]
+    values = [statistic for each in combinations for statistic in each.values]
+    column, low, high, takes_missing = map(np.array, zip(*parts, strict=True))
+    return Statistics(
         first=first,
-        part_starts=np.cumsum([0, *map(len, parts)]),
-        statistic_starts=np.cumsum([0, *map(len, combinations.values())]),
+        part_starts=np.cumsum([0, *(len(each.parts) for each in combinations)]),
+        statistic_starts=np.cumsum([0, *(len(each.values) for each in combinations)]),
         column=column,
         low=low,
         high=high,
         takes_missing=takes_missing,
-        **_index(keys),
+        **_index([each.keys for each in combinations]),
         value_starts=np.cumsum([0, *map(len, values[:-1])]),
         values=np.concatenate(values),
     )
-    return statistics, (first + np.argsort(np.concatenate([*combinations.values()]))).tolist()
 
 
 class _Counts(NamedTuple):

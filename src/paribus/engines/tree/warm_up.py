@@ -1,0 +1,81 @@
+"""Compiling every kernel ahead of its use, by putting each kind of question to a toy forest."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+
+from paribus.data.schema import Schema
+from paribus.data.types import Floats
+from paribus.engines.contract import Sweep
+from paribus.engines.tree.compiling import KERNELS
+from paribus.engines.tree.engine import TreeEngine
+from paribus.engines.tree.index import SplitIndex
+from paribus.engines.tree.row_lists.deep_swaps import deep_swapped_scores
+from paribus.engines.tree.splits import by_column, side_by_side
+from paribus.engines.tree.statistics.engine import CombinationsEngine
+from paribus.models.predictor import Predictor
+from paribus.models.tree_model import TreeModel
+from paribus.models.trees.forest import Tree, flatten
+from paribus.models.trees.readers.catboost_statistics import Combination, Part, join_combinations
+
+_FEATURES = 12
+_GROUPS = [(j,) for j in range(_FEATURES)]
+
+
+def warm_up() -> str:
+    """Fill the kernels' cache, and give the folder that holds it. `OSError` if there is none."""
+    if any(each._cache.cache_path is None for each in KERNELS):
+        raise OSError("No folder for compiled kernels can be written. Name one in NUMBA_CACHE_DIR.")
+    rows = np.random.default_rng(0).normal(size=(64, _FEATURES))
+    shallow, deep = _engine(rows, depth=3), _engine(rows, depth=_FEATURES)
+    _effects(shallow, rows)
+    _combinations(shallow, rows)
+    for engine in shallow, deep:
+        _shapley(engine, rows)
+    return os.path.commonpath([each._cache.cache_path for each in KERNELS])
+
+
+class _Unchanged:
+    owner = np.arange(_FEATURES)
+
+    def __call__(self, schema: Schema, rows: Floats) -> Floats:
+        return rows
+
+
+def _engine(rows: Floats, depth: int) -> TreeEngine:
+    """One symmetric tree, whose level d asks whether feature d is at most zero."""
+    nodes = np.arange(2 ** (depth + 1) - 1)
+    left = np.where(nodes < 2**depth - 1, 2 * nodes + 1, -1)
+    level, zeros = np.log2(nodes + 1).astype(int), np.zeros(len(nodes))
+    tree = Tree(left, left + 1, level, zeros, zeros == 0, np.sin(nodes)[:, None], 0.5**level)
+    trees = TreeModel(flatten([tree], np.zeros(1)), _Unchanged(), None)
+    return TreeEngine(Predictor(None, np.sum, ("y",)), Schema.of(rows), trees)
+
+
+def _effects(engine: TreeEngine, rows: Floats) -> None:
+    sweeps, forest = [Sweep((0,), rows[:, :1])], engine.trees.forest
+    engine.predict(rows, "raw")
+    list(engine.curves(rows, sweeps, "raw"))
+    list(engine.swapped(rows, [rows], _GROUPS, "raw"))
+    engine.curve_sums(rows, np.ones(len(rows)), sweeps, "raw")
+    engine.training_curves(rows[0], sweeps)
+    splits = SplitIndex(forest, _Unchanged.owner, _FEATURES).splits((0,))
+    deep_swapped_scores(forest, by_column(rows), len(rows), side_by_side([rows]), [splits])
+
+
+def _combinations(engine: TreeEngine, rows: Floats) -> None:
+    only = Combination([Part(0), Part(1, 0.0)], np.zeros(1, np.uint64), [np.zeros(2)])
+    trees = replace(engine.trees, statistics=join_combinations(_FEATURES, [only]))
+    CombinationsEngine(engine.predictor, engine.schema, trees).predict(rows, "raw")
+
+
+def _shapley(engine: TreeEngine, rows: Floats) -> None:
+    shapley, first = engine.shapley("raw"), np.zeros((1, 2), np.int64)
+    assert shapley is not None
+    for background in None, shapley.summarise(_GROUPS, rows, np.ones(len(rows))):
+        for n_rows in 1, 10**6:  # few rows walk the trees, and many pay for tables
+            shapley.solver(_GROUPS, background, n_rows, False)(rows)
+    shapley.against(_GROUPS, rows[:1], rows, first)
+    if walker := engine.walker(_GROUPS, "raw"):
+        walker(rows, rows, first, np.arange(_FEATURES)[None])
