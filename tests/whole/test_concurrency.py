@@ -18,6 +18,7 @@ from paribus import Explainer
 X = np.random.default_rng(0).normal(size=(5000, 3))
 Y = X[:, 0] * X[:, 1] + X[:, 2]
 MODEL = ExtraTreesRegressor(3, max_depth=5, random_state=0).fit(X, Y)
+MAIN = threading.main_thread()
 WIDE = np.random.default_rng(0).normal(size=(200, 14))
 both_engines = pytest.mark.parametrize("engine", ["tree", "generic"])
 
@@ -66,7 +67,7 @@ def test_a_model_gets_one_native_thread_while_ours_call_it():
     seen = set()
 
     def model(rows):
-        if threading.current_thread() is not threading.main_thread():
+        if threading.current_thread() is not MAIN:
             seen.update(library["num_threads"] for library in threadpool_info())
         return rows[:, 0]
 
@@ -81,9 +82,9 @@ def test_ctrl_c_returns_while_the_model_is_still_busy():
     release, first, finished = threading.Event(), threading.Lock(), []
 
     def stuck(rows):
-        if threading.current_thread() is not threading.main_thread():
+        if threading.current_thread() is not MAIN:
             if first.acquire(blocking=False):
-                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                signal.pthread_kill(MAIN.ident, signal.SIGINT)
             finished.append(release.wait(60))
         return rows[:, 0]
 
@@ -101,14 +102,15 @@ def test_ctrl_c_returns_while_the_model_is_still_busy():
     "job", [lambda ex: ex.shap(WIDE[:8], method="exact"), lambda ex: ex.pdp(grid=600)]
 )
 def test_workers_stop_calling_the_model_after_ctrl_c(job):
-    release, first, busy, late = threading.Event(), threading.Lock(), set(), []
+    release, busy, late = threading.Event(), set(), []
+    both = threading.Barrier(2, lambda: signal.pthread_kill(MAIN.ident, signal.SIGINT), 60)
 
     def model(rows):
-        if threading.current_thread() is not threading.main_thread():
+        if threading.current_thread() is not MAIN:
             late.append(release.is_set())
             busy.add(threading.current_thread())
-            if first.acquire(blocking=False):
-                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            if not release.is_set():
+                both.wait()
             release.wait(60)
         return np.sin(rows.sum(axis=1))
 
@@ -129,7 +131,7 @@ def test_workers_have_the_callers_settings_for_scikit_learn_and_numpy():
     seen = set()
 
     def model(rows):
-        is_main = threading.current_thread() is threading.main_thread()
+        is_main = threading.current_thread() is MAIN
         seen.add((is_main, sklearn.get_config()["transform_output"], np.geterr()["under"]))
         return rows[:, 0]
 
@@ -142,7 +144,7 @@ def test_workers_have_the_callers_settings_for_scikit_learn_and_numpy():
 @pytest.mark.parametrize("message", ["", "mine"])
 def test_a_warning_filter_set_during_a_call_stays(message):
     def model(rows):
-        if threading.current_thread() is not threading.main_thread():
+        if threading.current_thread() is not MAIN:
             warnings.filterwarnings("error", message, BytesWarning)
         return rows[:, 0]
 

@@ -154,7 +154,7 @@ for model in [
     catboost.CatBoostClassifier(200, depth=2, cat_features=["label"], **quiet).fit(X, y),
 ]:
     ex = Explainer(model, X[:200], y[:200], engine="tree", sample_weight=np.arange(200))
-    ex.pdp(grid=3), ex.pdp(("a", "b"), grid=1), ex.ale("a"), ex.importance(), ex.shap(X[:1])
+    ex.pdp(grid=3), ex.pdp(("a", "b"), grid=2), ex.ale("a"), ex.importance(), ex.shap(X[:1])
     ex.shap(background="training"), ex.shap(X[:1], scale="response", method="sampling")
 print([each.__name__ for each in KERNELS if len(each.signatures) > 1])
 """

@@ -12,6 +12,8 @@ from paribus.engines.tree.compiling import KERNELS
 from paribus.engines.tree.engine import TreeEngine
 from paribus.engines.tree.index import SplitIndex
 from paribus.engines.tree.row_lists.deep_swaps import deep_swapped_scores
+from paribus.engines.tree.shapley.game import ForestGame
+from paribus.engines.tree.shapley.walk import walk_steps
 from paribus.engines.tree.splits import by_column, side_by_side
 from paribus.engines.tree.statistics.engine import CombinationsEngine
 from paribus.models.predictor import Predictor
@@ -77,5 +79,6 @@ def _shapley(engine: TreeEngine, rows: Floats) -> None:
         for n_rows in 1, 10**6:  # few rows walk the trees, and many pay for tables
             shapley.solver(_GROUPS, background, n_rows, False)(rows)
     shapley.against(_GROUPS, rows[:1], rows, first)
+    walk_steps(ForestGame.of(engine.trees.forest, _Unchanged.owner, _FEATURES), len(rows))
     if walker := engine.walker(_GROUPS, "raw"):
         walker(rows, rows, first, np.arange(_FEATURES)[None])
