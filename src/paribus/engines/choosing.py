@@ -72,12 +72,10 @@ def _cause(error: Exception) -> str:
 def _tree(predictor: Predictor, check_rows: Table, name: str) -> _Choice:
     candidate = read_trees(predictor, check_rows)
     # Only now, so that other models never load numba.
-    from paribus.engines.tree.checking.verifying import verify
-    from paribus.engines.tree.engine import TreeEngine
+    from paribus.engines.tree.checking.verifying import verified_engine
 
     with warnings.catch_warnings(action="ignore"):  # about probes, which are not the user's rows
-        count = verify(predictor, candidate, check_rows)
-    engine = TreeEngine(predictor, check_rows.schema, candidate.trees)
+        engine, count = verified_engine(predictor, candidate, check_rows)
     reason = f"{name}: its trees reproduce its predictions on {count:,} check rows"
     return _Choice(engine, reason, f"{name} on the tree engine")
 
