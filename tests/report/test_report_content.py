@@ -1,18 +1,18 @@
 """What the page says is true of models whose workings are known."""
 
 import re
+import subprocess
+import sys
 
-import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib import pyplot
 
 from paribus import Explainer
-from paribus.report import page
-from paribus.report.sections.curves import ale_sentence, ice_sentence
-from paribus.report.sections.pairs import pair_sentence
-from tests.report.reading import anchors_of, text_of
+from paribus.report import writing
+from paribus.report.sections.pairs import pair_chart
+from paribus.report.words import Unit
+from tests.report.reading import anchors_of, drawings_of, markup_of, text_of
 
 
 def known(rows):
@@ -38,10 +38,8 @@ def patients():
 def written(patients, tmp_path_factory):
     y = known(patients).rename("risk")
     y[123] += 40
-    settings, figures = dict(matplotlib.rcParams), pyplot.get_fignums()
     path = tmp_path_factory.mktemp("report") / "page.html"
     assert Explainer(known, patients, y).report(str(path), max_features=4) == path
-    assert (dict(matplotlib.rcParams), pyplot.get_fignums()) == (settings, figures)
     return path
 
 
@@ -49,11 +47,16 @@ def written(patients, tmp_path_factory):
     "claim",
     [
         "describe the model, not causes",
+        "The model predicts “risk”.",
         "The predicted risk is off by 0.1 on average",
         "The model relies most on “dose”",
         "One pair of features is strongly associated: “weight” with “mass” (1.00)",
-        "rises as “dose” grows. It is lowest at 0 and highest at 4, a difference of 40.",
+        "rises as “dose” grows. It is 40 higher where “dose” is 4 than where it is 0.",
+        "Most rows change by about the same amount.",
+        "for 8 in 10 the change is between 0 and +12.",
         "The strongest pair is “age” with “smoker”",
+        "Taking “age” from 0 to 3 changes the average predicted risk by +12 when “smoker” is "
+        "“True”, but by 0 when it is “False”.",
         "Worst predicted: row 123",
         "because “weight” goes with “mass”",
         "Only the 4 most important of the 5 features",
@@ -64,15 +67,52 @@ def test_the_page_finds_what_was_planted(written, claim):
     assert claim in text_of(written)
 
 
-def test_only_the_feature_with_a_twin_has_an_extrapolation_warning(written):
+def test_the_summary_gives_the_direction_of_each_leading_feature(written):
+    summary = text_of(written).partition("describe the model, not causes")[0]
+    assert "rises as “dose” grows" in summary
+    assert "rises as “age” grows" in summary
+    assert "higher where “smoker” is “True” than where it is “False”" in summary
+
+
+def test_a_table_holds_the_values_of_the_curve(written, patients):
+    average, local, fit = drawings_of(written, "feature-0-0")
+    assert [line[0] for line in average["lines"]] == list("01234")
+    assert np.diff(average["data"]["points"]["value"]) == pytest.approx(10, abs=0.02)
+    assert np.diff(local["data"]["points"]["value"]) == pytest.approx(10, abs=0.02)
+    by_dose = known(patients).groupby(patients["dose"])
+    assert [float(line[1]) for line in fit["lines"]] == pytest.approx(by_dose.mean(), abs=0.05)
+    assert [int(line[3]) for line in fit["lines"]] == by_dose.size().tolist()
+
+
+def test_a_small_effect_on_unrealistic_rows_gets_a_remark_and_no_warning(written):
     assert text_of(written).count("Extrapolation:") == 1
+    assert "Read with care" not in text_of(written)
+
+
+def test_of_many_doubtful_curves_the_few_largest_get_a_warning(tmp_path):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(400, 1)) + random.normal(0, 0.05, (400, 8))
+    path = Explainer(lambda rows: rows @ np.arange(8), X).report(tmp_path / "page.html")
+    warned = re.findall(r"<h3>(x\d)</h3>.*<mark>", markup_of(path))
+    assert warned == ["x7", "x6", "x5"]
+    assert text_of(path).count("Extrapolation:") == 8
 
 
 def test_every_chart_has_a_sentence_and_every_link_a_target(written):
-    source, anchors = written.read_text("utf-8"), anchors_of(written)
-    assert source.count("<img") == len(re.findall(r"<figcaption>[^<]{20,}\.<", source)) > 15
+    source, anchors = markup_of(written), anchors_of(written)
+    assert source.count("<figure") == len(re.findall(r"<figcaption>[^<]{20,}\.<", source)) > 15
     assert len(set(anchors)) == len(anchors)
     assert set(re.findall(r'href="([^"]*)"', source)) <= {f"#{anchor}" for anchor in anchors}
+
+
+def test_the_report_needs_no_matplotlib(tmp_path):
+    program = (
+        "import sys, numpy as np; sys.modules['matplotlib'] = None; from paribus import Explainer;"
+        "X = np.arange(40.0).reshape(20, 2) % 7;"
+        "Explainer(lambda X: X[:, 0], X, X[:, 1]).report('page.html')"
+    )
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+    assert "relies most on" in text_of(tmp_path / "page.html")
 
 
 def test_without_y_a_large_table_is_sampled_and_the_fit_left_out(tmp_path):
@@ -113,9 +153,23 @@ def test_odd_columns_do_not_fail_the_page(tmp_path):
     )
     explainer = Explainer(lambda rows: 1e12 + rows["day"].dt.day_of_year, X)
     text = text_of(explainer.report(tmp_path / "page.html"))
-    assert "lowest at 2020-01-01 and highest at 2020-02-09, a difference of 39." in text
+    assert "It is 39 higher where “day” is 2020-02-09 than where it is 2020-01-01." in text
     assert "averages 1,000,000,000,002" in text
+    assert "Over this range, “wait” changes no prediction" in text
     assert "cannot show an effect of “empty”" in text
+
+
+def test_codes_and_years_get_no_separator_and_amounts_do(tmp_path):
+    n = np.arange(60)
+    X = pd.DataFrame({"built": 2001 + n % 5, "area": 10115 + n % 3, "price": 20000 * (1 + n % 4)})
+    explainer = Explainer(lambda rows: rows.sum(axis=1), X, categorical=["area"])
+    path = explainer.report(tmp_path / "page.html", row_numbers=n + 12000)
+    text = text_of(path)
+    assert "where “built” is 2005 than where it is 2001" in text
+    assert "where “area” is “10117” than where it is “10115”" in text
+    assert "where “price” is 80,000" in text
+    assert re.search(r"Typical: row 120\d\d ", text)
+    assert "2003" in drawings_of(path, "feature-0-0")[0]["data"]["ticks"]["text"]
 
 
 def test_one_row_makes_a_page(tmp_path):
@@ -126,9 +180,9 @@ def test_one_row_makes_a_page(tmp_path):
 def test_a_failure_leaves_the_old_page_whole(patients, tmp_path, monkeypatch):
     path = tmp_path / "page.html"
     path.write_text("old")
-    monkeypatch.setattr(page, "render", lambda *_: None)  # fails once the new file is open
+    monkeypatch.setattr(writing, "as_html", lambda *_: None)  # fails once the new file is open
     with pytest.raises(TypeError):
-        Explainer(known, patients).report(path)
+        Explainer(known, patients).report(path, max_rows=5)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
 
@@ -157,17 +211,16 @@ def test_bad_arguments_are_refused(patients, tmp_path, name, options, message):
         (lambda x: 0 * x, "leave the prediction as it is"),
     ],
 )
-def test_a_curve_is_described_by_its_shape(shape, words):
-    effect = Explainer(lambda rows: shape(rows[:, 0]), np.arange(11.0)[:, None]).ale(0)
-    assert words in ale_sentence(effect, 0, "prediction", is_categorical=False)
+def test_a_curve_is_described_by_its_shape(shape, words, tmp_path):
+    explainer = Explainer(lambda rows: shape(rows[:, 0]), np.arange(11.0)[:, None])
+    assert words in text_of(explainer.report(tmp_path / "page.html"))
 
 
-def test_sentences_tell_when_rows_differ(patients):
-    explainer = Explainer(known, patients)
-    assert "about the same amount" in ice_sentence(explainer.ice("dose"), 0, "risk")
-    assert "between 0 and +12." in ice_sentence(explainer.ice("age"), 0, "risk")
-    assert "changes no prediction" in ice_sentence(explainer.ice("mass"), 0, "risk")
-    assert pair_sentence(explainer.pdp(("age", "smoker")), 0, "risk") == (
-        "Taking “age” from 0 to 3 changes the average risk by +12 when “smoker” is True, "
-        "but by 0 when it is False."
+def test_a_pair_is_described_and_drawn_only_where_there_are_rows():
+    X = pd.DataFrame([(a, b) for a in range(4) for b in range(2) if a + b < 4], columns=["a", "b"])
+    effect = Explainer(lambda rows: rows["a"] * rows["b"], X).pdp(("a", "b"))
+    sentence, chart = pair_chart(effect, 0, "risk", Unit())
+    assert sentence.startswith(
+        "Taking “a” from 0 to 2 changes the average risk by +2 when “b” is 1"
     )
+    assert chart.drawing().table.lines[-1] == ("3", "0", "too few rows")

@@ -1,26 +1,53 @@
-"""The report: one HTML page that explains a model.
+"""The report: one web page that explains a model.
 
-`study` computes the numbers, each module of `sections` turns some into charts and sentences, and
-`templates` lays them out.
+`study` computes the numbers, and each module of `sections` turns some into sentences and into the
+plain `parts` of a page. `charts` makes their Vega-Lite, and `writing` fills the `templates`.
 """
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import Any
 
-from paribus.context.context import Context
-from paribus.data.arguments import whole_number
-from paribus.report.saving import check_destination, replacing
-from paribus.report.sizes import Sizes
-from paribus.report.study import Study
+import numpy as np
 
-__all__ = ["report"]
+from paribus.context.context import Context
+from paribus.data.arguments import flag, whole_number
+from paribus.data.messages import Argument, Message
+from paribus.report.saving import check_destination, replacing
+
+__all__ = ["Report", "report"]
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """A report that was given no path. A notebook shows it.
+
+    Attributes
+    ----------
+    html : str
+        The whole page.
+    """
+
+    html: str
+
+    def __repr__(self) -> str:
+        return f"Report({len(self.html) / 1e6:.1f} MB of HTML, which a notebook shows)"
+
+    def _repr_html_(self) -> str:
+        # Without a base of its own, the page's links would lead to the notebook's address.
+        page = self.html.replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return (
+            '<iframe title="Report" sandbox="allow-scripts allow-forms" '
+            f'style="width:100%;height:50rem;border:0" srcdoc="{escape(page)}"></iframe>'
+        )
 
 
 def report(
     context: Context,
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | None,
     *,
     title: str | None,
     notes: Sequence[str],
@@ -28,16 +55,45 @@ def report(
     max_rows: int | None,
     max_features: int,
     max_classes: int,
-) -> Path:
+    lookup: Any = False,
+    interactive: bool = True,
+    by: Any = None,
+) -> Path | Report:
     """See `Explainer.report`."""
-    from paribus.report.page import render
+    from paribus.report.page import make_page
+    from paribus.report.sections.rows import rows_to_embed
+    from paribus.report.sizes import Sizes
+    from paribus.report.study import Study
+    from paribus.report.writing import as_html
 
-    destination = Path(path)
-    check_destination(destination)
+    if path is not None:
+        check_destination(Path(path))
+    interactive = flag("interactive", interactive)
     rows = None if max_rows is None else whole_number("max_rows", max_rows, minimum=2)
-    limits = whole_number("max_features", max_features), whole_number("max_classes", max_classes)
+    features = whole_number("max_features", max_features)
+    classes = whole_number("max_classes", max_classes)
+    numbers = (
+        None
+        if row_numbers is None
+        else _read_numbers(row_numbers, context.n_given or context.data.n_rows)
+    )
+    embedded = rows_to_embed(context, lookup)
+    if embedded is not None and not interactive:
+        reason = " needs the script that ", Argument("interactive", False), " leaves out."
+        raise ValueError(Message(Argument("lookup"), *reason, " Choose one of them."))
+
+    study = Study(context, Sizes.of(context, rows, features), features, classes, numbers)
     remarks = [notes] if isinstance(notes, str) else list(notes)
-    page = render(Study.of(context, Sizes.of(context, rows), *limits, row_numbers), title, remarks)
-    with replacing(destination) as scratch:
-        scratch.write_text(page, encoding="utf-8", errors="replace")
-    return destination
+    html = as_html(make_page(study, title, remarks, embedded, by), interactive)
+    if path is None:
+        return Report(html)
+    with replacing(Path(path)) as scratch:
+        scratch.write_text(html, encoding="utf-8", errors="replace")
+    return Path(path)
+
+
+def _read_numbers(row_numbers: Any, n_rows: int) -> Any:
+    numbers = np.asarray(row_numbers)
+    if numbers.shape != (n_rows,) or numbers.dtype.kind not in "iu":
+        raise ValueError(f"row_numbers must be {n_rows:,} whole numbers, one per row of X.")
+    return numbers

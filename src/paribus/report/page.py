@@ -1,62 +1,66 @@
-"""Putting the sections in order, and filling the template."""
+"""Putting the sections in order, under a summary."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from paribus.plots.core.style import label
-from paribus.report.parts import Chapter
-from paribus.report.sections.contributions import rows_section, summary_section
-from paribus.report.sections.curves import Curves, curves_section
+from paribus.data.dataset import Table
+from paribus.report.parts import Page, Section
+from paribus.report.sections.contributions import contributions_section
+from paribus.report.sections.curves import FeatureEffects, curves_section
 from paribus.report.sections.facts import facts_section
 from paribus.report.sections.fit import fit_section
 from paribus.report.sections.overview import associations_section, importance_section
 from paribus.report.sections.pairs import find_interactions, pairs_section
+from paribus.report.sections.rows import Example, choose_examples, found_rows, rows_section
 from paribus.report.study import Study
-from paribus.report.words import counted
+from paribus.report.words import counted, full, listed, named
 
 
-def render(study: Study, title: str | None, notes: Sequence[str]) -> str:
-    templates = Environment(
-        loader=PackageLoader("paribus.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return templates.get_template("page.html").render(
-        title=title or "What drives the model’s predictions",
-        subtitle=(
-            f"{study.context.name} · {counted(study.n_rows, 'row')} · "
-            f"{counted(len(study.names), 'feature')}"
-        ),
-        notes=[*notes, *_limits(study)],
-        chapters=_chapters(study),
-        version=version("paribus"),
-    )
-
-
-def _chapters(study: Study) -> list[Chapter]:
-    opening = (facts_section, fit_section, importance_section, associations_section)
-    chapters = [Chapter([section for make in opening if (section := make(study))])]
-    curves, interactions = Curves.of(study), find_interactions(study)
+def make_page(
+    study: Study, title: str | None, notes: Sequence[str], embedded: Table | None, by: Any
+) -> Page:
+    examples = choose_examples(study)
+    sections: list[Section | None] = [fit_section(study), importance_section(study)]
+    effects, interactions = FeatureEffects.of(study), find_interactions(study)
     for k in study.outputs:
-        pairs = [pairs_section(study, interactions, k)] if interactions else []
-        sections = [curves_section(study, curves, k), *pairs, summary_section(study, k)]
-        title = f"{_output_noun(study).capitalize()} {label(study.key(k), 80)}"
-        is_alone = study.context.engine.n_outputs == 1
-        chapters.append(Chapter(sections, "" if is_alone else title, f"output-{k}"))
-    return [*chapters, Chapter([rows_section(study)])]
+        sections.append(curves_section(study, effects, k))
+        sections.append(interactions and pairs_section(study, interactions, k))
+        sections.append(contributions_section(study, k))
+    sections.append(rows_section(study, examples, embedded))
+    sections += [associations_section(study), facts_section(study)]
+    classes = {k: f"{study.noun.capitalize()}: {full(study.key(k))}" for k in study.outputs}
+    size = f"{counted(study.n_rows, 'row')} · {counted(len(study.names), 'feature')}"
+    return Page(
+        title or "What drives the model’s predictions",
+        f"{study.context.name} · {size}",
+        _opening(study),
+        [*notes, *_left_out(study), _real_rows(study, examples, embedded)],
+        [section for section in sections if section],
+        {} if study.has_one_output else classes,
+        [] if embedded is None else found_rows(study, embedded),
+    )
 
 
-def _output_noun(study: Study) -> str:
-    has_classes = study.loss is not None and study.loss.target.classes is not None
-    return "class" if has_classes or study.context.predictor.units != "prediction" else "output"
+def _opening(study: Study) -> str:
+    """What is predicted, from what."""
+    if study.classes is not None:
+        of = "" if study.target is None else f" of {named(study.target)}"
+        subject = f"one of {len(study.classes):,} classes{of}"
+        if len(study.classes) == 2:
+            what = "a row" if study.target is None else named(study.target)
+            subject = f"whether {what} is {named(study.classes[1])} or {named(study.classes[0])}"
+    elif len(names := study.context.predictor.outputs) > len(study.outputs):
+        subject = f"{len(names):,} outputs"
+    else:
+        subject = "a number" if names == ("prediction",) else listed(map(named, names))
+    points = " Probabilities differ by points: from 20% to 25% is 5 points." * study.unit.is_share
+    return (
+        f"The model predicts {subject}. It uses {counted(len(study.names), 'feature')}: the "
+        f"columns of a table in which each row is one case.{points}"
+    )
 
 
-def _limits(study: Study) -> list[str]:
-    """What the whole page leaves out."""
+def _left_out(study: Study) -> list[str]:
     notes, shown, count = [], len(study.outputs), study.context.engine.n_outputs
     if study.table.n_rows < min(study.sizes.rows, study.n_rows):
         notes.append("Rows of zero weight are left out.")
@@ -66,10 +70,24 @@ def _limits(study: Study) -> list[str]:
             f"{study.n_rows:,} rows. Each section says how many of those it uses."
         )
     if shown < count:
-        is_likeliest = study.context.predictor.units != "prediction"
-        which = f"{shown} likeliest" if is_likeliest else f"first {shown}"
-        plural = "classes" if _output_noun(study) == "class" else "outputs"
+        which = f"{shown} likeliest" if study.predicts_classes else f"first {shown}"
+        plural = "classes" if study.predicts_classes else "outputs"
         notes.append(f"Only the {which} of the {count:,} {plural} have charts of their own.")
-    if study.loss is None:
+    if not study.table.has_y:
         notes.append("No true values were given, so this page cannot say how well the model fits.")
+    elif study.loss is None:
+        notes.append("The model's scores only rank rows, and this page does not judge how well.")
     return notes
+
+
+def _real_rows(study: Study, examples: Sequence[Example], embedded: Table | None) -> str:
+    positions = {study.table.positions[each.row] for each in examples}
+    which = "the examples under “Single rows”"
+    if embedded is not None:
+        positions |= set(embedded.positions)
+        which = f"the examples, and {embedded.n_rows:,} to look up"
+        which = "any of them can be looked up" if len(positions) == embedded.n_rows else which
+    return (
+        f"This file holds {counted(len(positions), 'real row')} of the data: {which}. Share it "
+        "only with those who may see them."
+    )

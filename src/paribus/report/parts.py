@@ -1,51 +1,86 @@
-"""What a page is made of. Every text here is plain: the template escapes it."""
+"""What a page is made of: plain values. Every text here is plain too; the template escapes it."""
 
-import base64
-import io
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
-from paribus.plots.core.style import label
-
-_DPI = 170
-_WIDTH = 5.2
-
-
-@dataclass(frozen=True)
-class Chart:
-    """A picture with the sentence that says what it shows."""
-
-    title: str
-    sentence: str
-    webp: str
-    """In base 64."""
-    width: int
-    height: int
+Spec = dict[str, Any]
+Columns = Mapping[str, Sequence[Any]]
 
 
 @dataclass(frozen=True)
 class TextTable:
-    """A table of texts. The first cell of a row names it."""
+    """A table of texts. The first cell of a line names it."""
 
-    caption: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    lines: Sequence[Sequence[str]]
+    caption: str = ""
     links: Sequence[str | None] = ()
-    """For each row, the anchor that its name leads to."""
+    """For each line, the anchor that its name leads to."""
+    is_folded: bool = False
+    """Whether the reader has to open it."""
+
+
+class Key(NamedTuple):
+    """One entry of a chart's legend."""
+
+    shape: str
+    """"line", "faint", "dot", "box" or "tint"."""
+    colour: str
+    """A colour's name in the style sheet."""
+    text: str
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A Vega-Lite chart. Names and numbers are in `data` alone, so many charts share one `spec`."""
+
+    spec: Spec
+    data: Mapping[str, Columns]
+    table: TextTable
+    """Its values. Pointing at the chart's n-th spot shows line n."""
+    height: int
+    """In pixels, without the axis below."""
+    across: str = ""
+    up: str = ""
+    """The titles of the axes, which the page sets as text that can wrap."""
+    legend: Sequence[Key] = ()
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A drawing with the sentence that says what it shows."""
+
+    title: str
+    sentence: str
+    drawing: Drawing
 
 
 @dataclass(frozen=True)
 class Card:
-    """Charts that belong together. One with an anchor is listed in the navigation."""
+    """Charts and tables that belong together."""
 
-    charts: Sequence[Chart]
+    charts: Sequence[Chart] = ()
     title: str = ""
     anchor: str = ""
+    lists: Sequence[tuple[str, Sequence[str]]] = ()
+    """Sentences under a heading."""
+    tables: Sequence[TextTable] = ()
     warning: str = ""
+    """Serious: it stands out."""
+    remark: str = ""
+    feature: str | None = None
+    """The name by which a feature's card is found. Such a card folds to its title and `gist`."""
+    gist: str = ""
+    row: str | None = None
+    """The name by which a row's card is found."""
+
+
+class Finding(NamedTuple):
+    """A line of the summary."""
+
+    text: str
+    anchor: str
 
 
 @dataclass(frozen=True)
@@ -54,37 +89,42 @@ class Section:
     title: str
     introduction: str
     cards: Sequence[Card] = ()
-    grids: Sequence[TextTable] = ()
     figures: Sequence[tuple[str, str]] = ()
-    """Headline numbers, each with its name."""
-    finding: str = ""
-    """For the summary at the top of the page."""
+    """Headline numbers, each with what it means."""
+    terms: Sequence[tuple[str, str]] = ()
+    """How to read the charts: names, each with what it means."""
+    findings: Sequence[Finding] = ()
     basis: str = ""
     """The rows behind it, and what was left out."""
+    output: int | None = None
+    """The class that it is about, where there are several."""
+
+
+class FoundRow(NamedTuple):
+    """A row that the reader can look up."""
+
+    card: Card
+    alias: str
+    """Its number if it is named by a label, or its label if it is named by a number."""
 
 
 @dataclass(frozen=True)
-class Chapter:
-    """Sections, under a heading if they are about one of several classes."""
-
+class Page:
+    title: str
+    subtitle: str
+    opening: str
+    notes: Sequence[str]
     sections: Sequence[Section]
-    title: str = ""
-    anchor: str = ""
+    classes: Mapping[int, str]
+    """The name of each `Section.output`."""
+    lookup: Sequence[FoundRow]
 
+    @property
+    def features(self) -> list[str]:
+        cards = (card for section in self.sections for card in section.cards)
+        return list(dict.fromkeys(card.feature for card in cards if card.feature is not None))
 
-def chart(
-    title: str,
-    sentence: str,
-    draw: Callable[[Axes], Any],
-    height: float = 3.6,
-    labels: Sequence[Any] = (),
-) -> Chart:
-    """Draw on a figure that pyplot never sees. Long `labels` beside the axes make it wider."""
-    longest = max((len(label(each)) for each in labels), default=0)
-    size = (_WIDTH + 0.075 * max(0, longest - 10), height)
-    figure = Figure(size, _DPI, facecolor="white", layout="constrained")
-    draw(figure.add_subplot())
-    file = io.BytesIO()
-    figure.savefig(file, format="webp", dpi=_DPI, pil_kwargs={"quality": 82, "method": 2})
-    width, depth = figure.canvas.get_width_height()
-    return Chart(title, sentence, base64.b64encode(file.getvalue()).decode(), width, depth)
+    @property
+    def blank_row(self) -> Card:
+        """The card that the script fills with the row that was looked up."""
+        return replace(self.lookup[0].card, anchor="found", row=None)

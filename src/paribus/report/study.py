@@ -2,59 +2,70 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
 from paribus.context.context import Context
 from paribus.data.column import Column
 from paribus.data.dataset import Table
-from paribus.data.types import Floats, Name
+from paribus.data.types import Floats, Ints, Name
 from paribus.methods.dependence.associations import association_matrix
 from paribus.methods.importance.permutation import importance
-from paribus.methods.losses.choosing import Loss, resolve_loss
+from paribus.methods.losses.choosing import own_loss, resolve_loss
+from paribus.methods.losses.loss import Loss
+from paribus.methods.losses.trial import LossTrial
 from paribus.methods.shap import Game, Plan, make_plan, pack, read_game, run
+from paribus.report.parts import Section
 from paribus.report.sizes import REPEATS, Sizes, shap_evals
+from paribus.report.words import Unit, full, named
 from paribus.results.associations import Associations
 from paribus.results.importance import Importance
 from paribus.results.shap_values import ShapValues
 
-_FEWEST_PER_CLASS = 5
+FEWEST_ROWS = 5
+"""A mean of fewer rows says little about the model, and too much about those rows."""
+
 _MOST_ASSOCIATED = 200
+_LEADING = 3
 
 
 @dataclass(frozen=True)
 class Study:
-    context: Context
-    """Its data is `table`."""
-    table: Table
-    n_rows: int
-    """Of all the data, of which `table` may be a sample."""
+    whole: Context
+    """With all the data."""
     sizes: Sizes
     max_features: int
     max_classes: int
+    row_numbers: Ints | None
 
-    @classmethod
-    def of(cls, context: Context, sizes: Sizes, features: int, classes: int, numbers: Any) -> Self:
-        n_rows, table = context.data.n_rows, context.sample(sizes.rows)
-        if numbers is not None:
-            numbers = np.asarray(numbers)
-            if numbers.shape != (n_rows,) or numbers.dtype.kind not in "iu":
-                raise ValueError(f"row_numbers must be {n_rows:,} whole numbers, one per row of X.")
-            table = replace(table, origin=numbers[table.positions])
-        return cls(replace(context, data=table), table, n_rows, sizes, features, classes)
+    @cached_property
+    def table(self) -> Table:
+        return self.whole.sample(self.sizes.rows)
+
+    @cached_property
+    def context(self) -> Context:
+        """Its data is `table`."""
+        return replace(self.whole, data=self.table, n_given=None)
 
     def on(self, size: int) -> Context:
         """A context with up to `size` of the rows."""
         table = self.context.sample(size)
         return self.context if table is self.table else replace(self.context, data=table)
 
-    def column(self, name: Name) -> Column:
-        return self.context.schema.columns[self.names.index(name)]
+    @property
+    def n_rows(self) -> int:
+        return self.whole.data.n_rows
 
     @property
     def names(self) -> tuple[Name, ...]:
         return self.context.schema.names
+
+    def column(self, name: Name) -> Column:
+        return self.context.schema.columns[self.names.index(name)]
+
+    # Results
 
     @cached_property
     def predictions(self) -> Floats:
@@ -62,16 +73,34 @@ class Study:
 
     @cached_property
     def loss(self) -> Loss | None:
-        return resolve_loss(self.context) if self.table.has_y else None
+        """The model's own where it is known. A ranker has none that says how good it is."""
+        if not self.table.has_y:
+            return None
+        loss = own_loss(self.context)
+        if loss is None and LossTrial.of(self.context).objective.predicts != "y":
+            return None
+        loss = loss or resolve_loss(self.context)
+        # A root has the units of the target, which a reader can judge.
+        return resolve_loss(self.context, "rmse") if loss.name == "mean squared error" else loss
+
+    @property
+    def estimates_y(self) -> bool:
+        """Whether there is a y that predictions can be set beside."""
+        return self.loss is not None and self.loss.target.estimates_y
+
+    @cached_property
+    def totals(self) -> tuple[Table, Floats]:
+        """What a loss compares: the rows with y as given, and predictions times any exposure."""
+        if not self.context.schema.is_per_unit:
+            return self.table, self.predictions
+        return self.table.in_totals(), self.predictions * self.table.exposure[:, None]
 
     @cached_property
     def importance(self) -> Importance:
         """By shuffling where there is y to measure a loss against, else from SHAP values."""
         if self.loss is None:
-            return self.shap.importance()
-        # A root has the units of the target, which a reader can judge.
-        loss = "rmse" if self.loss.name == "mean squared error" else self.loss
-        return importance(self.on(self.sizes.shuffled), loss=loss, n_repeats=REPEATS)
+            return self._of_features(self.shap.importance())
+        return importance(self.on(self.sizes.shuffled), loss=self.loss, n_repeats=REPEATS)
 
     @cached_property
     def shap(self) -> ShapValues:
@@ -80,50 +109,6 @@ class Study:
     def explain(self, table: Table) -> ShapValues:
         game, plan = self._shap_plan
         return pack(game, plan, table, run(game, plan, table))
-
-    @cached_property
-    def associations(self) -> Associations:
-        """Among the most important features, in a very wide table."""
-        kept = np.sort(np.argsort(-self.importance.values, kind="stable")[:_MOST_ASSOCIATED])
-        schema = self.table.schema
-        narrow = replace(schema, columns=tuple(schema.columns[j] for j in kept))
-        table = Table(narrow, self.table.numbers[:, kept], self.table.given_weights)
-        return Associations(
-            features=narrow.names,
-            values=association_matrix(table),
-            **self.context.provenance("response"),
-        )
-
-    @cached_property
-    def outputs(self) -> list[int]:
-        """The positions of the outputs that get charts."""
-        order = np.arange(self.context.engine.n_outputs)
-        if self.context.predictor.units != "prediction":
-            order = np.argsort(-self.mean(self.predictions), kind="stable")
-        return sorted(order[: self.max_classes].tolist())
-
-    @property
-    def n_charted(self) -> int:
-        """How many features get curves for each output."""
-        each = max(_FEWEST_PER_CLASS, self.max_features // len(self.outputs))
-        return min(each, self.max_features, len(self.names))
-
-    def ranked(self, output: int) -> list[Name]:
-        """The features, with those that matter most to this output first."""
-        is_alone = self.context.engine.n_outputs == 1
-        result = self.importance if is_alone else self.shap[..., self.key(output)].importance()
-        return [self.names[j] for j in np.argsort(-result.values, kind="stable")]
-
-    def key(self, output: int) -> Name:
-        """What a result takes as `output=`: a position could be mistaken for a class label."""
-        return self.context.predictor.outputs[output]
-
-    def quantity(self, output: int) -> str:
-        """Such as "predicted price" or "probability of yes"."""
-        return self.associations._quantity(output)
-
-    def mean(self, per_row: Any) -> Any:
-        return np.average(per_row, axis=0, weights=self.table.weights)
 
     @cached_property
     def background(self) -> Context:
@@ -135,3 +120,150 @@ class Study:
         game = read_game(self.background, None, None, "auto")
         n_rows = min(self.sizes.explained, self.table.n_rows)
         return game, make_plan(game, n_rows, "auto", shap_evals(self.context))
+
+    @cached_property
+    def associations(self) -> Associations:
+        """Among the most important features, in a very wide table."""
+        kept = np.sort(np.argsort(-self.importance.values, kind="stable")[:_MOST_ASSOCIATED])
+        schema = self.table.schema
+        narrow = replace(schema.carrying(), columns=tuple(schema.columns[j] for j in kept))
+        table = Table(narrow, self.table.numbers[:, kept], self.table.given_weights)
+        return Associations(
+            features=narrow.names,
+            values=association_matrix(table),
+            **self.context.provenance("response"),
+        )
+
+    def mean(self, per_row: Any) -> Any:
+        return np.average(per_row, axis=0, weights=self.table.weights)
+
+    def spread(self, output: int) -> float:
+        """The standard deviation of the predictions."""
+        predictions = self.predictions[:, output]
+        return float(np.sqrt(self.mean((predictions - self.mean(predictions)) ** 2)))
+
+    # Outputs, and the features that matter to each
+
+    @property
+    def has_one_output(self) -> bool:
+        return self.context.engine.n_outputs == 1
+
+    @cached_property
+    def outputs(self) -> list[int]:
+        """The positions of the outputs that get charts."""
+        order = np.arange(self.context.engine.n_outputs)
+        if self.predicts_classes:
+            order = np.argsort(-self.mean(self.predictions), kind="stable")
+        return sorted(order[: self.max_classes].tolist())
+
+    def key(self, output: int) -> Name:
+        """What a result takes as `output=`: a position could be mistaken for a class label."""
+        return self.context.predictor.outputs[output]
+
+    def importance_for(self, output: int) -> Importance:
+        return self.importance if self.has_one_output else self._by_output[output]
+
+    @cached_property
+    def _by_output(self) -> dict[int, Importance]:
+        return {
+            k: self._of_features(self.shap[..., self.key(k)].importance()) for k in self.outputs
+        }
+
+    def _of_features(self, result: Importance) -> Importance:
+        """Without an offset's entry, which follows the features."""
+        fields = ("features", "values", "std_error", "repeats", "members")
+        return replace(
+            result, **{each: getattr(result, each)[: len(self.names)] for each in fields}
+        )
+
+    def ranked(self, output: int) -> list[Name]:
+        """The features, with those that matter most to this output first."""
+        order = np.argsort(-self.importance_for(output).values, kind="stable")
+        return [self.names[j] for j in order]
+
+    def charted(self, output: int) -> list[Name]:
+        return self.ranked(output)[: self.max_features]
+
+    def leading(self, output: int) -> list[Name]:
+        return clear_features(self.importance_for(output))[:_LEADING] or self.ranked(output)[:1]
+
+    def anchor(self, name: Name, output: int) -> str:
+        return f"feature-{self.names.index(name)}-{output}"
+
+    def section(self, anchor: str, title: str, output: int, **fields: Any) -> Section:
+        """A section that comes once for each output."""
+        if self.has_one_output:
+            return Section(f"{anchor}-{output}", title, **fields)
+        title = f"{title}: {self.noun} {named(self.key(output))}"
+        return Section(f"{anchor}-{output}", title, **fields, output=output)
+
+    # What the predictions are, in words
+
+    @cached_property
+    def classes(self) -> tuple[Any, ...] | None:
+        """Of a single target. Only y can tell those of a function."""
+        return self.context.predictor.classes if self.loss is None else self.loss.target.classes
+
+    @property
+    def predicts_classes(self) -> bool:
+        units = self.context.predictor.units
+        return self.classes is not None or units in ("probability", "class share", "decision score")
+
+    def decide(self, predictions: Floats) -> Ints:
+        """Positions in `classes`."""
+        return self.context.predictor.decide(predictions)
+
+    @property
+    def rule(self) -> str:
+        """How the model decides."""
+        if not self.has_one_output:
+            return "The model decides for the likeliest class."
+        assert self.classes is not None
+        cutoff, explained = self.context.predictor.cutoff, named(self.classes[-1])
+        usual = 0.0 if self.context.predictor.units == "decision score" else 0.5
+        value = self.unit.amount(usual if cutoff.value is None else cutoff.value, 4)
+        side = f"{value} or more" if cutoff.is_inclusive else f"above {value}"
+        return f"The model decides {explained} where the {self.quantity(0)} is {side}: its cut-off."
+
+    @property
+    def noun(self) -> str:
+        return "class" if self.predicts_classes else "output"
+
+    @property
+    def unit(self) -> Unit:
+        return Unit(self.context.predictor.units in ("probability", "class share"))
+
+    @property
+    def target(self) -> Name:
+        return self.context.target
+
+    def quantity(self, output: int) -> str:
+        """Such as "predicted price" or "probability of “late”"."""
+        units = self.context.predictor.units
+        if not self.predicts_classes or units == "prediction" or self.key(output) == "prediction":
+            per_unit = " per unit of exposure" * self.context.schema.is_per_unit
+            return self.associations._quantity(output) + per_unit
+        return f"{units} of {self.event(output)}"
+
+    def observed(self, output: int) -> str:
+        """What predictions and y are both averages of."""
+        if self.unit.is_share:
+            return f"share of {self.event(output)}"
+        return f"average {self.quantity(output).removeprefix('predicted ')}"
+
+    def event(self, output: int) -> str:
+        """A class. A code means little without the target's name, and "1" is that name itself."""
+        label = self.key(output)
+        if isinstance(label, str):
+            return named(label)
+        if self.target is None:
+            return f"class {full(label)}"
+        is_flag = self.has_one_output and label == 1 and 0 in (self.classes or ())
+        return named(self.target) if is_flag else f"{named(self.target)} = {full(label)}"
+
+
+def clear_features(result: Importance) -> list[Name]:
+    """The most important features, for as long as they are clearly above zero."""
+    is_clear = result.values > 2 * np.nan_to_num(result.std_error)
+    order = np.argsort(-result.values, kind="stable")
+    return [result.features[j] for j in takewhile(is_clear.__getitem__, order)]

@@ -1,21 +1,34 @@
 """Pieces of sentences."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from paribus.plots.core.style import label, number
+from paribus.data.column import Column
+from paribus.data.types import Floats
+from paribus.plots.data.text import cell, label, number, signed
+
+_LONGEST = 300
+"""Text wraps, so a name is given in full unless it is a whole paragraph."""
+
+
+def full(value: Any) -> str:
+    return label(value, _LONGEST)
 
 
 def named(value: Any) -> str:
     """A name or a label in quotation marks, so that it cannot be read as part of the sentence."""
-    return f"“{label(value, 80)}”"
+    return f"“{full(value)}”"
 
 
-def cell(value: Any) -> str:
-    """A feature's value: a label is quoted, a number or a date is not."""
-    return named(value) if isinstance(value, str) else label(value, 80)
+def value_texts(column: Column, numbers: Floats) -> list[str]:
+    """A feature's values, with the digits that tell them apart."""
+    distinct, back = np.unique(numbers, return_inverse=True)
+    digits = digits_for(distinct, 3) if len(distinct) > 1 else 6
+    texts = [cell(column, each, _LONGEST, max(4, digits)) for each in distinct.tolist()]
+    return [texts[place] for place in back]
 
 
 def listed(items: Iterable[str]) -> str:
@@ -27,27 +40,51 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def percent(share: float) -> str:
-    """Never rounded to all or nothing."""
-    if 0 < share < 0.0005:
-        return "under 0.1%"
-    if 0.9995 <= share < 1:
-        return "over 99.9%"
-    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
-
-
-def signed(value: float) -> str:
-    return f"+{number(value)}" if value > 0 else number(value)
-
-
-def apart(first: float, second: float) -> tuple[str, str]:
-    """Two numbers, with enough digits to tell them apart."""
-    size, distance = max(abs(first), abs(second)), abs(first - second)
-    digits = int(np.clip(np.log10(size / distance) + 2, 3, 15)) if distance else 3
-    return number(first, digits), number(second, digits)
-
-
 def rows_used(count: int, total: int) -> str:
     if count >= total:
         return f"all {total:,} rows" if total > 1 else "the only row"
     return f"a random sample of {count:,} of the {total:,} rows"
+
+
+@dataclass(frozen=True)
+class Unit:
+    """How to write numbers. Probabilities are percentages, and their differences are points."""
+
+    is_share: bool = False
+
+    @property
+    def factor(self) -> float:
+        return 100.0 if self.is_share else 1.0
+
+    def amount(self, value: float, digits: int = 3) -> str:
+        if not self.is_share:
+            return number(value, digits)
+        text = number(100 * value, digits)
+        if text == "100" and value < 1:
+            return "over 99.9%"
+        return "under 0.001%" if 0 < value < 1e-5 else f"{text}%"
+
+    def size(self, difference: float) -> str:
+        return self.change(abs(difference)).removeprefix("+")
+
+    def change(self, difference: float) -> str:
+        if not self.is_share:
+            return signed(difference)
+        return f"{signed(100 * difference, 2 + (abs(difference) >= 0.1))} points"
+
+    def apart(self, first: float, second: float) -> tuple[str, str]:
+        """Two amounts, with enough digits to tell them apart."""
+        digits = digits_for(np.array([first, second]))
+        return self.amount(first, digits), self.amount(second, digits)
+
+    def title(self, text: str, is_change: bool = False) -> str:
+        """For an axis."""
+        return f"{text} ({'points' if is_change else '%'})" if self.is_share else text
+
+
+def digits_for(values: Floats, least: int = 2) -> int:
+    """The significant digits that show the range of these values with `least` digits."""
+    finite = values[np.isfinite(values)]
+    if not finite.size or not np.ptp(finite):
+        return 3
+    return int(np.clip(np.log10(np.abs(finite).max() / np.ptp(finite)) + least, 3, 15))

@@ -1,51 +1,86 @@
-"""What each feature does: its ICE curves with their mean, and its accumulated local effect."""
+"""What each feature does: its ICE curves with their mean, its ALE, and the fit along it."""
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from paribus.data.distribution import Distribution
-from paribus.data.precision import relative_rounding
-from paribus.data.types import Array, Floats, Name
+from paribus.data.types import Floats, Name
 from paribus.methods.effects.ale import ale
 from paribus.methods.effects.extrapolation import extrapolation
 from paribus.methods.effects.ice import ice
-from paribus.plots.core.style import label, number
-from paribus.report.parts import Card, Section, chart
-from paribus.report.study import Study
-from paribus.report.words import apart, cell, named, percent, rows_used, signed
-from paribus.results.effect import Effect
+from paribus.methods.effects.m_plot import m_plot
+from paribus.plots.data.text import percent
+from paribus.report.charts.curves import Curve, Curves
+from paribus.report.charts.points import Points
+from paribus.report.parts import Card, Chart, Finding, Section
+from paribus.report.sections import shapes
+from paribus.report.sizes import POINTS
+from paribus.report.study import FEWEST_ROWS, Study
+from paribus.report.words import full, listed, named, rows_used, value_texts
 
-_POINTS = 30
 _BINS = 20
-_LEVELS = 24
-_LINES = 60
-_OUTSIDE = 0.25
-"""The mean share of unrealistic rows behind a curve at which the report warns."""
+_FIT_BINS = 10
+_FAINT_LINES = 24
+"""Several classes share this number."""
+_DOUBTFUL, _SERIOUS = 0.25, 0.5
+"""Mean shares of unrealistic rows behind a curve: for a remark, and for a warning."""
+_MATERIAL = 0.1
+"""A curve whose range is less than this share of the largest one's gets no warning."""
+_MOST_WARNINGS = 3
+_TERMS = {
+    "If every row had this value": (
+        "The strong line is the average prediction (known as partial dependence). A faint line "
+        "follows one row as only this feature changes (ICE)."
+    ),
+    "Among similar rows": (
+        "It makes only small changes to each row, so it stays realistic when features go together "
+        "(accumulated local effects, or ALE). Zero is the average effect."
+    ),
+    "Predicted against observed": (
+        "Nothing is changed here. Where the two averages part, the model misses the data."
+    ),
+}
 
 
 @dataclass(frozen=True)
-class Curves:
+class FeatureEffects:
     """The effects of the features that any output charts."""
 
     ice: Any
     ale: Any
+    means: Any
     outside: Any
 
     @classmethod
-    def of(cls, study: Study) -> "Curves":
+    def of(cls, study: Study) -> "FeatureEffects":
         context = study.context
-        charted = (name for k in study.outputs for name in study.ranked(k)[: study.n_charted])
-        names = list(dict.fromkeys(charted))
-        grid = {name: _LEVELS if study.column(name).is_categorical else _POINTS for name in names}
-        bins = {name: _bins(study, name) for name in names}
+        names = list(dict.fromkeys(name for k in study.outputs for name in study.charted(k)))
+        grid, bins = dict.fromkeys(names, POINTS), {name: _bins(study, name) for name in names}
+        groups = {
+            name: POINTS if study.column(name).is_categorical else _FIT_BINS for name in names
+        }
         return cls(
             ice(context, names, grid=grid, rows=study.sizes.curves),
-            ale(context, names, bins=bins),
+            ale(study.on(study.sizes.local), names, bins=bins),
+            m_plot(context, names, bins=groups, scale="response") if study.estimates_y else None,
             extrapolation(context, names, grid=grid),
         )
+
+    def unrealistic(self, name: Name) -> float:
+        """The mean share of such rows. Rare values are left out: the density warns of those."""
+        outside = self.outside[name]
+        shares = outside.values[outside.counts >= 0.01 * outside.counts.sum(), 0]
+        return float(shares.mean()) if shares.size else 0.0
+
+    def most_doubtful(self, names: list[Name], output: int) -> list[Name]:
+        """The few curves that are both large and mostly made of unrealistic rows."""
+        curves = {name: self.ice[name].values[:, output] for name in names}
+        ranges = {name: np.ptp(curve) if curve.size else 0.0 for name, curve in curves.items()}
+        least = _MATERIAL * max(ranges.values())
+        serious = [n for n in names if ranges[n] > least and self.unrealistic(n) >= _SERIOUS]
+        return sorted(serious, key=lambda n: -ranges[n] * self.unrealistic(n))[:_MOST_WARNINGS]
 
 
 def _bins(study: Study, name: Name) -> Any:
@@ -53,146 +88,138 @@ def _bins(study: Study, name: Name) -> Any:
     column = study.column(name)
     values = study.table.distribution(study.names.index(name)).finite().values
     if column.is_categorical:
-        return _LEVELS
-    return column.to_values(values) if 2 <= len(values) <= _POINTS else _BINS
+        return POINTS
+    return column.to_values(values) if 2 <= len(values) <= POINTS else _BINS
 
 
-def feature_anchor(study: Study, name: Name, output: int) -> str:
-    return f"feature-{study.names.index(name)}-{output}"
-
-
-def curves_section(study: Study, curves: Curves, output: int) -> Section:
-    names, width = study.ranked(output)[: study.n_charted], len(study.names)
-    cards = [_card(study, curves, name, output) for name in names]
-    basis = (
-        f"The first chart averages {rows_used(curves.ice.n_rows, study.n_rows)}, and draws up to "
-        f"{_LINES} of them; the second uses {rows_used(study.table.n_rows, study.n_rows)}."
-    )
-    if len(names) < width:
-        basis += f" Only the {len(names)} most important of the {width:,} features are shown."
-    if any(len(study.column(name).levels) > _LEVELS for name in names):
-        basis += f" A feature with many labels shows its {_LEVELS} commonest."
-    return Section(
-        f"features-{output}",
-        "What each feature does",
-        "In the first chart of each pair, a faint line follows one row as only this feature is "
-        "changed (ICE), and the strong line is their average (partial dependence). The second "
-        "(ALE) makes only small changes to each row, so it stays realistic when features go "
-        "together; zero marks its middle. Grey marks show where the data is: trust a curve less "
-        "where there is little.",
-        cards,
-        finding=cards[0].charts[1].sentence,
-        basis=basis,
-    )
-
-
-def _card(study: Study, curves: Curves, name: Name, output: int) -> Card:
-    lines, local, outside = curves.ice[name], curves.ale[name], curves.outside[name]
-    key, quantity = study.key(output), study.quantity(output)
-    # Rare values are left out here, because the grey marks already warn of those.
-    shares = outside.values[outside.counts >= 0.01 * outside.counts.sum(), 0]
-    is_outside = shares.size > 0 and shares.mean() >= _OUTSIDE
-    draw = partial(
-        lines.plot, output=key, lines=_LINES, extrapolation=outside if is_outside else None
-    )
-    charts = [
-        chart(f"ICE curves of {name}", ice_sentence(lines, output, quantity), draw),
-        chart(
-            f"Accumulated local effect of {name}",
-            ale_sentence(local, output, quantity, study.column(name).is_categorical),
-            partial(local.plot, output=key),
-        ),
+def curves_section(study: Study, effects: FeatureEffects, output: int) -> Section:
+    names = study.charted(output)
+    doubtful = effects.most_doubtful(names, output)
+    cards = {name: _card(study, effects, name, output, name in doubtful) for name in names}
+    findings = [
+        Finding(shapes.direction(_local(study, effects, name, output)), cards[name].anchor)
+        for name in study.leading(output)
+        if name in cards
     ]
-    warning = _warning(study, outside) if is_outside else ""
-    return Card(charts, label(name, 200), feature_anchor(study, name, output), warning)
-
-
-def ice_sentence(effect: Any, output: int, quantity: str) -> str:
-    name, points, mean = named(effect.features[0]), effect.grid[0], effect.values[:, output]
-    if len(points) < 2:
-        return f"{name} has too few different values to draw a curve.{_missing(effect, output)}"
-    low, high = int(mean.argmin()), int(mean.argmax())
-    rows = effect.individual[:, :, output]
-    if _is_flat(mean):
-        if _is_flat((rows - rows[:, :1]).ravel(), np.abs(rows).max()):
-            return f"Over this range, {name} changes no prediction.{_missing(effect, output)}"
-        return f"{name} raises some predictions and lowers others, which cancels on average."
-    start, end = sorted((low, high))
-    before, after = apart(mean[start], mean[end])
-    sentence = (
-        f"With {name} set to {cell(points[start])} in every row, the {quantity} averages {before}; "
-        f"at {cell(points[end])} it averages {after}."
-    )
-    changes = Distribution.of(rows[:, end] - rows[:, start]).quantiles(np.array([0.1, 0.9]))
-    if np.ptp(changes) <= 0.25 * (mean[high] - mean[low]):
-        sentence += " Most rows change by about the same amount."
-    else:
-        sentence += (
-            f" Rows differ: for 8 in 10 the change is between {signed(changes[0])} and "
-            f"{signed(changes[1])}."
+    if doubtful:
+        caution = (
+            f"Read the charts of {listed(map(named, doubtful))} with care: changing such a feature "
+            "alone makes rows that do not occur."
         )
-    return sentence + _missing(effect, output)
-
-
-def ale_sentence(effect: Effect, output: int, quantity: str, is_categorical: bool) -> str:
-    name, points, values = named(effect.features[0]), effect.grid[0], effect.values[:, output]
-    if len(points) < 2:
-        return f"These rows cannot show an effect of {name}, because it does not vary."
-    if _is_flat(values):
-        return f"Small changes in {name} leave the {quantity} as it is, on average."
-    low, high, size = int(values.argmin()), int(values.argmax()), number(np.ptp(values))
-    lowest, highest = cell(points[low]), cell(points[high])
-    if is_categorical:
-        return (
-            f"Among similar rows, the {quantity} is {size} higher where {name} is {highest} than "
-            f"where it is {lowest}."
-        )
-    trend = _trend(values)
-    return (
-        f"Among similar rows, the {quantity} {trend} as {name} grows. It is lowest at {lowest} and "
-        f"highest at {highest}, a difference of {size}."
+        findings.append(Finding(caution, cards[doubtful[0]].anchor))
+    titles = {chart.title for card in cards.values() for chart in card.charts}
+    return study.section(
+        "features",
+        "What each feature does",
+        output,
+        introduction=(
+            "The most important come first; open one for its charts. A band or a line around a "
+            "value is its margin of error: with other rows of the same kind, the value would lie "
+            "that close 19 times in 20. Trust a curve less where there is little data."
+        ),
+        cards=list(cards.values()),
+        terms=[(title, meaning) for title, meaning in _TERMS.items() if title in titles],
+        findings=findings,
+        basis=_basis(study, effects, names),
     )
 
 
-def _trend(values: Floats) -> str:
-    """The shape of a curve, ignoring reversals of less than a fifth of its range."""
-    slack = np.ptp(values) / 5
-
-    def climbs(part: Array) -> bool:
-        return bool((np.maximum.accumulate(part) - part).max() <= slack)
-
-    peak, trough = int(values.argmax()), int(values.argmin())
-    if climbs(values):
-        return "rises" if (np.diff(values) >= 0).all() else "mostly rises"
-    if climbs(-values):
-        return "falls" if (np.diff(values) <= 0).all() else "mostly falls"
-    if climbs(values[: peak + 1]) and climbs(-values[peak:]):
-        return "rises and then falls"
-    if climbs(-values[: trough + 1]) and climbs(values[trough:]):
-        return "falls and then rises"
-    return "goes up and down"
+def _basis(study: Study, effects: FeatureEffects, names: list[Name]) -> str:
+    first, second = (rows_used(each.n_rows, study.n_rows) for each in (effects.ice, effects.ale))
+    basis = f"The first chart of a feature averages {first}; the second uses {second}."
+    if len(names) < len(study.names):
+        basis += (
+            f" Only the {len(names)} most important of the {len(study.names):,} features are shown."
+        )
+    if any(len(study.column(name).levels) > POINTS for name in names):
+        basis += f" A feature with many labels shows its {POINTS} commonest."
+    return basis
 
 
-def _is_flat(values: Floats, size: float | None = None) -> bool:
-    scale = np.abs(values).max() if size is None else size
-    return bool(np.ptp(values) <= relative_rounding() * scale)
+def _card(study: Study, effects: FeatureEffects, name: Name, output: int, warns: bool) -> Card:
+    average, local = _average(study, effects, name, output), _local(study, effects, name, output)
+    doubt = _doubt(study, effects, name) if effects.unrealistic(name) >= _DOUBTFUL else ""
+    rows = effects.ice[name].individual[:, effects.ice[name]._axis().shown, output]
+    first, second, third = _TERMS
+    charts = [
+        Chart(first, shapes.ice_sentence(average, rows), average.drawing()),
+        Chart(second, shapes.ale_sentence(local), local.drawing()),
+    ]
+    if means := _means(study, effects, name, output):
+        charts.append(Chart(third, shapes.fit_sentence(means), means.drawing()))
+    if warns:  # the shading goes with the warning, so that both stand out
+        outside = effects.outside[name]
+        shaded = replace(average, doubts=outside.values[outside._axis().shown, 0])
+        charts[0] = replace(charts[0], drawing=shaded.drawing())
+    advice = "Prefer the second chart." if len(local.points.texts) > 2 else "Read both with care."
+    return Card(
+        charts if average.points.texts and local.points.texts else (),
+        full(name),
+        study.anchor(name, output),
+        warning=f"{doubt} {advice}" if warns else "",
+        remark=" ".join([doubt] * (not warns) + list(effects.ice[name].notes)).strip(),
+        feature=str(name),
+        gist=shapes.gist(local),
+    )
 
 
-def _missing(effect: Effect, output: int) -> str:
-    if effect.missing is None:
-        return ""
-    return f" With the value missing, the average is {number(effect.missing[output])}."
+def _average(study: Study, effects: FeatureEffects, name: Name, output: int) -> Curves:
+    effect = effects.ice[name]
+    chart, has_missing = effect._chart(output, own_values=False), effect.missing is not None
+    # Each feature draws other rows, and marks none of their values: no row can be pieced together.
+    random = study.context.random("report lines", study.names.index(name))
+    drawn = random.permutation(effect.n_rows)[: max(8, _FAINT_LINES // len(study.outputs))]
+    return Curves(
+        Points.of(chart.axis, has_missing),
+        [Curve.of("Average", chart.series[0], has_missing)],
+        study.quantity(output),
+        study.unit,
+        faint=None
+        if chart.axis.has_levels
+        else effect.individual[drawn][:, chart.axis.shown, output],
+    )
 
 
-def _warning(study: Study, outside: Effect) -> str:
-    name, links, cause = outside.features[0], study.associations, ""
+def _local(study: Study, effects: FeatureEffects, name: Name, output: int) -> Curves:
+    effect = effects.ale[name]
+    chart, has_missing = effect._chart(output), effect.missing is not None
+    curve = Curve.of("Effect", chart.series[0], has_missing)
+    points = Points.of(chart.axis, has_missing)
+    return Curves(points, [curve], study.quantity(output), study.unit, is_change=True)
+
+
+def _means(study: Study, effects: FeatureEffects, name: Name, output: int) -> Curves | None:
+    effect = None if effects.means is None else effects.means[name]
+    if effect is None or effect.observed is None:
+        return None
+    chart, has_missing = effect._chart(output), effect.missing is not None
+    axis = effect._axis()
+    points = Points.of(axis, has_missing)
+    counts = np.array([*effect.counts[axis.shown], *[axis.missing_count] * has_missing], np.int64)
+    if not (counts >= FEWEST_ROWS).any():
+        return None
+    if effect.edges is not None:
+        column = study.column(name)
+        edges = pairwise(value_texts(column, column.to_numbers(effect.edges)))
+        ranges = [" to ".join(dict.fromkeys(ends)) for ends in edges]
+        points = replace(points, texts=[ranges[i] for i in axis.shown] + ["missing"] * has_missing)
+    hidden: Floats = np.where(counts >= FEWEST_ROWS, 0.0, np.nan)
+    predicted, observed = (Curve.of("", series, has_missing) for series in chart.series)
+    curves = [
+        Curve("Predicted", predicted.values + hidden),
+        Curve("Observed", observed.values + hidden, observed.errors),
+    ]
+    return Curves(replace(points, counts=counts), curves, study.observed(output), study.unit)
+
+
+def _doubt(study: Study, effects: FeatureEffects, name: Name) -> str:
+    links, cause = study.associations, ""
     others = [other for other in links.features if other != name]
     if name in links.features and others:
         partner = max(others, key=lambda other: links[name, other])
         if links[name, partner] >= 0.5:
             cause = f", because {named(name)} goes with {named(partner)}"
-    advice = "Prefer the second chart." if len(outside.values) > 2 else "Read both with care."
     return (
-        f"Extrapolation: where the first chart is orange, up to {percent(outside.values.max())} of "
-        f"the changed rows are unlike any in the data{cause}. {advice}"
+        f"Extrapolation: {percent(effects.unrealistic(name))} of the changed rows behind the first "
+        f"chart are unlike any in the data{cause}."
     )

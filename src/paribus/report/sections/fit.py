@@ -1,59 +1,71 @@
-"""How well the model predicts."""
+"""How well the model predicts, judged as the users of each kind of model judge it."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import confusion_matrix, roc_auc_score
 
-from paribus.data.types import Floats
-from paribus.methods.losses.target import Target
-from paribus.plots.core import ranking, style
-from paribus.plots.core.style import number
-from paribus.report.parts import Card, Chart, Section, chart
+from paribus.data.types import Array, Floats, Ints
+from paribus.methods.losses.loss import Loss
+from paribus.plots.data.text import number, percent
+from paribus.report.charts.bands import bars
+from paribus.report.charts.curves import Curve, Curves
+from paribus.report.charts.points import Points
+from paribus.report.parts import Card, Chart, Finding, Section, TextTable
+from paribus.report.sections.calibration import calibration_card
 from paribus.report.study import Study
-from paribus.report.words import counted, named, percent, rows_used
+from paribus.report.words import Unit, full, named, rows_used
 
-_DOTS = 2_000
-_BARS = 12
+_MOST_CLASSES = 12
+_SHARE = Unit(is_share=True)
+
+
+class _Fit(NamedTuple):
+    sentence: str
+    figures: list[tuple[str, str]]
+    cards: list[Card]
 
 
 def fit_section(study: Study) -> Section | None:
-    if study.loss is None:
+    loss, y = study.loss, study.table.y
+    if loss is None or y is None:
         return None
-    target = study.loss.target
-    describe = _regression if target.classes is None else _classification
-    figures, charts = (_labels if target.is_multilabel else describe)(study, target)
+    judge = _classes if loss.target.classes else _amounts if study.estimates_y else _order
+    fit = (_labels if loss.target.is_multilabel else judge)(study, loss, y)
     return Section(
         "fit",
         "How well it predicts",
-        "An explanation tells you about the data only as far as the model fits it. If the model "
-        "was trained on these rows, it will do worse on new ones.",
-        [Card([each]) for each in charts],
-        figures=figures,
-        finding=charts[0].sentence,
+        f"{fit.sentence} If the model was trained on these rows, it will do worse on new ones.",
+        fit.cards,
+        fit.figures,
+        findings=[Finding(fit.sentence, "fit")],
         basis=f"Measured on {rows_used(study.table.n_rows, study.n_rows)}.",
     )
 
 
-_Findings = tuple[list[tuple[str, str]], list[Chart]]
-
-
-def _regression(study: Study, target: Target) -> _Findings:
-    assert study.table.y is not None
-    wanted, figures, charts = target.numbers(study.table.y), [], []
+def _amounts(study: Study, loss: Loss, y: Array) -> _Fit:
+    """With an exposure, misses are those of a row's total, and the chart is of rates."""
+    table, predictions = study.totals
+    assert table.y is not None
+    rates, wanted = loss.target.numbers(y), loss.target.numbers(table.y)
+    exposure = table.exposure if study.context.schema.is_per_unit else 1.0
+    mean = partial(np.average, weights=table.weights)
+    sentences, figures, cards = [], [], []
     for k in study.outputs:
-        actual, predicted = wanted[:, k], study.predictions[:, k]
-        error, spread = predicted - actual, actual - study.mean(actual)
-        miss = number(study.mean(np.abs(error)))
-        of = f", {style.label(study.key(k))}" if target.n_outputs > 1 else ""
-        sentence = f"The {study.quantity(k)} is off by {miss} on average"
-        if np.ptp(actual):
-            r2 = 1 - study.mean(error**2) / study.mean(spread**2)
-            figures.append((f"{r2:.3f}", f"R²{of}"))
-            sentence += (
-                f"; always guessing the mean is off by {number(study.mean(np.abs(spread)))}."
-            )
+        actual, of = wanted[:, k], "" if study.has_one_output else f" ({full(study.key(k))})"
+        error, naive = predictions[:, k] - actual, study.mean(rates[:, k]) * exposure - actual
+        miss, root = number(mean(np.abs(error))), number(np.sqrt(mean(error**2)))
+        figures.append((miss, f"Mean absolute error{of}: the average miss"))
+        figures.append((root, f"Root mean squared error{of}: large misses count more"))
+        subject = (
+            "prediction for a row's whole exposure" if np.ndim(exposure) else study.quantity(k)
+        )
+        sentence = f"The {subject} is off by {miss} on average"
+        if np.ptp(rates[:, k]):
+            r2 = 1 - mean(error**2) / mean(naive**2)
+            figures.append((number(r2), f"R²{of}: 1 is perfect, and 0 is like guessing the mean"))
+            sentence += f"; always guessing the mean is off by {number(mean(np.abs(naive)))}."
             sentence += (
                 f" The model accounts for {percent(r2)} of the variation."
                 if r2 > 0
@@ -61,76 +73,117 @@ def _regression(study: Study, target: Target) -> _Findings:
             )
         else:
             sentence += ". The true value is the same in every row."
-        figures.append((miss, f"mean absolute error{of}"))
-        figures.append((number(np.sqrt(study.mean(error**2))), f"root mean squared error{of}"))
-        draw = partial(_scatter, actual, predicted, study.quantity(k))
-        charts.append(chart("True against predicted values", sentence, draw))
-    return figures, charts
+        sentences.append(sentence)
+        cards.append(calibration_card(study, rates[:, k], k))
+    if loss.name not in ("root mean squared error", "mean absolute error"):
+        figures.append(_own_figure(study, loss))
+    return _Fit(" ".join(sentences), figures, cards)
 
 
-def _scatter(actual: Floats, predicted: Floats, quantity: str, ax: Axes) -> None:
-    shown = np.random.default_rng(0).permutation(len(actual))[:_DOTS]
-    style.axes_for(ax)
-    ax.scatter(predicted[shown], actual[shown], 12, style.MAIN, alpha=0.45, linewidths=0)
-    ends = [predicted[shown].min(), predicted[shown].max()]
-    ax.plot(ends, ends, color=style.MUTED, linewidth=1)
-    style.readable_numbers(ax.xaxis, ax.yaxis)
-    dots = f"{_DOTS:,} of {len(actual):,} rows" if len(actual) > _DOTS else "One dot per row"
-    note = f"{dots}. Line: a perfect prediction."
-    style.finish(ax, "True against predicted", style.label(quantity, 50), "true value", note)
+def _own_figure(study: Study, loss: Loss) -> tuple[str, str]:
+    table, predictions = study.totals
+    assert table.y is not None
+    name = loss.name[0].upper() + loss.name[1:]
+    total = loss.total(table.y, predictions, table.given_weights)
+    return number(total), f"{name}: the error by which this page judges the model; less is better"
 
 
-def _classification(study: Study, target: Target) -> _Findings:
-    assert study.table.y is not None
-    assert target.classes is not None
-    codes, weights = target.codes(study.table.y), study.table.weights
-    is_right = target.chosen(study.predictions) == codes
-    totals = np.bincount(codes, weights, len(target.classes))
-    present = np.flatnonzero(totals)
-    found = np.bincount(codes, weights * is_right, len(totals))[present] / totals[present]
-    accuracy, blind = study.mean(is_right), totals.max() / totals.sum()
-    figures = [(percent(accuracy), "predicted right"), (percent(blind), "in the commonest class")]
-    if target.n_outputs == 1 and len(present) == 2:
-        auc = roc_auc_score(codes, study.predictions[:, 0], sample_weight=weights)
-        figures.append((f"{auc:.3f}", "ROC AUC (0.5 is chance)"))
-    if target.has_probabilities and study.loss is not None:
-        loss = study.loss.total(study.table.y, study.predictions, weights)
-        figures.append((number(loss), study.loss.name))
+def _order(study: Study, loss: Loss, y: Array) -> _Fit:
+    """A survival model, whose loss is 1 − concordance."""
+    right = 1 - loss.total(y, study.predictions, study.table.given_weights)
+    sentence = (
+        f"Of two rows, the model tells which has its event first in {percent(right)} of the pairs "
+        "where that is known; guessing does in 50%."
+    )
+    return _Fit(sentence, [(f"{right:.3f}", "Concordance: 1 is perfect, and 0.5 is chance")], [])
+
+
+def _classes(study: Study, loss: Loss, y: Array) -> _Fit:
+    classes, codes, weights = loss.target.classes or (), loss.target.codes(y), study.table.weights
+    decided, totals = study.decide(study.predictions), np.bincount(codes, weights, len(classes))
+    accuracy, blind = study.mean(decided == codes), totals.max() / totals.sum()
+    commonest = named(classes[totals.argmax()])
+    figures = [(percent(accuracy), "of the rows are put in the right class")]
     sentence = (
         f"The model picks the right class for {percent(accuracy)} of the rows; always answering "
-        f"{named(target.classes[totals.argmax()])} is right for {percent(blind)}."
+        f"{commonest} is right for {percent(blind)}."
     )
-    if found.min() < 1:
-        hardest = named(target.classes[present[found.argmin()]])
-        sentence += f" It does worst on the class {hardest}, finding {percent(found.min())} of it."
-    counts = np.bincount(codes)[present]
-    names = [
-        f"{style.label(target.classes[c], 14)} ({counted(n, 'row')})"
-        for c, n in zip(present, counts, strict=True)
+    present = np.flatnonzero(totals)
+    found = (
+        np.bincount(codes, weights * (decided == codes), len(classes))[present] / totals[present]
+    )
+    cards = [_confusion(study, codes, decided)] if len(classes) <= _MOST_CLASSES else []
+    if study.has_one_output and len(present) == 2:
+        other, explained = map(named, classes)
+        sentence += (
+            f" It finds {percent(found[1])} of the {explained} rows, and mistakes "
+            f"{percent(1 - found[0])} of the {other} rows for {explained}."
+        )
+        auc = roc_auc_score(codes, study.predictions[:, 0], sample_weight=weights)
+        meaning = f"how often a {explained} row ranks above a {other} row; 0.5 is chance"
+        figures.append((f"{auc:.3f}", f"ROC AUC: {meaning}"))
+        if loss.target.has_probabilities:
+            cards.append(calibration_card(study, codes.astype(np.float64), 0))
+        cards.append(_lift(study, codes, explained))
+    else:
+        cards.append(_hits("Found, by true class", [classes[c] for c in present], found))
+    if loss.target.has_probabilities:
+        figures.append(_own_figure(study, loss))
+    return _Fit(sentence, figures, cards)
+
+
+def _confusion(study: Study, codes: Ints, decided: Ints) -> Card:
+    """Counts of rows, with each true class's shares by weight."""
+    names, every = list(map(full, study.classes or ())), np.arange(len(study.classes or ()))
+    counts, shares = (
+        confusion_matrix(codes, decided, labels=every, sample_weight=weights, normalize=by)
+        for weights, by in ((None, None), (study.table.weights, "true"))
+    )
+    lines = [
+        [f"Truly {name}", *(f"{n:,} ({percent(share)})" for n, share in zip(*line, strict=True))]
+        for name, *line in zip(names, counts, shares, strict=True)
     ]
-    return figures, [_hits("Rows predicted right, by true class", sentence, names, found)]
+    table = TextTable(["Rows", *(f"Decided {name}" for name in names)], lines)
+    remark = f"{study.rule} Each line's percentages add up to 100."
+    return Card(title="Decisions against what happened", tables=[table], remark=remark)
 
 
-def _labels(study: Study, target: Target) -> _Findings:
-    assert study.table.y is not None
-    is_right = target.chosen(study.predictions) == target.numbers(study.table.y)
-    by_label, whole = study.mean(is_right), study.mean(is_right.all(axis=1))
-    names = study.context.predictor.outputs
-    sentence = f"The model gets every label right for {percent(whole)} of the rows."
-    if whole < 1:
-        hardest = named(names[by_label.argmin()])
-        sentence += f" The hardest is {hardest}, which is right for {percent(by_label.min())}."
-    hits = _hits("Rows predicted right, by label", sentence, list(map(str, names)), by_label)
-    return [(percent(whole), "of rows wholly right")], [hits]
+def _lift(study: Study, codes: Ints, explained: str) -> Card:
+    """Rows with equal predictions are taken in proportion."""
+    weights = study.table.weights / study.table.weights.sum()
+    _, ranks = np.unique(-study.predictions[:, 0], return_inverse=True)
+    taken, hits = (np.append(0, np.bincount(ranks, w).cumsum()) for w in (weights, weights * codes))
+    shares = np.arange(1, 11) / 10
+    caught = np.interp(shares, taken, hits) / hits[-1]
+    title = "rows taken, highest predictions first (%)"
+    points = Points.plain("Rows taken", title, 100 * shares, [percent(each) for each in shares])
+    curves = [Curve("By the model", caught / shares), Curve("At random", np.ones(len(shares)))]
+    sentence = (
+        f"The tenth of the rows with the highest predictions holds {percent(caught[0])} of all "
+        f"{explained} rows: {number(caught[0] / shares[0], 2)} times what a random tenth would. "
+        "That ratio is the lift."
+    )
+    return Card([Chart("", sentence, Curves(points, curves, "lift", Unit()).drawing())], "Lift")
 
 
-def _hits(title: str, sentence: str, names: list[str], shares: Floats) -> Chart:
-    shown = np.argsort(shares, kind="stable")[:_BARS]
-    notes = [f"The {_BARS} hardest of {len(names):,}."] if len(names) > _BARS else []
-    names = [names[i] for i in shown]
+def _labels(study: Study, loss: Loss, y: Array) -> _Fit:
+    is_right = loss.target.chosen(study.predictions) == loss.target.numbers(y)
+    whole = percent(study.mean(is_right.all(axis=1)))
+    hits = _hits("Right, by label", list(study.context.predictor.outputs), study.mean(is_right))
+    sentence = f"The model gets every label right for {whole} of the rows."
+    return _Fit(sentence, [(whole, "of the rows are wholly right")], [hits])
 
-    def draw(ax: Axes) -> None:
-        values = 100 * shares[shown]
-        ranking.ranked_bars(ax, names, values, title="Predicted right", xlabel="%", notes=notes)
 
-    return chart(title, sentence, draw, 1.5 + 0.28 * len(shown), names)
+def _hits(title: str, names: list[object], shares: Floats) -> Card:
+    shown = np.argsort(shares, kind="stable")[:_MOST_CLASSES]
+    sentence = "The model is right for every row."
+    if shares.min() < 1:
+        sentence = (
+            f"It does worst on {named(names[shown[0]])}, where it is right for "
+            f"{percent(shares.min())} of the rows."
+        )
+    if len(shown) < len(names):
+        sentence += f" The chart shows the {len(shown)} hardest of {len(names):,}."
+    header = ("Class", "Predicted right")
+    drawing = bars([(names[i],) for i in shown], shares[shown], None, header, _SHARE)
+    return Card([Chart("", sentence, drawing)], title)

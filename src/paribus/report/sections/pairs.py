@@ -1,6 +1,5 @@
 """The strongest interactions."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,18 @@ from paribus.data.types import Name
 from paribus.methods.dependence.associations import STRONG
 from paribus.methods.effects.interactions import interactions
 from paribus.methods.effects.pdp import pdp
-from paribus.plots.core.style import number
-from paribus.report.parts import Card, Section, chart
+from paribus.plots.data.text import percent
+from paribus.report.charts.bands import bars
+from paribus.report.charts.curves import Curve, Curves
+from paribus.report.charts.points import Points
+from paribus.report.parts import Card, Chart, Finding, Section
+from paribus.report.sizes import POINTS
 from paribus.report.study import Study
-from paribus.report.words import cell, named, percent, rows_used, signed
+from paribus.report.words import Unit, full, named, rows_used
 from paribus.results.interactions import Interactions
 
-_BARS = 6
+_BARS = 8
+_LINES = 4
 _NOTABLE = 0.03
 """A pair gets a chart if its interaction is this share of the spread of the predictions."""
 
@@ -23,7 +27,7 @@ _NOTABLE = 0.03
 def find_interactions(study: Study) -> Interactions | None:
     if len(study.names) < 2:
         return None
-    count = 10 if study.context.engine.name == "tree" else 6
+    count = 6 if study.context.engine.calls_model else 10
     by_rank = zip(*map(study.ranked, study.outputs), strict=True)
     leading = list(dict.fromkeys(name for names in by_rank for name in names))[:count]
     return interactions(study.context, leading, rows=study.sizes.paired)
@@ -31,30 +35,29 @@ def find_interactions(study: Study) -> Interactions | None:
 
 def pairs_section(study: Study, found: Interactions, output: int) -> Section:
     sizes = {pair: float(size[output]) for pair, size in found.pairwise_size.items()}
-    ranked = sorted(sizes, key=lambda pair: -sizes[pair])
-    predictions = study.predictions[:, output]
-    spread = np.sqrt(study.mean((predictions - study.mean(predictions)) ** 2))
-    most = 3 if len(study.outputs) == 1 else 1
-    notable = [pair for pair in ranked[:most] if sizes[pair] > _NOTABLE * spread]
+    ranked = sorted(sizes, key=lambda pair: -sizes[pair])[:_BARS]
+    most, least = 3 if len(study.outputs) == 1 else 1, _NOTABLE * study.spread(output)
+    notable = [pair for pair in ranked[:most] if sizes[pair] > least]
     sentence = _overall(study, found, output, ranked[0], sizes[ranked[0]])
-    bars = min(_BARS, len(found.overall)) + min(_BARS, len(ranked))
-    overview = chart(
-        "The strength of interactions",
-        sentence,
-        partial(found.plot, output=study.key(output), top=_BARS, measure="size"),
-        1.9 + 0.24 * bars,
-        [f"{a} × {b}" for a, b in ranked[:_BARS]],
-    )
+    values = np.array([sizes[pair] for pair in ranked])
+    shift = study.unit.title("Typical shift of the prediction", is_change=True)
+    drawing = bars(ranked, study.unit.factor * values, None, ("Pair", shift), Unit())
     basis = f"Measured on {rows_used(found.n_rows, study.n_rows)}"
     if len(found.overall) < len(study.names):
         basis += f", for the {len(found.overall)} most important features"
-    return Section(
-        f"interactions-{output}",
+    return study.section(
+        "interactions",
         "Where features interact",
-        "Two features interact when the effect of one depends on the value of the other. Their "
-        "average curves then tell only part of the story.",
-        [Card([overview]), *(_pair_card(study, pair, output) for pair in notable)],
-        finding=sentence if notable else "",
+        output,
+        introduction=(
+            "Two features interact when the effect of one depends on the value of the other. Their "
+            "average curves then tell only part of the story."
+        ),
+        cards=[
+            Card([Chart("", sentence, drawing)], "The strongest pairs"),
+            *(_pair_card(study, pair, output) for pair in notable),
+        ],
+        findings=[Finding(sentence, f"interactions-{output}")] if notable else [],
         basis=f"{basis}.",
     )
 
@@ -66,43 +69,62 @@ def _overall(
     if not share and not size:
         return f"No interaction shows on these rows: the effects on the {quantity} simply add up."
     part = f"about {percent(share)}" if 0.001 <= share < 1 else "little" if share < 1 else "most"
-    sentence = f"Interactions make up {part} of the variation in the {quantity}."
+    sentence = (
+        f"Interactions, where one feature's effect depends on another, make up {part} of the "
+        f"variation in the {quantity}."
+    )
     if not size:
         return sentence
     return (
         f"{sentence} The strongest pair is {named(pair[0])} with {named(pair[1])}, which typically "
-        f"shifts it by {number(size)}."
+        f"shifts it by {study.unit.size(size)}."
     )
 
 
 def _pair_card(study: Study, pair: tuple[Name, Name], output: int) -> Card:
-    points = 24 if study.context.engine.name == "tree" else 12
-    effect: Any = pdp(study.on(study.sizes.paired), pair, grid=dict.fromkeys(pair, points))
-    picture = chart(
-        f"The joint effect of {pair[0]} and {pair[1]}",
-        pair_sentence(effect, output, study.quantity(output)),
-        partial(effect.plot, output=study.key(output)),
-        4.2,
-    )
-    links, warning = study.associations, ""
+    """The feature with more values goes across, and each of a few of the other's gets a line."""
+
+    def fineness(name: Name) -> tuple[bool, int]:
+        count = len(study.table.distribution(study.names.index(name)).values)
+        return count > _LINES and not study.column(name).is_categorical, count
+
+    across, other = sorted(pair, key=fineness, reverse=True)
+    is_quick = not study.context.engine.calls_model
+    grid = {
+        across: POINTS if is_quick and study.table.n_rows > 1_000 else POINTS // 2,
+        other: 2 * _LINES if study.column(other).is_categorical else _LINES,
+    }
+    context = study.context if is_quick else study.on(4 * study.sizes.paired)
+    effect = pdp(context, (across, other), grid=grid)
+    sentence, chart = pair_chart(effect, output, study.quantity(output), study.unit)
+    links, remark = study.associations, ""
     if set(pair) <= set(links.features) and links[pair] >= STRONG:
-        warning = "These two go together, so much of this chart shows rows that do not occur."
-    return Card([picture], warning=warning)
+        remark = "These two go together, so many of their combinations do not occur."
+    title = f"{full(across)} and {full(other)}"
+    charts = [Chart("", sentence, chart.drawing())] if chart else []
+    return Card(charts, title, remark=remark if chart else sentence)
 
 
-def pair_sentence(effect: Any, output: int, quantity: str) -> str:
-    """Name the step in one feature whose effect depends most on the other."""
-    surface, (first, second) = effect.values[..., output], map(named, effect.features)
-    if min(surface.shape) < 2:
-        return f"{first} and {second} interact only where a value is rare or missing."
+def pair_chart(effect: Any, output: int, quantity: str, unit: Unit) -> tuple[str, Curves | None]:
+    """Name the step in one feature whose effect depends most on the other, among real cells."""
+    first, second = (Points.of(effect._axis(side), False) for side in (0, 1))
+    shown = np.ix_(effect._axis(0).shown, effect._axis(1).shown)
+    counts = effect.counts[shown]
+    surface = np.where(counts > 0, effect.values[..., output][shown], np.nan)
     steps = surface[None, :, :] - surface[:, None, :]  # from, to, the other feature
-    start, end = sorted(np.unravel_index(np.ptp(steps, axis=2).argmax(), steps.shape[:2]))
-    changes = steps[start, end]
-    strong = int(np.abs(changes).argmax())
-    weak = int(np.abs(changes - changes[strong]).argmax())
-    points, others = effect.grid
-    return (
-        f"Taking {first} from {cell(points[start])} to {cell(points[end])} changes the average "
-        f"{quantity} by {signed(changes[strong])} when {second} is {cell(others[strong])}, but by "
-        f"{signed(changes[weak])} when it is {cell(others[weak])}."
+    contrasts = np.abs(steps[..., :, None] - steps[..., None, :])
+    if not (contrasts > 0).any():
+        both = f"{named(first.name)} and {named(second.name)}"
+        return f"{both} interact only where a value is rare or missing.", None
+    start, end, *sides = map(int, np.unravel_index(np.nanargmax(contrasts), contrasts.shape))
+    strong, weak = sorted(sides, key=lambda side: -abs(steps[start, end, side]))
+    sentence = (
+        f"Taking {named(first.name)} from {first.said(start)} to {first.said(end)} changes the "
+        f"average {quantity} by {unit.change(steps[start, end, strong])} when {named(second.name)} "
+        f"is {second.said(strong)}, but by {unit.change(steps[start, end, weak])} when it is "
+        f"{second.said(weak)}."
     )
+    commonest = np.argsort(-counts.sum(axis=0), kind="stable").tolist()
+    lines = sorted(list(dict.fromkeys([strong, weak, *commonest]))[:_LINES])
+    curves = [Curve(f"{second.name} = {second.texts[j]}", surface[:, j]) for j in lines]
+    return sentence, Curves(first, curves, quantity, unit)

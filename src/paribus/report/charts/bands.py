@@ -1,0 +1,200 @@
+"""Charts with a horizontal band for each named thing: bars, dots, waterfalls and swarms."""
+
+from collections.abc import Container, Sequence
+from typing import Any
+
+import numpy as np
+
+from paribus.data.types import Floats, Ints, Name
+from paribus.plots.data.swarms import Swarm
+from paribus.plots.data.text import Z95, labels, width
+from paribus.report.charts.common import (
+    FONT_SIZE,
+    SERIES,
+    by_series,
+    layer,
+    paint,
+    rounded,
+    spots,
+    whole,
+)
+from paribus.report.parts import Columns, Drawing, Key, Spec, TextTable
+from paribus.report.words import Unit, full
+
+LABEL_WIDTH = 22
+"""In letters. A longer name is cut in the chart, and whole in its table."""
+RAISES, LOWERS = SERIES[1], SERIES[0]
+_SHADES = (LOWERS, "data", RAISES, SERIES[2])
+_LINE, _TWO_LINES = 22, 34
+
+
+def _across(field: str, zero: bool = False) -> Spec:
+    axis = {"tickCount": 4, "labelOverlap": True, "labelSeparation": 6, "labelFlush": True}
+    scale = {"zero": zero, "nice": False, "padding": 0 if zero else 6}
+    return {"field": field, "type": "quantitative", "scale": scale, "axis": axis}
+
+
+_BAND = {"field": "band", "type": "ordinal"}
+_TO = {"field": "to"}
+
+
+def banded(
+    names: Sequence[Sequence[str]],
+    notes: Sequence[str | Sequence[str]],
+    layers: list[Spec],
+    data: dict[str, Columns],
+    table: TextTable,
+    step: int = _LINE,
+    **titles: Any,
+) -> Drawing:
+    """The frame of these charts: lines of a label left of each band, and a note right of it."""
+    step = max(step, _TWO_LINES if any(len(lines) > 1 for lines in names) else _LINE)
+    # The writer's machine may lack the font with which to measure Japanese, so room is kept.
+    letters = max((width(line) for lines in names for line in lines), default=0)
+    own = "data('bands')[datum.value].label"
+    axis = {
+        "labelExpr": own,
+        "labelOffset": {"expr": f"{-FONT_SIZE * 0.6} * (length({own}) - 1)"},
+        "labelColor": paint("ink"),
+        "labelLimit": 0,
+        "labelPadding": 6,
+        "minExtent": 25 * -(-letters // 4),
+        "ticks": False,
+        "domain": False,
+    }
+    band = {"field": "index", "type": "ordinal", "axis": axis, "scale": {"padding": 0}}
+    rise = {"expr": f"isArray(datum.note) ? {-FONT_SIZE * 0.6} * (length(datum.note) - 1) : 0"}
+    note = {"type": "text", "align": "left", "x": {"expr": "width + 8"}, "dy": rise}
+    frame = [
+        layer("bands", note, y=band, text={"field": "note"}),
+        spots("bands", "bands", {"x": 0, "x2": "width"}, y=band),
+    ]
+    spec = whole([*layers, *frame])
+    bands = {"bands": {"label": names, "note": notes}}
+    return Drawing(spec, data | bands, table, step * len(names), **titles)
+
+
+def bars(
+    names: Sequence[Sequence[Any]],
+    values: Floats,
+    errors: Floats | None,
+    header: tuple[str, str],
+    unit: Unit,
+) -> Drawing:
+    """A bar from zero for each name or pair of names, with its 95% interval."""
+    each = list(dict.fromkeys(name for pair in names for name in pair))
+    short = dict(zip(each, labels(each, LABEL_WIDTH), strict=True))
+    margins = Z95 * (np.full(len(values), np.nan) if errors is None else errors)
+    texts = [unit.amount(value) for value in values]
+    lines = [[" and ".join(map(full, pair)), text] for pair, text in zip(names, texts, strict=True)]
+    if has_margins := bool((margins > 0).any()):
+        for line, margin in zip(lines, margins, strict=True):
+            line.append(f"± {unit.size(margin)}" if np.isfinite(margin) else "")
+    scaled, margins = unit.factor * values, unit.factor * margins
+    ends = rounded(x=scaled, low=scaled - margins, to=scaled + margins)
+    bar = {"type": "bar", "color": paint(SERIES[0]), "height": 14}
+    layers = [
+        layer("bars", bar, x=_across("x", zero=True), y=_BAND),
+        layer(
+            "bars", {"type": "rule", "color": paint("ink")}, x=_across("low", True), x2=_TO, y=_BAND
+        ),
+    ]
+    return banded(
+        [[short[first], *(f"& {short[name]}" for name in others)] for first, *others in names],
+        texts,
+        layers,
+        {"bars": {"band": list(range(len(names))), **ends}},
+        TextTable([*header, "Margin of error"][: 2 + has_margins], lines),
+        across=unit.title(header[1]),
+        legend=[Key("faint", "ink", "margin of error")] * has_margins,
+    )
+
+
+def dot_layers(count: int) -> tuple[list[Spec], int]:
+    """Dots with intervals for `count` series, and the height of a band that holds them."""
+    offset = {"expr": f"(datum.series - {(count - 1) / 2}) * 7"}
+    common = {"y": _BAND, "color": by_series()}
+    rule = {"type": "rule", "strokeWidth": 2, "opacity": 0.5, "yOffset": offset}
+    dot = {"type": "circle", "size": 55, "opacity": 1, "yOffset": offset}
+    layers = [
+        layer("points", rule, x=_across("low"), x2={"field": "high"}, **common),
+        layer("points", dot, x=_across("value"), **common),
+    ]
+    return layers, 17 + 7 * count
+
+
+def waterfall(
+    names: Sequence[Sequence[str]],
+    notes: Sequence[Sequence[str]],
+    path: Floats,
+    table: TextTable,
+    across: str,
+) -> Drawing:
+    """A dot at each end of `path`, and between them a bar for each of its steps."""
+    places, count = rounded(path=path)["path"], len(path) - 1
+    steps = {
+        "band": list(range(1, count + 1)),
+        "x": places[:-1],
+        "to": places[1:],
+        "series": (np.diff(path) > 0).astype(int).tolist(),
+    }
+    bar = {"type": "bar", "height": 16, "strokeWidth": 1}
+    guide = {"type": "rule", "color": paint("muted"), "strokeDash": [2, 3]}
+    dot = {"type": "circle", "size": 90, "opacity": 1, "color": paint("ink")}
+    colour = by_series([LOWERS, RAISES])
+    layers = [
+        layer("ends", guide, x=_across("x")),
+        layer("steps", bar, x=_across("x"), x2=_TO, y=_BAND, fill=colour, stroke=colour),
+        layer("ends", dot, x=_across("x"), y=_BAND),
+    ]
+    ends = {"band": [0, count + 1], "x": [places[0], places[-1]]}
+    legend = [Key("box", RAISES, "raises it"), Key("box", LOWERS, "lowers it")]
+    data: dict[str, Columns] = {"steps": steps, "ends": ends}
+    return banded(names, notes, layers, data, table, across=across, legend=legend)
+
+
+def swarms(
+    each: Sequence[Swarm], sizes: Floats, amounts: Container[Name], across: str, unit: Unit
+) -> Drawing:
+    """A dot for each row and feature. Sorting each feature's dots cuts the ties between them."""
+    orders = [np.argsort(swarm.values, kind="stable") for swarm in each]
+    dots = list(zip(each, orders, strict=True))
+    shades = [_shades(swarm, swarm.name in amounts)[order] for swarm, order in dots]
+    data: Columns = {
+        "band": [band for band, order in enumerate(orders) for _ in order],
+        **rounded(x=unit.factor * np.concatenate([swarm.values[order] for swarm, order in dots])),
+        "offset": [round(11 * y) for swarm, order in dots for y in swarm.offsets[order]],
+        "series": np.concatenate(shades).tolist(),
+    }
+    dot = {"type": "circle", "size": 14, "opacity": 0.75, "yOffset": {"expr": "datum.offset"}}
+    layers = [layer("dots", dot, x=_across("x"), y=_BAND, color=by_series(_SHADES))]
+    lines = [
+        [
+            full(swarm.name),
+            unit.size(size),
+            *map(unit.change, (swarm.values.min(), swarm.values.max())),
+        ]
+        for swarm, size in zip(each, sizes, strict=True)
+    ]
+    meanings = ("low value", "middling", "high value", "a label, or missing")
+    return banded(
+        [[text] for text in labels([swarm.name for swarm in each], LABEL_WIDTH)],
+        [""] * len(each),
+        layers,
+        {"dots": data},
+        TextTable(("Feature", "Average size", "Lowest", "Highest"), lines),
+        step=30,
+        across=unit.title(across, is_change=True),
+        legend=[Key("dot", _SHADES[i], meanings[i]) for i in sorted(set(data["series"]))],
+    )
+
+
+def _shades(swarm: Swarm, is_amount: bool) -> Ints:
+    """Each dot's place in `_SHADES`."""
+    colouring = swarm.colouring
+    if colouring is None or not is_amount:
+        return np.full(len(swarm.values), 3)
+    shares = colouring.shares
+    if shares is None:  # a few numbers, ascending
+        shares = np.asarray(colouring.codes) / max(1, len(colouring.levels) - 1)
+    return np.where(colouring.missing, 3, np.digitize(shares, [1 / 3, 2 / 3]))

@@ -1,0 +1,219 @@
+// Draws the charts as they come into view, and finds features and rows.
+// Every number and sentence was made in Python. Texts are only ever set as textContent.
+
+const one = (selector, root = document) => root.querySelector(selector);
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const { specs, drawings, lookup } = JSON.parse(one("#content").textContent);
+const drawingOf = (figure) => drawings[figure.dataset.drawing];
+
+function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}
+
+// Charts
+
+const OPTIONS = { actions: false, ast: true, defaultStyle: false, hover: false, tooltip: false };
+const compiled = [];
+const drawnWidths = new WeakMap();
+
+function records(columns) {
+  const names = Object.keys(columns);
+  const record = (index) => Object.fromEntries(names.map((name) => [name, columns[name][index]]));
+  return columns[names[0]].map((_, index) => ({ index, ...record(index) }));
+}
+
+// Many charts share a spec, so it is turned from Vega-Lite into Vega once, without data.
+async function compile(spec) {
+  const empty = await vegaEmbed(element("div"), spec, { ...OPTIONS, logLevel: 1 });
+  empty.finalize();
+  return empty.vgSpec;
+}
+
+async function draw(figure, width = one(".plot", figure).clientWidth) {
+  if (!width || drawnWidths.get(figure) === width) return;
+  drawnWidths.set(figure, width);
+  const { spec, height, data: own } = drawingOf(figure);
+  const chart = await (compiled[spec] ??= compile(specs[spec]));
+  const data = chart.data.map((set) =>
+    set.name in own ? { ...set, values: records(own[set.name]) } : set
+  );
+  (await vegaEmbed(one(".plot", figure), { ...chart, width, height, data }, OPTIONS)).finalize();
+}
+
+const viewport = new IntersectionObserver(
+  (entries) => entries.forEach((entry) => entry.isIntersecting && draw(entry.target)),
+  { rootMargin: "300px" },
+);
+
+function drawWhenSeen(figure) {
+  viewport.unobserve(figure);
+  viewport.observe(figure);
+}
+
+function fillTable(table, header, lines) {
+  const line = ([name, ...cells], tag) =>
+    element("tr", element("th", name), ...cells.map((text) => element(tag, text)));
+  const body = element("tbody", ...lines.map((each) => line(each, "td")));
+  table.replaceChildren(element("thead", line(header, "th")), body);
+}
+
+// Show the values at a chart's n-th spot; -1 is none.
+function pointAt(figure, n) {
+  const { header, lines } = drawingOf(figure), readout = one(".readout", figure);
+  const spots = all("[class*=spots_] path", figure);
+  spots.forEach((spot, i) => spot.classList.toggle("chosen", i === n));
+  const [name, ...cells] = lines[n] ?? [];
+  const values = cells.map((text, i) => text && element("div", `${header[i + 1]}: ${text}`));
+  readout.replaceChildren(...(n < 0 ? [] : [element("strong", name), ...values]));
+  if (n < 0) return;
+  const spot = spots[n].getBoundingClientRect(), frame = readout.parentNode.getBoundingClientRect();
+  const isBand = spot.width > spot.height && spot.width > frame.width / 2;
+  readout.classList.toggle("left", !isBand && spot.left - frame.left > frame.width / 2);
+  readout.style.top = `${(isBand ? spot.bottom : spot.top) - frame.top}px`;
+}
+
+function enliven(figure) {
+  const plot = one(".plot", figure), spots = () => all("[class*=spots_] path", figure);
+  plot.onpointerover = (event) => pointAt(figure, spots().indexOf(event.target));
+  plot.onpointerleave = (event) => event.pointerType === "mouse" && pointAt(figure, -1);
+  plot.onblur = () => pointAt(figure, -1);
+  plot.onkeydown = (event) => {
+    const n = spots().indexOf(one(".chosen", figure)), last = spots().length - 1;
+    const next = Math.min(n + 1, last), previous = Math.min(Math.max(n - 1, 0), last);
+    const moves = { Right: next, Down: next, Left: previous, Up: previous, End: last, Escape: -1 };
+    const move = moves[event.key.replace("Arrow", "")];
+    if (move === undefined) return;
+    event.preventDefault();
+    pointAt(figure, move);
+  };
+  one("details", figure).ontoggle = () =>
+    fillTable(one("table", figure), drawingOf(figure).header, drawingOf(figure).lines);
+  drawWhenSeen(figure);
+}
+
+// Finding things
+
+const classSwitch = one("#class");
+const say = (text) => one("#status").textContent = text;
+const folded = (text) => text.normalize("NFKC").toLowerCase().trim();
+
+function showClass(output) {
+  classSwitch.value = output;
+  for (const part of all("[data-output]")) {
+    part.classList.toggle("other-class", part.dataset.output !== output);
+  }
+}
+
+function reveal(target) {
+  const section = target.closest("[data-output]");
+  if (section) showClass(section.dataset.output);
+  if (target.matches("details")) target.open = true;
+  target.scrollIntoView();
+  one("summary, [tabindex]", target)?.focus({ preventScroll: true });
+}
+
+function findFeature(text) {
+  const cards = all("section:not(.other-class) [data-feature]").concat(all("[data-feature]"));
+  const matching = (test) => cards.find((card) => test(card.dataset.feature));
+  const card = matching((name) => name === text) ??
+    matching((name) => folded(name) === folded(text)) ??
+    matching((name) => folded(name).includes(folded(text)));
+  if (card) reveal(card);
+  else say(`No feature with charts has “${text}” in its name.`);
+}
+
+function findRow(text) {
+  const having = (key) => lookup.filter((row) => row[key] === text.trim());
+  const named = having("name"), [row, ...others] = named.length ? named : having("alias");
+  const card = row ? one("#found") : all("[data-row]").find((each) => each.dataset.row === text);
+  if (!card) return say(`This page holds no row “${text}”.`);
+  if (row) fillRow(card, row);
+  if (row && !named.length) say(`No row is named “${text}”. This is row ${row.name} (${text}).`);
+  if (others.length) {
+    say(`Also named “${text}” are the numbers ${others.map((each) => each.alias).join(", ")}.`);
+  }
+  reveal(card);
+}
+
+function fillRow(card, row) {
+  const figure = one("figure", card), [chartTable, valueTable] = all("table", card);
+  const names = all("tbody th", valueTable).map((cell) => cell.textContent);
+  drawings[figure.dataset.drawing] = row.drawing;
+  one("h3", card).textContent = row.title;
+  one("figcaption", card).textContent = row.sentence;
+  one(".across", card).textContent = row.across;
+  one("ol", card).replaceChildren(...row.reasons.map((text) => element("li", text)));
+  fillTable(chartTable, row.drawing.header, row.drawing.lines);
+  fillTable(valueTable, ["Feature", "Value"], names.map((name, i) => [name, row.values[i]]));
+  card.hidden = false;
+  drawnWidths.delete(figure);
+  draw(figure);
+}
+
+function follow() {
+  const [, kind, text] = location.hash.match(/^#(feature|row)=(.*)/s) ?? [];
+  const target = document.getElementById(location.hash.slice(1));
+  say("");
+  if (kind) (kind === "row" ? findRow : findFeature)(decoded(text));
+  else if (target) reveal(target);
+}
+
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text; // a % typed into the address
+  }
+}
+
+for (const form of all("form[data-finds]")) {
+  const find = (event) => {
+    event.preventDefault();
+    const text = one("input", form).value;
+    if (!text) return;
+    location.hash = `${form.dataset.finds}=${encodeURIComponent(text)}`;
+    follow();
+  };
+  form.onsubmit = find;
+  form.onchange = find;
+}
+
+if (classSwitch) {
+  showClass(classSwitch.value);
+  classSwitch.onchange = () => {
+    const isRead = (card) => {
+      const { top, bottom } = card.getBoundingClientRect();
+      return top < innerHeight / 2 && bottom > innerHeight / 4;
+    };
+    const name = all("[data-feature][open]").find(isRead)?.dataset.feature;
+    showClass(classSwitch.value);
+    const same = all("section:not(.other-class) [data-feature]")
+      .find((card) => card.dataset.feature === name);
+    if (same) reveal(same);
+    classSwitch.focus({ preventScroll: true });
+  };
+}
+
+// Printing: everything is opened and drawn, at the width of the paper.
+
+let opened = [];
+addEventListener("beforeprint", () => {
+  opened = all("details:not([open], .values)");
+  opened.forEach((each) => each.open = true);
+  document.body.classList.add("printing");
+  const figures = all("figure"), widths = figures.map((each) => one(".plot", each).clientWidth);
+  figures.forEach((figure, i) => draw(figure, widths[i]));
+});
+addEventListener("afterprint", () => {
+  opened.forEach((each) => each.open = false);
+  document.body.classList.remove("printing");
+  all("figure").forEach(drawWhenSeen);
+});
+
+addEventListener("resize", () => all("figure").forEach(drawWhenSeen));
+addEventListener("hashchange", follow);
+addEventListener("click", (event) => event.target.hash === location.hash && follow());
+all("figure").forEach(enliven);
+follow();

@@ -1,0 +1,96 @@
+"""Writing a page as HTML: with a script that draws its charts, or with the charts drawn."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from hashlib import sha256
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from paribus.report.charts.common import as_svg
+from paribus.report.parts import Drawing, FoundRow, Page, Spec
+
+_NARROW, _WIDE = 330, 510
+"""The widths of charts that are drawn beforehand. The style sheet shows the one that fits."""
+
+
+def as_html(page: Page, interactive: bool) -> str:
+    templates = Environment(
+        loader=PackageLoader("paribus.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    return templates.get_template("page.html").render(
+        page=page,
+        script=_Script(_sources()) if interactive else None,
+        pictures=_pictures,
+        version=version("paribus"),
+    )
+
+
+def _pictures(drawing: Drawing, is_narrow: bool) -> Markup:
+    widths = [_NARROW] if is_narrow else [_NARROW, _WIDE]
+    return Markup("".join(as_svg(drawing, width) for width in widths))  # Vega escapes texts
+
+
+@cache
+def _sources() -> tuple[str, str]:
+    import vl_convert
+
+    own = files("paribus.report").joinpath("templates/page.js").read_text("utf-8")
+    return vl_convert.javascript_bundle(), own
+
+
+@dataclass(frozen=True)
+class _Script:
+    """The page's scripts, and the content that the template collects for them."""
+
+    sources: Sequence[str]
+    specs: list[Spec] = field(default_factory=list)
+    drawings: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def allowed(self) -> str:
+        """For the page's security policy: only these scripts run."""
+        digests = (b64encode(sha256(each.encode()).digest()).decode() for each in self.sources)
+        return " ".join(f"'sha256-{digest}'" for digest in digests)
+
+    def add(self, drawing: Drawing) -> int:
+        self.drawings.append(self._packed(drawing))
+        return len(self.drawings) - 1
+
+    def content(self, lookup: Sequence[FoundRow]) -> dict[str, Any]:
+        rows = [self._row(row) for row in lookup]
+        return {"specs": self.specs, "drawings": self.drawings, "lookup": rows}
+
+    def _packed(self, drawing: Drawing) -> dict[str, Any]:
+        if drawing.spec not in self.specs:
+            self.specs.append(drawing.spec)
+        return {
+            "spec": self.specs.index(drawing.spec),
+            "height": drawing.height,
+            "data": drawing.data,
+            "header": drawing.table.header,
+            "lines": drawing.table.lines,
+        }
+
+    def _row(self, row: FoundRow) -> dict[str, Any]:
+        (chart,), (table,), ((_, reasons),) = row.card.charts, row.card.tables, row.card.lists
+        return {
+            "name": row.card.row,
+            "alias": row.alias,
+            "title": row.card.title,
+            "sentence": chart.sentence,
+            "across": chart.drawing.across,
+            "drawing": self._packed(chart.drawing),
+            "reasons": reasons,
+            "values": [value for _, value in table.lines],
+        }
