@@ -22,7 +22,7 @@ from paribus.report.sizes import REPEATS, Sizes, shap_evals
 from paribus.report.words import Unit, full, named
 from paribus.results.associations import Associations
 from paribus.results.importance import Importance
-from paribus.results.shap_values import ShapValues
+from paribus.results.shap_values import Response, ShapValues
 
 FEWEST_ROWS = 5
 """A mean of fewer rows says little about the model, and too much about those rows."""
@@ -108,7 +108,11 @@ class Study:
 
     def explain(self, table: Table) -> ShapValues:
         game, plan = self._shap_plan
-        return pack(game, plan, table, run(game, plan, table))
+        values, model = pack(game, plan, table, run(game, plan, table)), self.context.predictor
+        if values._response is None and model.link:
+            response = Response.of(model.link.respond, model.units, plan.base, values.predictions)
+            return replace(values, _response=response)
+        return values
 
     @cached_property
     def background(self) -> Context:

@@ -22,7 +22,7 @@ from paribus.report.parts import Columns, Drawing, Key, Spec, TextTable
 from paribus.report.words import Unit, full
 
 LABEL_WIDTH = 22
-"""In letters. A longer name is cut in the chart, and whole in its table."""
+"""Of a line, in letters. A name that is cut in a chart is whole in its table."""
 RAISES, LOWERS = SERIES[1], SERIES[0]
 _SHADES = (LOWERS, "data", RAISES, SERIES[2])
 _LINE, _TWO_LINES = 22, 34
@@ -36,6 +36,21 @@ def _across(field: str, zero: bool = False) -> Spec:
 
 _BAND = {"field": "band", "type": "ordinal"}
 _TO = {"field": "to"}
+
+
+def wrapped(names: Sequence[Any]) -> list[list[str]]:
+    """Distinct labels, of which a long one takes two lines."""
+    return [_halves(text) for text in labels(names, 2 * LABEL_WIDTH - 2)]
+
+
+def _halves(text: str) -> list[str]:
+    if width(text) <= LABEL_WIDTH:
+        return [text]
+    splits = [[text[:cut], text[cut:]] for cut in range(1, len(text))]
+    fitting = [each for each in splits if max(map(width, each)) <= LABEL_WIDTH + 2]
+    between_words = [each for each in fitting if each[0][-1] in " _"]
+    lines = min(between_words or splits, key=lambda each: max(map(width, each)))
+    return [line.strip() for line in lines]
 
 
 def banded(
@@ -82,8 +97,6 @@ def bars(
     unit: Unit,
 ) -> Drawing:
     """A bar from zero for each name or pair of names, with its 95% interval."""
-    each = list(dict.fromkeys(name for pair in names for name in pair))
-    short = dict(zip(each, labels(each, LABEL_WIDTH), strict=True))
     margins = Z95 * (np.full(len(values), np.nan) if errors is None else errors)
     texts = [unit.amount(value) for value in values]
     lines = [[" and ".join(map(full, pair)), text] for pair, text in zip(names, texts, strict=True)]
@@ -100,7 +113,7 @@ def bars(
         ),
     ]
     return banded(
-        [[short[first], *(f"& {short[name]}" for name in others)] for first, *others in names],
+        _pair_labels(names) if len(names[0]) == 2 else wrapped([name for (name,) in names]),
         texts,
         layers,
         {"bars": {"band": list(range(len(names))), **ends}},
@@ -108,6 +121,11 @@ def bars(
         across=unit.title(header[1]),
         legend=[Key("faint", "ink", "margin of error")] * has_margins,
     )
+
+
+def _pair_labels(pairs: Sequence[Sequence[Any]]) -> list[list[str]]:
+    short = labels([name for pair in pairs for name in pair], LABEL_WIDTH)
+    return [[first, f"& {second}"] for first, second in zip(short[::2], short[1::2], strict=True)]
 
 
 def dot_layers(count: int) -> tuple[list[Spec], int]:
@@ -178,7 +196,7 @@ def swarms(
     ]
     meanings = ("low value", "middling", "high value", "a label, or missing")
     return banded(
-        [[text] for text in labels([swarm.name for swarm in each], LABEL_WIDTH)],
+        wrapped([swarm.name for swarm in each]),
         [""] * len(each),
         layers,
         {"dots": data},

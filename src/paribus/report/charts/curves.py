@@ -103,7 +103,7 @@ class Curves:
         band = list(range(len(points.texts))) * len(self.curves)
         counts = [""] * len(points.texts) if points.counts is None else points.counts
         return bands.banded(
-            [[text] for text in points.labels],
+            bands.wrapped(points.texts),
             [count if count == "" else counted(int(count), "row") for count in counts],
             layers,
             {"points": {"band": band, "series": self._series(), **values}},

@@ -11,7 +11,6 @@ from paribus.data.column import DAY, Column
 from paribus.data.types import Floats, Ints
 from paribus.plots.data.axis import Density, FeatureAxis
 from paribus.plots.data.text import cell, label, number
-from paribus.report.charts.bands import LABEL_WIDTH
 from paribus.report.words import digits_for, value_texts
 
 END = 1_000
@@ -30,10 +29,9 @@ class Points:
     name: str
     title: str
     texts: Sequence[str]
-    """Ends with "missing" if `has_missing`; so do `labels` and `counts`."""
+    """Ends with "missing" if `has_missing`; so does `counts`."""
     places: Floats | None = None
-    """None for levels, which have `labels`."""
-    labels: Sequence[str] = ()
+    """None for levels."""
     ticks: Mapping[int, str] = field(default_factory=dict)
     density: Density = _NO_DENSITY
     counts: Ints | None = None
@@ -58,10 +56,7 @@ class Points:
         if axis.has_levels or not len(axis.positions):
             known = axis.level_counts if axis.has_levels else []
             counts = np.array([*known, *[axis.missing_count] * has_missing], np.int64)
-            short = [*axis.labels(LABEL_WIDTH), *missing]
-            return cls(
-                axis.name, axis.title, texts, None, short, counts=counts, has_missing=has_missing
-            )
+            return cls(axis.name, axis.title, texts, counts=counts, has_missing=has_missing)
 
         def place(positions: Any) -> Floats:
             forward = axis.uneven.forward if axis.uneven else np.asarray

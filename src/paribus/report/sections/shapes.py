@@ -117,8 +117,8 @@ def _trend_of(chart: Curves) -> str:
 
 
 def _trend(values: Floats) -> str:
-    """The shape of a curve, ignoring reversals of less than a fifth of its range."""
-    slack = np.ptp(values) / 5
+    """The shape of a curve, ignoring reversals of less than a quarter of its range."""
+    slack = np.ptp(values) / 4
 
     def climbs(part: Floats) -> bool:
         return bool((np.maximum.accumulate(part) - part).max() <= slack)

@@ -14,7 +14,8 @@ function element(tag, ...children) {
 
 // Charts
 
-const OPTIONS = { actions: false, ast: true, defaultStyle: false, hover: false, tooltip: false };
+// Without `ast`, Vega would need the right to run generated code. Level 1 logs only errors.
+const OPTIONS = { actions: false, ast: true, defaultStyle: false, logLevel: 1, tooltip: false };
 const compiled = [];
 const drawnWidths = new WeakMap();
 
@@ -26,7 +27,7 @@ function records(columns) {
 
 // Many charts share a spec, so it is turned from Vega-Lite into Vega once, without data.
 async function compile(spec) {
-  const empty = await vegaEmbed(element("div"), spec, { ...OPTIONS, logLevel: 1 });
+  const empty = await vegaEmbed(element("div"), spec, OPTIONS);
   empty.finalize();
   return empty.vgSpec;
 }
