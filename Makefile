@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
+SCRIPT := src/paribus/report/templates/page.js
 
 .PHONY: demo test lint sklearn-suite bench
 
@@ -16,6 +18,8 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/mypy tests/typed_program.py
 	$(BIN)/lint-imports
+	$(DENO) lint $(SCRIPT)
+	$(DENO) fmt --check --line-width 100 $(SCRIPT)
 
 sklearn-suite: $(VENV)/.test
 	$(BIN)/python -m tests.sklearn_suite

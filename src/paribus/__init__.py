@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from paribus.explainer import compare as compare
     from paribus.explainer import out_of_fold as out_of_fold
     from paribus.models.wrappers.blending import blend as blend
+    from paribus.report import Report as Report
     from paribus.results.ale import AccumulatedEffect as AccumulatedEffect
     from paribus.results.associations import Associations as Associations
     from paribus.results.base import Result as Result
@@ -56,6 +57,7 @@ _HOMES = {
     "UnusualRows": "results.unusual_rows",
     "FeatureSelection": "results.feature_selection",
     "Comparison": "results.comparison",
+    "Report": "report",
 }
 __all__ = list(_HOMES)
 

@@ -35,6 +35,7 @@ from paribus.data.options import (
     LossLike,
     PdpOptions,
     Points,
+    ReportOptions,
     Rows,
     ScaleOrAuto,
     Seed,
@@ -63,7 +64,7 @@ from paribus.methods.improving.unusual_rows import unusual_rows
 from paribus.methods.shap import shap
 from paribus.methods.shap.interactions import shap_interactions
 from paribus.models.objectives import objective_of
-from paribus.report import report
+from paribus.report import Report, report
 from paribus.results.ale import AccumulatedEffect
 from paribus.results.associations import Associations
 from paribus.results.binned_means import BinnedMeans
@@ -967,9 +968,13 @@ class Explainer:
             fit_params=fit_params,
         )
 
+    @overload
+    def report(self, path: str | os.PathLike[str], **options: Unpack[ReportOptions]) -> Path: ...
+    @overload
+    def report(self, path: None = None, **options: Unpack[ReportOptions]) -> Report: ...
     def report(
         self,
-        path: str | os.PathLike[str],
+        path: str | os.PathLike[str] | None = None,
         *,
         title: str | None = None,
         notes: Sequence[str] = (),
@@ -977,39 +982,49 @@ class Explainer:
         max_rows: int | None = None,
         max_features: int = REPORT_FEATURES,
         max_classes: int = REPORT_CLASSES,
-    ) -> Path:
-        """Write one HTML page that explains the model to someone who does not know the methods.
+        lookup: bool | Rows = False,
+        interactive: bool = True,
+        by: Feature | ByRow | None = None,
+    ) -> Path | Report:
+        """Write one web page that explains the model to someone who does not know the methods.
 
-        It holds the fit, importance, associations, each feature's curves, interactions, SHAP values
-        and some single rows, each with a sentence computed from its numbers. Without y it leaves
-        out what needs y. The page works offline and shows real rows of X, so share it as you would
-        them.
+        It holds the fit, importance, every feature's curves, interactions, SHAP values and a few
+        example rows, each with a sentence computed from its numbers. Without y it leaves out what
+        needs y. The page is one file and works offline. It says how many real rows of X it holds:
+        share it as you would them.
 
-        Each part rests on a seeded sample, whose size the page states. A model on the generic
-        engine is asked for well under a million predictions, unless it has thousands of features.
+        Each part rests on a seeded sample, whose size the page states.
 
         Parameters
         ----------
-        path : str or path
-            The file to write. A failure leaves any old file whole.
+        path : str or path, optional
+            The file to write. A failure leaves any old file whole. Without a path the page is
+            returned, and a notebook shows it.
         title : str, optional
             The page's heading.
         notes : sequence of str
             Remarks to show at the top, as plain text.
         row_numbers : array of int, optional
-            The number by which the page names each row of X; its position by default.
+            The number by which the page names each row of X. By default a row has its index
+            label, or else its position.
         max_rows : int, optional
-            Let no part use more rows than this. Lower it for a very slow model.
+            Let no part but `lookup` use more rows than this. Lower it for a very slow model.
         max_features : int
-            How many features get curves. Classes share this number, but each gets 5 or more if it
-            is at least 5.
+            How many features get curves, the most important first.
         max_classes : int
             How many classes or targets get charts. Of classes, the likeliest are taken.
+        lookup : bool, int, positions or mask
+            Embed all rows, a sample or these, so that a reader can find one by its label or number
+            and see its values and reasons. The limit is 5,000 rows, and 250,000 cells.
+        interactive : bool
+            False gives a page without any script, with its charts drawn beforehand.
+        by : feature, or one label per row, optional
+            Add a comparison of the groups that `split(by)` gives.
 
         Returns
         -------
-        pathlib.Path
-            The file.
+        pathlib.Path, or Report without a path
+            A `Report` has the page's text in `html`.
 
         Examples
         --------
@@ -1028,6 +1043,9 @@ class Explainer:
             max_rows=max_rows,
             max_features=max_features,
             max_classes=max_classes,
+            lookup=lookup,
+            interactive=interactive,
+            by=by,
         )
 
 

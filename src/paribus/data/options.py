@@ -12,7 +12,7 @@ GRID_POINTS = 50
 PERCENTILES = (0.05, 0.95)
 BINS = 20
 REPEATS = 5
-REPORT_FEATURES = 20
+REPORT_FEATURES = 300
 REPORT_CLASSES = 4
 
 
@@ -42,7 +42,7 @@ LinkName: TypeAlias = Literal["log", "logit", "identity"]
 WantedEngine: TypeAlias = Literal["auto", "generic", "tree"]
 
 
-# The keywords of the methods whose overloads tell one feature from several.
+# The keywords of the methods that have overloads.
 class GridOptions(TypedDict, total=False):
     grid: Points
     percentiles: tuple[float, float]
@@ -70,3 +70,15 @@ class BinnedOptions(TypedDict, total=False):
 class AleOptions(BinnedOptions, total=False):
     order: Iterable[Any] | None
     total: bool
+
+
+class ReportOptions(TypedDict, total=False):
+    title: str | None
+    notes: Sequence[str]
+    row_numbers: ByRow | None
+    max_rows: int | None
+    max_features: int
+    max_classes: int
+    lookup: bool | Rows
+    interactive: bool
+    by: Feature | ByRow | None
