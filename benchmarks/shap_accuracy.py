@@ -7,23 +7,26 @@ is run with several splits, and its best is shown.
 """
 
 import logging
-import os
 import warnings
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from paribus import Explainer
+from benchmarks.problems import bike_table
+from benchmarks.race import explainer
 from paribus.methods.shap.enumeration import shapley_values
+
+HEADER = (
+    "| Model | Predicted rows | Paribus | Paired Leverage SHAP | shap Kernel | shap Permutation "
+    "| Our 95% intervals cover |\n|---|--:|--:|--:|--:|--:|--:|"
+)
 
 BUDGETS = (2_000, 16_384)
 COALITIONS_PER_FEATURE = (2, 4, 12)
@@ -42,9 +45,9 @@ class Case(NamedTuple):
     """The values of the first `N_EXPLAINED` rows of the background."""
 
 
-def bike_network(path):
+def bike_network():
     """A network on one-hot and scaled columns, explained on held-out hours."""
-    hours = pd.read_csv(path).sample(frac=1, random_state=0)
+    hours = bike_table("hour.csv").sample(frac=1, random_state=0)
     X, y = hours[BIKE_LEVELS + BIKE_NUMBERS].to_numpy(float), hours["cnt"].to_numpy() / 100
     encode = make_column_transformer(
         (OneHotEncoder(sparse_output=False), list(range(len(BIKE_LEVELS)))),
@@ -96,7 +99,7 @@ def ridge_functions():
         slopes = 1.5 * random.normal(size=len(columns)) / np.sqrt(len(columns))
         term = partial(ridge, bends[number % len(bends)], slopes)
         part = X[:, columns]
-        values = Explainer(term, part).shap(part[:N_EXPLAINED], method="exact").values
+        values = explainer(term, part).shap(part[:N_EXPLAINED], method="exact").values
         exact[:, columns] += values[:, :, 0]
         terms.append((columns, term))
     return Case(
@@ -140,11 +143,7 @@ def shap_permutation(predict, row, background, n_coalitions, random):
     return explainer(row[None], max_evals=n_coalitions, silent=True).values[0]
 
 
-RIVALS = {
-    "Leverage SHAP": leverage_shap,
-    "shap Kernel": shap_kernel,
-    "shap Permutation": shap_permutation,
-}
+RIVALS = [leverage_shap, shap_kernel, shap_permutation]
 
 
 def relative_error(values, exact):
@@ -165,34 +164,33 @@ def best_error(rival, case, budget):
     return min(errors)
 
 
-def measure(case, budget):
-    explainer = Explainer(case.predict, case.background)
-    result = explainer.shap(case.background[:N_EXPLAINED], method="sampling", max_evals=budget)
-    values, std_error = result.values[:, :, 0], result.std_error[:, :, 0]
-    ours = relative_error(values, case.exact)
-    rivals = {name: best_error(rival, case, budget) for name, rival in RIVALS.items()}
-    return {
-        "model": case.name,
-        "predicted rows": f"{budget:,}",
-        "Paribus": f"{ours:.1%}",
-        **{name: f"{error:.1%}" for name, error in rivals.items()},
-        "Paribus / best of shap": f"{ours / min(list(rivals.values())[1:]):.2f}",
-        "95% intervals cover": f"{np.mean(np.abs(values - case.exact) <= 1.96 * std_error):.0%}",
-    }
-
-
-def main():
+def _race(case, budget):
+    """The musts: no larger an error than any rival's, and intervals that cover 92 to 98%."""
     logging.getLogger("shap").setLevel(logging.ERROR)  # it warns of backgrounds over 100 rows
-    cases = [ridge_functions()]
-    hours = Path(os.environ.get("PARIBUS_SHARED", "")) / "data" / "hour.csv"
-    if hours.is_file():
-        cases.insert(0, bike_network(hours))
-    else:
-        print("Skipping the bike network: set PARIBUS_SHARED to the folder with data/hour.csv.")
-    print("Error of sampled SHAP values, at equal predicted rows per explained row")
-    table = pd.DataFrame([measure(case, budget) for case in cases for budget in BUDGETS])
-    print(table.to_string(index=False))
+    rows = case.background[:N_EXPLAINED]
+    result = explainer(case.predict, case.background).shap(
+        rows, method="sampling", max_evals=budget
+    )
+    values, std_error = result.values[:, :, 0], result.std_error[:, :, 0]
+    errors = [relative_error(values, case.exact), *(best_error(r, case, budget) for r in RIVALS)]
+    covered = np.mean(np.abs(values - case.exact) <= 1.96 * std_error)
+    held = errors[0] == min(errors) and 0.92 <= covered <= 0.98
+    cells = " | ".join(f"{error:.1%}" for error in errors)
+    print(f"| {case.name} | {budget:,} | {cells} | {covered:.0%}{'' if held else ' MISSED'} |")
+    return held
 
 
-if __name__ == "__main__":
-    main()
+def network_shap_error():
+    return _at_each_budget(bike_network())
+
+
+def ridge_shap_error():
+    return _at_each_budget(ridge_functions())
+
+
+def _at_each_budget(case):
+    held = [_race(case, budget) for budget in BUDGETS]
+    return all(held)
+
+
+MEASURES = [network_shap_error, ridge_shap_error]

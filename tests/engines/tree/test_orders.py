@@ -16,18 +16,21 @@ def walker_of(trees, base, owner, groups):
     return TreeWalker(leaf_sets(model.forest), model, Schema.of(np.zeros((1, 6))), groups)
 
 
-@pytest.mark.parametrize("run_nodes", [100, 2**13])
+@pytest.mark.parametrize(("run_nodes", "deepest"), [(100, 5), (100, 9), (2**13, 9)])
 @pytest.mark.parametrize(("width", "n_outputs"), [(1, 1), (1, 3), (2, 2)])
 @pytest.mark.parametrize("groups", [alone(6), [(4, 0), (), (1, 2, 5), (3,)]])
-def test_every_step_predicts_its_mixed_row(monkeypatch, groups, width, n_outputs, run_nodes):
+def test_every_step_predicts_its_mixed_row(
+    monkeypatch, groups, width, n_outputs, run_nodes, deepest
+):
     monkeypatch.setattr(leaves, "_RUN_NODES", run_nodes)
     random = np.random.default_rng(width + n_outputs)
     owner, base, g = random.integers(6, size=9), random.normal(size=n_outputs), len(groups)
     trees = [
         random_tree(random, 9, depth, width=width, output=depth % (n_outputs - width + 1), stop=0)
-        for depth in (0, 1, 3, 6, 7, 4, 2)
+        for depth in (0, 1, 3, 6, 7, 4, 5, 2)
+        if depth <= deepest
     ]
-    trees += [random_tree(random, 9, 9, width=width, stop=0.1)]
+    trees += [random_tree(random, 9, deepest, width=width, stop=0.1)]
     rows, donors = (random_rows(random, 12, 6) + 0.5 * (random.random((12, 6)) < 0.2) for _ in "ab")
     pairs, orders = random.integers(12, size=(40, 2)), random.random((40, g)).argsort(axis=1)
     found = walker_of(trees, base, owner, groups)(rows, donors, pairs, orders)
@@ -50,5 +53,5 @@ def test_a_forest_without_splits_is_constant():
 def test_very_large_trees_or_sets_are_left_to_the_other_kernels(monkeypatch):
     random = np.random.default_rng(0)
     assert leaf_sets(flatten([random_tree(random, 6, 11, stop=0)], [0])) is None
-    monkeypatch.setattr(leaves, "MAX_WORDS", 5)
+    monkeypatch.setattr(leaves, "MAX_BYTES", 5)
     assert leaf_sets(flatten([random_tree(random, 6, 5, stop=0)], [0])) is None

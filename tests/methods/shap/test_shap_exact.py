@@ -258,3 +258,31 @@ def test_one_huge_outlier_leaves_the_other_terms_of_a_linear_model_exact():
     model.coef_[0], X[3, 1] = 0, 1e30
     values = Explainer(model, X).shap().values[:, :, 0]
     np.testing.assert_allclose(values, (X - X.mean(axis=0)) * model.coef_, rtol=1e-8)
+
+
+def test_rows_chooses_rows_of_x_and_keeps_their_positions_and_labels():
+    X = mixed_table(20).set_axis(list("abcdefghijklmnopqrst"))
+    explainer = Explainer(mixed_model, X)
+    whole, chosen = explainer.shap(), explainer.shap(rows=[5, 2, 7])
+
+    np.testing.assert_allclose(chosen.values, whole.values[[5, 2, 7]])
+    assert chosen.to_frame()["row"].unique().tolist() == [5, 2, 7]
+    assert list(chosen.row_labels) == ["f", "c", "h"]
+    assert len(explainer.shap(rows=4)) == 4
+    np.testing.assert_allclose(explainer.shap(X[10:], rows=[1]).values, whole.values[[11]])
+
+
+def test_auto_enumerates_only_where_that_is_quick():
+    X, counts = np.random.default_rng(0).normal(size=(500, 8)), []
+
+    def explain(n_rows, table=X):
+        explainer = Explainer(lambda rows: counts.append(len(rows)) or rows.prod(axis=1), table)
+        counts.clear()
+        return explainer.shap(table[:n_rows]).exact, sum(counts)
+
+    assert explain(2)[0]
+    assert not explain(3)[0]
+    assert explain(12, X[:100])[0]
+    exact, costs = zip(*(explain(n, np.c_[X, X[:, :4] + 1]) for n in (1, 2, 4)), strict=True)
+    assert not any(exact)
+    assert costs == tuple(sorted(costs))

@@ -123,3 +123,13 @@ def test_a_costly_forest_is_estimated_with_honest_errors(monkeypatch):
     assert_adds_up(result)
     np.testing.assert_allclose(result.base_values, exact.base_values)
     assert 0.92 <= np.mean(np.abs(result.values - exact.values) <= 1.96 * result.std_error) <= 0.98
+
+
+def test_a_row_passes_through_the_pipeline_once(engines, monkeypatch):
+    explainer, row, calls = engines[0], mixed_table(1, 3), []
+    explainer.shap(row)
+    encode = explainer._context.predictor.model[0]
+    transform = encode.transform
+    monkeypatch.setattr(encode, "transform", lambda X: calls.append(1) or transform(X))
+    explainer.shap(row)
+    assert len(calls) == 1

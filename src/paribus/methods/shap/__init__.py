@@ -6,6 +6,16 @@
 
 from paribus.methods.shap.explaining import pack, run, shap
 from paribus.methods.shap.game import Explained, Game, Plan, read_game
-from paribus.methods.shap.routes import make_plan
+from paribus.methods.shap.routes import exact_seconds, make_plan
 
-__all__ = ["Explained", "Game", "Plan", "make_plan", "pack", "read_game", "run", "shap"]
+__all__ = [
+    "Explained",
+    "Game",
+    "Plan",
+    "exact_seconds",
+    "make_plan",
+    "pack",
+    "read_game",
+    "run",
+    "shap",
+]

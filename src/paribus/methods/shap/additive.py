@@ -13,10 +13,13 @@ from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Block, Dataset
 from paribus.data.precision import is_single, relative_rounding
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
+from paribus.engines.composite.engine import DelegatingEngine
+from paribus.engines.composite.formula import Member
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Task
 from paribus.methods.shap.game import Explained, Game, Plan
 from paribus.methods.shap.players import sum_by_group
+from paribus.models.linear import is_additive
 
 _SAMPLE_ROWS = 512
 _PADDING = 16
@@ -82,13 +85,46 @@ class Terms:
         return np.asarray((error <= allowed).all(axis=1))
 
 
+def has_additive_terms(member: Member) -> bool:
+    engine, scale = member
+    is_whole_model = not isinstance(engine, DelegatingEngine)
+    return is_whole_model and is_additive(engine.predictor, engine.schema, scale)
+
+
+@dataclass(frozen=True)
+class AdditiveWalker:
+    """Implements `Walker`: a mixed row's prediction is a sum of terms from either row."""
+
+    member: Member
+    groups: Groups
+    seconds: float = 1e-8
+
+    def __call__(self, rows: Floats, donors: Floats, pairs: Ints, orders: Ints) -> Floats:
+        (engine, scale), both = self.member, np.concatenate([rows, donors])
+        terms = _terms(engine, scale, both[:_SAMPLE_ROWS])
+        by_feature = terms.of(engine, both, engine.predict(both, scale))
+        by_player = np.stack(
+            [by_feature[:, list(each)].sum(axis=1) for each in self.groups], axis=1
+        )
+        ends = pairs[:, 0], len(rows) + pairs[:, 1]
+        own, other = (by_player[end, orders.T] for end in ends)
+        # Nothing is subtracted, or one huge term would swallow the digits of the others.
+        g, along = len(own), np.full((2 * len(own) + 1, *own.shape[1:]), terms.level)
+        along[1 : g + 1] += own.cumsum(axis=0)
+        along[g + 1 :] += other.cumsum(axis=0)
+        along[:g] += other[::-1].cumsum(axis=0)[::-1]
+        along[g + 1 : -1] += own[:0:-1].cumsum(axis=0)[::-1]
+        return np.ascontiguousarray(along.swapaxes(0, 1))
+
+
 def additive_plan(game: Game, background: Dataset) -> Plan:
     context = game.context
     cells = len(context.schema.columns) * context.engine.n_outputs
     block_rows = max(1, BLOCK_CELLS // 8 // cells)
 
     def prepare() -> tuple[Terms, Floats, Floats]:
-        terms = _terms(game, background.sample(_SAMPLE_ROWS, context.seed).rows())
+        sample = background.sample(_SAMPLE_ROWS, context.seed).rows()
+        terms = _terms(context.engine, game.scale, sample[:, : context.schema.width])
         sums, moments = context.sum(partial(_sums, terms), block_rows, "background", background)
         return terms, sums / moments.weight, moments.mean
 
@@ -111,13 +147,13 @@ def _as_matrices(task: Task[Explained], engine: Engine, block: Block) -> Explain
     return Explained(matrices, predictions)
 
 
-def _terms(game: Game, sample: Floats) -> Terms:
+def _terms(engine: Engine, scale: Scale, sample: Floats) -> Terms:
     """Medians as the reference: they are values that the model accepts, and never outliers."""
-    engine, p = game.context.engine, sample.shape[1]
+    p = sample.shape[1]
     middle = np.maximum((~np.isnan(sample)).sum(axis=0) - 1, 0) // 2
     reference = np.sort(sample, axis=0)[middle, range(p)]
-    level = engine.predict(reference[None], game.scale)[0]
-    terms = Terms(reference, level, game.scale, np.full((p, len(level)), np.nan))
+    level = engine.predict(reference[None], scale)[0]
+    terms = Terms(reference, level, scale, np.full((p, len(level)), np.nan))
     return replace(terms, slopes=_slopes(engine, terms, sample))
 
 
@@ -143,8 +179,9 @@ def _slopes(engine: Engine, terms: Terms, sample: Floats) -> Floats:
 
 
 def _sums(terms: Terms, engine: Engine, block: Block) -> tuple[Floats, Moments]:
-    predictions = engine.predict(block.rows, terms.scale)
-    sums = np.tensordot(block.weights, terms.of(engine, block.rows, predictions), 1)
+    rows = block.rows[:, : engine.schema.width]
+    predictions = engine.predict(rows, terms.scale)
+    sums = np.tensordot(block.weights, terms.of(engine, rows, predictions), 1)
     return sums, Moments.of(predictions, block.weights)
 
 

@@ -90,7 +90,7 @@ def _prediction_moments(scale: Scale, engine: Engine, block: Block) -> Moments:
 
 
 def _pool_size(game: Game) -> int:
-    cells = len(game.context.schema.columns) * game.context.engine.n_outputs
+    cells = game.context.schema.width * game.context.engine.n_outputs
     return max(256, min(MAX_DONORS, BLOCK_CELLS // cells))
 
 

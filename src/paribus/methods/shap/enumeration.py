@@ -27,7 +27,8 @@ def enumeration_plan(game: Game, donors: Table, pairs: bool) -> Plan:
     held = max(2**g * k, g * g * k, len(game.context.schema.columns))
     block_rows = max(1, min(_MIXED_ROWS // (2**g * donors.n_rows), BLOCK_CELLS // held))
     task = partial(_explain, donors, game.groups, game.scale, base, pairs)
-    return Plan(task, block_rows, base, True, "exact, from every coalition")
+    method = "exact, from every coalition"
+    return Plan(task, block_rows, base, True, method, predictions=2**g * donors.n_rows)
 
 
 def _explain(

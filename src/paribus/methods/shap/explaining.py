@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
+from paribus.context.waiting import warn_of_wait
 from paribus.data.dataset import Table
-from paribus.data.messages import InPython, Message
+from paribus.data.messages import InCommand, InPython, Message
 from paribus.methods.shap.game import Explained, Game, Plan, read_game, rows_to_explain
 from paribus.methods.shap.routes import make_plan
 from paribus.results.shap_rows import ExplainedRows
-from paribus.results.shap_values import ShapValues
+from paribus.results.shap_values import Response, ShapValues
 
 
 def shap(
@@ -22,17 +23,32 @@ def shap(
     method: str,
     max_evals: int | None,
     scale: str,
+    rows: Any = None,
+    conditional: bool = False,
 ) -> ShapValues:
     """See `Explainer.shap`."""
-    context, table = rows_to_explain(context, X, "shap")
-    game = read_game(context, background, groups, scale)
+    context, table = rows_to_explain(context, X, "shap", rows)
+    game = read_game(context, background, groups, scale, conditional)
     refuse_large_result(
         table.n_rows * len(game.groups) * context.engine.n_outputs,
         "The SHAP values",
         Message("Explain fewer rows", InPython(", or join features with groups="), "."),
     )
     plan = make_plan(game, table.n_rows, method, max_evals)
+    advice = InPython(", or lower max_evals=" if not plan.exact else ', or pass method="sampling"')
+    remedy = Message(
+        "Explain fewer rows", InPython(" with rows="), InCommand(" with --row"), advice, "."
+    )
+    warn_of_wait_for(game, plan, table, remedy)
     return pack(game, plan, table, run(game, plan, table))
+
+
+def warn_of_wait_for(game: Game, plan: Plan, table: Table, remedy: str) -> None:
+    n = table.n_rows
+    what = f"The SHAP values of {n:,} row{'s' * (n != 1)}"
+    warn_of_wait(
+        game.context, what, remedy, n * plan.predictions, game.scale, seconds=n * plan.seconds
+    )
 
 
 def run(game: Game, plan: Plan, table: Table) -> Explained:
@@ -51,13 +67,23 @@ def run(game: Game, plan: Plan, table: Table) -> Explained:
 
 
 def pack(game: Game, plan: Plan, table: Table, explained: Explained) -> ShapValues:
-    values, _, std_error = explained
-    std_error = np.zeros(values.shape) if std_error is None else std_error
-    return ShapValues(**result_fields(game, plan, table, explained), std_error=std_error)
+    values, predictions, std_error = explained
+    link, units = game.context.predictor.link, game.context.predictor.units
+    return ShapValues(
+        **result_fields(game, plan, table, explained),
+        std_error=np.zeros(values.shape) if std_error is None else std_error,
+        conditional=game.conditional,
+        realism=plan.realism,
+        notes=plan.notes,
+        _response=Response.of(link.respond, units, plan.base, predictions)
+        if link and game.scale == "raw"
+        else None,
+    )
 
 
 def result_fields(game: Game, plan: Plan, table: Table, explained: Explained) -> dict[str, Any]:
     """What the results for single players and for pairs have in common."""
+    groups = (*game.groups, ()) if game.has_folds else game.groups
     return {
         "features": game.names,
         "values": explained.values,
@@ -65,6 +91,7 @@ def result_fields(game: Game, plan: Plan, table: Table, explained: Explained) ->
         "predictions": explained.predictions,
         "exact": plan.exact,
         "method": plan.method,
-        "_rows": ExplainedRows.of(table, game.context.schema.columns, game.groups),
+        "_rows": ExplainedRows.of(table, game.context.schema.all_columns, groups),
+        "_has_fold": game.has_folds,
         **game.context.provenance(game.scale, table.n_rows),
     }

@@ -6,8 +6,9 @@ from hashlib import blake2b
 from typing import Any, NamedTuple, TypeVar
 
 from paribus.context.context import Context
-from paribus.data.arguments import is_whole, one_of
+from paribus.data.arguments import flag, is_whole, one_of
 from paribus.data.dataset import Dataset, Table
+from paribus.data.messages import InPython, Message
 from paribus.data.types import Floats, Groups, Name, Scale
 from paribus.engines.runner import Task
 from paribus.methods.dependence.groups import resolve_groups
@@ -33,6 +34,13 @@ class Plan:
     base: Floats
     exact: bool
     method: str
+    seconds: float = 0.0
+    """For one row on one core, roughly and from counts, beside the `predictions`."""
+    predictions: int = 0
+    """The most that one row asks of the engine."""
+    realism: float | None = None
+    """See `ShapValues`."""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -41,18 +49,29 @@ class Game:
 
     context: Context
     names: tuple[Name, ...]
+    """Those of the groups, and then "fold" if the rows have folds."""
     groups: Groups
+    """An offset's columns are the last group."""
     scale: Scale
     background: Dataset | None
     """None stands for the training covers of a tree model."""
     background_key: Hashable
+    conditional: bool = False
+
+    @property
+    def feature_groups(self) -> Groups:
+        return self.groups[:-1] if self.context.schema.places("offset") else self.groups
+
+    @property
+    def has_folds(self) -> bool:
+        return bool(self.context.schema.places("fold"))
 
     def remembered(self, what: str, make: Callable[[], T], *details: Hashable) -> T:
         """The result of `make`, reused if the last `what` was for the same game and details.
 
         One entry per `what` bounds the memory that an Explainer keeps.
         """
-        key = (self.groups, self.scale, self.background_key, details)
+        key = (self.groups, self.scale, self.background_key, self.conditional, details)
         last = self.context.memo.get(("shap", what))
         if last is None or last[0] != key:
             last = self.context.memo["shap", what] = key, make()
@@ -60,16 +79,20 @@ class Game:
         return result
 
 
-def read_game(context: Context, background: Any, groups: Any, scale: Any) -> Game:
+def read_game(
+    context: Context, background: Any, groups: Any, scale: Any, conditional: Any = False
+) -> Game:
     """Check the arguments that define the quantity. Use the game's context from here on."""
     if one_of("scale", scale, ("auto", "response", "raw")) == "auto":
         scale = "raw" if context.predictor.link else "response"
-    names, players = resolve_groups(context, groups)
+    scale, conditional = context.scale(scale), flag("conditional", conditional)
+    names, players = _players(context, groups)
     rows: Dataset | None
     if background is None:
         rows, key = context.data, "X"
     elif isinstance(background, str):
-        _check_training(context, background, scale)
+        if background != "training":
+            raise ValueError(f"background must be a table, 'training' or None, not {background!r}.")
         rows, key = None, "training"
     elif is_whole(background):
         raise TypeError(
@@ -79,24 +102,21 @@ def read_game(context: Context, background: Any, groups: Any, scale: Any) -> Gam
     else:
         context, rows = context.including(background, "background")
         key = blake2b(rows.hashes().tobytes()).hexdigest()
-    return Game(context, tuple(names), tuple(players), scale, rows, key)
+    return Game(context, names, players, scale, rows, key, conditional)
 
 
-def rows_to_explain(context: Context, X: Any, purpose: str) -> tuple[Context, Table]:
-    return (context, context.data.whole(purpose)) if X is None else context.including(X, "X")
+def _players(context: Context, groups: Any) -> tuple[tuple[Name, ...], Groups]:
+    names, players = resolve_groups(context, groups)
+    offsets, folds = context.schema.places("offset"), context.schema.places("fold")
+    added = ["offset"] * bool(offsets) + ["fold"] * bool(folds)
+    if taken := [name for name in added if name in names]:
+        problem = f"The SHAP values get a last entry {taken[0]!r}, but a feature has that name. "
+        raise ValueError(Message(problem, "Rename it", InPython(" with feature_names="), "."))
+    return (*names, *added), (*players, offsets) if offsets else tuple(players)
 
 
-def _check_training(context: Context, background: str, scale: Scale) -> None:
-    if background != "training":
-        raise ValueError(f"background must be a table, 'training' or None, not {background!r}.")
-    if context.engine.name != "tree":
-        raise ValueError(
-            "background='training' reads the row counts stored in a tree model, which needs the "
-            f"tree engine. It is not in use: {context.engine_reason.rstrip('.')}. "
-            "Pass the training table as background instead."
-        )
-    if context.engine.shapley(scale) is None:
-        raise ValueError(
-            f"background='training' needs a scale on which the trees add up, and {scale!r} is not "
-            "one for this model. Use scale='raw', or pass the training table as background."
-        )
+def rows_to_explain(
+    context: Context, X: Any, purpose: str, rows: Any = None
+) -> tuple[Context, Table]:
+    context, table = (context, None) if X is None else context.including(X, "X")
+    return context, context.rows(rows, purpose, table)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from paribus.context.context import Context, refuse_large_result
-from paribus.methods.shap.explaining import result_fields, run
+from paribus.methods.shap.explaining import result_fields, run, warn_of_wait_for
 from paribus.methods.shap.game import read_game, rows_to_explain
 from paribus.methods.shap.routes import make_pair_plan
 from paribus.results.shap_interactions import ShapInteractions
@@ -19,4 +19,5 @@ def shap_interactions(context: Context, X: Any, *, background: Any, scale: str) 
         "Pass fewer rows as X, or use interactions().",
     )
     plan = make_pair_plan(game, table.n_rows)
+    warn_of_wait_for(game, plan, table, "Pass fewer rows as X, or use interactions().")
     return ShapInteractions(**result_fields(game, plan, table, run(game, plan, table)))

@@ -8,9 +8,10 @@ from paribus.data.types import Array, Floats, Groups
 def sum_by_group(values: Array, groups: Groups) -> Array:
     """`(n, g, ...)` from `(n, p, ...)`."""
     members = [feature for group in groups for feature in group]
-    starts = np.cumsum([0, *map(len, groups)])[:-1]
-    ordered = values.take(members, axis=1)
-    return ordered if len(groups) == len(members) else np.add.reduceat(ordered, starts, axis=1)
+    ordered = values if members == list(range(values.shape[1])) else values.take(members, axis=1)
+    if len(groups) == len(members):
+        return ordered
+    return np.add.reduceat(ordered, np.cumsum([0, *map(len, groups)])[:-1], axis=1)
 
 
 def without_rounding_noise(values: Floats, base: Floats) -> Floats:
@@ -22,3 +23,11 @@ def without_rounding_noise(values: Floats, base: Floats) -> Floats:
     sizes = np.abs(values)
     total = sizes.sum(axis=tuple(range(1, values.ndim - 1)), keepdims=True)
     return np.where(sizes <= np.finfo(np.float64).eps * (np.abs(base) + total), 0.0, values)
+
+
+def with_last_player(values: Floats, own: Floats) -> Floats:
+    """`(n, g, k)` or `(n, g, g, k)` values, and the `(n, k)` of a player without interactions."""
+    axes = values.ndim - 2
+    wider = np.pad(values, [(0, 0), *[(0, 1)] * axes, (0, 0)])
+    wider[(slice(None), *[-1] * axes)] = own
+    return wider

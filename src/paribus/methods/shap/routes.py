@@ -1,13 +1,15 @@
 """Choosing a route. The choice rests on counts, so the same call always takes the same one."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from paribus.data.arguments import one_of, whole_number
 from paribus.data.dataset import Dataset
-from paribus.engines.contract import ExactShapley
-from paribus.methods.shap.additive import additive_plan, on_the_diagonal
+from paribus.engines.composite.engine import leaves
 from paribus.methods.shap.background import distinct_rows
 from paribus.methods.shap.enumeration import enumeration_plan
+from paribus.methods.shap.folds import by_fold, fold_games
 from paribus.methods.shap.game import Game, Plan
 from paribus.methods.shap.sampling import (
     DEFAULT_EVALS,
@@ -15,13 +17,12 @@ from paribus.methods.shap.sampling import (
     sampling_plan,
     tree_sampling_plan,
 )
-from paribus.methods.shap.trees import tree_plan
-from paribus.models.linear import is_additive
+from paribus.methods.shap.sums import as_sum, exact_members, sum_plan
 
-AFFORDABLE_EVALS = 2**25
-"""Predicted rows, over all explained rows, that "auto" spends on an exact answer."""
+QUICK_EVALS = 2**18
+"""Predicted rows in all that "auto" spends on being exact, though sampling would be cheaper."""
 AFFORDABLE_SECONDS = 30.0
-"""The same for the tree algorithms, by their own estimate from counts."""
+"""What it spends on the tree algorithms, by their own estimate from counts."""
 MAX_PLAYERS = 20
 MAX_EVALS = 10**10
 MAX_PAIR_EVALS = 10**9
@@ -34,37 +35,56 @@ def make_plan(game: Game, n_rows: int, method: Any = "auto", max_evals: Any = No
     one_of("method", method, ("auto", "exact", "sampling"))
     if max_evals is not None:
         max_evals = whole_number("max_evals", max_evals)
-    return game.remembered(
-        "plan", lambda: _choose(game, n_rows, method, max_evals, False), n_rows, method, max_evals
-    )
+    choose = partial(_choose, n_rows=n_rows, method=method, max_evals=max_evals, pairs=False)
+    return game.remembered("plan", lambda: by_fold(game, choose), n_rows, method, max_evals)
 
 
 def make_pair_plan(game: Game, n_rows: int) -> Plan:
     """The way to exact interaction values for about `n_rows` rows."""
-    return _choose(game, n_rows, "exact", None, pairs=True)
+    return by_fold(
+        game, partial(_choose, n_rows=n_rows, method="exact", max_evals=None, pairs=True)
+    )
+
+
+def exact_seconds(
+    game: Game, n_rows: int, n_background: int | None, pairs: bool = False
+) -> float | None:
+    """The rough cost of exact values from the model's structure; None if it has no such structure.
+
+    Additive terms count as free. With folds, it is the cost for the first model.
+    """
+    game = fold_games(game)[0]
+    if (members := exact_members(game)) is None:
+        return None
+    groups = game.feature_groups
+    return sum(trees.seconds(groups, n_rows, n_background, pairs) for trees in members if trees)
 
 
 def _choose(game: Game, n_rows: int, method: str, max_evals: int | None, pairs: bool) -> Plan:
-    context, background = game.context, game.background
-    if method == "sampling":
-        if background is None:
+    background = game.background
+    seconds = exact_seconds(game, n_rows, background and background.n_rows, pairs)
+    if background is None:
+        if seconds is None:
+            raise ValueError(_why_no_covers(game))
+        if method == "sampling":
             raise ValueError(
                 "background='training' is always exact, so there is nothing to sample. "
                 "Leave method at 'auto', or pass a table as background."
             )
+    elif method == "sampling":
         return sampling_plan(game, background, max_evals)
-    trees = context.engine.shapley(game.scale)
-    if trees is not None:
-        if background is not None and method == "auto" and not _trees_afford(game, trees, n_rows):
-            return tree_sampling_plan(game, background, max_evals)
-        return _exact_on_trees(game, trees, n_rows, pairs)
-    assert background is not None
-    if is_additive(context.predictor, context.schema, game.scale):
-        plan = additive_plan(game, background)
-        return on_the_diagonal(plan, len(game.groups)) if pairs else plan
-    if method == "exact" or _enumeration_affords(game, background, n_rows, max_evals):
-        return _enumerated(game, background, n_rows, max_evals, pairs)
-    return sampling_plan(game, background, max_evals)
+    elif seconds is None:
+        if method == "exact" or _enumeration_affords(game, background, n_rows, max_evals):
+            return _enumerated(game, background, n_rows, max_evals, pairs)
+        return sampling_plan(game, background, max_evals)
+    elif method == "auto" and not _trees_afford(game, seconds, n_rows):
+        return _sampled_on_trees(game, background, n_rows, max_evals)
+    elif seconds > MAX_SECONDS:
+        raise ValueError(
+            f"Exact values for {n_rows:,} rows against {background.n_rows:,} background rows would "
+            f"take these trees more than {MAX_SECONDS / 3600:.0f} hours. {_remedy(pairs)}"
+        )
+    return replace(sum_plan(game, n_rows, pairs), seconds=seconds / n_rows)
 
 
 def _remedy(pairs: bool) -> str:
@@ -73,28 +93,41 @@ def _remedy(pairs: bool) -> str:
     return "Use method='sampling', pass a smaller background, or join features with groups=."
 
 
-def _trees_afford(game: Game, trees: ExactShapley, n_rows: int) -> bool:
+def _why_no_covers(game: Game) -> str:
+    context, instead = game.context, "pass the training table as background"
+    if any(engine.name != "tree" for engine in leaves(context.engine)):
+        return (
+            "background='training' reads the covers stored in a tree model, which needs the tree "
+            f"engine for all of it. It is not in use: {context.engine_reason.rstrip('.')}. "
+            f"Instead, {instead}."
+        )
+    if game.scale == "response" and context.predictor.link:
+        return (
+            "background='training' needs a scale on which the trees add up, and 'response' is not "
+            f"one for this model. Use scale='raw', or {instead}."
+        )
+    if all(engine.shapley(scale) for engine, scale in as_sum(context.engine, game.scale).members):
+        problem = "the covers of the training data, and this model does not store them"
+    else:
+        problem = "a weighted sum of trees that store their covers, and this model is not one"
+    return f"background='training' needs {problem}. Instead, {instead}."
+
+
+def _trees_afford(game: Game, exact: float, n_rows: int) -> bool:
     """Whether exact values are quick, or cost little more than an estimate of them would."""
     assert game.background is not None
-
-    def seconds(rows: int, background_rows: int) -> float:
-        return trees.seconds(game.groups, rows, background_rows, False)
-
-    m = game.background.n_rows
-    exact = seconds(n_rows, m)
     if exact <= AFFORDABLE_SECONDS:
         return True
-    return exact <= min(MAX_SECONDS, 4 * (seconds(n_rows, TREE_DRAWS) + seconds(1, m)))
+    sizes = (n_rows, TREE_DRAWS), (1, game.background.n_rows)
+    estimate = sum(exact_seconds(game, *size) or 0.0 for size in sizes)
+    return exact <= min(MAX_SECONDS, 4 * estimate)
 
 
-def _exact_on_trees(game: Game, trees: ExactShapley, n_rows: int, pairs: bool) -> Plan:
-    m = None if game.background is None else game.background.n_rows
-    if m is not None and trees.seconds(game.groups, n_rows, m, pairs) > MAX_SECONDS:
-        raise ValueError(
-            f"Exact values for {n_rows:,} rows against {m:,} background rows would take these "
-            f"trees more than {MAX_SECONDS / 3600:.0f} hours. {_remedy(pairs)}"
-        )
-    return tree_plan(game, trees, n_rows, pairs)
+def _sampled_on_trees(game: Game, background: Dataset, n_rows: int, max_evals: int | None) -> Plan:
+    if not all(exact_members(game) or ()):  # an additive member has no values against one row
+        return sampling_plan(game, background, max_evals)
+    seconds = exact_seconds(game, n_rows, TREE_DRAWS) or 0.0
+    return tree_sampling_plan(game, background, max_evals, seconds / n_rows / TREE_DRAWS)
 
 
 def _enumeration_affords(
@@ -104,7 +137,7 @@ def _enumeration_affords(
         return False
     distinct = distinct_rows(game, background)
     per_row = (len(distinct.index) << len(game.groups)) + 1
-    allowed = max_evals or max(2 * DEFAULT_EVALS, AFFORDABLE_EVALS // n_rows)
+    allowed = max_evals or max(2 * DEFAULT_EVALS, QUICK_EVALS // n_rows)
     return not distinct.pool_variance and per_row <= min(allowed, MAX_EVALS // n_rows)
 
 

@@ -1,16 +1,23 @@
 """Exact values from the structure of a tree model."""
 
 from functools import partial
+from math import log10
 from typing import Any
 
 from paribus.data.dataset import BLOCK_CELLS, Block
 from paribus.data.types import Groups, Scale
+from paribus.engines.composite.formula import Member
 from paribus.engines.contract import Engine, ExactShapley, Solver
 from paribus.engines.threads import thread_pool
 from paribus.methods.shap.game import Explained, Game, Plan
 
 _SUMMARY_ROWS = 2**15
 """Each summary first analyses the forest, which large blocks make up for."""
+
+
+def trees_of(game: Game, member: Member) -> ExactShapley | None:
+    engine, scale = member
+    return engine.training_shapley(scale) if game.background is None else engine.shapley(scale)
 
 
 def tree_plan(game: Game, trees: ExactShapley, n_rows: int, pairs: bool) -> Plan:
@@ -38,8 +45,11 @@ def _summary(game: Game) -> Any:
 def _summarise(groups: Groups, scale: Scale, engine: Engine, block: Block) -> Any:
     trees = engine.shapley(scale)
     assert trees is not None
-    return trees.summarise(groups, block.rows, block.weights)
+    return trees.summarise(groups, block.rows[:, : engine.schema.width], block.weights)
 
 
 def _explain(solver: Solver, scale: Scale, engine: Engine, block: Block) -> Explained:
-    return Explained(solver(block.rows), engine.predict(block.rows, scale))
+    values, predictions = solver.with_predictions(block.rows)
+    if step := engine.resolution(scale):  # equal votes stay equal, as in the engine's predictions
+        predictions = predictions.round(round(-log10(step)))
+    return Explained(values, predictions)

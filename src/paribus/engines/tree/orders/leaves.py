@@ -4,7 +4,7 @@ A value allows the leaves whose path it passes at every split on its column. A r
 leaf of each tree that all its columns allow.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,12 +13,13 @@ from paribus.engines.tree.bitsets.row_walks import last_below
 from paribus.engines.tree.compiling import kernel
 from paribus.engines.tree.pieces import runs
 from paribus.engines.tree.simd.bits import WORD, aligned
-from paribus.engines.tree.simd.lanes import LANES
 from paribus.engines.tree.splits import goes_left
 from paribus.models.trees.forest import Forest
 
-MAX_WORDS = 2**24
-"""In all the sets of one forest: 128 MB."""
+MAX_BYTES = 2**27
+"""In all the sets of one forest."""
+LINE_BYTES = 64
+"""A set is a whole number of cache lines."""
 
 _RUN_NODES = 2**13
 """A run of trees has a word for each pair of a bin and a tree, so it must be short."""
@@ -36,35 +37,37 @@ class Bins(NamedTuple):
 
 
 class LeafSets(NamedTuple):
-    """Some trees of one output. Each has a word of its own for every 64 leaves."""
+    """A run of trees, sorted by output. A tree has one word, or more if it has many leaves."""
 
-    output: int
     bins: Bins
     allowed: Words
     """By bin, then by word."""
     values: Floats
     """By word and bit. A word without the row's leaf reads a last entry of zero."""
+    outputs: Ints
+    start: Ints
+    """By such output: its first word."""
 
 
 def leaf_sets(forest: Forest) -> list[LeafSets] | None:
     """None where the trees are so large that going down them is quicker, or the sets too large."""
     nodes, width = np.diff(forest.roots), forest.value.shape[1]
-    if width * _n_words(nodes).sum() > (1 + forest.depth).sum():
+    # Short words, where they are enough, halve the memory that a step reads.
+    word = np.dtype(np.uint32 if nodes.max() < 2 * 32 else np.uint64)
+    words = nodes // (2 * 8 * word.itemsize) + 1
+    if width * words.sum() > (1 + forest.depth).sum():
         return None
+    outputs = (forest.output[:, None] + np.arange(width)).ravel()
+    order = np.argsort(outputs, kind="stable")
+    trees, outputs = order // width, outputs[order]
     wanted, total = [], 0
-    for output in range(len(forest.base)):
-        trees = np.flatnonzero((forest.output <= output) & (output < forest.output + width))
-        for run in runs(np.maximum(nodes[trees], WORD), _RUN_NODES):
-            bins = _bins(forest, trees[run])
-            wanted.append((output, trees[run], bins))
-            total += len(bins.top) * _n_words(nodes[trees[run]]).sum()
-            if total > MAX_WORDS:
-                return None
-    return [_leaf_sets(forest, *each) for each in wanted]
-
-
-def _n_words(n_nodes: Ints) -> Ints:
-    return n_nodes // (2 * WORD) + 1
+    for run in runs(np.maximum(nodes[trees], WORD), _RUN_NODES):
+        bins = _bins(forest, trees[run])
+        wanted.append((trees[run], outputs[run], words[trees[run]], bins))
+        total += len(bins.top) * words[trees[run]].sum() * word.itemsize
+        if total > MAX_BYTES:
+            return None
+    return [_leaf_sets(forest, *each, word) for each in wanted]
 
 
 def _nodes_of(forest: Forest, trees: Ints) -> Ints:
@@ -94,19 +97,24 @@ def bins_of(bins: Bins, encoded: Floats) -> Ints:
     return found
 
 
-def _leaf_sets(forest: Forest, output: int, trees: Ints, bins: Bins) -> LeafSets:
+def _leaf_sets(
+    forest: Forest, trees: Ints, outputs: Ints, words: Ints, bins: Bins, word: np.dtype[Any]
+) -> LeafSets:
     nodes, sizes = _nodes_of(forest, trees), np.diff(forest.roots)[trees]
-    is_leaf, words = forest.right[nodes] < 0, _n_words(sizes)
-    # A node's bit is that of its first leaf.
-    bit = np.cumsum(is_leaf) - is_leaf
-    bit += np.repeat(WORD * (np.cumsum(words) - words) - bit[np.cumsum(sizes) - sizes], sizes)
-    allowed = aligned(len(bins.top), -(-words.sum() // LANES) * LANES, dtype=np.uint64)
-    allowed[:] = ~np.uint64(0)
+    is_leaf, first_word = forest.right[nodes] < 0, np.append(0, np.cumsum(words))
+    size, per_line = 8 * word.itemsize, LINE_BYTES // word.itemsize
+    bit = np.cumsum(is_leaf) - is_leaf  # of each node's first leaf
+    bit += np.repeat(size * first_word[:-1] - bit[np.cumsum(sizes) - sizes], sizes)
+    allowed = aligned(len(bins.top), -(-first_word[-1] // per_line) * per_line, dtype=word.type)
+    allowed[:] = np.iinfo(word).max
     _rule_out(forest, nodes, bins.columns.searchsorted(forest.column[nodes]), bit, bins, allowed)
-    values = np.zeros((allowed.shape[1], WORD + 1))
-    part = np.repeat(output - forest.output[trees], sizes)
-    values[np.divmod(bit[is_leaf], WORD)] = forest.value[nodes[is_leaf], part[is_leaf]]
-    return LeafSets(output, bins, allowed, values)
+    values, part = (
+        np.zeros((first_word[-1], WORD + 1)),
+        np.repeat(outputs - forest.output[trees], sizes),
+    )
+    values[np.divmod(bit[is_leaf], size)] = forest.value[nodes[is_leaf], part[is_leaf]]
+    distinct, first_tree = np.unique(outputs, return_index=True)
+    return LeafSets(bins, allowed, values, distinct, first_word[np.append(first_tree, -1)])
 
 
 @kernel
@@ -114,6 +122,7 @@ def _rule_out(
     forest: Forest, nodes: Ints, column: Ints, bit: Ints, bins: Bins, allowed: Words
 ) -> None:
     """At each split, clear for every bin the leaves of the side that it does not take."""
+    size = 8 * allowed.itemsize
     for i in range(len(nodes)):
         node = nodes[i]
         if forest.right[node] < 0:
@@ -123,4 +132,4 @@ def _rule_out(
         for each in range(bins.start[column[i]], bins.start[column[i] + 1]):
             is_left = goes_left(forest, node, bins.top[each])
             for leaf in range(middle if is_left else bit[i], end if is_left else middle):
-                allowed[each, leaf // WORD] &= ~(np.uint64(1) << np.uint64(leaf % WORD))
+                allowed[each, leaf // size] &= ~(np.uint64(1) << np.uint64(leaf % size))

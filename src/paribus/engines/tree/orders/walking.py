@@ -6,6 +6,7 @@ Both factors are running products, so a step costs two ANDs and one look-up per 
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,12 +21,14 @@ from paribus.data.types import Floats, Groups, Ints, Words
 from paribus.engines.contract import group_of_feature
 from paribus.engines.threads import parallel_map
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.orders.leaves import LeafSets, bins_of
+from paribus.engines.tree.orders.leaves import LINE_BYTES, LeafSets, bins_of
+from paribus.engines.tree.pieces import slices
 from paribus.engines.tree.simd.bits import aligned
-from paribus.engines.tree.simd.lanes import LANES
 from paribus.models.tree_model import TreeModel
 
 _WORD_SECONDS = 1e-9
+_PIECE = 4096
+"""Trips in one thread's piece."""
 _ALL = ~np.uint64(0)
 
 
@@ -50,6 +53,8 @@ class _TripScratch(NamedTuple):
     so_far: Words
     """The leaves allowed by the changed columns."""
     reached: Words
+    totals: Floats
+    """By output: the values of the leaves reached."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ class TreeWalker:
 
     @property
     def seconds(self) -> float:
-        return _WORD_SECONDS * sum(each.allowed.shape[1] for each in self.sets)
+        return _WORD_SECONDS * sum(len(each.values) for each in self.sets)
 
     def __call__(self, rows: Floats, donors: Floats, pairs: Ints, orders: Ints) -> Floats:
         base, encoding, g = self.trees.forest.base, self.trees.encoding, len(self.groups)
@@ -71,38 +76,44 @@ class TreeWalker:
         player = group_of_feature(self.groups, len(self.schema.columns))[encoding.owner]
         pairs, orders = pairs + np.array([0, len(rows)]), np.ascontiguousarray(orders, np.int64)
 
-        def walk(sets: LeafSets) -> Floats:
-            players, words = player[sets.bins.columns], sets.allowed.shape[1]
+        scores = np.full((len(pairs), 2 * g + 1, len(base)), base)
+        for sets in self.sets:
+            players = player[sets.bins.columns]
             columns = np.argsort(players)
             start = np.searchsorted(players[columns], np.arange(g + 1))
             trips = _Trips(bins_of(sets.bins, encoded), pairs, orders, columns, start)
-            so_far, reached = aligned(2, words, dtype=np.uint64)
-            rest = aligned(len(columns) + 1, words, dtype=np.uint64)
-            scratch = _TripScratch(columns.copy(), np.zeros_like(start), rest, so_far, reached)
-            sums = np.empty((len(pairs), 2 * g + 1))
-            _walk(sets.allowed, sets.values, trips, scratch, sums)
-            return sums
-
-        scores = np.full((len(pairs), 2 * g + 1, len(base)), base)
-        walked = parallel_map(walk, self.sets, scores[..., 0].size)
-        for sets, sums in zip(self.sets, walked, strict=True):
-            scores[..., sets.output] += sums
+            list(parallel_map(partial(_walk_some, sets, trips, scores), slices(len(pairs), _PIECE)))
         return scores
+
+
+def _walk_some(sets: LeafSets, trips: _Trips, scores: Floats, some: slice) -> None:
+    lines = aligned(len(trips.columns) + 3, sets.allowed.shape[1], dtype=sets.allowed.dtype.type)
+    scratch = _TripScratch(
+        changing=np.zeros_like(trips.columns),
+        changed=np.zeros_like(trips.start),
+        rest=lines[2:],
+        so_far=lines[0],
+        reached=lines[1],
+        totals=np.zeros(len(sets.outputs)),
+    )
+    trips = trips._replace(pairs=trips.pairs[some], orders=trips.orders[some])
+    _walk(sets, trips, scratch, scores[some])
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _assign_both(typing: Any, target: Any, first: Any, second: Any) -> Any:
-    """target = first & second, by eight words. A numba loop this short is slow to get started."""
+    """target = first & second, a cache line at a time. A numba loop is slow to get started."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         sets = [context.make_array(target)(context, builder, each) for each in arguments]
-        size, lanes = sets[0].nitems, ir.VectorType(ir.IntType(64), LANES).as_pointer()
-        with cgutils.for_range_slice(builder, size.type(0), size, size.type(LANES)) as (word, _):
+        size, count = sets[0].nitems, 8 * LINE_BYTES // target.dtype.bitwidth
+        lanes = ir.VectorType(ir.IntType(target.dtype.bitwidth), count).as_pointer()
+        with cgutils.for_range_slice(builder, size.type(0), size, size.type(count)) as (word, _):
             out, *given = (builder.bitcast(builder.gep(each.data, [word]), lanes) for each in sets)
             both = builder.and_(*(builder.load(each, align=8) for each in given))
             builder.store(both, out, align=8)
 
-    return types.void(*[types.uint64[::1]] * 3), build
+    return types.void(target, target, target), build
 
 
 @step
@@ -111,15 +122,30 @@ def _value(values: Floats, leaves: Words, word: int) -> float:
 
 
 @step
-def _total(values: Floats, leaves: Words) -> float:
+def _total(values: Floats, leaves: Words, start: int, stop: int) -> float:
     """In four sums, so that no addition waits for the one before."""
     a = b = c = d = 0.0
-    for word in range(0, len(leaves), 4):
+    while start + 4 <= stop:
+        a += _value(values, leaves, start)
+        b += _value(values, leaves, start + 1)
+        c += _value(values, leaves, start + 2)
+        d += _value(values, leaves, start + 3)
+        start += 4
+    for word in range(start, stop):
         a += _value(values, leaves, word)
-        b += _value(values, leaves, word + 1)
-        c += _value(values, leaves, word + 2)
-        d += _value(values, leaves, word + 3)
     return (a + b) + (c + d)
+
+
+@step
+def _look_up(sets: LeafSets, leaves: Words, totals: Floats) -> None:
+    for i in range(len(totals)):
+        totals[i] = _total(sets.values, leaves, sets.start[i], sets.start[i + 1])
+
+
+@step
+def _record(sets: LeafSets, totals: Floats, scores: Floats) -> None:
+    for i in range(len(totals)):
+        scores[np.uint64(sets.outputs[i])] += totals[i]
 
 
 @step
@@ -140,32 +166,29 @@ def _list_changes(allowed: Words, trips: _Trips, trip: int, scratch: _TripScratc
 
 
 @step
-def _leg(allowed: Words, values: Floats, new: Ints, scratch: _TripScratch, sums: Floats) -> None:
-    """The steps to the bins `new`, once `sums[0]` and `scratch.rest` are known."""
-    changing, changed, rest, so_far, reached = scratch
-    count = changed[-1]
+def _leg(sets: LeafSets, new: Ints, scratch: _TripScratch, scores: Floats) -> None:
+    """Add the scores after each step towards the bins `new`, once `scratch.rest` is known."""
+    changing, changed, rest, so_far, reached, totals = scratch
     so_far[:] = _ALL
-    for turn in range(len(sums) - 1):
-        if changed[turn + 1] == changed[turn]:
-            sums[turn + 1] = sums[turn]
-            continue
+    for turn in range(len(scores)):
         for i in range(changed[turn], changed[turn + 1]):
-            _assign_both(so_far, so_far, allowed[new[changing[i]]])
-        _assign_both(reached, so_far, rest[count - changed[turn + 1]])
-        sums[turn + 1] = _total(values, reached)
+            _assign_both(so_far, so_far, sets.allowed[new[changing[i]]])
+        if changed[turn + 1] > changed[turn]:
+            _assign_both(reached, so_far, rest[changed[-1] - changed[turn + 1]])
+            _look_up(sets, reached, totals)
+        _record(sets, totals, scores[turn])
 
 
 @kernel
-def _walk(
-    allowed: Words, values: Floats, trips: _Trips, scratch: _TripScratch, sums: Floats
-) -> None:
-    g, rest = trips.orders.shape[1], scratch.rest
-    for trip in range(len(sums)):
+def _walk(sets: LeafSets, trips: _Trips, scratch: _TripScratch, scores: Floats) -> None:
+    g, rest, allowed = trips.orders.shape[1], scratch.rest, sets.allowed
+    for trip in range(len(scores)):
         count = _list_changes(allowed, trips, trip, scratch)
         for leg in range(2):
             old, new = trips.rows[trips.pairs[trip, 1 - leg]], trips.rows[trips.pairs[trip, leg]]
             for i in range(count):
                 _assign_both(rest[i + 1], rest[i], allowed[old[scratch.changing[count - 1 - i]]])
             if leg == 0:
-                sums[trip, 0] = _total(values, rest[count])
-            _leg(allowed, values, new, scratch, sums[trip, leg * g : (leg + 1) * g + 1])
+                _look_up(sets, rest[count], scratch.totals)
+                _record(sets, scratch.totals, scores[trip, 0])
+            _leg(sets, new, scratch, scores[trip, 1 + leg * g : 1 + (leg + 1) * g])

@@ -25,13 +25,13 @@ class Controls:
     """All have mean 0 and variance 1 over the background, or are 0 throughout."""
 
     prediction: Floats
-    """`(m, 1, k)`."""
+    """`(1, k, m)`."""
     term: Floats
-    """`(m, g, k)`: each player's part in an additive fit to the background's predictions."""
+    """`(g, k, m)`: each player's part in an additive fit to the background's predictions."""
     position: Floats
-    """`(m, g, 1)`: the player's own value, on a scale without outliers."""
-    product_mean: Floats
-    product_scale: Floats
+    """`(g, 1, m)`: the player's own value, on a scale without outliers."""
+    product: Floats
+    """Of the term and the prediction."""
 
     @classmethod
     def of(cls, donors: BackgroundPool, schema: Schema, groups: Groups) -> "Controls":
@@ -41,20 +41,19 @@ class Controls:
         places = np.column_stack(
             [
                 _places(numbers, column.is_categorical, knots)
-                for numbers, column in zip(donors.rows.T, schema.columns, strict=True)
+                for numbers, column in zip(donors.rows.T, schema.all_columns, strict=True)
             ]
         )
         terms = sum_by_group(_additive_fit(places, prediction[:, 0], shares), groups)
         term = _standard(terms, shares)
         position = _standard(sum_by_group(places[:, :, None], groups), shares)
-        return cls(prediction, term, position, *_mean_and_scale(term * prediction, shares))
+        controls = prediction, term, position, _standard(term * prediction, shares)
+        return cls(*(np.moveaxis(each, 0, -1).copy() for each in controls))
 
-    def at(self, picks: Ints, count: int) -> Floats:
-        """`(t, g, k, count)`: the first `count` controls of some rows, the most useful first."""
-        term, prediction = self.term[picks], self.prediction[picks]
-        product = (term * prediction - self.product_mean) * self.product_scale
-        controls = np.broadcast_arrays(term, prediction, product, self.position[picks])
-        return np.stack(controls, axis=-1)[..., :count]
+    def at(self, picks: Ints) -> list[Floats]:
+        """The controls of some rows, the most useful first. They broadcast to `(g, k, t)`."""
+        controls = self.term, self.prediction, self.product, self.position
+        return [each.take(picks, axis=2) for each in controls]
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class RareValues:
     """
 
     is_rare: Bools
-    """`(m, g)`: whether a background row holds one of a player's other values."""
+    """`(g, 1, m)`: whether a background row holds one of a player's other values."""
     share: Floats
     """`(g, 1)`: the share of the background that does."""
     guess: Floats
@@ -73,20 +72,21 @@ class RareValues:
 
     @classmethod
     def of(cls, donors: BackgroundPool, controls: Controls) -> "RareValues":
-        position, shares = controls.position[:, :, 0], donors.shares
-        usual = np.quantile(position, 0.5, axis=0, weights=shares, method="inverted_cdf")
-        is_rare = position != usual
-        is_rare &= shares @ is_rare < _RARE_SHARE
-        spread = Moments.of(donors.predictions, shares).spread
-        return cls(is_rare, (shares @ is_rare)[:, None], spread)
+        position, shares = controls.position, donors.shares
+        usual = np.quantile(position, 0.5, axis=2, weights=shares, method="inverted_cdf")
+        is_rare = position != usual[..., None]
+        is_rare &= (is_rare @ shares < _RARE_SHARE)[..., None]
+        return cls(is_rare, is_rare @ shares, Moments.of(donors.predictions, shares).spread)
 
-    def variance(self, deviations: Floats, picks: Ints) -> Floats:
+    def variance(self, draws: Floats, values: Floats, picks: Ints) -> Floats:
         """`(g, k)`: as if one more draw had met a rare value, and been off by a typical effect."""
-        met = self.is_rare[picks]
-        count = met.sum(axis=0)[:, None]
-        squares = np.einsum("tg,tgk->gk", met, deviations**2)
+        variance, players = np.zeros_like(values), np.flatnonzero(self.share)
+        met = self.is_rare.take(picks, axis=2)[players]
+        count = met.sum(axis=2)
+        squares = np.vecdot((draws[players] - values[players, :, None]) ** 2, met)
         typical = np.where(count > 0, squares / np.maximum(count, 1), self.guess**2)
-        return np.asarray(typical * (self.share / (count + 1)) ** 2)
+        variance[players] = typical * (self.share[players] / (count + 1)) ** 2
+        return variance
 
 
 def _places(numbers: Floats, is_categorical: bool, n_knots: int) -> Floats:
@@ -125,14 +125,8 @@ def _additive_fit(places: Floats, targets: Floats, shares: Floats) -> Floats:
     return np.asarray(heights[below] + beyond[:, :, None] * np.diff(heights, axis=0)[below])
 
 
-def _mean_and_scale(values: Floats, shares: Floats) -> tuple[Floats, Floats]:
-    """The mean over the first axis, and one over the standard deviation (0 if constant)."""
+def _standard(values: Floats, shares: Floats) -> Floats:
+    """With mean 0 and variance 1 over the first axis, or 0 where they are constant."""
     mean = np.tensordot(shares, values, 1)
     spread = np.sqrt(np.tensordot(shares, (values - mean) ** 2, 1))
-    varies = spread > 1e-9 * np.abs(mean)
-    return mean, np.divide(1, spread, out=np.zeros_like(spread), where=varies)
-
-
-def _standard(values: Floats, shares: Floats) -> Floats:
-    mean, scale = _mean_and_scale(values, shares)
-    return (values - mean) * scale
+    return np.asarray((values - mean) / np.where(spread > 1e-9 * np.abs(mean), spread, np.inf))

@@ -6,12 +6,14 @@ multiples of its `step`, and turns their draws into values that add up to `total
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from paribus.data.types import Floats, Ints
 from paribus.methods.shap.background import BackgroundPool
-from paribus.methods.shap.controls import Controls, RareValues
+from paribus.methods.shap.sampling.controls import Controls, RareValues
+from paribus.methods.shap.sampling.draws import Draws
 
 _DRAWS_PER_CONTROL = 8
 _RIDGE = 0.25
@@ -31,13 +33,12 @@ class EveryRow:
     def picks(self, random: np.random.Generator, count: int) -> Ints:
         return np.arange(count) % self.step
 
-    def __call__(self, draws: Floats, picks: Ints, total: Floats) -> tuple[Floats, Floats]:
-        passes = draws.reshape(-1, self.step, *draws.shape[1:])
-        squares = self.shares**2
-        variance = np.tensordot(squares, passes.var(axis=0, ddof=1), 1) / len(passes)
-        freedom = (len(passes) - 1) * squares.sum() ** 2 / (squares @ squares)
-        values = np.tensordot(self.shares, passes.mean(axis=0), 1)
-        return values, np.sqrt(variance) * _widening(freedom)
+    def __call__(self, draws: Draws, total: Floats) -> tuple[Floats, Floats]:
+        passes = draws.gains.reshape(*draws.gains.shape[:2], -1, self.step)
+        squares, count = self.shares**2, passes.shape[2]
+        variance = passes.var(axis=2, ddof=1) @ squares / count
+        freedom = (count - 1) * squares.sum() ** 2 / (squares @ squares)
+        return passes.mean(axis=2) @ self.shares, np.sqrt(variance) * _widening(freedom)
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class RandomRows:
     def of(cls, donors: BackgroundPool, controls: Controls) -> "RandomRows":
         # Rows with unusual predictions are picked more often and count for less. Otherwise a few
         # draws would miss a rare class altogether, and the errors would not show it.
-        distance = np.abs(controls.prediction).mean(axis=(1, 2))
+        distance = np.abs(controls.prediction).mean(axis=(0, 1))
         boost = distance + (donors.shares @ distance or 1.0)
         boost /= donors.shares @ boost
         cumulative, rare = np.cumsum(donors.shares * boost), RareValues.of(donors, controls)
@@ -66,26 +67,28 @@ class RandomRows:
     def picks(self, random: np.random.Generator, count: int) -> Ints:
         return np.searchsorted(self.cumulative[:-1], random.random(count), side="right")
 
-    def __call__(self, draws: Floats, picks: Ints, total: Floats) -> tuple[Floats, Floats]:
-        t, g, k = draws.shape
-        weights = self.weights[picks]
-        controls = self.controls.at(picks, max(1, t // _DRAWS_PER_CONTROL))
-        values, influence = _intercepts(
-            draws.reshape(t, -1).T, controls.reshape(t, g * k, -1), weights
-        )
-        values, influence = values.reshape(g, k), influence.reshape(g, k, t)
+    def __call__(self, made: Draws, total: Floats) -> tuple[Floats, Floats]:
+        picks, draws, tree_gains = made
+        (_, k, t), rest = draws.shape, draws
+        controls = self.controls.at(picks)
+        if tree_gains.size:
+            foretold = _foretold(draws, tree_gains)
+            rest, controls = draws - foretold, [_unit_size(foretold), *controls]
+        controls = controls[: max(1, t // _DRAWS_PER_CONTROL)]
+        values, influence = _intercepts(rest, controls, self.weights[picks])
         shortfall = total - values.sum(axis=0)
-        noise = (influence**2).sum(axis=2)
+        noise = np.vecdot(influence, influence)
         portions = _portions(np.where(noise.any(axis=0), noise, np.abs(values)))
         influence -= portions[:, :, None] * influence.sum(axis=0)
         values += portions * shortfall
-        if k > 1 and np.abs(draws.sum(axis=2)).max() <= 1e-5 * np.abs(draws).max():
+        if k > 1 and np.abs(draws.sum(axis=1)).max() <= 1e-5 * np.abs(draws).max():
             values, influence = _cancelling_over_outputs(values, influence)
-        variance = influence.var(axis=2) * (t - 1)
+        influence -= influence.mean(axis=2, keepdims=True)
+        variance = np.vecdot(influence, influence) * (t - 1) / t
         # The jackknife sees neither whose the shortfall is, nor values that few draws have met.
-        variance += (portions * shortfall) ** 2 + self.rare.variance(draws - values, picks)
+        variance += (portions * shortfall) ** 2 + self.rare.variance(rest, values, picks)
         if self.pool_variance:
-            variance += self.pool_variance * draws.var(axis=0)
+            variance += self.pool_variance * draws.var(axis=2)
         # Draws have long tails, which make a variance about as uncertain as 40% as many would.
         return values, np.sqrt(variance) * _widening(0.4 * t)
 
@@ -93,22 +96,39 @@ class RandomRows:
 Estimator = EveryRow | RandomRows
 
 
-def _intercepts(draws: Floats, controls: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Regress each series of `(s, t)` draws on its `(t, s, c)` controls.
+def _foretold(draws: Floats, tree_gains: Floats) -> Floats:
+    """`(g, k, t)`: the best linear fit to the draws, with slopes that all players have in common.
 
-    Returns the `(s,)` fits where the controls are at their true mean, zero, and the `(s, t)`
+    The gains of the trees come less their true means, so the fit's true mean is zero.
+    """
+    products = (tree_gains @ tree_gains.swapaxes(1, 2)).sum(axis=0)
+    wanted = (tree_gains @ (draws - draws.mean(axis=2, keepdims=True)).swapaxes(1, 2)).sum(axis=0)
+    slopes = np.linalg.lstsq(products, wanted, rcond=1e-10)[0]
+    return np.asarray(np.einsum("sk,gst->gkt", slopes, tree_gains))
+
+
+def _unit_size(control: Floats) -> Floats:
+    size = np.sqrt(np.vecdot(control, control) / control.shape[2])[..., None]
+    return np.asarray(control / np.where(size > 1e-9 * size.max(), size, np.inf))
+
+
+def _intercepts(draws: Floats, controls: list[Floats], weights: Floats) -> tuple[Floats, Floats]:
+    """Regress each series of the `(g, k, t)` draws on its controls.
+
+    Returns the `(g, k)` fits where the controls are at their true mean, zero, and the `(g, k, t)`
     changes in those fits that leaving each draw out would make, for the jackknife.
     """
-    anchor = draws[:, :1]  # keeps equal draws exact
-    draws = draws - anchor
-    design = np.concatenate([np.ones((*draws.shape, 1)), controls.swapaxes(0, 1)], axis=2)
-    weighted = design * weights[:, None]
-    ridge = np.diag([0.0] + [_RIDGE] * controls.shape[2])
-    reach = weighted @ np.linalg.inv(design.swapaxes(1, 2) @ weighted + ridge)
-    coefficients = np.einsum("stc,st->sc", reach, draws)
-    residuals = draws - np.einsum("stc,sc->st", design, coefficients)
-    leverage = np.einsum("stc,stc->st", reach, design)
-    return anchor[:, 0] + coefficients[:, 0], reach[:, :, 0] * residuals / (1 - leverage)
+    (g, k, t), anchor, roots = draws.shape, draws[..., :1], np.sqrt(weights)
+    series, design = (draws - anchor) * roots, np.empty((g, k, 1 + len(controls), t))
+    for place, control in enumerate([1.0, *controls]):
+        np.multiply(control, roots, out=design[:, :, place])
+    ridge = np.diag([0.0] + [_RIDGE] * len(controls))
+    reach = np.linalg.inv(design @ design.swapaxes(2, 3) + ridge) @ design
+    coefficients = reach @ series[..., None]
+    residuals = series - (coefficients.swapaxes(2, 3) @ design)[:, :, 0]
+    leverage = np.einsum("gkct,gkct->gkt", reach, design)
+    fits = anchor[..., 0] + coefficients[:, :, 0, 0]  # the anchor keeps equal draws exact
+    return fits, reach[:, :, 0] * residuals / (1 - leverage)
 
 
 def _cancelling_over_outputs(values: Floats, influence: Floats) -> tuple[Floats, Floats]:
@@ -126,6 +146,7 @@ def _portions(claims: Floats) -> Floats:
     return np.asarray(claims / claims.sum(axis=0))
 
 
+@cache
 def _widening(freedom: float) -> float:
     """Student's t over the normal quantile: 1.96 errors then cover 95% with few draws too."""
     from scipy.special import ndtri, stdtrit

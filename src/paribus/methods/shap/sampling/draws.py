@@ -1,0 +1,120 @@
+"""Two ways to make draws: paired random orders for any model, and exact values from trees.
+
+Both tell the `costs` of draws to the budget, and make the `Draws` of several rows at once.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.types import Bools, Floats, Groups, Ints, Scale
+from paribus.engines.composite.formula import Member
+from paribus.engines.contract import Engine
+from paribus.methods.shap.background import BackgroundPool
+from paribus.methods.shap.players import sum_by_group
+from paribus.methods.shap.sampling.trips import Trips, travel
+from paribus.methods.shap.sums import values_against
+
+
+class Request(NamedTuple):
+    """Some draws for one explained row."""
+
+    row: Floats
+    prediction: Floats
+    picks: Ints
+    differing: Bools
+    random: np.random.Generator
+
+
+class Draws(NamedTuple):
+    picks: Ints
+    gains: Floats
+    """`(g, k, t)`."""
+    tree_gains: Floats
+    """`(g, s, t)`: the same draws of the model's sums of trees, if they serve as controls."""
+
+
+def paired_cost(n_players: int) -> int:
+    """The most predictions that one pair of orders takes, and at least one."""
+    return max(1, 2 * (n_players - 1))
+
+
+def differing_players(row: Floats, others: Floats, groups: Groups) -> Bools:
+    """`(t, g)`: whether a player's values in the row are not those of another row."""
+    differs: Bools = others != row
+    missing = np.isnan(row)
+    differs[:, missing] = ~np.isnan(others[:, missing])
+    return sum_by_group(differs, groups) > 0
+
+
+@dataclass(frozen=True)
+class PairedOrders:
+    """Players join in a random order, then in its reverse; a draw is their mean gains.
+
+    That is exact for interactions of two players. Players whose values are the same in both
+    rows gain nothing and cost nothing, so a draw takes 2 (d - 1) predictions if d players differ.
+    """
+
+    donors: BackgroundPool
+    groups: Groups
+    scale: Scale
+    controlling: tuple[int, ...] = ()
+    """Which of the parts that have a walker serve as controls."""
+
+    @property
+    def max_cost(self) -> int:
+        return paired_cost(len(self.groups))
+
+    def costs(self, differing: Bools) -> Ints:
+        return np.asarray(2 * np.maximum(differing.sum(axis=1) - 1, 0))
+
+    def __call__(self, engine: Engine, requests: Sequence[Request]) -> list[Draws]:
+        counts = [len(each.picks) for each in requests]
+        picks = np.concatenate([each.picks for each in requests])
+        differing = np.concatenate([each.differing for each in requests])
+        keys = np.concatenate([each.random.random(each.differing.shape) for each in requests])
+        donor, used = pd.factorize(picks)
+        trips = Trips(
+            rows=np.array([each.row for each in requests]),
+            donors=self.donors.rows[used],
+            pairs=np.column_stack([np.repeat(np.arange(len(requests)), counts), donor]),
+            groups=self.groups,
+            orders=(keys - differing).argsort(axis=1),
+            lengths=differing.sum(axis=1),
+        )
+        ends = np.array([each.prediction for each in requests]), self.donors.predictions[used]
+        along, walked = travel(Member(engine, self.scale), trips, ends)
+        gains = trips.gains(along)
+        controls = (trips.gains(walked[i]) for i in self.controlling)
+        arrays = picks, gains, np.concatenate([gains[:, :0], *controls], axis=1)
+        return list(map(Draws, *(np.split(each, np.cumsum(counts)[:-1], -1) for each in arrays)))
+
+
+@dataclass(frozen=True)
+class TreeValues:
+    """A draw is the exact values against one background row, read from a weighted sum of trees."""
+
+    donors: BackgroundPool
+    groups: Groups
+    scale: Scale
+    max_cost: int = 1
+
+    def costs(self, differing: Bools) -> Ints:
+        return np.ones(len(differing), np.int64)
+
+    def __call__(self, engine: Engine, requests: Sequence[Request]) -> list[Draws]:
+        used, picks = np.unique([each.picks for each in requests], return_inverse=True)
+        rows, picks = np.array([each.row for each in requests]), picks.reshape(len(requests), -1)
+        values = values_against(
+            engine, self.scale, self.groups, rows, self.donors.rows[used], picks
+        )
+        return [
+            Draws(each.picks, own, own[:, :0])
+            for each, own in zip(requests, np.moveaxis(values, 1, -1), strict=True)
+        ]
+
+
+Drawer = PairedOrders | TreeValues

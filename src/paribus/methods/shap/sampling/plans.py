@@ -1,0 +1,156 @@
+"""Fitting a sampler to a game and a budget."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from paribus.data.dataset import BLOCK_CELLS, Dataset
+from paribus.data.messages import InPython, Message
+from paribus.engines.composite.formula import Member
+from paribus.methods.shap.background import BackgroundPool, background_pool
+from paribus.methods.shap.game import Game, Plan
+from paribus.methods.shap.sampling.controls import Controls
+from paribus.methods.shap.sampling.draws import (
+    Drawer,
+    PairedOrders,
+    TreeValues,
+    differing_players,
+    paired_cost,
+)
+from paribus.methods.shap.sampling.estimators import Estimator, EveryRow, RandomRows
+from paribus.methods.shap.sampling.rounds import FIRST_ROUND, Sampler
+from paribus.methods.shap.sampling.tree_means import TreeMeans
+from paribus.methods.shap.sampling.trips import parts
+
+MIN_DRAWS = 4
+DEFAULT_EVALS = 2**14
+DEFAULT_DRAWS = 16
+TREE_DRAWS = 128
+
+_CHEAP_DRAWS = 16
+"""Draws that cost less than the most may buy up to this many times more of them."""
+_BLOCK_ROWS = 64
+_BLOCK_EVALS = 2**18
+_TRIAL_ROWS = 24
+_TRIAL_MARGIN = 1.15
+"""For the luck of a trial on so few rows."""
+_STEP_SECONDS = 5e-8
+"""What one step of a trip costs beside the trees, for each part of the model."""
+
+
+def sampling_plan(game: Game, background: Dataset, max_evals: int | None) -> Plan:
+    """It is the same for any number of rows."""
+    return game.remembered("sampler", lambda: _by_orders(game, background, max_evals), max_evals)
+
+
+def _by_orders(game: Game, background: Dataset, max_evals: int | None) -> Plan:
+    g = len(game.groups)
+    cost = paired_cost(g)
+    least = MIN_DRAWS * cost + 1
+    if max_evals is not None and max_evals < least:
+        problem = (
+            f"max_evals={max_evals:,} is too few for {g:,} features: values with standard errors "
+            f"need at least {least:,}."
+        )
+        raise ValueError(Message(problem, InPython(" Raise it, or join features with groups=.")))
+    budget = (max_evals or max(DEFAULT_EVALS, DEFAULT_DRAWS * cost + 1)) - 1  # less the row's own
+    donors = background_pool(game, background)
+    drawer = PairedOrders(donors, game.groups, game.scale)
+    passes = min(budget // cost, _room_for_draws(game)) // len(donors.rows)
+    if passes >= 2 and not donors.pool_variance:
+        return _plan(
+            game, _sampler(game, drawer, EveryRow(donors.shares), budget), "feature orders"
+        )
+    sampler = _sampler(game, drawer, _random_rows(game, donors), budget)
+    means = TreeMeans.of(game, donors, budget)
+    if means.chosen:
+        drawer = replace(drawer, controlling=means.chosen)
+        sampler = replace(sampler, drawer=drawer, tree_means=means)
+        if max_evals is None and budget // cost > FIRST_ROUND:
+            sampler = _shortened(game, sampler)
+    return _plan(game, sampler, "feature orders and background rows")
+
+
+def tree_sampling_plan(
+    game: Game, background: Dataset, max_evals: int | None, draw_seconds: float
+) -> Plan:
+    """One walk of the trees with a background row counts as one evaluation."""
+    if max_evals is not None and max_evals <= MIN_DRAWS:
+        raise ValueError(
+            f"max_evals={max_evals} is too few: values with standard errors need at least "
+            f"{MIN_DRAWS + 1}."
+        )
+    donors = background_pool(game, background)
+    budget = TREE_DRAWS if max_evals is None else max_evals - 1
+    drawer = TreeValues(donors, game.groups, game.scale)
+    sampler = _sampler(game, drawer, _random_rows(game, donors), budget)
+    method = "estimated, from the trees and sampled background rows"
+    return Plan(
+        sampler, _block_rows(game, sampler), donors.base, False, method, budget * draw_seconds
+    )
+
+
+def _random_rows(game: Game, donors: BackgroundPool) -> RandomRows:
+    return game.remembered(
+        "controls",
+        lambda: RandomRows.of(donors, Controls.of(donors, game.context.schema, game.groups)),
+    )
+
+
+def _sampler(game: Game, drawer: Drawer, estimator: Estimator, budget: int) -> Sampler:
+    max_draws = min(_room_for_draws(game), budget, _CHEAP_DRAWS * budget // drawer.max_cost)
+    seed = int(game.context.random("shap").integers(2**63))
+    return Sampler(drawer, estimator, budget, max_draws, seed)
+
+
+def _shortened(game: Game, sampler: Sampler) -> Sampler:
+    """One round of as many draws as give the error that the whole budget gives without the trees.
+
+    A trial on some background rows measures the variance both with and without their control.
+    """
+    drawer, controlled, plain = sampler.drawer, 0.0, 0.0
+    donors, random = drawer.donors, game.context.random("shap trial")
+    rows = donors.rows[random.choice(len(donors.rows), _TRIAL_ROWS, p=donors.shares)]
+    trial = replace(sampler, max_draws=min(FIRST_ROUND, sampler.max_draws))
+    for each in trial.sample(game.context.engine, rows):
+        assert each.draws is not None
+        picks, _, tree_gains = each.draws
+        without = each.draws._replace(tree_gains=tree_gains[:, :0])
+        error = sampler.estimator(without, each.prediction - donors.base)[1]
+        cost = drawer.costs(differing_players(each.row, donors.rows[picks], game.groups)).mean()
+        controlled += float(np.square(each.std_error).sum())
+        plain += float(np.square(error).sum() * cost / sampler.budget)
+    needed = int(_TRIAL_MARGIN * controlled / plain) if plain else 0
+    draws = min(max(needed, FIRST_ROUND), sampler.max_draws)
+    return replace(sampler, first_round=draws, max_draws=draws)
+
+
+def _room_for_draws(game: Game) -> int:
+    """How many draws one block may hold: all of them are kept until it is done."""
+    cells = max(len(game.groups) * game.context.engine.n_outputs, game.context.schema.width)
+    return max(DEFAULT_DRAWS, BLOCK_CELLS // 4 // cells)
+
+
+def _evals(sampler: Sampler) -> int:
+    return min(sampler.budget, sampler.max_draws * sampler.drawer.max_cost)
+
+
+def _block_rows(game: Game, sampler: Sampler, n_scores: int = 1) -> int:
+    evals = min(_BLOCK_EVALS, BLOCK_CELLS // n_scores) // _evals(sampler)
+    return max(1, min(_BLOCK_ROWS, evals, _room_for_draws(game) // sampler.max_draws))
+
+
+def _plan(game: Game, sampler: Sampler, sampled: str) -> Plan:
+    members, walkers = zip(
+        *parts(Member(game.context.engine, game.scale), game.groups), strict=True
+    )
+    evals = _evals(sampler)
+    return Plan(
+        sampler,
+        _block_rows(game, sampler, sum(each.engine.n_outputs for each in members)),
+        sampler.drawer.donors.base,
+        exact=False,
+        method=f"estimated, by sampling {sampled}",
+        seconds=evals * sum(each.seconds + _STEP_SECONDS for each in walkers if each),
+        predictions=0 if all(walkers) else evals,
+    )

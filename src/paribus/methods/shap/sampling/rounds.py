@@ -1,0 +1,99 @@
+"""Rounds of draws for a block of rows, until each row is precise or out of budget."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from paribus.data.dataset import Block
+from paribus.data.keys import content_hashes
+from paribus.data.types import Floats
+from paribus.engines.contract import Engine
+from paribus.methods.shap.game import Explained
+from paribus.methods.shap.players import without_rounding_noise
+from paribus.methods.shap.sampling.draws import Drawer, Draws, Request, differing_players
+from paribus.methods.shap.sampling.estimators import Estimator
+from paribus.methods.shap.sampling.tree_means import TreeMeans
+
+PRECISION = 0.005
+"""A row is done once every standard error is at most this share of its largest value."""
+FIRST_ROUND = 128
+"""Draws before the first look at the errors: fewer would too often look precise by luck."""
+
+
+@dataclass
+class Progress:
+    """One explained row's draws so far."""
+
+    row: Floats
+    prediction: Floats
+    tree_means: Floats
+    random: np.random.Generator
+    budget: int
+    draws: Draws | None = None
+    values: Floats = field(init=False)
+    std_error: Floats = field(init=False)
+
+    @property
+    def is_precise(self) -> bool:
+        return bool((self.std_error <= PRECISION * np.abs(self.values).max()).all())
+
+
+@dataclass(frozen=True)
+class Sampler:
+    drawer: Drawer
+    estimator: Estimator
+    budget: int
+    max_draws: int
+    seed: int
+    tree_means: TreeMeans = field(default_factory=TreeMeans)
+    first_round: int = FIRST_ROUND
+
+    def __call__(self, engine: Engine, block: Block) -> Explained:
+        rows, base = self.sample(engine, block.rows), self.drawer.donors.base
+        values = without_rounding_noise(np.array([each.values for each in rows]), base)
+        std_error = without_rounding_noise(np.array([each.std_error for each in rows]), base)
+        return Explained(values, np.array([each.prediction for each in rows]), std_error)
+
+    def sample(self, engine: Engine, rows: Floats) -> list[Progress]:
+        predictions = engine.predict(rows, self.drawer.scale)
+        means = self.tree_means(rows, len(self.drawer.groups))
+        # Seeded by content, a row gets the same draws in any block, thread or partition.
+        keys = content_hashes(engine.schema.all_columns, rows).tolist()
+        running = everyone = [
+            Progress(*each, np.random.default_rng([self.seed, key]), self.budget)
+            for *each, key in zip(rows, predictions, means, keys, strict=True)
+        ]
+        while running:
+            running = [each for each in self._round(engine, running) if not each.is_precise]
+        return everyone
+
+    def _round(self, engine: Engine, rows: list[Progress]) -> list[Progress]:
+        """Give more draws to the rows that can pay for them, and return those rows."""
+        asking = [(each, request) for each in rows if (request := self._buy_draws(each))]
+        answers = self.drawer(engine, [request for _, request in asking]) if asking else []
+        for (each, _), new in zip(asking, answers, strict=True):
+            new = new._replace(tree_gains=new.tree_gains - each.tree_means[..., None])
+            if each.draws is not None:
+                new = Draws(
+                    *(np.concatenate(both, -1) for both in zip(each.draws, new, strict=True))
+                )
+            each.draws = new
+            each.values, each.std_error = self.estimator(
+                new, each.prediction - self.drawer.donors.base
+            )
+        return [each for each, _ in asking]
+
+    def _buy_draws(self, progress: Progress) -> Request | None:
+        """Background rows that double the draws, or as many as the budget still pays for."""
+        made, step = len(progress.draws.picks) if progress.draws else 0, self.estimator.step
+        wanted = min(made or max(2, -(-self.first_round // step)) * step, self.max_draws - made)
+        if not (wanted and progress.budget):
+            return None
+        picks = self.estimator.picks(progress.random, wanted)
+        others = self.drawer.donors.rows[picks]
+        differing = differing_players(progress.row, others, self.drawer.groups)
+        costs = self.drawer.costs(differing)
+        count = int((np.cumsum(costs) <= progress.budget).sum()) // step * step
+        progress.budget = progress.budget - int(costs.sum()) if count == wanted else 0
+        row, prediction, random = progress.row, progress.prediction, progress.random
+        return Request(row, prediction, picks[:count], differing[:count], random) if count else None

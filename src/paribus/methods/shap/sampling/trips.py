@@ -1,0 +1,138 @@
+"""Predictions on round trips between a background row and an explained row (see `Walker`).
+
+A composed model is taken apart as far as that leads to trees or to additive terms, which make such
+trips quickly.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.dataset import BLOCK_CELLS
+from paribus.data.types import Floats, Groups, Ints
+from paribus.engines.composite.engine import CompositeEngine, own_groups
+from paribus.engines.composite.formula import Formula, Member
+from paribus.engines.contract import Walker, group_of_feature
+from paribus.methods.shap.additive import AdditiveWalker, has_additive_terms
+
+_MIXED_ROWS = 2**14
+
+
+class Trips(NamedTuple):
+    rows: Floats
+    donors: Floats
+    pairs: Ints
+    groups: Groups
+    orders: Ints
+    lengths: Ints
+    """By trip: how many players differ between its two rows. They come first in its order."""
+
+    def gains(self, along: Floats) -> Floats:
+        """`(g, k, t)`: the mean of what each player adds on the way there and takes away after.
+
+        The way back, seen from its end, is the reverse order of joining.
+        """
+        (t, g), k, steps = self.orders.shape, along.shape[2], along.transpose(1, 2, 0)
+        chain = np.subtract(steps[: g + 1], steps[g:], order="C")
+        chain /= 2
+        gains = np.empty(g * k * t)
+        places = np.multiply(self.orders.T[:, None], k * t, order="C") + np.arange(k * t).reshape(
+            k, t
+        )
+        gains[places] = chain[1:] - chain[:-1]
+        return gains.reshape(g, k, t)
+
+
+def parts(whole: Member, groups: Groups) -> Iterator[tuple[Member, Walker | None]]:
+    """The members that `travel` asks for predictions, in its order, each with its walker if any."""
+    formula = _formula(whole, groups)
+    if formula is None:
+        yield whole, _walker(whole, groups)
+    else:
+        for member in formula.members:
+            yield from parts(member, groups)
+
+
+def travel(
+    whole: Member, trips: Trips, ends: tuple[Floats, Floats] | None = None
+) -> tuple[Floats, list[Floats]]:
+    """The `(t, 2g + 1, k)` predictions, and those of each part that has a walker.
+
+    `ends` are the predictions of the trips' rows and of their donors, where they are known.
+    """
+    rows, donors = whole.own(trips.rows), whole.own(trips.donors)
+    if (formula := _formula(whole, trips.groups)) is not None:
+        outputs, walked = zip(*(travel(member, trips) for member in formula.members), strict=True)
+        along = formula(outputs, _carried(whole, trips))
+        return along, [each for some in walked for each in some]
+    if (walker := _walker(whole, trips.groups)) is not None:
+        along = walker(rows, donors, trips.pairs, trips.orders)
+        return along, [along]
+    if ends is None:
+        own, others = np.split(
+            whole.engine.predict(np.vstack([rows, donors]), whole.scale), [len(rows)]
+        )
+        ends = own, others
+    return _by_coalitions(whole, trips, *ends), []
+
+
+def _formula(whole: Member, groups: Groups) -> Formula | None:
+    """One step of taking it apart, if that leads to a walker."""
+    engine, scale = whole
+    if isinstance(engine, CompositeEngine):
+        formula = engine.formula(scale)
+    elif scale == "response" and engine.predictor.link and not _walker(whole, groups):
+        formula = Formula((Member(engine, "raw"),), finish=engine.predictor.link.respond)
+    else:
+        return None
+    found = (walker for member in formula.members for _, walker in parts(member, groups))
+    return formula if any(found) else None
+
+
+def _walker(member: Member, groups: Groups) -> Walker | None:
+    width = member.engine.schema.width
+    narrowed = tuple(tuple(j for j in group if j < width) for group in groups)
+    if has_additive_terms(member):
+        return AdditiveWalker(member, narrowed)
+    return member.engine.walker(narrowed, member.scale)
+
+
+def _carried(whole: Member, trips: Trips) -> Floats:
+    """The carried columns at every step. Those of a player change sides with it."""
+    schema, g = whole.engine.schema, len(trips.groups)
+    places = slice(len(schema.columns), schema.width)
+    own = trips.rows[trips.pairs[:, :1], places]
+    player = group_of_feature(trips.groups, trips.rows.shape[1])[places]
+    if not (player >= 0).any():
+        return own
+    turn, steps = trips.orders.argsort(axis=1)[:, None, player], np.arange(2 * g + 1)[:, None]
+    is_own = (player < 0) | ((turn < steps) & (steps <= turn + g))
+    return np.where(is_own, own, trips.donors[trips.pairs[:, 1:], places])
+
+
+def _by_coalitions(member: Member, trips: Trips, own: Floats, others: Floats) -> Floats:
+    """A trip of d differing players takes 2 (d - 1) predictions, since its ends are known."""
+    g, (groups, kept) = len(trips.groups), own_groups(trips.groups, member.engine)
+    along = np.empty((len(trips.pairs), 2 * g + 1, own.shape[1]))
+    along[:] = others[trips.pairs[:, 1:]]
+    along[:, 1 : g + 1] = own[trips.pairs[:, :1]]
+    along[trips.lengths == 0] = along[trips.lengths == 0, :1]
+    turns = trips.orders.argsort(axis=1)[:, kept].astype(np.int32)
+    trip, size = np.nonzero(np.arange(1, g) < trips.lengths[:, None])
+    step = max(1, min(_MIXED_ROWS, BLOCK_CELLS // g))
+    for start in range(0, len(trip), step):
+        t, s = trip[start : start + step], size[start : start + step] + 1
+        donor, used = pd.factorize(trips.pairs[t, 1])
+        pairs, present = np.column_stack([trips.pairs[t, 0], donor]), turns[t] < s[:, None]
+        mixed = member.engine.coalitions(
+            member.own(trips.rows),
+            member.own(trips.donors[used]),
+            np.tile(pairs, (2, 1)),
+            np.concatenate([present, ~present]),
+            groups,
+            member.scale,
+        )
+        along[t, s], along[t, g + s] = np.split(mixed, 2)
+    return along
