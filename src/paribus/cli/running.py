@@ -4,9 +4,11 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 from paribus.cli.commands import app
 from paribus.cli.wording import in_options, printable
+from paribus.data.messages import Urgent
 
 _LONGEST_MESSAGE = 700
 
@@ -14,9 +16,18 @@ _LONGEST_MESSAGE = 700
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status: 1 for a failure, 2 for wrong usage."""
     given = list(sys.argv[1:] if arguments is None else arguments)
+    notes: list[str] = []
+
+    def show(warning: Any, *_: Any) -> None:
+        """Notes wait until the end, so that a failure shows its cause alone."""
+        if any(isinstance(part, Urgent) for part in warning.args):
+            _say("note", in_options(warning))
+        else:
+            notes.append(in_options(warning))
+
     try:
-        # Warnings wait until the end, so that a failure shows its cause alone.
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings():
+            warnings.showwarning = show  # type: ignore[assignment]
             warnings.simplefilter("default", UserWarning)
             warnings.simplefilter("ignore", DeprecationWarning)  # for developers of the libraries
             status = app(given or ["--help"], prog_name="paribus", standalone_mode=False)
@@ -25,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         _say("error", _describe(error))
         return int(getattr(error, "exit_code", 1))
-    for message in dict.fromkeys(in_options(warning.message) for warning in caught):
+    for message in dict.fromkeys(notes):
         _say("note", message)
     return int(status or 0)
 

@@ -36,4 +36,8 @@ class Message(str):
         return message
 
 
+class Urgent(Message):
+    """A warning that the command shows at once, and not when it has finished."""
+
+
 X, Y, WEIGHTS = Argument("X"), Argument("y"), Argument("sample_weight")
