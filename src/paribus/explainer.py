@@ -709,11 +709,13 @@ class Explainer:
         self,
         X: TableLike | None = None,
         *,
+        rows: Rows | None = None,
         background: Background | None = None,
         groups: Grouping | None = None,
         method: ShapMethod = "auto",
         max_evals: int | None = None,
         scale: ScaleOrAuto = "auto",
+        conditional: bool = False,
     ) -> ShapValues:
         """Split each prediction among the features: SHAP values.
 
@@ -725,8 +727,10 @@ class Explainer:
         ----------
         X : table, optional
             The rows to explain. By default all rows of the explainer's X.
+        rows : int, positions or mask, optional
+            Explain only a seeded sample of that size, or these rows. The background stays all of X.
         background : table or "training", optional
-            By default all of the explainer's X, with its weights. "training" uses the row counts
+            By default all of the explainer's X, with its weights. "training" uses the covers
             stored in a tree model, which gives path-dependent SHAP.
         groups : dict or "auto", optional
             ``{"name": [columns]}`` makes each group one player; "auto" joins associated features.
@@ -738,21 +742,27 @@ class Explainer:
             The most rows that enumeration or sampling may predict per explained row; for sampling
             16,384 by default, or 32 per feature if that is more. Sampling stops sooner once a row's
             standard errors are all within 0.5% of its largest value. The background itself is
-            predicted once, on top of this.
+            predicted once, on top of this. After trees, the default stops at the error that those
+            predictions would give, which takes fewer.
         scale : {"auto", "response", "raw"}
             "auto" is "raw" (log-odds, log) for a model with a link, and otherwise "response".
             "response" gives the Shapley values of the probability or mean itself.
+        conditional : bool
+            Draw absent features given the present ones, from a distribution estimated on the
+            background. It is another quantity, and never exact.
 
         Returns
         -------
         ShapValues
-            With ``values`` and ``std_error`` of shape ``(rows, features, outputs)``.
+            With ``values`` and ``std_error`` of shape ``(rows, features, outputs)``. An offset is
+            one more feature, "offset"; out of fold a last one, "fold", holds the remainder.
 
         Notes
         -----
-        For boosted trees on the raw scale and for linear models, time grows with rows plus
-        background rows. For other models an exact row takes ``2**features`` predictions per
-        distinct background row, and more than 20 features are refused.
+        For boosted trees on the raw scale, linear models and weighted sums of these, time grows
+        with rows plus background rows. For other models an exact row takes ``2**features``
+        predictions per distinct background row, and more than 20 features are refused. A call of
+        over a minute, by estimate, warns before it starts.
 
         Examples
         --------
@@ -763,28 +773,21 @@ class Explainer:
         >>> result.base_values, result.values[1, :, 0]
         (array([4.]), array([2., 2.]))
         """
-        if is_dask_dataframe(X) or (X is None and not isinstance(self._context.data, Table)):
+        context = self._current()
+        options: dict[str, Any] = {
+            "background": background,
+            "groups": groups,
+            "method": method,
+            "max_evals": max_evals,
+            "scale": scale,
+            "conditional": conditional,
+        }
+        is_lazy = is_dask_dataframe(X) or (X is None and not isinstance(context.data, Table))
+        if is_lazy and rows is None:
             from paribus.cluster import lazy_shap
 
-            lazy: Any = lazy_shap(
-                self._current(),
-                X,
-                background=background,
-                groups=groups,
-                method=method,
-                max_evals=max_evals,
-                scale=scale,
-            )
-            return cast(ShapValues, lazy)
-        return shap(
-            self._current(),
-            X,
-            background=background,
-            groups=groups,
-            method=method,
-            max_evals=max_evals,
-            scale=scale,
-        )
+            return cast(ShapValues, lazy_shap(context, X, **options))
+        return shap(context, X, rows=rows, **options)
 
     def shap_interactions(
         self,
