@@ -17,7 +17,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from paribus import Explainer
-from paribus.context.checks import ModelWatch
 from paribus.models.predictor import Predictor
 from tests.models.zoo import CAT, FOREST, LGB, PLAIN, XGB, Y
 
@@ -29,9 +28,9 @@ TREES = [
 ]
 
 
-def watch_of(model):
-    context = Explainer(model, PLAIN)._context
-    return ModelWatch(context.engine, context.data)
+def check_of(model):
+    """What every method of an Explainer does first."""
+    return Explainer(model, PLAIN)._current
 
 
 @pytest.fixture
@@ -44,48 +43,57 @@ def calls(monkeypatch):
 
 @pytest.mark.parametrize("model", TREES, ids=lambda model: type(model).__name__)
 def test_refitted_trees_warn_and_unchanged_ones_are_not_even_called(model, calls):
-    watch = watch_of(model.fit(PLAIN, Y))
+    check = check_of(model.fit(PLAIN, Y))
     model.predict(PLAIN)
     calls.clear()
-    watch.check()
+    check()
     assert not calls
 
     model.fit(PLAIN, -Y)
     with pytest.warns(UserWarning, match="refitted.*earlier trees"):
-        watch.check()
+        check()
 
 
 def test_a_booster_that_grows_in_place_is_noticed():
     booster = lgb.Booster({"verbose": -1}, lgb.Dataset(PLAIN, Y))
     booster.update()
-    watch = watch_of(booster)
+    check = check_of(booster)
     booster.update()
     with pytest.warns(UserWarning, match="refitted"):
-        watch.check()
+        check()
 
 
 def test_any_other_change_of_the_predictions_is_an_error():
     ridge, online = Ridge().fit(PLAIN, Y), SGDRegressor().partial_fit(PLAIN, Y)
     piped = make_pipeline(StandardScaler(), lgb.LGBMRegressor(**LGB)).fit(PLAIN, Y)
-    watches = [watch_of(each) for each in (ridge, lambda t: ridge.predict(t), online, piped)]
+    checks = [check_of(each) for each in (ridge, lambda t: ridge.predict(t), online, piped)]
     ridge.coef_ *= 2
     online.partial_fit(PLAIN, -Y)
     piped[0].fit(PLAIN + 1)
-    for watch in watches:
+    for check in checks:
         with pytest.raises(ValueError, match=r"refitted or changed.*Build a new Explainer"):
-            watch.check()
+            check()
+
+
+@pytest.mark.parametrize("method", ["pdp", "ice", "ale", "shap", "importance"])
+def test_methods_refuse_a_refitted_model(method):
+    model = Ridge().fit(PLAIN, Y)
+    explainer = Explainer(model, PLAIN, Y)
+    model.fit(PLAIN, -Y)
+    with pytest.raises(ValueError, match="refitted"):
+        getattr(explainer, method)()
 
 
 @pytest.mark.filterwarnings("error")
 def test_an_equal_refit_a_pickle_and_a_random_model_raise_no_alarm():
     forest = RandomForestRegressor(**FOREST).fit(PLAIN, Y)
-    watch = watch_of(forest)
+    check = check_of(forest)
     forest.fit(PLAIN, Y)
-    watch.check()
-    pickle.loads(pickle.dumps(watch)).check()
+    check()
+    pickle.loads(pickle.dumps(check))()
     with pytest.warns(UserWarning, match="is random"):
-        watch = watch_of(lambda rows: np.random.default_rng().normal(size=len(rows)))
-    watch.check()
+        check = check_of(lambda rows: np.random.default_rng().normal(size=len(rows)))
+    check()
 
 
 def cells(table):
@@ -146,7 +154,8 @@ def test_a_new_ordered_level_must_keep_its_place(column):
     explainer = Explainer(lambda rows: (rows["c"] >= "hi").to_numpy() * 1.0, X)
     with pytest.raises(ValueError, match="levels of 'c' in other places"):
         explainer.shap(column(["mid"], ["lo", "mid", "hi"]))
-    assert explainer.shap(column(["top"], ["lo", "hi", "top"])).predictions[0] == 1
+    with pytest.warns(UserWarning, match="never had"):
+        assert explainer.shap(column(["top"], ["lo", "hi", "top"])).predictions[0] == 1
 
 
 def test_a_row_in_the_form_of_x_or_as_a_dict_costs_no_call_of_the_model(calls):

@@ -27,6 +27,7 @@ TARGETS = {
     "three": np.digitize(SIGNAL, [10, 12]),
     "pair": np.c_[SIGNAL, X[:, 1]],
 }
+TAKES_GRIDS = "custom_values" in inspect.signature(theirs.partial_dependence).parameters  # from 1.7
 
 
 class OwnForest(ensemble.RandomForestRegressor):
@@ -57,7 +58,8 @@ def test_signatures_and_defaults_are_those_of_scikit_learn(name):
             found = getattr(found, part)
         return [(p.name, p.kind, p.default) for p in inspect.signature(found).parameters.values()]
 
-    assert parameters(ours) == parameters(theirs)
+    later = () if TAKES_GRIDS else ("custom_values",)
+    assert [each for each in parameters(ours) if each[0] not in later] == parameters(theirs)
 
 
 @pytest.mark.parametrize(
@@ -77,6 +79,7 @@ def test_signatures_and_defaults_are_those_of_scikit_learn(name):
         (LogisticRegression(), "three"),
         (RidgeClassifier(), "two"),
         (SVC(), "three"),
+        (ensemble.AdaBoostRegressor(n_estimators=3), "number"),
     ],
     ids=str,
 )
@@ -87,8 +90,11 @@ def test_results_equal_those_of_scikit_learn(model, target):
         {"features": [3, 1]},
         {"features": [1], "method": "brute"},
         {"features": [1, 0], "kind": "both", "sample_weight": np.arange(150)},
-        {"features": [0], "kind": "individual", "custom_values": {0: [2.0, -1.0, 2.0]}},
     ]
+    if TAKES_GRIDS:
+        calls.append(
+            {"features": [0], "kind": "individual", "custom_values": {0: [2.0, -1.0, 2.0]}}
+        )
     if hasattr(model, "decision_function"):
         calls.append({"features": [0], "response_method": "decision_function", "method": "brute"})
     for call in calls:
@@ -153,7 +159,8 @@ def test_strings_with_missing_values_give_their_sorted_labels_and_take_new_ones(
     result = ours.partial_dependence(model, table, "word", categorical_features=["word"])
     assert result.grid_values[0].tolist() == ["a", "b"]
     assert_allclose(result.average[0], means_by_hand(model.predict, table, "word", "ab"))
-    custom = ours.partial_dependence(model, table, "word", custom_values={"word": ["z", None]})
+    with pytest.warns(UserWarning, match=r"\['z'\] for 'word', which X never has"):
+        custom = ours.partial_dependence(model, table, "word", custom_values={"word": ["z", None]})
     assert_allclose(custom.average[0, 0], model.predict(table.assign(word="z")).mean())
     assert_allclose(custom.average[0, 1], model.predict(table[table["word"].isna()]).mean())
     display = ours.PartialDependenceDisplay.from_estimator(model, table, ["word", "x"])
@@ -172,6 +179,12 @@ def test_odd_columns_get_a_finite_ascending_grid(column):
     assert np.isfinite(grid).all()
     assert (np.diff(grid) > 0).all()
     assert_allclose(result.average[0], model.predict(grid[:, None]))
+
+
+def test_a_missing_grid_point_takes_the_models_own_branch_under_recursion():
+    model = DecisionTreeRegressor(max_depth=3).fit(X[:, :1], X[:, 0] > 1)
+    result = ours.partial_dependence(model, X[:, :1], 0, custom_values={0: [np.nan, 2.0]})
+    assert result.average[0].tolist() == model.predict([[np.nan], [2.0]]).tolist() == [0, 1]
 
 
 def test_a_sparse_matrix_acts_as_its_array():

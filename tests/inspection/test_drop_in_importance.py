@@ -110,8 +110,16 @@ def test_a_callable_scorer_sees_the_real_model_and_table():
         (FixedThresholdClassifier(ensemble.RandomForestClassifier(9), threshold=0.8), WORDS),
         (GridSearchCV(LinearRegression(), {}, scoring="neg_max_error", cv=2), SIGNAL),
         (KMeans(2, n_init=1), None),
+        (
+            ensemble.StackingClassifier(
+                [("forest", ensemble.RandomForestClassifier(3))],
+                FixedThresholdClassifier(LogisticRegression(), threshold=0.6),
+                cv=2,
+            ),
+            WORDS,
+        ),
     ],
-    ids=["threshold", "search", "clusters"],
+    ids=["threshold", "search", "clusters", "stack"],
 )
 def test_a_models_own_way_to_decide_and_score_is_kept(model, y):
     assert_same(model.fit(X, y), X, y)
@@ -130,6 +138,8 @@ def test_every_frame_library_gives_the_same_importances(last, make_frame):
     table = pd.DataFrame({"x": X[:, 1], "word": np.array(list("abc"))[THREE]})
     encoder = make_column_transformer((OneHotEncoder(), ["word"]), (StandardScaler(), ["x"]))
     model = make_pipeline(encoder, last).fit(table, WORDS)
+    if hasattr(make_frame(table), "column_names"):
+        pytest.importorskip("sklearn", "1.7", "older versions take no Arrow tables")
     result = ours.permutation_importance(model, make_frame(table), WORDS, random_state=0)
     expected = theirs.permutation_importance(model, table, WORDS, random_state=0)
     assert_allclose(result.importances, expected.importances, atol=1e-12)

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import xgboost as xgb
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
@@ -18,7 +19,7 @@ from paribus import Explainer
 from paribus.context.binding import bind, read_table
 from paribus.data.schema import Schema
 from paribus.engines.contract import Sweep
-from tests.models.zoo import CAT_LEVELS, LABELLED, LGB_LEVELS, PLAIN, WITH_NAN, Y, case
+from tests.models.zoo import CAT, CAT_LEVELS, LABELLED, LGB_LEVELS, PLAIN, WITH_NAN, Y, case
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -155,3 +156,34 @@ def test_covers_give_the_librarys_own_path_dependent_shap(name):
     shap = Explainer(case(name).model, case(name).X).shap(background="training")
 
     np.testing.assert_allclose(shap.values[:, :, 0], _contributions(name)[:, :-1], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("model", "counts_weights"),
+    [
+        (DecisionTreeRegressor(), True),
+        (HistGradientBoostingRegressor(max_iter=1), False),
+        (xgb.XGBRegressor(n_estimators=1, n_jobs=1), True),
+        (lgb.LGBMRegressor(n_estimators=1, verbose=-1, n_jobs=1), False),
+        (cb.CatBoostRegressor(**CAT), True),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_covers_count_sample_weights_in_some_libraries_only(model, counts_weights):
+    X = np.arange(100.0)[:, None] % 2
+    weights = 1 + 2 * X[:, 0]
+    shap = Explainer(model.fit(X, X[:, 0], sample_weight=weights), X).shap(background="training")
+
+    expected = np.average(model.predict(X), weights=weights if counts_weights else None)
+    assert shap.base_values[0] == pytest.approx(expected, abs=1e-6)
+
+
+def test_vector_leaves_are_explained_by_their_covers_or_refused():
+    model = case("xgboost-vector-leaves").model
+    explainer = Explainer(model, WITH_NAN)
+    if b"sum_hessian" not in model.get_booster().save_raw("json"):  # before XGBoost 3.2
+        with pytest.raises(ValueError, match="training"):
+            explainer.shap(background="training")
+        return
+    found = explainer.shap(background="training").base_values
+    np.testing.assert_allclose(found, model.predict(WITH_NAN).mean(axis=0), atol=1e-5)

@@ -75,7 +75,6 @@ def _tables():
 
 
 PLAIN, WITH_NAN, LABELLED, TEXT, MIXED, Y = _tables()
-GAPS = WITH_NAN
 REORDERED = MIXED.assign(city=MIXED["city"].cat.reorder_categories(sorted(set(LABELLED["city"]))))
 SPARSE = sparse.csr_matrix(PLAIN.to_numpy())
 SMALL_DTYPES = PLAIN.astype(np.float32).astype({"count": np.int8})
@@ -293,6 +292,11 @@ def piped(*steps, X=TEXT, y=Y, last=None, explained=None):
     return fit(make_pipeline(*steps, last), X, y, explained)
 
 
+def _polars_pipeline():
+    pytest.importorskip("sklearn", "1.6.1", "1.6.0 cannot pass polars columns through")
+    return piped(columns(one_hot()), X=pl.from_pandas(LABELLED))
+
+
 def _search():
     pipeline = make_pipeline(columns(one_hot()), lgb.LGBMClassifier(**LGB))
     return fit(GridSearchCV(pipeline, {"lgbmclassifier__max_depth": [2, 3]}, cv=2), TEXT, BINARY)
@@ -490,13 +494,16 @@ TREES = {
         last=cb.CatBoostRegressor(**CAT),
     ),
     "pipeline-categories": _as_categories,
-    "pipeline-polars": lambda: piped(columns(one_hot()), X=pl.from_pandas(LABELLED)),
+    "pipeline-polars": _polars_pipeline,
     "pipeline-union-of-picks": _union_of_picks,
     "imbalanced-learn": _resampled,
     "category-encoders": _category_encoders,
     "feature-engine": _feature_engine,
     "skrub": lambda: _skrub(_hist()),
     "search": _search,
+    "transformed-target": lambda: fit(
+        TransformedTargetRegressor(_forest(), func=np.log, inverse_func=np.exp), PLAIN, POSITIVE
+    ),
 }
 
 
@@ -530,12 +537,6 @@ FALLBACKS = {
     "custom-start": (
         "starts from a LinearRegression",
         lambda: fit(en.GradientBoostingRegressor(**FOREST, init=LinearRegression()), PLAIN, Y),
-    ),
-    "transformed-target": (
-        "no tree reader",
-        lambda: fit(
-            TransformedTargetRegressor(_forest(), func=np.log, inverse_func=np.exp), PLAIN, POSITIVE
-        ),
     ),
     "network": (
         "encoded once",

@@ -45,7 +45,7 @@ class ModelWatch:
         if not self._has_own_copy:
             raise ValueError(problem + "Build a new Explainer.")
         remedy = "Results describe its earlier trees. Build a new Explainer for the present ones."
-        warnings.warn(problem + remedy, stacklevel=3)
+        warnings.warn(problem + remedy, stacklevel=4)
 
     def _has_changed(self) -> bool:
         try:

@@ -105,6 +105,3 @@ def _same_labels_in_another_order(given: Any, X: Any) -> bool:
     if given.index.nlevels != X.index.nlevels or given.index.equals(X.index):
         return False
     return bool(given.index.isin(X.index).all() and X.index.isin(given.index).all())
-
-
-_per_row = per_row

@@ -31,7 +31,7 @@ def bind_estimator(
 ) -> Context:
     engine, reason = bind(estimator, source.native, None, table, "auto")
     # scikit-learn calls a model from one thread unless told otherwise; our kernels never call it.
-    runner = make_runner(-1 if n_jobs is None and engine.name == "tree" else n_jobs, progress)
+    runner = make_runner(-1 if n_jobs is None and not engine.calls_model else n_jobs, progress)
     return Context(table, engine, reason, runner, 0, type(estimator).__name__)
 
 

@@ -1,5 +1,6 @@
 """Computing several partial dependences in one pass, in scikit-learn's shapes."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,10 +9,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.inspection import partial_dependence as sklearn_partial_dependence
 from sklearn.utils import Bunch
+from sklearn.utils.extmath import cartesian
 
 from paribus.context.context import Context, refuse_large_result
+from paribus.data.arguments import preview
 from paribus.data.dataset import Block, Table
 from paribus.data.reading import Source
 from paribus.data.types import Array, Floats, Scale
@@ -75,7 +77,7 @@ def compute(
     if recursive:
         trees = trees_alone(estimator, response_method)
         context = bind_estimator(trees, source, table, n_jobs, verbose > 0)
-        results.update(zip(recursive, _by_recursion(context, source, recursive), strict=True))
+        results.update(zip(recursive, _by_recursion(context, recursive), strict=True))
     if brute := [panel for panel in panels if panel not in results]:
         if context is None or context.predictor.model is not estimator:
             context = bind_estimator(estimator, source, table, n_jobs, verbose > 0)
@@ -84,9 +86,9 @@ def compute(
     return [results[panel] for panel in panels]
 
 
-def _by_recursion(context: Context, source: Source, panels: list[Panel]) -> list[Any]:
-    if context.engine.name != "tree":
-        return [_left_to_sklearn(context, source, panel) for panel in panels]
+def _by_recursion(context: Context, panels: list[Panel]) -> list[Any]:
+    if not isinstance(context.engine, TreeEngine):
+        return [_left_to_sklearn(context, panel) for panel in panels]
     context, sweeps = _sweeps(context, panels)
     row = context.data.whole("a row").rows(slice(1))[0]
     curves = _without_base(context.engine).training_curves(row, sweeps)
@@ -100,18 +102,19 @@ def _without_base(engine: Any) -> Engine:
     return TreeEngine(engine.predictor, engine.schema, trees)
 
 
-def _left_to_sklearn(context: Context, source: Source, panel: Panel) -> Any:
+def _left_to_sklearn(context: Context, panel: Panel) -> Any:
     """Recursion for trees that we cannot vouch for, such as those of a user's subclass."""
     estimator = context.predictor.model
     if getattr(estimator, "is_categorical_", None) is not None:
         raise ValueError(
             f"Recursion needs this model's trees: {context.engine_reason}. Pass method='brute'."
         )
-    grids = dict(zip(panel.features, panel.axes, strict=True))
-    blank = np.zeros((1, source.shape[1]))  # recursion reads only the grids
-    return sklearn_partial_dependence(
-        estimator, blank, panel.features, custom_values=grids, method="recursion"
+    # The public function takes no grid before scikit-learn 1.7.
+    grid = cartesian(panel.axes).astype(np.float64)
+    curves = estimator._compute_partial_dependence_recursion(
+        grid, np.array(panel.features, np.intp)
     )
+    return panel.bunch(np.reshape(curves, (-1, len(grid))).T)
 
 
 def _by_averaging(context: Context, scale: Scale, panels: list[Panel]) -> list[Any]:
@@ -178,8 +181,11 @@ def _sweeps(context: Context, panels: list[Panel]) -> tuple[Context, list[Sweep]
         for feature, axis in zip(panel.features, panel.axes, strict=True):
             columns[feature] = columns[feature].including(pd.Series(axis))
             points.append(to_points(columns[feature], axis))
-        mesh = np.stack(np.meshgrid(*points, indexing="ij"), axis=-1)
-        sweeps.append(Sweep(panel.features, mesh.reshape(-1, len(points))))
+        sweeps.append(Sweep(panel.features, cartesian(points)))
+    for old, new in zip(context.schema.columns, columns, strict=True):
+        if added := new.levels[len(old.levels) :]:
+            problem = f"custom_values has {preview(added)} for {old.name!r}, which X never has."
+            warnings.warn(f"{problem} Its levels are {preview(old.levels)}.", stacklevel=5)
     schema = context.schema.with_columns(columns)
     if schema is not context.schema:
         context = replace(context, engine=context.engine.with_schema(schema))

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn import inspection
 from sklearn.base import is_classifier
 
-from paribus.data.arguments import is_whole, preview
+from paribus.data.arguments import flag, is_whole, preview
 from paribus.data.dataset import Table
 from paribus.data.types import Array, Name
 from paribus.inspection.arguments import (
@@ -78,6 +78,7 @@ class PartialDependenceDisplay(inspection.PartialDependenceDisplay):  # type: ig
             How many ICE lines to draw, or what share of them, and the seed that picks them.
         """
         check_estimator(estimator)
+        centered = flag("centered", centered)
         source = open_any(X)
         names = read_names(source, feature_names)
         entries = [_read_entry(entry, names) for entry in features]

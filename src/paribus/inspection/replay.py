@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier, is_regressor
+from sklearn.ensemble import StackingClassifier
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
@@ -39,6 +40,8 @@ def takes_likeliest(classifier: Any) -> bool:
         return takes_likeliest(classifier[-1])
     if isinstance(classifier, GridSearchCV | RandomizedSearchCV):
         return takes_likeliest(classifier.best_estimator_)
+    if isinstance(classifier, StackingClassifier):
+        return takes_likeliest(classifier.final_estimator_)
     threshold = getattr(classifier, "get_probability_threshold", lambda: 0.5)
     home = getattr(getattr(classifier, "predict", None), "__module__", "")
     return home.startswith(_TREE_LIBRARIES) and (len(classifier.classes_) > 2 or threshold() == 0.5)
