@@ -1,6 +1,6 @@
 """The result of `compare`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from paribus.data.arguments import one_of, position_of
-from paribus.data.types import Array, Floats, Name
-from paribus.results.base import Result
-from paribus.results.effect import Effect
+from paribus.data.types import Array, Floats, Ints, Name
+from paribus.plots.data.axis import title_of
+from paribus.plots.data.curves import CurveChart
+from paribus.results.base import Colour, Output, Result
+from paribus.results.effect import Effect, draw
 from paribus.results.shap_values import ShapValues
 from paribus.results.tables import objects, one_type
 
@@ -101,7 +103,7 @@ class Comparison(Result):
         `output` picks one class or target. By default the means of all are added.
         """
         sizes = np.column_stack([each.importance(output).values for each in self.shap.values()])
-        features = pd.Index(self.features, name="feature", tupleize_cols=False)
+        features = pd.Index(self.features[: len(sizes)], name="feature", tupleize_cols=False)
         frame = pd.DataFrame(sizes, features, pd.Index(self.models, tupleize_cols=False))
         return frame.iloc[np.argsort(-sizes.max(axis=1), kind="stable")]
 
@@ -124,9 +126,17 @@ class Comparison(Result):
             method=second.method if first.exact else first.method,
             units=f"{a} − {b} in {self.units}",
             engine=self.engine,
+            _response=None,
         )
 
-    def plot(self, ax: Any = None, *, view: str = "importance", output: Any = None) -> Any:
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        view: str = "importance",
+        output: Output = None,
+        color: Colour = None,
+    ) -> Any:
         """Draw one view of the comparison.
 
         Parameters
@@ -137,61 +147,110 @@ class Comparison(Result):
             "difference" and "blend" show the first pair of `to_frame()`.
         output : name or position, optional
             The class or target.
+        color : list of colours, optional
+            One for each model.
 
         Returns
         -------
         axes, or for "effects" an array of them.
         """
-        from paribus.plots.improving import plot_blend, plot_side_by_side
+        from paribus.plots.improving import plot_blend
 
         a, b, *_, blend = self._pairs[0]
         k = self._output(output)
         if one_of("view", view, ("importance", "effects", "difference", "blend")) == "effects":
-            return self._plot_effects(ax, k)
+            return self._plot_effects(ax, k, color)
         if view == "difference":
             return self.difference().beeswarm(ax, output=output)
         if view == "importance":
-            frame = self.importance(output)
-            xlabel = f"mean |SHAP value| ({self.units})"
-            return plot_side_by_side(ax, frame.index, self.models, frame.to_numpy(), xlabel)
+            return self._plot_importance(ax, output, color)
         if blend is None or self.measure is None:
             raise ValueError("A blend needs the true targets. Pass y: Explainer(model, X, y).")
-        return plot_blend(ax, (a, b), BLEND_WEIGHTS, blend.curve, blend.loss, self.measure)
+        return plot_blend(ax, (a, b), BLEND_WEIGHTS, blend.curve, blend.loss, self.measure, color)
 
-    def _plot_effects(self, ax: Any, k: int) -> Array:
+    @property
+    def _shown(self) -> Ints:
+        """The positions of the models that are drawn."""
+        return np.arange(len(self.models))
+
+    @property
+    def _kind(self) -> Name:
+        return "model"
+
+    def _plot_importance(self, ax: Any, output: Output, color: Colour) -> Any:
+        frame, quantity = self.importance(output), f"mean |SHAP value| ({self.units})"
+        title = f"Importance by {self._kind}"
+        return self._bars(ax, list(frame.index), frame.to_numpy(), None, title, quantity, color)
+
+    def _bars(
+        self,
+        ax: Any,
+        names: Sequence[Name],
+        values: Floats,
+        errors: Floats | None,
+        title: str,
+        quantity: str,
+        color: Colour,
+    ) -> Any:
+        """`values` and `errors` are `(names, models)`."""
+        from paribus.plots.core.ranking import draw_grouped
+
+        shown, notes = self._shown, ["Whiskers: 95% interval."] * (errors is not None)
+        if len(shown) < len(self.models):
+            notes.append(f"The {len(shown)} largest of {len(self.models):,} parts.")
+        series, errors = (
+            [self.models[i] for i in shown],
+            None if errors is None else errors[:, shown],
+        )
+        words: dict[str, Any] = {"title": title, "quantity": quantity, "notes": notes}
+        return draw_grouped(ax, names, series, values[:, shown], errors, color=color, **words)
+
+    def _plot_effects(self, ax: Any, output: int, color: Colour) -> Array:
         from paribus.plots.core.panels import panel_axes
-        from paribus.plots.effects.means import title_of
-        from paribus.plots.improving import plot_models
 
         features = list(dict.fromkeys(feature for feature, _ in self.effects))
         if not features:
             raise ValueError("There are no effects to draw. Name some in compare(features=...).")
         panels = panel_axes(ax, len(features), 3)
         for feature, panel in zip(features, panels, strict=True):
-            own = {m: self.effects[feature, m] for m in self.models if (feature, m) in self.effects}
-            first, curves = next(iter(own.values())), {}
-            for model, effect in own.items():
-                # Two tables may list the same levels in different orders.
-                values = pd.Series(effect.values[:, k], effect.grid[0]).reindex(first.grid[0])
-                series = replace(effect._series(k, name=model), values=values.to_numpy())
-                curves[self.models.index(model)] = replace(series, errors=None)
-            title, quantity = title_of("Partial dependence", first._axis()), self._quantity(k)
-            plot_models(panel, first._axis(), curves, title, f"mean {quantity}")
+            draw(panel, self._chart(feature, output), color)
         return panels
+
+    def _chart(self, feature: Name, output: int) -> CurveChart:
+        """One feature's effect in each model that sees it. A model keeps its colour throughout."""
+        models = [self.models[i] for i in self._shown]
+        own = {
+            name: self.effects[feature, name] for name in models if (feature, name) in self.effects
+        }
+        axis = next(iter(own.values()))._axis()
+        series = [
+            replace(effect._series(output, name=name, axis=axis), colour=models.index(name))
+            for name, effect in own.items()
+        ]
+        if self._pairs:  # models share their rows, so bands would overstate the doubt between them
+            series = [replace(each, errors=None, missing_error=np.nan) for each in series]
+        title, quantity = title_of("Partial dependence", axis), f"mean {self._quantity(output)}"
+        return CurveChart(axis, series, title, quantity)
 
     def _title(self) -> str:
         return f"Comparison of {len(self.models)} models"
 
     def _heading(self) -> str:
-        shap = self.shap[self.models[0]]
         how = "exact" if all(each.exact for each in self.shap.values()) else "estimated"
-        lines = [super()._heading(), f"SHAP values ({how}) and effects use {len(shap):,} rows."]
+        explained = f"SHAP values ({how}) and effects use {self._n_explained:,} rows."
+        return "\n".join([super()._heading(), explained, *self._findings()])
+
+    @property
+    def _n_explained(self) -> int:
+        return len(self.shap[self.models[0]])
+
+    def _findings(self) -> list[str]:
         a, b, *_, blend = self._pairs[0]
-        if blend is not None and blend.is_clear:
-            lines.append(
-                f"Best blend: {blend.weight:.0%} {a} + {1 - blend.weight:.0%} {b}, with a held-out "
-                f"{self.measure} of {blend.loss:.4g} against {blend.loss + blend.gain:.4g} alone."
-            )
-        elif blend is not None:
-            lines.append(f"No blend clearly beats the better of its two models ({self.measure}).")
-        return "\n".join(lines)
+        if blend is None:
+            return []
+        if not blend.is_clear:
+            return [f"No blend clearly beats the better of its two models ({self.measure})."]
+        return [
+            f"Best blend: {blend.weight:.0%} {a} + {1 - blend.weight:.0%} {b}, with a held-out "
+            f"{self.measure} of {blend.loss:.4g} against {blend.loss + blend.gain:.4g} alone."
+        ]

@@ -86,7 +86,7 @@ def test_a_segment_is_measured_as_it_is_worded_with_the_weights(unit):
     for rows, column in ((inside, "loss"), (~inside, "loss_elsewhere")):
         expected = np.average(misses[rows] ** 2, weights=weights[rows])
         assert first[column] == pytest.approx(expected, rel=1e-9, abs=0)
-    assert result.rows.tolist() == np.argsort(-np.abs(misses) * (weights > 0))[:20].tolist()
+    assert result.rows.tolist() == np.argsort(-(misses**2) * weights)[:20].tolist()
     assert result.ranges()["features"].tolist() == [("c",)]
 
 

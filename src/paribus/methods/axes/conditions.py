@@ -38,7 +38,7 @@ class Slots:
         tops = tops[tops < values[-1]]
         if not column.is_time and not column.is_integer:
             following = values[np.searchsorted(values, tops) + 1]
-            tops = np.array(list(map(_roundest, tops.tolist(), following.tolist())))
+            tops = np.array(list(map(roundest, tops.tolist(), following.tolist())))
         return cls(column, tops)
 
     @property
@@ -88,13 +88,20 @@ class Slots:
         return f"{lower}{name} ≤ {self._text(self.cuts[last])}"
 
     def _text(self, number: float) -> str:
-        value: Any = self.column.to_values(np.array([number]))[0]
-        if self.column.is_time:
-            return str(pd.Index([value])[0]).removesuffix(" 00:00:00")
-        return f"{value:.{7 if self.column.dtype == np.float32 else 15}g}"
+        return exact_text(self.column, number)
 
 
-def _roundest(low: float, high: float) -> float:
+def exact_text(column: Column, number: float) -> str:
+    """A number or a time, with all its digits."""
+    value: Any = column.to_values(np.array([number]))[0]
+    if column.is_time:
+        return str(pd.Index([value])[0]).removesuffix(" 00:00:00")
+    return f"{value:.{7 if column.dtype == np.float32 else 15}g}"
+
+
+def roundest(low: float, high: float) -> float:
     """A number with few digits that parts the rows as `x ≤ low` does, `high` being the next x."""
+    if low <= 0 < high:
+        return 0.0
     tries = (float(f"{x:.{digits}g}") for digits in range(1, 16) for x in (low, (low + high) / 2))
     return next((cut for cut in tries if low <= cut < high), low)

@@ -81,7 +81,9 @@ def make_grids(
             else:
                 numbers = _spaced(column, finite, point_count("grid", request.value, 2), shares)
             exact = distribution.exact or request.lists_values
-            grids[j] = Grid(j, numbers, _counts(histogram, finite, numbers), histogram, exact)
+            grids[j] = Grid(
+                j, numbers, nearest_counts(histogram, finite, numbers), histogram, exact
+            )
     for term in selection.terms:
         refuse_many_cells(selection.names_of(term), [len(grids[j]) for j in term], "grid")
     return grids
@@ -113,7 +115,7 @@ def _midpoints(ascending: Floats) -> Floats:
     return ascending[:-1] / 2 + ascending[1:] / 2
 
 
-def _counts(histogram: Histogram, finite: Distribution, numbers: Floats) -> Ints:
+def nearest_counts(histogram: Histogram, finite: Distribution, numbers: Floats) -> Ints:
     if histogram.column.is_categorical:
         return histogram.level_counts(numbers)
     order = np.argsort(numbers)
@@ -154,16 +156,25 @@ def _spaced(column: Column, finite: Distribution, count: int, shares: Floats) ->
 
 def _like_the_data(column: Column, values: Floats, numbers: Floats) -> Floats:
     """Round to what the dtype holds, and to whole numbers or days where all values are."""
-    if column.timezone is not None:
-        if _are_whole(_wall_clock(column, values), DAY):
-            days = np.round(_wall_clock(column, numbers) / DAY).astype("datetime64[D]")
-            midnights = pd.DatetimeIndex(days).tz_localize(
-                column.timezone, ambiguous=np.ones(len(days), bool), nonexistent="shift_forward"
-            )
-            return column.to_numbers(pd.Series(midnights))
-    elif _are_whole(values, step := DAY if column.is_time else 1.0):
-        numbers = np.round(numbers / step) * step + 0.0  # adding zero turns -0 into 0
-    return column.snap(numbers)
+    if column.is_time:
+        return (
+            nearest_midnights(column, numbers) if are_days(column, values) else column.snap(numbers)
+        )
+    return column.snap(np.round(numbers) + 0.0 if _are_whole(values, 1) else numbers)  # no -0
+
+
+def are_days(column: Column, times: Floats) -> bool:
+    return _are_whole(_wall_clock(column, times), DAY)
+
+
+def nearest_midnights(column: Column, times: Floats) -> Floats:
+    days = np.round(_wall_clock(column, times) / DAY)
+    if column.timezone is None:
+        return np.asarray(days * DAY + 0.0)
+    midnights = pd.DatetimeIndex(days.astype("datetime64[D]")).tz_localize(
+        column.timezone, ambiguous=np.ones(len(days), bool), nonexistent="shift_forward"
+    )
+    return column.to_numbers(pd.Series(midnights))
 
 
 def _are_whole(numbers: Floats, step: float) -> bool:
@@ -173,5 +184,7 @@ def _are_whole(numbers: Floats, step: float) -> bool:
 
 
 def _wall_clock(column: Column, numbers: Floats) -> Floats:
+    if column.timezone is None:
+        return numbers
     local = pd.DatetimeIndex(column.times(numbers), tz="UTC").tz_convert(column.timezone)
     return np.asarray(local.tz_localize(None).as_unit("us").asi8, dtype=np.float64)

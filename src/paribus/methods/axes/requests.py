@@ -1,6 +1,5 @@
 """What the arguments `grid` and `bins` ask of each feature: a number of points, or values."""
 
-import warnings
 from collections.abc import Mapping, Sized
 from math import prod
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from paribus.data.distribution import Distribution
 from paribus.data.histogram import heaviest
 from paribus.data.messages import Argument, Message
 from paribus.data.types import Floats
+from paribus.data.warning import warn
 from paribus.methods.axes.features import Selection
 
 MAX_LEVELS = 5_000
@@ -39,6 +39,9 @@ def read_requests(
     """One for each selected feature. Values that numeric features share are not levels."""
     if isinstance(value, Mapping):
         own = by_position(context, value)
+        for j in own.keys() - selection.features:  # a mistake counts also where it is not used
+            if pd.api.types.is_list_like(own[j]) and isinstance(own[j], Sized) and len(own[j]):
+                given_numbers(context.schema.columns[j], own[j], argument)
         return {j: Request(argument, own.get(j, default), j in own) for j in selection.features}
     common, columns = Request(argument, value, False), context.schema.columns
     categorical = [j for j in selection.features if columns[j].is_categorical]
@@ -58,10 +61,9 @@ def _warn_if_meant_as_counts(selection: Selection, request: Request) -> None:
     pairs = [selection.names_of(term) for term in selection.terms if len(term) == 2]
     is_couple = isinstance(value, tuple) and len(value) == 2
     if pairs and is_couple and all(is_whole(each) and each > 1 for each in value):
-        warnings.warn(
+        warn(
             f"{argument}={value} is read as two values of each feature. For a number of points "
-            f"on each, pass {argument}={dict(zip(pairs[0], value, strict=True))}.",
-            stacklevel=2,
+            f"on each, pass {argument}={dict(zip(pairs[0], value, strict=True))}."
         )
 
 
@@ -111,7 +113,14 @@ def choose_levels(
     """
     argument, present = request.argument, len(distribution.values)
     if request.lists_values:
-        return np.asarray(pd.unique(given_numbers(column, request.value, argument)))
+        levels = np.asarray(pd.unique(given_numbers(column, request.value, argument)))
+        if len(unseen := levels[~np.isin(levels, distribution.values)]):
+            problem = (
+                f" lists {preview(column.to_values(unseen))} for {column.name!r}, which no row of "
+                "X has. The model may not know such a level."
+            )
+            warn(Message(Argument(argument), problem))
+        return levels
     count = point_count(argument, request.value, 1)
     if request.is_own:
         return distribution.values[heaviest(distribution.weights, count)]
@@ -121,5 +130,5 @@ def choose_levels(
     remedy = f"{argument}={{{column.name!r}: ...}} takes the levels, or how many of the commonest."
     if not selection.is_everything:
         raise ValueError(f"{problem} {remedy}")
-    warnings.warn(f"{problem} Only its {count:,} commonest are used. {remedy}", stacklevel=2)
+    warn(f"{problem} Only its {count:,} commonest are used. {remedy}")
     return distribution.values[heaviest(distribution.weights, count)]

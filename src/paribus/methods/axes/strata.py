@@ -39,7 +39,11 @@ class Strata:
         """The group of each row."""
         if self.tops is None:
             return np.zeros(len(rows), np.intp)
-        return np.searchsorted(self.tops, rows[:, self.feature]).clip(max=len(self) - 1)
+        return self.of_numbers(rows[:, self.feature])
+
+    def of_numbers(self, numbers: Floats) -> Ints:
+        assert self.tops is not None
+        return np.searchsorted(self.tops, numbers).clip(max=len(self) - 1)
 
 
 def stratify(context: Context, feature: int) -> Strata:

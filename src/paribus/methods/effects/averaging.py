@@ -23,6 +23,12 @@ SPREAD_ROWS = 1_000
 
 _ENOUGH_FOR_SPREAD = 30
 """A group with fewer rows in the sample gets its spread from all its rows."""
+_ONE_ROW_SHARE = 0.3
+"""Where one row makes this much of the variance, a normal interval is not to be trusted."""
+_SURPRISE = 5
+"""A sample whose mean is this many of its own errors off has missed some rare rows."""
+_ROUNDING = 1e-6
+_FEW_ROWS = "A few unusual rows decide the band, so it may be too narrow."
 
 
 class Average(NamedTuple):
@@ -30,6 +36,49 @@ class Average(NamedTuple):
 
     mean: Floats
     std_error: Floats
+    notes: tuple[str, ...] = ()
+    """Why the error may be too small."""
+
+
+@dataclass(frozen=True)
+class _Spread:
+    """The moments of the rows' curves, and what the farthest row adds to their `scatter`."""
+
+    moments: Moments
+    farthest: Floats
+    """`(checked points,)`, over all groups."""
+
+    @classmethod
+    def of(cls, curves: Floats, weights: Floats, groups: Ints, n_groups: int) -> "_Spread":
+        if n_groups == 1:
+            moments = Moments.of(curves[:, None], weights)
+        else:
+            moments = Moments.by_bin(curves, weights, groups, n_groups)
+        points = _checked_points(curves.shape[1])
+        misses = curves[:, points] - moments.centre[:, points][groups]
+        return cls(moments, np.abs(misses.T * weights).max(axis=1, initial=0) ** 2)
+
+    def __add__(self, other: "_Spread") -> "_Spread":
+        return _Spread(self.moments + other.moments, np.maximum(self.farthest, other.farthest))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        count = int(self.moments.count.sum())
+        if count < 2:
+            return ()
+        if not self.moments.scatter.any():
+            return (
+                f"All {count:,} rows measured have the same curve, so the band has no width. It "
+                "leaves out kinds of row too rare to be among them.",
+            )
+        scatter = self.moments.scatter.sum(axis=0)
+        if (self.farthest > _ONE_ROW_SHARE * scatter[_checked_points(len(scatter))]).any():
+            return (_FEW_ROWS,)
+        return ()
+
+
+def _checked_points(count: int) -> Ints:
+    return np.linspace(0, count - 1, min(count, 5)).astype(np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +120,12 @@ def average_curves(
     is_complete = in_sample == totals[0]
     is_exact = is_complete | (in_sample < _ENOUGH_FOR_SPREAD)
     probe = _CurveJob(sweeps, scale, strata, is_complete | ~is_exact)
-    moments = _moments(context, probe, sample)
+    spreads = _spreads(context, probe, sample)
     if not probe.wanted.all():
-        thin = _moments(context, _CurveJob(sweeps, scale, strata, ~probe.wanted), context.data)
-        moments = [first + second for first, second in zip(moments, thin, strict=True)]
+        thin = _spreads(context, _CurveJob(sweeps, scale, strata, ~probe.wanted), context.data)
+        spreads = [first + second for first, second in zip(spreads, thin, strict=True)]
     if is_exact.all():
-        return [Average(each.mean, each.std_error) for each in moments]
+        return [Average(each.moments.mean, each.moments.std_error, each.notes) for each in spreads]
 
     done = _reusable_positions(context, sample, scale)
     job = _CurveJob(sweeps, scale, strata, ~is_exact, done)
@@ -84,20 +133,27 @@ def average_curves(
         partial(_block_sums, job), job.sum_rows(context.engine), "partial dependence"
     )
     if done is not None:
+        moments = (each.moments for each in spreads)
         sums = [rest + each.weight * each.centre for rest, each in zip(sums, moments, strict=True)]
-    return [_estimate(*pair, totals, is_exact) for pair in zip(sums, moments, strict=True)]
+    return [_estimate(*pair, totals, is_exact) for pair in zip(sums, spreads, strict=True)]
 
 
-def _estimate(sums: Floats, sampled: Moments, totals: Floats, is_exact: Bools) -> Average:
+def _estimate(sums: Floats, spread: _Spread, totals: Floats, is_exact: Bools) -> Average:
     """The error is `Moments.std_error`, with the sample's Σ w² d² scaled up to all rows' Σ w²."""
-    count, weight, weight_squares = totals[:, :, None]
+    (count, weight, weight_squares), sampled = totals[:, :, None], spread.moments
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = sums / weight
         _, _, about_mean = sampled.about(mean)
         scatter = np.maximum(about_mean, 0) * weight_squares / sampled.weight_squares
         error = np.sqrt(scatter * count / (count - 1)) / weight
+        # Where the sample lacks the rare rows, its miss measures their spread better than it does.
+        miss = np.abs(mean - sampled.mean)
+        is_off = miss > _SURPRISE * sampled.std_error + _ROUNDING * np.abs(mean)
+        error = np.where(is_off, np.maximum(error, miss * np.sqrt(sampled.count / count)), error)
     exact = is_exact[:, None]
-    return Average(np.where(exact, sampled.mean, mean), np.where(exact, sampled.std_error, error))
+    notes = (_FEW_ROWS,) if (is_off & ~exact).any() else spread.notes
+    mean, error = np.where(exact, sampled.mean, mean), np.where(exact, sampled.std_error, error)
+    return Average(mean, error, notes)
 
 
 def _reusable_positions(context: Context, sample: Table, scale: Scale) -> Ints | None:
@@ -110,9 +166,9 @@ def _sample_groups(sample: Table, strata: Strata) -> Ints:
     return np.concatenate([strata.of(block.rows) for block in sample.blocks(256)])
 
 
-def _moments(context: Context, job: _CurveJob, data: Dataset) -> list[Moments]:
+def _spreads(context: Context, job: _CurveJob, data: Dataset) -> list[_Spread]:
     size = job.curve_rows(context.engine)
-    return context.sum(partial(_block_moments, job), size, "partial dependence", data)
+    return context.sum(partial(_block_spreads, job), size, "partial dependence", data)
 
 
 def _totals(strata: Strata, engine: Engine, block: Block) -> Floats:
@@ -131,12 +187,10 @@ def _flat_curves(job: _CurveJob, engine: Engine, rows: Floats) -> Iterator[Float
     return (each.reshape(len(rows), -1) for each in engine.curves(rows, job.sweeps, job.scale))
 
 
-def _block_moments(job: _CurveJob, engine: Engine, block: Block) -> list[Moments]:
+def _block_spreads(job: _CurveJob, engine: Engine, block: Block) -> list[_Spread]:
     rows, weights, groups = job.part(block)
     curves = _flat_curves(job, engine, rows)
-    if len(job.strata) == 1:
-        return [Moments.of(each[:, None], weights) for each in curves]
-    return [Moments.by_bin(each, weights, groups, len(job.strata)) for each in curves]
+    return [_Spread.of(each, weights, groups, len(job.strata)) for each in curves]
 
 
 def _block_sums(job: _CurveJob, engine: Engine, block: Block) -> list[Floats]:

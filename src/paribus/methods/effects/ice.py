@@ -9,6 +9,7 @@ import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
 from paribus.context.moments import Moments
+from paribus.data.arguments import flag
 from paribus.data.column import DAY
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
 from paribus.data.messages import Argument, Message
@@ -18,7 +19,9 @@ from paribus.engines.contract import Engine, Sweep
 from paribus.engines.runner import merge
 from paribus.methods.axes.features import OneOrMany, Selection, select
 from paribus.methods.axes.grids import Grid, make_grids
+from paribus.methods.axes.rows import asked_rows, require_weight
 from paribus.results.individual_effect import DrawnRows, IndividualEffect
+from paribus.results.labels import RowLabels
 
 MAX_DRAWN_ROWS = 1_000
 
@@ -27,6 +30,7 @@ def ice(
     context: Context,
     features: Any = None,
     *,
+    X: Any = None,
     grid: Any = GRID_POINTS,
     percentiles: tuple[float, float] = PERCENTILES,
     rows: Any = None,
@@ -37,13 +41,14 @@ def ice(
 ) -> OneOrMany:
     """See `Explainer.ice`."""
     on_scale, selection = context.scale(scale), select(context, features, no_pairs_in="ice")
+    centered, derivative = flag("centered", centered), flag("derivative", derivative)
+    within_support = flag("within_support", within_support)
     if derivative:
         selection = _with_slopes(context, selection)
     by_feature = make_grids(context, selection, grid, percentiles)
     grids = [by_feature[j] for (j,) in selection.terms]
-    table = context.rows(rows, "ice() of all rows, or of rows by position,")
-    if not table.weights.any():
-        raise ValueError("Every row in rows= has zero weight, so they have no mean. Add others.")
+    wider, table = asked_rows(context, X, rows, "ice() of all rows, or of rows by position,")
+    require_weight(table)
     k = context.engine.n_outputs
     refuse_large_result(
         table.n_rows * k * sum(map(len, grids)),
@@ -52,19 +57,23 @@ def ice(
             "Pass ", Argument("rows", 1000), " for a sample, or fewer features or grid points."
         ),
     )
-    form = _Form(bool(centered and not derivative), bool(derivative))
-    individuals, moments = _curves(context, table, grids, form, on_scale)
+    form = _Form(centered and not derivative, derivative)
+    individuals, moments = _curves(wider, table, grids, form, on_scale)
     if within_support:
         for each, individual in zip(grids, individuals, strict=True):
             _blank_implausible(context, table, each, individual)
     common: dict[str, Any] = {
         **context.provenance(on_scale, table.n_rows),
-        "rows": table.positions % context.data.n_rows,
+        "rows": table.positions,
         "centered": form.centered,
         "derivative": form.derivative,
-        "_drawn": _drawn_rows(context, table),
+        "_drawn": _drawn_rows(wider, table),
+        "_labels": RowLabels.of(table),
     }
-    parts = zip(grids, individuals, moments, strict=True)
+    own: Sequence[Floats | None] = (
+        [None] * len(grids) if X is None else _own_heights(wider, table, grids, form, on_scale)
+    )
+    parts = zip(grids, individuals, moments, own, strict=True)
     return selection.pack([_effect(*each, common) for each in parts])
 
 
@@ -131,6 +140,20 @@ def _block(
     return curves, [Moments.of(each, block.weights) for each in curves]
 
 
+def _own_heights(
+    context: Context, table: Table, grids: Sequence[Grid], form: _Form, scale: Scale
+) -> Sequence[Floats | None]:
+    """For each grid, `(n, k)`: where each curve is at its row's own value, on the grid or not."""
+    if form.derivative:
+        return [None] * len(grids)
+    own = context.predict(table, scale)
+    if not form.centered:
+        return [own] * len(grids)
+    starts = [replace(grid, numbers=grid.numbers[:1]) for grid in grids]
+    curves, _ = _curves(context, table, starts, _Form(False, False), scale)
+    return [own - each[:, 0] if each.size else None for each in curves]
+
+
 def _blank_implausible(context: Context, table: Table, grid: Grid, individual: Floats) -> None:
     from paribus.methods.dependence.support import plausible
 
@@ -149,7 +172,7 @@ def _drawn_rows(context: Context, table: Table) -> DrawnRows:
 
 
 def _effect(
-    grid: Grid, individual: Floats, moments: Moments, common: dict[str, Any]
+    grid: Grid, individual: Floats, moments: Moments, own: Floats | None, common: dict[str, Any]
 ) -> IndividualEffect:
     mean, error, size = moments.mean, moments.std_error, len(grid)
     has_missing = len(mean) > size
@@ -163,6 +186,7 @@ def _effect(
         individual=individual,
         exact_grid=grid.exact,
         _missing_error=error[-1] if has_missing else None,
+        _own_predictions=own,
         _histograms=(grid.histogram,),
         **common,
     )

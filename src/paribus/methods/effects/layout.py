@@ -54,10 +54,10 @@ class Layout:
 
     def numbers(self, average: Average, k: int) -> dict[str, Any]:
         """Cut the flat means and errors into the grid's part and the missing value's."""
-        fields = {}
+        fields: dict[str, Any] = {"notes": average.notes}
         has_missing = len(self.grids) == 1 and self.grids[0].has_missing
         names = ("values", "missing"), ("std_error", "_missing_error")
-        for flat, (on_grid, of_missing) in zip(average, names, strict=True):
+        for flat, (on_grid, of_missing) in zip(average[:2], names, strict=True):
             by_point = flat.reshape(len(self.strata), flat.shape[1] // k, k).swapaxes(0, 1)
             fields[on_grid] = by_point[: len(by_point) - has_missing].reshape(*self.shape, k)
             if has_missing:

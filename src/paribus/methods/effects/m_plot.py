@@ -19,6 +19,7 @@ from paribus.methods.axes.bins import bin_edges, locate
 from paribus.methods.axes.features import OneOrMany, Selection, select
 from paribus.methods.axes.grids import nearest
 from paribus.methods.axes.requests import Request, choose_levels, read_requests
+from paribus.models.objectives import objective_of
 from paribus.models.predictor import Predictor
 from paribus.results.binned_means import BinnedMeans
 
@@ -72,6 +73,8 @@ def _has_observed(context: Context, scale: Scale) -> bool:
     """Whether y is in the units of the outputs."""
     predictor = context.predictor
     if not context.data.has_y or (scale == "raw" and predictor.link is not None):
+        return False
+    if objective_of(predictor.model).predicts != "y":
         return False
     y = np.asarray(context.sample(1_000).y)
     if predictor.classes is not None:

@@ -15,6 +15,7 @@ from paribus.results.overlay import Overlay
 def overlay(context: Context, features: Any, *, bins: Any, scale: str) -> OneOrMany:
     """See `Explainer.overlay`."""
     selection = select(context, features, no_pairs_in="overlay")
+    scale = context.scale(scale)
     asked = None if selection.is_everything else list(selection.keys)
     means: Any = m_plot(context, asked, bins=bins, scale=scale)
     local: Any = ale(context, asked, bins=bins, scale=scale)

@@ -13,6 +13,7 @@ from paribus.data.dataset import Table
 from paribus.data.messages import Argument, InPython, Message
 from paribus.data.options import GRID_POINTS, PERCENTILES
 from paribus.data.types import Scale
+from paribus.engines.composite.engine import leaves
 from paribus.engines.contract import Sweep
 from paribus.engines.threads import submit
 from paribus.methods.axes.features import OneOrMany, Selection, select
@@ -39,6 +40,8 @@ def pdp(
     from_training, source = isinstance(background, str), context
     if from_training:
         _check_training(context, background, on_scale, by)
+    elif isinstance(background, Table):  # some of the rows of X
+        source = replace(context, data=background)
     elif background is not None:
         context, table = context.including(background, "background")
         source = replace(context, data=table)
@@ -74,7 +77,7 @@ def pdp(
 
 def _check_training(context: Context, background: str, scale: Scale, by: Any) -> None:
     one_of("background, unless it is a table,", background, ("training",))
-    if context.engine.name != "tree":
+    if all(leaf.calls_model for leaf in leaves(context.engine)):
         raise ValueError(
             'background="training" needs the tree engine, but the generic one is in use: '
             f"{context.engine_reason.rstrip('.')}. Leave background out, or pass a table."
@@ -83,6 +86,11 @@ def _check_training(context: Context, background: str, scale: Scale, by: Any) ->
         raise ValueError(
             f'background="training" averages {context.predictor.link.units}, and the link of a '
             'mean is not the mean response. Pass scale="raw", or leave background out.'
+        )
+    if not context.engine.has_covers(scale):
+        raise ValueError(
+            'background="training" needs a sum of trees that store how much training data reached '
+            "each leaf, and this model is not one. Pass the training table as background."
         )
     if by is not None:
         raise ValueError('by= needs rows to group, and background="training" has none. Drop one.')

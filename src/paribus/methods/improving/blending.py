@@ -1,18 +1,26 @@
 """Weighted means of two models' predictions, with the weight chosen and scored on separate rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from paribus.context.moments import Moments
 from paribus.data.dataset import Table
 from paribus.data.types import Floats, Ints
-from paribus.methods.losses.choosing import Loss
+from paribus.methods.losses.loss import Loss
 from paribus.results.comparison import BLEND_WEIGHTS, Blend
 
 
-def blend(first: Floats, second: Floats, table: Table, folds: Ints, loss: Loss) -> Blend:
+class Scored(NamedTuple):
+    predictions: Floats
+    loss: Loss
+    """With the model's own cut-off."""
+
+
+def blend(one: Scored, other: Scored, table: Table, folds: Ints, loss: Loss) -> Blend:
     """Each fold's rows are blended with the weight that was best on the other folds."""
     assert table.y is not None
-    y, weights = table.y, table.given_weights
+    y, weights, first, second = table.y, table.given_weights, one.predictions, other.predictions
 
     def curve(rows: Ints) -> Floats:
         a, b, target = first[rows], second[rows], y[rows]
@@ -25,10 +33,11 @@ def blend(first: Floats, second: Floats, table: Table, folds: Ints, loss: Loss) 
         weight = BLEND_WEIGHTS[curve(np.flatnonzero(~own)).argmin()]
         held_out[own] = weight * first[own] + (1 - weight) * second[own]
     losses, total = curve(np.arange(table.n_rows)), loss.total(y, held_out, weights)
-    alone, better = min((losses[-1], first), (losses[0], second), key=lambda pair: pair[0])
+    losses[[-1, 0]] = [each.loss.total(y, each.predictions, weights) for each in (one, other)]
+    alone, better = min((losses[-1], one), (losses[0], other), key=lambda pair: pair[0])
     error = np.nan
-    if loss.per_row is not None:
-        gains = loss.per_row(y, better) - loss.per_row(y, held_out)
+    if loss.per_row is not None and better.loss.per_row is not None:
+        gains = better.loss.per_row(y, better.predictions) - loss.per_row(y, held_out)
         error = float(Moments.of(gains, table.weights).std_error)
         if loss.is_root and error:
             error /= alone + total  # √a − √b = (a − b) / (√a + √b)

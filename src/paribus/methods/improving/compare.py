@@ -6,27 +6,25 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from paribus.context.context import Context
-from paribus.data.arguments import position_of, whole_number
+from paribus.data.arguments import whole_number
 from paribus.data.dataset import Table
 from paribus.data.types import Floats, Ints, Name, Scale
 from paribus.methods.effects.pdp import pdp
-from paribus.methods.improving.blending import blend
+from paribus.methods.improving.blending import Scored, blend
 from paribus.methods.improving.contributions import affordable_rows, contributions
 from paribus.methods.improving.errors import residuals
 from paribus.methods.improving.folds import deal
+from paribus.methods.improving.overview import EXPLAINED_ROWS, GRID, shown_features
 from paribus.methods.improving.pairing import AlignedModels
+from paribus.methods.improving.subgroups import compare_parts, parts_of_one_split
 from paribus.methods.losses.choosing import resolve_loss
+from paribus.methods.losses.loss import Loss
 from paribus.methods.shap import read_game
 from paribus.results.comparison import Comparison, Pair
-from paribus.results.shap_values import ShapValues
 
-_EXPLAINED_ROWS = 1_000
 _SCORED_ROWS = 100_000
-_EFFECTS = 6
-_GRID = 30
 _FOLDS = 5
 
 
@@ -40,6 +38,10 @@ def compare(
     max_evals: int | None,
 ) -> Comparison:
     """See `paribus.compare`."""
+    if parts := parts_of_one_split(contexts):
+        return compare_parts(
+            parts, features=features, loss=loss, rows=rows, scale=scale, max_evals=max_evals
+        )
     aligned = AlignedModels.of(contexts)
     contexts, on_scale = aligned.contexts, aligned.scale(scale)
     # A model that knows its classes reads y for all.
@@ -47,40 +49,59 @@ def compare(
     chosen = resolve_loss(lead, loss, "loss=") if lead.data.has_y or loss is not None else None
     games = {name: read_game(each, None, None, on_scale) for name, each in contexts.items()}
     if rows is None:
-        rows = min(_EXPLAINED_ROWS, *map(affordable_rows, games.values()))
-    tables = _taken(contexts, lead.sample(whole_number("rows", rows)).positions)
+        rows = min(EXPLAINED_ROWS, *map(affordable_rows, games.values()))
+    tables = _taken(contexts, _sampled(lead, whole_number("rows", rows)))
     own = {name: contributions(game, tables[name], max_evals) for name, game in games.items()}
     shap, weights = aligned.widened(tables, own), next(iter(tables.values())).weights
     pairs = [
         Pair(a, b, _correlation(shap[a].values, shap[b].values, weights))
         for a, b in combinations(contexts, 2)
     ]
-    scored = lead.sample(_SCORED_ROWS)
-    if chosen is not None and scored.n_rows > 1:
-        assert scored.y is not None
-        same = _taken(contexts, scored.positions)
-        predictions = {name: contexts[name].predict(same[name], "response") for name in same}
-        misses = {name: residuals(chosen.target, scored.y, p) for name, p in predictions.items()}
-        labels = None if chosen.target.classes is None else chosen.target.codes(scored.y)
-        folds = deal(scored, labels, _FOLDS, lead.seed) % _FOLDS
-        pairs = [
-            pair._replace(
-                error_similarity=_correlation(misses[pair.a], misses[pair.b], scored.weights),
-                blend=blend(predictions[pair.a], predictions[pair.b], scored, folds, chosen),
-            )
-            for pair in pairs
-        ]
-    provenance = lead.provenance(on_scale, scored.n_rows)
+    scored = _sampled(lead, _SCORED_ROWS)
+    if chosen is not None and len(scored) > 1:
+        pairs = _with_losses(pairs, contexts, scored, chosen, loss)
+    provenance = lead.provenance(on_scale, len(scored))
     provenance["engine"] = " and ".join(sorted({each.engine.name for each in contexts.values()}))
     return Comparison(
         models=tuple(contexts),
         features=tuple(aligned.sources),
         shap=shap,
-        effects=_effects(aligned, tables, _features(features, shap), on_scale),
+        effects=_effects(
+            aligned, tables, shown_features(features, shap, tuple(aligned.sources)), on_scale
+        ),
         measure=None if chosen is None else chosen.name,
         _pairs=tuple(sorted(pairs, key=lambda p: -p.blend.gain if p.blend else p.shap_similarity)),
         **provenance,
     )
+
+
+def _with_losses(
+    pairs: list[Pair], contexts: Mapping[Name, Context], index: Ints, chosen: Loss, loss: Any
+) -> list[Pair]:
+    contexts = {name: each.for_losses() for name, each in contexts.items()}
+    tables, first = _taken(contexts, index), next(iter(contexts.values()))
+    table, target = next(iter(tables.values())), chosen.target
+    assert table.y is not None
+    predictions = {name: contexts[name].predict(tables[name], "response") for name in tables}
+    misses = {name: residuals(target, table.y, each) for name, each in predictions.items()}
+    labels = None if target.classes is None else target.codes(table.y)
+    folds = deal(table, labels, _FOLDS, first.seed) % _FOLDS
+    own = dict.fromkeys(contexts, chosen)
+    if len({each.predictor.cutoff for each in contexts.values()}) > 1:
+        own = {name: resolve_loss(each, loss) for name, each in contexts.items()}
+    scored = {name: Scored(predictions[name], own[name]) for name in contexts}
+    return [
+        pair._replace(
+            error_similarity=_correlation(misses[pair.a], misses[pair.b], table.weights),
+            blend=blend(scored[pair.a], scored[pair.b], table, folds, chosen),
+        )
+        for pair in pairs
+    ]
+
+
+def _sampled(context: Context, size: int) -> Ints:
+    """Positions in `context.data`, which out of fold are not those in X."""
+    return replace(context.data.whole("compare"), origin=None).sample(size, context.seed).positions
 
 
 def _taken(contexts: Mapping[Name, Context], positions: Ints) -> dict[Name, Table]:
@@ -96,15 +117,6 @@ def _correlation(first: Floats, second: Floats, weights: Floats) -> float:
     return float(np.clip(np.vdot(a, b) / size, -1, 1)) if size else np.nan
 
 
-def _features(features: Any, shap: Mapping[Name, ShapValues]) -> list[Name]:
-    names = next(iter(shap.values())).features
-    if features is None:
-        sizes = np.max([each.importance().values for each in shap.values()], axis=0)
-        return [names[j] for j in np.argsort(-sizes, kind="stable")[:_EFFECTS]]
-    is_one = isinstance(features, tuple) or not pd.api.types.is_list_like(features)
-    return [names[position_of(each, names)] for each in ([features] if is_one else features)]
-
-
 def _effects(
     aligned: AlignedModels, tables: Mapping[Name, Table], features: list[Name], scale: Scale
 ) -> dict[tuple[Name, Name], Any]:
@@ -114,6 +126,6 @@ def _effects(
         own = dict(zip(aligned.features[model], context.schema.names, strict=True))
         if seen := [feature for feature in features if feature in own]:
             on_sample = replace(context, data=replace(tables[model], origin=None))
-            curves: Any = pdp(on_sample, [own[each] for each in seen], grid=_GRID, scale=scale)
+            curves: Any = pdp(on_sample, [own[each] for each in seen], grid=GRID, scale=scale)
             effects |= {(feature, model): curves[own[feature]] for feature in seen}
     return dict(sorted(effects.items(), key=lambda item: features.index(item[0][0])))

@@ -4,10 +4,8 @@ from typing import Any
 
 from paribus.context.context import refuse_large_result
 from paribus.data.dataset import Table
-from paribus.methods.shap import Game, make_plan, pack, run
-from paribus.methods.shap.draws import paired_cost
-from paribus.methods.shap.sampling import DEFAULT_DRAWS, DEFAULT_EVALS, TREE_DRAWS
-from paribus.models.linear import is_additive
+from paribus.methods.shap import Game, exact_seconds, make_plan, pack, run
+from paribus.methods.shap.sampling import DEFAULT_DRAWS, DEFAULT_EVALS, TREE_DRAWS, paired_cost
 from paribus.results.shap_values import ShapValues
 
 _EVALS = 2**22
@@ -22,14 +20,12 @@ def affordable_rows(game: Game) -> int:
     context, players = game.context, len(game.groups)
     total = context.data.n_rows
     count = min(total, _CELLS // (players * context.engine.n_outputs))
-    if (trees := context.engine.shapley(game.scale)) is not None:
-        while count > _FEWEST_ROWS and all(
-            trees.seconds(game.groups, count, donors, False) > _TREE_SECONDS
-            for donors in (total, TREE_DRAWS)
-        ):
-            count //= 2
-    elif _calls_model(game):
+    if _calls_model(game):
         count = min(count, _EVALS // _fewest_evals(game))
+    while count > _FEWEST_ROWS and all(
+        (exact_seconds(game, count, donors) or 0) > _TREE_SECONDS for donors in (total, TREE_DRAWS)
+    ):
+        count //= 2
     return max(count, _FEWEST_ROWS)
 
 
@@ -44,10 +40,7 @@ def contributions(game: Game, table: Table, max_evals: Any) -> ShapValues:
 
 
 def _calls_model(game: Game) -> bool:
-    context = game.context
-    return context.engine.shapley(game.scale) is None and not is_additive(
-        context.predictor, context.schema, game.scale
-    )
+    return exact_seconds(game, 1, 1) is None
 
 
 def _fewest_evals(game: Game) -> int:

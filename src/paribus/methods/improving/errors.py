@@ -28,7 +28,11 @@ _LEAST_EXCESS = 0.01
 def errors(context: Context, *, top: int, loss: Any, groups: Any, max_evals: int | None) -> Errors:
     """See `Explainer.errors`."""
     top = whole_number("top", top)
-    table, chosen = context.data.whole("errors"), resolve_loss(context, loss, "errors")
+    explained, in_totals = context.data.whole("errors"), context.for_losses()
+    table, chosen = (
+        in_totals.data.whole("errors"),
+        resolve_loss(in_totals, loss, "errors", per_row=True),
+    )
     if chosen.per_row is None:
         raise ValueError(
             f"errors needs a loss for each row, but {chosen.name!r} scores all rows together. "
@@ -38,11 +42,11 @@ def errors(context: Context, *, top: int, loss: Any, groups: Any, max_evals: int
     counted = np.flatnonzero(table.weights > 0)
     table = table if len(counted) == table.n_rows else table.take(counted)
     assert table.y is not None
-    y, predictions = table.y, context.predict(table, "response")
+    y, predictions = table.y, in_totals.predict(table, "response")
     losses = chosen.finite(chosen.per_row(y, predictions))
     misses = residuals(target, y, predictions)
-    worst = np.lexsort((-np.linalg.norm(misses, axis=1), -losses))[:top]
-    shap = contributions(game, table.take(worst), max_evals)
+    worst = np.lexsort((-np.linalg.norm(misses, axis=1), -losses * table.weights))[:top]
+    shap = contributions(game, explained.take(counted[worst]), max_evals)
     directions = _wrong_way(target, y[worst], predictions[worst])
     classifies = target.classes is not None or target.is_multilabel
     wrong = row_losses.error_rate(target, y, predictions) > 0 if classifies else None
@@ -53,8 +57,8 @@ def errors(context: Context, *, top: int, loss: Any, groups: Any, max_evals: int
     return Errors(
         rows=table.positions[worst],
         losses=losses[worst],
-        features=shap.features,
-        pushes=np.einsum("ngk,nk->ng", shap.values, directions),
+        features=shap.features[: shap._n_ranked],
+        pushes=np.einsum("ngk,nk->ng", shap.values[:, : shap._n_ranked], directions),
         shap=shap,
         measure="mean squared error" if chosen.is_root else chosen.name,
         mean_loss=float(np.average(losses, weights=table.weights)),
@@ -95,10 +99,11 @@ def _outcomes(target: Target, y: Array, predictions: Floats, outputs: Any) -> di
             columns["probability_of_y"] = target.chance_of(y, predictions)[:, 0]
         return columns
     if target.n_outputs == 1:
-        return {"y": y, "prediction": predictions[:, 0]}
+        return {"y": y if y.ndim == 1 else y[:, 0], "prediction": predictions[:, 0]}
     worst = np.arange(len(y)), np.abs(residuals(target, y, predictions)).argmax(axis=1)
     names = np.fromiter(outputs, object)[worst[1]]
-    return {"output": names, "y": y[worst], "prediction": predictions[worst]}
+    observed = y[worst] if y.ndim > 1 else y  # several quantiles estimate one column
+    return {"output": names, "y": observed, "prediction": predictions[worst]}
 
 
 def _search_rows(table: Table) -> int:

@@ -13,6 +13,7 @@ from paribus.data.arguments import one_of, preview
 from paribus.data.column import Column
 from paribus.data.dataset import Table
 from paribus.data.types import Name, Scale
+from paribus.results.labels import RowLabels
 from paribus.results.shap_rows import ExplainedRows
 from paribus.results.shap_values import ShapValues
 
@@ -59,24 +60,38 @@ class AlignedModels:
             return "raw" if len(units) == 1 and predictors[0].link else "response"
         if scale == "raw" and len(units) > 1:
             raise ValueError(f"The raw scales differ: {sorted(units)}. Use scale='response'.")
-        return "raw" if scale == "raw" else "response"
+        return next(iter(self.contexts.values())).scale(scale)
 
     def widened(
         self, tables: Mapping[Name, Table], values: Mapping[Name, ShapValues]
     ) -> dict[Name, ShapValues]:
-        """Each model's SHAP values over all features; zero for those that it does not see."""
-        rows, places = self._joined(tables), {name: j for j, name in enumerate(self.sources)}
-        widened = {}
+        """Each model's SHAP values over all features; zero for those that it does not see.
+
+        An offset and then a fold follow the features, if any model has them.
+        """
+        carried = {
+            name: values[name].features[len(features) :] for name, features in self.features.items()
+        }
+        extras = sorted({e for own in carried.values() for e in own}, key=str, reverse=True)
+        rows = self._joined(tables, extras)
+        features, widened = (*self.sources, *extras), {}
+        places = {name: j for j, name in enumerate(self.sources)}
         for name, own in values.items():
-            wide, errors = np.zeros((2, len(own), len(places), len(own.outputs)))
+            wide, errors = np.zeros((2, len(own), len(features), len(own.outputs)))
             where = [places[feature] for feature in self.features[name]]
+            where += [len(places) + extras.index(each) for each in carried[name]]
             wide[:, where], errors[:, where] = own.values, own.std_error
             widened[name] = replace(
-                own, features=tuple(places), values=wide, std_error=errors, _rows=rows
+                own,
+                features=features,
+                values=wide,
+                std_error=errors,
+                _rows=rows,
+                _has_fold=any(each._has_fold for each in values.values()),
             )
         return widened
 
-    def _joined(self, tables: Mapping[Name, Table]) -> ExplainedRows:
+    def _joined(self, tables: Mapping[Name, Table], extras: list[Name]) -> ExplainedRows:
         columns = tuple(
             replace(tables[model].schema.columns[j], name=name)
             for name, (model, j) in self.sources.items()
@@ -88,7 +103,10 @@ class AlignedModels:
         is_sparse = any(map(sparse.issparse, parts))
         numbers = sparse.hstack(parts, format="csr") if is_sparse else np.hstack(parts)
         first, groups = next(iter(tables.values())), [(j,) for j in range(len(columns))]
-        return ExplainedRows(columns, groups, numbers, first.weights, first.positions)
+        players = [*groups, *[()] * len(extras)]
+        return ExplainedRows(
+            columns, players, numbers, first.weights, first.positions, RowLabels.of(first)
+        )
 
 
 def _check_outputs(contexts: Mapping[Name, Context]) -> None:
@@ -113,10 +131,16 @@ def _check_rows(tables: Mapping[Name, Table]) -> Any:
             raise ValueError(
                 f"{_SAME_ROWS}, but {lead!r} has {first.n_rows:,} and {name!r} {table.n_rows:,}."
             )
+        if table.schema.is_per_unit != first.schema.is_per_unit:
+            raise ValueError(
+                f"compare needs rates from all models or from none, but of {lead!r} and {name!r} "
+                "only one has an exposure. Give it to both."
+            )
         if table.y is not None and not np.array_equal(table.y, np.asarray(first.y)):
             raise ValueError(f"{_SAME_ROWS}, but {lead!r} and {name!r} differ in y.")
         if not np.array_equal(table.weights, first.weights):
-            raise ValueError(f"{_SAME_ROWS}, but {lead!r} and {name!r} differ in sample_weight.")
+            what = "sample_weight" + " or exposure" * table.schema.is_per_unit
+            raise ValueError(f"{_SAME_ROWS}, but {lead!r} and {name!r} differ in {what}.")
     return first.y
 
 

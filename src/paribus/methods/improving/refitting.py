@@ -15,14 +15,16 @@ import numpy as np
 from scipy import sparse
 
 from paribus.context.context import Context
+from paribus.context.deployment import Deployment
 from paribus.data.dataset import BLOCK_CELLS, Table
-from paribus.data.types import Bools
-from paribus.engines.choosing import choose_engine
+from paribus.data.types import Bools, Floats
+from paribus.engines.composite.deploying import times_exposure
 from paribus.engines.contract import Engine
 from paribus.models.adapting import adapt
 from paribus.models.wrappers.unwrapping import is_a
 
 _CHECK_ROWS = 32
+_OFFSET_ARGUMENTS = {"base_margin", "init_score", "baseline", "offset"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Refitter:
     template: Any
     """An unfitted clone."""
     weight_argument: str | None
+    offset_argument: str | None
     fit_params: Mapping[str, Any]
+    deployment: Deployment
 
     @classmethod
     def of(cls, context: Context, fit_params: Any) -> "Refitter":
@@ -38,15 +42,17 @@ class Refitter:
             raise TypeError(f"fit_params must be a dict of arguments, not {fit_params!r:.60}.")
         template = _template(context.predictor.model, context.seed)
         argument = _weight_argument(template) if context.data.is_weighted else None
-        return cls(template, argument, fit_params or {})
+        offset = _offset_argument(template) if context.schema.carried else None
+        return cls(template, argument, offset, fit_params or {}, context.deployment)
 
     def fit(self, table: Table, wanted: str) -> Engine:
         """A clone fitted on `table`, behind the `wanted` engine."""
         model, options = _unfitted(self.template), dict(self.fit_params)
         if self.weight_argument:
             options[self.weight_argument] = table.weights.copy()
+        if self.offset_argument:
+            options[self.offset_argument] = _offsets(table)
         assert table.y is not None
-        check_rows = table.take(np.arange(min(table.n_rows, _CHECK_ROWS)))
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Features .* are constant|Feature .* is constant")
@@ -58,15 +64,26 @@ class Refitter:
                 "columns made constant. Pass what else its fit needs as fit_params."
             )
             raise
-        predictor = adapt(model, table.schema.write(check_rows.rows()), None)
-        return choose_engine(predictor, check_rows, wanted)[0]
+        schema = table.schema
+        features = table.numbers[:_CHECK_ROWS, : len(schema.columns)]
+        check_rows = Table(schema.carrying(), features)
+        predictor = adapt(model, schema.write(check_rows.rows()), None)
+        engine, _ = self.deployment.engine(predictor, check_rows, schema, wanted, lambda: table.y)
+        return times_exposure(engine) if schema.places("exposure") else engine
+
+
+def _offsets(table: Table) -> Floats:
+    """As the model was fitted with them: an exposure counts by its logarithm."""
+    columns = [table.column(j) for j in table.schema.places("offset")] or [np.zeros(table.n_rows)]
+    offsets = np.array(columns) + (np.log(table.exposure) if table.schema.places("exposure") else 0)
+    return np.asarray(offsets[0] if len(offsets) == 1 else offsets.T)
 
 
 def blanked(table: Table, kept: Bools, like: Table) -> Table:
     """`table`, with each column that is not kept at its median in `like`, or zero if sparse."""
     if sparse.issparse(table.numbers):
         numbers = table.numbers.copy()
-        numbers.data[~kept[numbers.indices]] = 0
+        numbers.data[np.isin(numbers.indices, np.flatnonzero(~kept))] = 0
         numbers.eliminate_zeros()
         return replace(table, numbers=numbers)
     numbers = table.numbers.copy()
@@ -131,15 +148,33 @@ def _settings(part: Any, seed: int) -> dict[str, Any]:
 
 
 def _weight_argument(model: Any) -> str:
-    from sklearn import get_config
-
-    if is_a(model, "Pipeline") and not get_config()["enable_metadata_routing"]:
-        name, last = model.steps[-1]
-        return f"{name}__{_weight_argument(last)}"
-    parameters = inspect.signature(model.fit).parameters.values()
+    prefix, last = _last_step(model)
+    parameters = inspect.signature(last.fit).parameters.values()
     if not any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters):
         raise TypeError(
-            f"The rows have weights, but {type(model).__name__}.fit takes no sample_weight. "
+            f"The rows have weights, but {type(last).__name__}.fit takes no sample_weight. "
             "Make the Explainer without weights to select features for this model."
         )
-    return "sample_weight"
+    return prefix + "sample_weight"
+
+
+def _offset_argument(model: Any) -> str:
+    prefix, last = _last_step(model)
+    for name in inspect.signature(last.fit).parameters.keys() & _OFFSET_ARGUMENTS:
+        return prefix + name
+    raise TypeError(
+        f"select_features refits the model with its offset or exposure, but {type(last).__name__}"
+        f".fit takes none of {sorted(_OFFSET_ARGUMENTS)}. For a rate, fit on y / exposure and pass "
+        "the exposure as sample_weight."
+    )
+
+
+def _last_step(model: Any) -> tuple[str, Any]:
+    """The prefix by which `fit` passes arguments on, and the estimator that gets them."""
+    from sklearn import get_config
+
+    if not is_a(model, "Pipeline") or get_config()["enable_metadata_routing"]:
+        return "", model
+    name, step = model.steps[-1]
+    prefix, last = _last_step(step)
+    return f"{name}__{prefix}", last

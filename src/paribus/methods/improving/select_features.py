@@ -19,7 +19,8 @@ from paribus.methods.dependence.groups import resolve_groups
 from paribus.methods.importance.shuffling import shuffle
 from paribus.methods.improving.folds import deal
 from paribus.methods.improving.refitting import Refitter, blanked
-from paribus.methods.losses.choosing import Loss, resolve_loss
+from paribus.methods.losses.choosing import resolve_loss
+from paribus.methods.losses.loss import Loss
 from paribus.results.feature_selection import FeatureSelection
 
 MAX_PLAYERS = 1_000
@@ -43,6 +44,12 @@ def select_features(
     fit_params: Any,
 ) -> FeatureSelection:
     """See `Explainer.select_features`."""
+    if context.schema.places("fold"):
+        raise ValueError(
+            "select_features refits the model on folds of its own, so it does not work out of "
+            "fold. Call it on Explainer(model, X, y), and pass your folds as cv=."
+        )
+    context = context.for_losses()
     refitter, whole = Refitter.of(context, fit_params), context.data.whole("select_features")
     chosen = resolve_loss(context, loss, "select_features")
     names, members = resolve_groups(context, groups)

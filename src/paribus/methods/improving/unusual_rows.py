@@ -9,6 +9,7 @@ from paribus.context.context import Context
 from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Floats, Ints
+from paribus.methods.axes.rows import require_weight
 from paribus.methods.improving.contributions import affordable_rows, contributions
 from paribus.methods.shap import read_game
 from paribus.results.shap_values import ShapValues
@@ -26,19 +27,18 @@ def unusual_rows(context: Context, *, rows: Any, groups: Any, max_evals: int | N
     total = np.count_nonzero(context.data.whole("unusual_rows").weights)
     game = read_game(context, None, groups, "auto")
     table = context.rows(affordable_rows(game) if rows is None else rows, "unusual_rows")
-    if not table.weights.any():
-        raise ValueError("rows holds only rows without weight. Add some that have a weight.")
+    require_weight(table)
     shap = contributions(game, table, max_evals)
     reference = replace(table, origin=None).sample(_REFERENCE_ROWS, context.seed).positions
     points, owners = _whitened(shap, table.weights)
-    parts = np.zeros((len(shap.features), table.n_rows))
+    parts = np.zeros((shap._n_ranked, table.n_rows))
     np.add.at(parts, owners, _squared_distances(points, reference, table.weights).T)
     squares = parts.sum(axis=0)
     order = np.argsort(-squares, kind="stable")
     return UnusualRows(
         rows=table.positions[order],
         scores=np.sqrt(squares[order]),
-        features=shap.features,
+        features=shap.features[: shap._n_ranked],
         shares=(parts / np.where(squares > 0, squares, 1)).T[order],
         shap=shap[order],
         _total=int(total),
@@ -51,7 +51,7 @@ def _whitened(shap: ShapValues, weights: Floats) -> tuple[Floats, Ints]:
 
     The symmetric root of the covariance keeps each axis as near to its own feature as can be.
     """
-    values = shap.values.reshape(len(shap), -1)
+    values = shap.values[:, : shap._n_ranked].reshape(len(shap), -1)
     axes = np.argsort(-np.ptp(values, axis=0), kind="stable")[:_MAX_AXES]
     owners, shares = axes // len(shap.outputs), weights / weights.sum()
     values = values[:, axes]

@@ -34,7 +34,8 @@ class Axis:
 
     feature: int
     points: Floats
-    is_categorical: bool
+    has_levels: bool
+    """Whether the rows are on the points: a category, or a number with two values."""
     anchor: int
     """A typical point, from which the effect of a missing value is measured."""
     exact: bool
@@ -43,7 +44,7 @@ class Axis:
     @property
     def is_binned(self) -> bool:
         """Whether slots lie between the points, not on them. A constant has no bin."""
-        return not self.is_categorical and len(self.points) > 1
+        return not self.has_levels and len(self.points) > 1
 
     @property
     def n_steps(self) -> int:

@@ -40,7 +40,10 @@ def make_axes(
                     points = similarity_order(context, j, points, distribution)
             anchor = _anchor(column, points, distribution)
             exact = distribution.exact or request.lists_values
-            axes[j] = Axis(j, points, column.is_categorical, anchor, exact)
+            is_two_valued = len(points) == 2 and np.array_equal(
+                points, distribution.finite().values
+            )
+            axes[j] = Axis(j, points, column.is_categorical or is_two_valued, anchor, exact)
             histograms[j] = histogram
     return axes, histograms
 

@@ -1,17 +1,18 @@
 """The ALE method: from its arguments to its result."""
 
-import warnings
 from math import prod
 from typing import Any
 
 import numpy as np
 
 from paribus.context.context import Context
+from paribus.data.arguments import flag
 from paribus.data.histogram import Histogram
 from paribus.data.messages import Argument, Message
 from paribus.data.options import BINS
 from paribus.data.precision import relative_rounding
 from paribus.data.types import Array, Floats, Scale
+from paribus.data.warning import warn
 from paribus.methods.axes.features import OneOrMany, select
 from paribus.methods.axes.requests import refuse_many_cells
 from paribus.methods.effects.ale.accumulating import effect_values
@@ -37,11 +38,9 @@ def ale(
 ) -> OneOrMany:
     """See `Explainer.ale`."""
     checked = context.scale(scale)
-    if not isinstance(total, bool | np.bool_):
-        raise TypeError(f"total must be True or False, not {total!r}.")
-    selection = select(context, features)
+    total, selection = flag("total", total), select(context, features)
     axes, histograms = make_axes(context, selection, bins, order)
-    designs = [Design(tuple(axes[j] for j in term), bool(total)) for term in selection.terms]
+    designs = [Design(tuple(axes[j] for j in term), total) for term in selection.terms]
     for design in designs:
         _refuse_large(context, design)
     sums, magnitude = measure(context, designs, checked)
@@ -70,6 +69,9 @@ def _effect(
     design, steps = pool.design, pool.steps
     columns = [context.schema.columns[j] for j in design.features]
     counts = pool.slots.count.reshape(design.slot_shape)[design.inside]
+    for dimension, (column, axis) in enumerate(zip(columns, design.axes, strict=True)):
+        if axis.has_levels and not column.is_categorical:  # two values are the edges of one bin
+            counts = counts.sum(axis=dimension, keepdims=True)
     local = pool.borrowing.fill(steps.centre)
     if counts.any():
         values = effect_values(design, local, pool.slots.weight)
@@ -79,7 +81,7 @@ def _effect(
         values = errors = np.full(shape, np.nan)
         if values.size or len(columns) == 2:
             names = [column.name for column in columns]
-            warnings.warn(f"No row lies in the bins of {names}, so the ALE is NaN.", stacklevel=5)
+            warn(f"No row lies in the bins of {names}, so the ALE is NaN.")
     missing, missing_error = _missing(pool, values, errors)
 
     def by_step(flat: Array) -> Array:

@@ -1,0 +1,186 @@
+"""The counterfactuals method: from its arguments to its result."""
+
+from dataclasses import replace
+from decimal import Decimal
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paribus.context.context import Context
+from paribus.context.waiting import warn_of_wait
+from paribus.data.arguments import flag, whole_number
+from paribus.data.column import Column
+from paribus.data.dataset import Block
+from paribus.data.messages import Argument, Message
+from paribus.data.schema import Schema
+from paribus.data.types import Array, Bools, Floats, Ints
+from paribus.engines.composite.engine import by_model
+from paribus.engines.contract import Engine
+from paribus.methods.axes.conditions import exact_text
+from paribus.methods.axes.rows import asked_rows
+from paribus.methods.counterfactuals.choices import Choices, differs, read_choices
+from paribus.methods.counterfactuals.goals import ClassGoal, read_target, rows_by_goal
+from paribus.methods.counterfactuals.search import Question, are_supported, search
+from paribus.methods.counterfactuals.shrinking import shrink, with_one_undone
+from paribus.methods.dependence.support import support_of
+from paribus.plots.data.text import cell
+from paribus.results.counterfactuals import Change, Counterfactuals
+from paribus.results.labels import RowLabels
+
+_BLOCK_ROWS = 8
+_ROW_SECONDS, _ROW_PREDICTIONS = 0.02, 10_000
+"""A usual search, and what it adds where the model itself is called."""
+
+
+class _Options(NamedTuple):
+    rows: Ints
+    """Positions in the table that was searched."""
+    changed: Floats
+    distances: Floats
+    predictions: Floats
+
+
+def counterfactuals(
+    context: Context,
+    X: Any = None,
+    *,
+    rows: Any = None,
+    target: Any = None,
+    fixed: Any = (),
+    allowed: Any = None,
+    max_changes: int = 3,
+    n: int = 3,
+    within_support: bool = False,
+) -> Counterfactuals:
+    """See `Explainer.counterfactuals`."""
+    max_changes, n = whole_number("max_changes", max_changes), whole_number("n", n)
+    predictor, stays_inside = context.predictor, flag("within_support", within_support)
+    wanted, choices = read_target(predictor, target), read_choices(context, fixed, allowed)
+    wider, table = asked_rows(context, X, rows, "counterfactuals() of all rows, or by position,")
+    _warn_of_wait(context, table.n_rows)
+    before = replace(wider, engine=by_model(wider.engine)).predict(table, "response")
+    columns = (j for each in choices for j in each.columns)
+    supports = {j: support_of(context, j) for j in columns} if stays_inside else None
+
+    parts, goals = [], np.empty(table.n_rows, object)
+    for goal, own in rows_by_goal(predictor, wanted, before):
+        task = partial(
+            _block_options, Question(goal, choices, max_changes, n, supports), own, before
+        )
+        parts += wider.map(task, _BLOCK_ROWS, "counterfactuals", table.take(own))
+        goals[own] = goal
+    found = _Options(*map(np.concatenate, zip(*parts, strict=True)))
+    found = _Options(*(each[np.argsort(found.rows, kind="stable")] for each in found))
+
+    originals = table.rows(found.rows)
+    changed_columns = np.flatnonzero(differs(originals, found.changed).any(axis=0)).tolist()
+    supports = {j: support_of(context, j) for j in changed_columns}
+    return Counterfactuals(
+        distances=found.distances,
+        predictions=found.predictions,
+        supported=are_supported(supports, originals, found.changed),
+        _table=wider.schema.write(found.changed),
+        _changes=tuple(map(partial(_changes, wider.schema, choices), originals, found.changed)),
+        _owners=found.rows,
+        _positions=table.positions,
+        _before=before,
+        _labels=RowLabels.of(table),
+        **_targets(context, goals),
+        **context.provenance("response", table.n_rows),
+    )
+
+
+def _warn_of_wait(context: Context, n_rows: int) -> None:
+    what, remedy = (
+        f"The options of {n_rows:,} rows",
+        Message("Choose some with ", Argument("rows", ...), "."),
+    )
+    predictions = n_rows * _ROW_PREDICTIONS * context.engine.calls_model
+    warn_of_wait(context, what, remedy, predictions, seconds=n_rows * _ROW_SECONDS)
+
+
+def _block_options(
+    question: Question, places: Ints, before: Floats, engine: Engine, block: Block
+) -> _Options:
+    """The block's rows are at `places[block.positions]` in the table that `before` predicts."""
+    places = places[block.positions]
+    is_there = question.goal.is_met(engine.predictor, before[places])
+    parts = [
+        row[None] if done else search(engine, question, row)
+        for row, done in zip(block.rows, is_there, strict=True)
+    ]
+    owners = np.repeat(np.arange(len(block)), [len(part) for part in parts])
+    rows = block.rows[owners]
+    changed = shrink(engine, question, rows, np.concatenate(parts))
+
+    # The model itself has the last word: an engine may differ from it by rounding.
+    option, undone = with_one_undone(question, rows, changed)
+    predictions = np.empty((0, engine.n_outputs))
+    if len(changed):
+        predictions = by_model(engine).predict(np.r_[changed, undone], "response")
+    meets = question.goal.is_met(engine.predictor, predictions)
+    is_valid = meets[: len(changed)]
+    is_valid[option[meets[len(changed) :]]] = False
+
+    parts = [each.distances(rows, changed) for each in question.choices]
+    by_feature = np.reshape(parts, (len(parts), len(rows))).T
+    distances = by_feature.sum(axis=1)
+    kept = _nearest(owners, by_feature > 0, distances, is_valid, question.n)
+    return _Options(places[owners[kept]], changed[kept], distances[kept], predictions[kept])
+
+
+def _nearest(owners: Ints, features: Bools, distances: Floats, is_valid: Bools, n: int) -> Ints:
+    """For each row in turn, its `n` nearest options that change different sets of features."""
+    best: dict[int, dict[bytes, int]] = {}
+    order = np.lexsort((distances, owners))
+    for i in order[is_valid[order]].tolist():
+        best.setdefault(int(owners[i]), {}).setdefault(features[i].tobytes(), i)
+    return np.array([i for own in best.values() for i in list(own.values())[:n]], np.intp)
+
+
+def _targets(context: Context, goals: Array) -> dict[str, Any]:
+    """The result's fields that say what was asked for."""
+    predictor = context.predictor
+    if not isinstance(goals[0], ClassGoal):
+        return {"_bounds": goals[0].bounds}
+    assert predictor.classes is not None
+    usual = 0.0 if predictor.units == "decision score" else 0.5
+    return {
+        "_classes": predictor.classes,
+        "_wanted": np.array([goal.place for goal in goals]),
+        "_cutoff": usual if predictor.threshold is None else predictor.threshold,
+    }
+
+
+def _changes(
+    schema: Schema, choices: list[Choices], row: Floats, changed: Floats
+) -> tuple[Change, ...]:
+    changes, is_new = [], differs(row, changed)
+    for each in (each for each in choices if is_new[list(each.columns)].any()):
+        if len(each.columns) > 1:
+            old, new = (_set_column(schema, each.columns, cells) for cells in (row, changed))
+            changes.append(Change(each.name, old, new, f"{new} in place of {old}"))
+        else:
+            (j,) = each.columns
+            old, new = _old_and_new(schema.columns[j], row[j], changed[j])
+            changes.append(Change(each.name, old, new, f"{each.name} {new} in place of {old}"))
+    return tuple(changes)
+
+
+def _old_and_new(column: Column, old: float, new: float) -> tuple[str, str]:
+    """A new value keeps all its digits: a rounded one might miss the target."""
+    if column.is_categorical:
+        return cell(column, old, np.inf), cell(column, new, np.inf)
+    exact = exact_text(column, new)
+    if column.is_time:
+        return "missing" if np.isnan(old) else exact_text(column, old), exact
+    digits = len(Decimal(exact).as_tuple().digits)
+    after = cell(column, new, digits=digits)
+    befores = (cell(column, old, digits=count) for count in range(max(4, digits), 18))
+    return next((before for before in befores if before != after), after), after
+
+
+def _set_column(schema: Schema, block: tuple[int, ...], row: Floats) -> str:
+    names = (schema.names[j] for j in block if schema.columns[j].to_values(row[[j]])[0] == 1)
+    return str(next(names, "none"))

@@ -1,0 +1,26 @@
+"""What a comparison shows by default, whether of models or of parts."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.arguments import position_of
+from paribus.data.types import Name
+from paribus.results.shap_values import ShapValues
+
+EXPLAINED_ROWS = 1_000
+GRID = 30
+_EFFECTS = 6
+
+
+def shown_features(
+    features: Any, shap: Mapping[Name, ShapValues], names: Sequence[Name]
+) -> list[Name]:
+    """Read `features`. The SHAP values may have an offset and a fold after the `names`."""
+    if features is None:
+        sizes = np.max([each.importance().values[: len(names)] for each in shap.values()], axis=0)
+        return [names[j] for j in np.argsort(-sizes, kind="stable")[:_EFFECTS]]
+    is_one = isinstance(features, tuple) or not pd.api.types.is_list_like(features)
+    return [names[position_of(each, names)] for each in ([features] if is_one else features)]

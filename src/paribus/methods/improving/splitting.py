@@ -1,0 +1,76 @@
+"""Splitting the rows into parts, each with a context of its own on the same engine."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus.context.context import Context
+from paribus.data.column import describe
+from paribus.data.dataset import Table
+from paribus.data.messages import Argument, Message
+from paribus.data.types import Array, Ints, Name
+from paribus.methods.axes.strata import MAX_GROUPS, stratify
+
+_BY = Argument("by")
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """One call of `split`."""
+
+    parent: Context
+    by: Name
+    """The name of what the rows were split by, if it has one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    partition: Partition
+    positions: Ints
+    """In the parent's rows."""
+
+
+def split(context: Context, by: Any) -> dict[Name, Context]:
+    """See `Explainer.split`."""
+    table, names = context.data.whole("split"), context.schema.names
+    if not pd.api.types.is_list_like(by) or (isinstance(by, tuple) and by in names):
+        try:
+            j = context.schema.position(by)
+        except (TypeError, ValueError) as error:
+            problem = f" must be a feature, or hold one label per row. {error}"
+            raise type(error)(Message(_BY, problem)) from None
+        strata = stratify(context, j)
+        name, labels, groups = names[j], strata.labels, strata.of_numbers(table.column(j))
+    else:
+        name, labels, groups = _from_labels(context, by, table)
+    partition, parts = Partition(context, name), {}
+    for group, positions in sorted(pd.Series(groups).groupby(groups).indices.items()):
+        if table.weights[positions].any():
+            part = Part(partition, positions)
+            parts[labels[group]] = replace(context.take(positions), part_of=part)
+    return parts
+
+
+def _from_labels(context: Context, by: Any, table: Table) -> tuple[Name, Array, Ints]:
+    """The labels' name, the distinct ones with None last, and each row's place among those."""
+    if isinstance(by, set | frozenset | dict) or len(getattr(by, "shape", ())) > 1:
+        raise TypeError(Message(_BY, f" must hold one label per row, not a {type(by).__name__}."))
+    series = by.to_pandas() if hasattr(by, "to_pandas") else pd.Series(by)
+    if _names_every_row(by, table.labels):
+        series = by.reindex(table.labels)
+    else:
+        series = series.iloc[context.own_entries("by", np.arange(len(series)))]
+    column = describe("by", series, categorical=True)
+    groups = column.codes(column.to_numbers(series))
+    if (count := len(np.unique(groups))) > MAX_GROUPS:
+        problem = f" would make {count:,} groups; the limit is {MAX_GROUPS:,}. Use coarser labels."
+        raise ValueError(Message(_BY, problem))
+    return series.name, np.fromiter((*column.levels, None), object), groups
+
+
+def _names_every_row(by: Any, labels: pd.Index | None) -> bool:
+    if not isinstance(by, pd.Series) or labels is None or not by.index.is_unique:
+        return False
+    return by.index.nlevels == labels.nlevels and bool(labels.isin(by.index).all())
