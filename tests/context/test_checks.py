@@ -67,6 +67,8 @@ def test_any_other_change_of_the_predictions_is_an_error():
     ridge, online = Ridge().fit(PLAIN, Y), SGDRegressor().partial_fit(PLAIN, Y)
     piped = make_pipeline(StandardScaler(), lgb.LGBMRegressor(**LGB)).fit(PLAIN, Y)
     checks = [check_of(each) for each in (ridge, lambda t: ridge.predict(t), online, piped)]
+    for check in checks:
+        check()
     ridge.coef_ *= 2
     online.partial_fit(PLAIN, -Y)
     piped[0].fit(PLAIN + 1)

@@ -4,6 +4,7 @@ import operator
 import warnings
 from collections.abc import Iterator
 from itertools import chain
+from types import FunctionType
 from typing import Any
 
 from paribus.data.dataset import Table
@@ -19,7 +20,8 @@ class ModelWatch:
     """Notices that a model was refitted, by its predictions on a few check rows.
 
     The tree engine is too quick to afford those at every call. It asks the model only once some
-    attribute in it has been assigned, which any fit does.
+    attribute in it has been assigned, which any fit does. So does the first call on a plain
+    function, of whose answers nothing has been kept yet.
     """
 
     def __init__(self, engine: Engine, check_rows: Table) -> None:
@@ -29,17 +31,19 @@ class ModelWatch:
         encoding = getattr(getattr(engine, "trees", None), "encoding", None)
         self._has_own_copy = isinstance(encoding, DirectEncoding)
         self._expected = self._predictions()
-        self._state = self._current_state()
+        is_function = isinstance(self._predictor.model, FunctionType)
+        self._state = _Attributes(self._predictor.model) if self._is_read or is_function else None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_state": None}
 
     def check(self) -> None:
         """Raise if the model has changed; only warn where the engine has all of the earlier one."""
-        if self._state is not None and self._state.is_unchanged():
+        if (state := self._state) is not None and state.is_unchanged():
+            self._state = state if self._is_read else None
             return
         if not self._has_changed():
-            self._state = self._current_state()
+            self._state = _Attributes(self._predictor.model) if self._is_read else None
             return
         problem = "The model was refitted or changed after this Explainer was built. "
         if not self._has_own_copy:
@@ -62,9 +66,6 @@ class ModelWatch:
 
     def _predictions(self) -> Any:
         return self._predictor.predict(self._schema.write(self._rows), "response")
-
-    def _current_state(self) -> "_Attributes | None":
-        return _Attributes(self._predictor.model) if self._is_read else None
 
 
 class _Attributes:

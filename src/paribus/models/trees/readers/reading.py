@@ -11,7 +11,7 @@ from paribus.data.reading import open_table
 from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.models.inputs import Inputs
 from paribus.models.tree_model import Unsupported
-from paribus.models.trees.forest import Tree
+from paribus.models.trees.forest import Statistics, Tree
 
 _MAX_TABLE_ENTRIES = 2**27
 
@@ -27,6 +27,8 @@ class Reading:
     """The precision in which the library adds up its leaves."""
     places: Ints | None = None
     """Where the table has each input column, if the library finds them by name."""
+    statistics: Statistics | None = None
+    """Columns that the trees test after its inputs' own: CatBoost's target statistics."""
 
 
 def declared_categories(table: Any) -> dict[int, list[Any]]:
