@@ -1,5 +1,6 @@
 """What all results share."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -112,6 +113,15 @@ class Result(Frozen, ABC):
     @abstractmethod
     def to_frame(self) -> pd.DataFrame:
         """The numbers as a tidy pandas table."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write this result to a file that `paribus.load` reads, in this and every later release.
+
+        A file at `path`, usually NAME.paribus, is replaced only once the new one is whole.
+        """
+        from paribus.results.storage.files import save
+
+        save(self, path)
 
     @abstractmethod
     def _title(self) -> str:

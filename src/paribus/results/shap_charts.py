@@ -9,7 +9,7 @@ from paribus.data.column import Column
 from paribus.data.types import Floats, Name
 from paribus.plots.data.colouring import Colouring
 from paribus.plots.data.swarms import Scatter, Swarm, SwarmChart, swarm_offsets
-from paribus.plots.data.text import label, labels
+from paribus.plots.data.text import label
 from paribus.plots.data.waterfall import Step, Waterfall
 from paribus.results.shap_partner import strongest_partner
 
@@ -73,8 +73,7 @@ def scatter(result: "ShapValues", feature: Name, k: int, color_by: Name) -> Scat
     colouring = None
     if partner is not None:
         other, other_numbers = _cells(result, partner)
-        name = labels(result.features, 20)[partner]
-        colouring = Colouring.of(other, other_numbers[sample], name=name)
+        colouring = Colouring.of(other, other_numbers[sample])
     words = f"{result._title()} of {label(column.name, 120)}", _axis_label(result, k), notes
     return Scatter(column, numbers[sample], result.values[sample, j, k], colouring, *words)
 

@@ -1,6 +1,7 @@
 """The scale, limits and ticks of a side that shows a feature."""
 
 from functools import partial
+from textwrap import fill
 from typing import Any, Literal
 
 import numpy as np
@@ -54,19 +55,19 @@ def _number_ticks(axis: Axis, feature: FeatureAxis, room: float) -> None:
 
 
 def _level_ticks(axis: Axis, feature: FeatureAxis, total: float, side: str) -> None:
-    """Each level with its rows: on two lines if they fit side by side, else turned."""
-    levels = (
-        list(zip(feature.labels(20), feature.level_counts, strict=True))
-        if len(feature.shown)
-        else []
-    )
-    stacked = [f"{name}\nn={count:,}" for name, count in levels]
-    room, size = total / max(len(levels), 1), 0.85 * rcParams["font.size"]
+    """Each level with its rows: on a few lines if they fit side by side, else turned."""
+    counts = feature.level_counts if len(feature.shown) else []
+    room, size = total / max(len(counts), 1), 0.85 * rcParams["font.size"]
+    letters = max(1, int(room / (0.75 * size)))
+    stacked = [
+        f"{fill(name, letters, break_long_words=False)}\nn={count:,}"
+        for name, count in zip(feature.labels(max(20, 3 * letters)), counts, strict=True)
+    ]
     widest = max((points(line) for text in stacked for line in text.split("\n")), default=0)
     if side == "x" and widest <= room:
         axis.set_ticks(feature.positions, stacked, fontsize=size)
         return
-    texts = [f"{name} ({count:,})" for name, count in levels]
+    texts = [f"{name} ({count:,})" for name, count in zip(feature.labels(20), counts, strict=True)]
     turn: dict[str, Any] = {"ha": "right", "rotation": 45, "rotation_mode": "anchor"}
     turn = {} if side == "y" else turn if room > 16 else {"rotation": 90}
     axis.set_ticks(feature.positions, texts, fontsize=np.clip(0.75 * room, 6, size), **turn)

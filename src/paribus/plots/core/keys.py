@@ -25,7 +25,7 @@ def side_legend(
     style.legend(
         ax,
         entries,
-        title=None if heading is None else label(heading, 20),
+        title=None if heading is None else style.wrap(label(heading, 120), 100, 9),
         title_fontsize="small",
         alignment="left",
         handlelength=1.4,

@@ -15,12 +15,7 @@ from matplotlib.ticker import Formatter, MaxNLocator
 
 from paribus.plots.core.look import Look, is_default
 from paribus.plots.core.ticks import length
-from paribus.plots.data.colours import PALETTE
-from paribus.plots.data.text import label as label
-from paribus.plots.data.text import number as number
-from paribus.plots.data.text import width
-
-MAIN, MUTED = PALETTE[0], "#666666"
+from paribus.plots.data.text import number, width
 
 _LETTER = 0.55
 """The width of an average letter over the size of its font."""
@@ -65,9 +60,7 @@ def finish(
     ax: Axes, title: str, xlabel: str = "", ylabel: str = "", notes: str | Sequence[str] = ()
 ) -> Axes:
     """Add the title, the axis labels and notes at the foot, each broken to fit. Call it last."""
-    names = max((width(text.get_text()) for text in ax.get_yticklabels()), default=0)
-    # The space between panels is free too, but the layout will give some to the ticks' labels.
-    room = max(1.15 * length(ax, "x") - 0.45 * rcParams["font.size"] * max(names - 6, 0), 150)
+    room = _room(ax)
     _set_title(ax, title, room)
     size = ax.xaxis.label.get_size()
     ax.set_xlabel(wrap(xlabel, room, size))
@@ -78,6 +71,15 @@ def finish(
         text = wrap(note, room, 0.8 * rcParams["font.size"])
         ax.annotate(text, (0, 0), size="small", color=Look.of(ax).muted, gid="notes", **place)
     return as_typed(ax)
+
+
+def _room(ax: Axes) -> float:
+    """The points that a line may take, once the layout has made way for the ticks and a legend."""
+    ticks = max((width(text.get_text()) for text in ax.get_yticklabels()), default=0)
+    legend = ax.get_legend()
+    key = 8 + max(width(text.get_text()) for text in legend.get_texts()) if legend else 0
+    taken = 0.45 * rcParams["font.size"] * (max(ticks - 6, 0) + key)
+    return float(max(1.1 * length(ax, "x") - taken, 150))  # the space between panels is free too
 
 
 def _set_title(ax: Axes, title: str, room: float) -> None:

@@ -31,9 +31,9 @@ class Colouring:
     """What to call the levels without a colour, if there are any."""
 
     @classmethod
-    def of(cls, column: Column, numbers: Floats, few: int = 4, name: str = "") -> "Colouring":
+    def of(cls, column: Column, numbers: Floats, few: int = 4) -> "Colouring":
         """Numbers that take only `few` values are coloured as levels."""
-        finite, name = numbers[np.isfinite(numbers)], name or label(column.name)
+        finite, name = numbers[np.isfinite(numbers)], label(column.name, 120)
         if column.is_categorical or len(np.unique(finite)) <= few:
             return _by_level(name, column, numbers)
         # The ramp spans the middle 90%, so that an outlier does not wash it out.
