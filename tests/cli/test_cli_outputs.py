@@ -43,7 +43,12 @@ def test_rows_keep_their_numbers_in_the_file(run, houses, linear):
     np.testing.assert_allclose(shap["value"], linear.coef_[1] * (rooms - rooms.mean()))
     one = run(f"shap {LINEAR} --row 50").table().query("feature == 'rooms'")
     assert one["value"].item() == pytest.approx(shap["value"].iloc[10])
-    assert "nearest" in run(f"shap {LINEAR} --row 3").error()
+    early = run(f"shap {LINEAR} --row 3").table().query("feature == 'rooms'")
+    assert early["row"].item() == 3
+    assert early["value"].item() == pytest.approx(
+        linear.coef_[1] * (houses["rooms"][3] - rooms.mean())
+    )
+    assert "240 rows" in run(f"shap {LINEAR} --row 240").error()
 
     ice = run(f"ice {LINEAR} -f rooms --rows 7").table()
     changed = houses.loc[ice["row"], ["floor area"]].assign(rooms=ice["rooms"].to_numpy())

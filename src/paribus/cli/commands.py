@@ -1,14 +1,15 @@
 """The commands and their own options."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial, wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from paribus import __version__
-from paribus.cli.inputs import Options, option, with_inputs
+from paribus.cli.inputs import NONE, Options, Page, Scale, option
 from paribus.data.options import BINS, GRID_POINTS, REPEATS, REPORT_CLASSES, REPORT_FEATURES
 
 if TYPE_CHECKING:
@@ -19,20 +20,35 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-_OUTPUT = (
-    "A table (.csv, .tsv, .parquet, .json) or a picture (.png, .svg, .pdf). "
-    "Default: a table on standard output."
-)
+_ON_REQUEST = {"output", "page", "drawn", "row", "rows", "by"}
 _FEATURE = "A column, or two as 'a,b' for their joint effect. Repeatable. Default: each column."
 
-Scale = Literal["response", "raw"]
-Page = Annotated[Path, option("The HTML file to write.", "PAGE", "--output", "-o")]
-Output = Annotated[Path | None, option(_OUTPUT, "FILE", "--output", "-o")]
-Features = Annotated[list[str] | None, option(_FEATURE, "COL", "--feature", "-f")]
+Features = Annotated[list[str], option(_FEATURE, "COL", "--feature", "-f", show_default=False)]
 Grid = Annotated[int, option("The number of points on a curve.", "N", min=2)]
 OnScale = Annotated[Scale, option("response, or raw: the score before the link.", "NAME")]
-Drawn = Annotated[str | None, option("The class to draw in a picture.", "LABEL", "--class")]
+OwnScale = Annotated[Scale | None, option("response or raw. Default: raw, with a link.", "NAME")]
+
+
+def _explaining(*asked: str) -> Callable[[Callable[..., Any]], Any]:
+    """Register a function from a job to a result. Typer sees the fields of `Options` instead."""
+    fields = signature(Options).parameters
+    common = {name: fields[name] for name in fields if name in asked or name not in _ON_REQUEST}
+
+    def register(command: Callable[..., Any]) -> Any:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            from paribus.cli.jobs import run_job
+
+            inputs = Options(**{name: given.pop(name) for name in common})
+            run_job(command.__name__, inputs, partial(command, **given))
+
+        _, *own = signature(command).parameters.values()
+        shown = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *common.values())]
+        run.__signature__ = Signature(shown)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in shown}
+        return app.command()(run)
+
+    return register
 
 
 def _show_version(asked: bool) -> None:
@@ -54,161 +70,144 @@ def paribus(
 def demo(output: Page = Path("paribus-demo.html")) -> None:
     """Explain a boosted model of the bundled diabetes data, and write its report."""
     from paribus.cli.demo import run_demo
-    from paribus.cli.output.writing import PAGES, check_output
 
-    check_output(output, PAGES)
     run_demo(output)
 
 
-@app.command()
-@with_inputs
+@_explaining("page", "by")
 def report(
-    inputs: Options,
-    output: Page = Path("paribus-report.html"),
+    job: "Job",
     title: Annotated[str | None, option("The page's heading.", "TEXT")] = None,
     max_rows: Annotated[int | None, option("Use fewer rows, for speed.", "N", min=2)] = None,
-    max_features: Annotated[
-        int, option("The features that get charts, divided among classes.", "N", min=1)
-    ] = REPORT_FEATURES,
-    max_classes: Annotated[
-        int, option("The classes that get charts.", "N", min=1)
-    ] = REPORT_CLASSES,
+    max_features: Annotated[int, option("The features with charts.", "N", min=1)] = REPORT_FEATURES,
+    max_classes: Annotated[int, option("The classes with charts.", "N", min=1)] = REPORT_CLASSES,
+    lookup: Annotated[bool, option("Embed the rows, to be looked up.", None, "--lookup")] = False,
+    static: Annotated[bool, option("Write a page without scripts.", None, "--static")] = False,
 ) -> None:
     """Write one offline HTML page that explains a model."""
-    from paribus.cli.jobs import open_job
-    from paribus.cli.output.writing import PAGES, check_output
-
-    check_output(output, PAGES, inputs)
-    with open_job(inputs) as job:
-        job.explainer.report(
-            output,
-            title=title or (inputs.target and f"What drives the predicted {inputs.target}"),
-            notes=job.notes,
-            row_numbers=job.rows,
-            max_rows=max_rows,
-            max_features=max_features,
-            max_classes=max_classes,
-        )
-    print(f"Wrote {output}")
+    target = job.inputs.target
+    job.explainer.report(
+        job.inputs.page,
+        title=title or (target and f"What drives the predicted {target}"),
+        notes=job.notes,
+        max_rows=max_rows,
+        max_features=max_features,
+        max_classes=max_classes,
+        lookup=lookup,
+        interactive=not static,
+        by=job.groups,
+    )
+    print(f"Wrote {job.inputs.page}")
 
 
-@app.command()
-@with_inputs
+@_explaining("output", "drawn", "by")
 def pdp(
-    inputs: Options,
-    features: Features = None,
-    output: Output = None,
-    grid: Grid = GRID_POINTS,
-    by: Annotated[str | None, option("One curve for each group of this column.", "COL")] = None,
-    scale: OnScale = "response",
-    drawn: Drawn = None,
-) -> None:
+    job: "Job", features: Features = NONE, grid: Grid = GRID_POINTS, scale: OnScale = "response"
+) -> Any:
     """Partial dependence: the mean prediction as a feature varies."""
-    with _job(inputs, output) as job:
-        groups = None if by is None else job.features.find(by, "--by")
-        result = job.explainer.pdp(job.terms(features), grid=grid, by=groups, scale=scale)
-        _write(job, result, output, drawn)
+    by = job.inputs.by and job.features.find(job.inputs.by, "--by")
+    return job.explainer.pdp(job.terms(features), grid=grid, by=by, scale=scale)
 
 
-@app.command()
-@with_inputs
+@_explaining("output", "drawn", "row", "rows")
 def ice(
-    inputs: Options,
+    job: "Job",
     features: Annotated[
-        list[str] | None,
-        option("A column. Repeatable. Default: each column.", "COL", "--feature", "-f"),
+        list[str] | None, option("A column. Repeatable. Default: each.", "COL", "--feature", "-f")
     ] = None,
-    output: Output = None,
     grid: Grid = GRID_POINTS,
-    rows: Annotated[int, option("The size of the random sample of rows.", "N", min=1)] = 200,
     centered: Annotated[bool, option("Start each curve at zero.", None, "--centered")] = False,
     scale: OnScale = "response",
-    drawn: Drawn = None,
-) -> None:
-    """Individual conditional expectation: each row's prediction as a feature varies."""
-    with _job(inputs, output) as job:
-        terms = job.terms(features, pairs=False)
-        result = job.explainer.ice(terms, grid=grid, rows=rows, centered=centered, scale=scale)
-        _write(job, result, output, drawn)
+) -> Any:
+    """Individual conditional expectation: the predictions of 200 rows as a feature varies."""
+    terms, rows = job.terms(features, pairs=False), job.rows or 200
+    return job.explainer.ice(terms, grid=grid, rows=rows, centered=centered, scale=scale)
 
 
-@app.command()
-@with_inputs
+@_explaining("output", "drawn")
 def ale(
-    inputs: Options,
-    features: Features = None,
-    output: Output = None,
+    job: "Job",
+    features: Features = NONE,
     bins: Annotated[int, option("The number of bins.", "N", min=1)] = BINS,
     scale: OnScale = "response",
-    drawn: Drawn = None,
-) -> None:
+) -> Any:
     """Accumulated local effects: a feature's effect, sound when features are correlated."""
-    with _job(inputs, output) as job:
-        result = job.explainer.ale(job.terms(features), bins=bins, scale=scale)
-        _write(job, result, output, drawn)
+    return job.explainer.ale(job.terms(features), bins=bins, scale=scale)
 
 
-@app.command()
-@with_inputs
+@_explaining("output")
 def importance(
-    inputs: Options,
-    output: Output = None,
+    job: "Job",
     loss: Annotated[str | None, option("Such as mse, mae, log_loss or roc_auc.", "NAME")] = None,
     repeats: Annotated[int, option("The number of shuffles.", "N", min=1)] = REPEATS,
     grouped: Annotated[
-        bool, option("Shuffle associated columns together.", None, "--grouped")
+        bool, option("Shuffle associated columns as one.", None, "--grouped")
     ] = False,
-    conditional: Annotated[
-        bool, option("Shuffle among similar rows only.", None, "--conditional")
-    ] = False,
-) -> None:
+    similar: Annotated[bool, option("Shuffle among similar rows.", None, "--conditional")] = False,
+) -> Any:
     """Permutation importance: how much the loss grows when a feature is shuffled."""
-    if inputs.target is None:
-        raise ValueError(
-            "Importance compares predictions with the observed values, so it needs --target."
-        )
-    with _job(inputs, output) as job:
-        result = job.explainer.importance(
-            loss=loss,
-            n_repeats=repeats,
-            groups="auto" if grouped else None,
-            conditional=conditional,
-        )
-        _write(job, result, output)
+    return job.explainer.importance(
+        loss=loss, n_repeats=repeats, groups="auto" if grouped else None, conditional=similar
+    )
+
+
+@_explaining("output", "drawn", "row", "rows")
+def shap(
+    job: "Job",
+    scale: OwnScale = None,
+    conditional: Annotated[
+        bool, option("Respect the dependence between features.", None, "--conditional")
+    ] = False,
+) -> Any:
+    """SHAP values: each feature's contribution to each row's prediction."""
+    rows = job.rows or job.rows_to_draw()
+    return job.explainer.shap(rows=rows, scale=scale or "auto", conditional=conditional)
+
+
+@_explaining("output", "row", "rows")
+def reasons(
+    job: "Job",
+    n: Annotated[int, option("The most reasons for a row.", "N", "-n", min=1)] = 4,
+    direction: Annotated[
+        Literal["both", "up", "down"], option("both, up or down.", "NAME")
+    ] = "both",
+    name: Annotated[list[str] | None, option("Your wording. Repeatable.", "COL=TEXT")] = None,
+    of: Annotated[str | None, option("Default: the predicted one.", "LABEL", "--class")] = None,
+    scale: OwnScale = None,
+) -> Any:
+    """The leading reasons for each prediction, with a sentence for each."""
+    names, output = job.by_feature(name, "--name"), job.output(of)
+    values = job.explainer.shap(rows=job.rows, scale=scale or "auto")
+    return values.reasons(n, direction=direction, names=names, output=output)
+
+
+@_explaining("output", "drawn", "row", "rows")
+def counterfactuals(
+    job: "Job",
+    to: Annotated[str | None, option("A class, or a range such as 0.8: or 5:9.", "GOAL")] = None,
+    fixed: Annotated[list[str] | None, option("Never change this. Repeatable.", "COL")] = None,
+    allowed: Annotated[
+        list[str] | None, option("up, down, LOW:HIGH or labels as a,b. Repeatable.", "COL=RULE")
+    ] = None,
+    max_changes: Annotated[int, option("The most changes in one option.", "N", min=1)] = 3,
+    n: Annotated[int, option("The most options for a row.", "N", "-n", min=1)] = 3,
+    usual: Annotated[bool, option("Only rows like real ones.", None, "--within-support")] = False,
+) -> Any:
+    """The nearest changes that would bring a row's prediction to a goal."""
+    return job.explainer.counterfactuals(
+        rows=job.rows,
+        target=to and job.goal(to),
+        fixed=job.features.find_all(fixed, "--fixed"),
+        allowed=job.rules(allowed),
+        max_changes=max_changes,
+        n=n,
+        within_support=usual,
+    )
 
 
 @app.command()
-@with_inputs
-def shap(
-    inputs: Options,
-    output: Output = None,
-    row: Annotated[
-        int | None,
-        option("Only this row, counting from 0. Its picture is a waterfall.", "N", min=0),
-    ] = None,
-    scale: Annotated[
-        Scale | None, option("response or raw. Default: raw where there is a link.", "NAME")
-    ] = None,
-    drawn: Drawn = None,
-) -> None:
-    """SHAP values: each feature's contribution to each row's prediction."""
-    from paribus.cli.output.answers import write_shap
+def warm_up() -> None:
+    """Compile the kernels now, as when building an image, so that no later call waits."""
+    from paribus.engines.tree.warm_up import warm_up
 
-    with _job(inputs, output) as job:
-        write_shap(job, row, scale or "auto", output, drawn)
-
-
-@contextmanager
-def _job(inputs: Options, output: Path | None) -> Iterator["Job"]:
-    from paribus.cli.jobs import open_job
-    from paribus.cli.output.writing import PICTURES, TABLES, check_output
-
-    check_output(output, TABLES + PICTURES, inputs)
-    with open_job(inputs) as job:
-        yield job
-
-
-def _write(job: "Job", result: Any, output: Path | None, drawn: str | None = None) -> None:
-    from paribus.cli.output.answers import write_result
-
-    write_result(job, result, output, drawn)
+    print(f"The compiled kernels are in {warm_up()}")

@@ -9,6 +9,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.model_selection import train_test_split
 
+from paribus.cli.output.writing import PAGES, check_output
 from paribus.explainer import Explainer
 from paribus.plots.core.style import number
 
@@ -25,6 +26,7 @@ _NAMES = {
 
 
 def run_demo(page: Path) -> None:
+    check_output(page, PAGES)
     X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
     X, y = X.rename(columns=_NAMES), y.rename("progression")
     X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.35, random_state=1)
@@ -46,6 +48,7 @@ def run_demo(page: Path) -> None:
         title="What drives predicted diabetes progression",
         notes=[f"{origin} The data comes with scikit-learn."],
         row_numbers=X_test.index,
+        lookup=True,
     )
     print(f"\nWrote {page}. Open it in a browser.")
 

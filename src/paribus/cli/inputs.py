@@ -1,17 +1,16 @@
-"""The options that say which data and model to explain. All commands but `demo` share them."""
+"""The options that say which data and model to explain. The explaining commands share them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, wraps
-from inspect import Parameter, Signature, signature
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-from paribus.data.options import WantedEngine
+from paribus.data.options import LinkName, WantedEngine
 
 ModelFormat = Literal["xgboost", "lightgbm", "catboost", "skops", "pickle"]
+Scale = Literal["response", "raw"]
 NONE: Any = ()
 """The default of a repeatable option."""
 
@@ -23,6 +22,11 @@ def option(text: str, metavar: str | None = None, *names: str, **more: Any) -> A
 _column, _model, _file, _run = (
     partial(option, rich_help_panel=panel, show_default=False)
     for panel in ("Columns", "Model", "Reading the data", "Running")
+)
+Page = Annotated[Path, option("The HTML file to write.", "PAGE", "--output", "-o")]
+_OUTPUT = (
+    "A table (.csv, .tsv, .parquet, .json), a picture (.png, .svg, .pdf) or the whole result "
+    "(.paribus). Default: a table on standard output."
 )
 _DATA = "A .csv, .tsv, .xlsx or .parquet file, or a folder of Parquet files."
 
@@ -43,6 +47,11 @@ class Options:
         str | None, _column("The column that the model predicts.", "COL", "--target", "-t")
     ] = None
     weight: Annotated[str | None, _column("A column of row weights.", "COL")] = None
+    offset: Annotated[list[str], _column("The offset that the model was fitted with.", "COL")] = (
+        NONE
+    )
+    exposure: Annotated[str | None, _column("What the target's count accrued over.", "COL")] = None
+    id: Annotated[str | None, _column("The column that names the rows.", "COL")] = None
     categorical: Annotated[
         list[str], _column("Take this column's values as labels. Repeatable.", "COL")
     ] = NONE
@@ -70,6 +79,12 @@ class Options:
         list[str],
         _model("The target's label for class 0, then 1, and so on. Repeatable.", "LABEL"),
     ] = NONE
+    link: Annotated[LinkName | None, _model("log, logit or identity, if unseen.", "NAME")] = None
+    returns: Annotated[Scale, _model("raw, if it gives the score before --link.", "NAME")] = (
+        "response"
+    )
+    pos_label: Annotated[str | None, _model("The explained class, of two.", "LABEL")] = None
+    threshold: Annotated[float | None, _model("That class is decided from this on.", "P")] = None
     trust_pickle: Annotated[
         bool,
         _model("Load a pickle or joblib file, which can run any code.", None, "--trust-pickle"),
@@ -97,18 +112,12 @@ class Options:
     jobs: Annotated[int, _run("The number of threads. Default: one per core.", "N")] = -1
     seed: Annotated[int, _run("Seeds every random draw. Default: 0.", "N", min=0)] = 0
 
-
-def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `Options` in place of a command's first parameter."""
-    common = signature(Options).parameters
-    _, *own = signature(command).parameters.values()
-    parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *common.values())]
-
-    @wraps(command)
-    def run(**given: Any) -> None:
-        inputs = Options(**{name: given.pop(name) for name in common})
-        command(inputs, **given)
-
-    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    return run
+    # Each command has only those of these that it asks for.
+    output: Annotated[Path | None, option(_OUTPUT, "FILE", "--output", "-o")] = None
+    page: Page = Path("paribus-report.html")
+    drawn: Annotated[str | None, option("The class to draw in a picture.", "LABEL", "--class")] = (
+        None
+    )
+    row: Annotated[int | None, option("Only this row of the file, from 0.", "N", min=0)] = None
+    rows: Annotated[int | None, option("Only a random sample of so many rows.", "N", min=1)] = None
+    by: Annotated[str | None, option("Compare the groups in this column.", "COL")] = None

@@ -1,95 +1,122 @@
-"""From the command's options to an Explainer."""
+"""Running a command: its output is checked, its job set up, and its result written."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
-
 from paribus.cli.clusters import connected
-from paribus.cli.data.names import Names
+from paribus.cli.data.names import Names, label_among
+from paribus.cli.explainers import make_explainer
 from paribus.cli.inputs import Options
-from paribus.cli.models.expectations import expected_by
-from paribus.cli.models.fitting import fit_default
-from paribus.cli.models.matching import with_classes, with_model_labels
 from paribus.cli.models.model_files import load_model
-from paribus.cli.selecting import select
+from paribus.cli.output.answers import write_result
+from paribus.cli.output.writing import PAGES, RESULTS, TABLES, check_output, is_picture
 from paribus.cli.wording import in_options, note
-from paribus.data.types import Ints
 from paribus.explainer import Explainer
+
+_DRAWN_ROWS = 2_000
 
 
 @dataclass(frozen=True)
 class Job:
+    """An explainer whose positions are the file's rows, and the reader of options about it."""
+
+    inputs: Options
     explainer: Explainer
-    X: Any
-    """The explained rows, as the model takes them."""
-    features: Names
-    rows: Ints | None
-    """The position of each among the file's rows. None where they stay on a cluster."""
+    groups: Any
+    """What --by means to the report."""
     notes: list[str]
+
+    @property
+    def features(self) -> Names:
+        return Names(map(str, self.explainer._context.schema.names))
+
+    @property
+    def rows(self) -> Any:
+        return self.inputs.rows if self.inputs.row is None else [self.inputs.row]
+
+    def rows_to_draw(self) -> int | None:
+        n_rows = self.explainer._context.data.n_rows
+        if not is_picture(self.inputs.output):
+            return None
+        if n_rows > _DRAWN_ROWS:
+            note(f"Drew {_DRAWN_ROWS:,} random rows of {n_rows:,}.")
+        return _DRAWN_ROWS
 
     def terms(self, features: list[str] | None, pairs: bool = True) -> Any:
         """What the --feature options ask for, as the methods take it."""
-        terms = [self._term(text, pairs) for text in features or ()]
+        names = self.features
+        terms = [
+            names.find(text, "--feature")
+            if not pairs or text.count(",") != 1 or names.get(text)
+            else tuple(names.find_all(text.split(","), "--feature"))
+            for text in features or ()
+        ]
         return terms[0] if len(terms) == 1 else terms or None
 
-    def _term(self, text: str, pairs: bool) -> Any:
-        if not pairs or text.count(",") != 1 or self.features.get(text):
-            return self.features.find(text, "--feature")
-        return tuple(self.features.find_all(text.split(","), "--feature"))
+    def output(self, text: str | None) -> Any:
+        return text and label_among(self.explainer._context.predictor.outputs, text, "--class")
+
+    def by_feature(self, texts: list[str] | None, flag: str) -> dict[str, str]:
+        """From options of the form COL=TEXT."""
+        if bad := [text for text in texts or () if "=" not in text]:
+            raise ValueError(f"{flag} takes a column, '=' and its setting, not {bad[0]!r}.")
+        pairs = (text.split("=", 1) for text in texts or ())
+        return {self.features.find(name, flag): setting for name, setting in pairs}
+
+    def goal(self, text: str) -> Any:
+        classes = self.explainer._context.predictor.classes or ()
+        if classes and (":" not in text or text in classes):
+            return label_among(classes, text, "--to")
+        output = self.output(self.inputs.drawn)
+        return _range(text, "--to") if output is None else {output: _range(text, "--to")}
+
+    def rules(self, texts: list[str] | None) -> dict[str, Any]:
+        schema, rules = self.explainer._context.schema, {}
+        for name, rule in self.by_feature(texts, "--allowed").items():
+            levels, labels = schema.columns[schema.position(name)].levels, rule.split(",")
+            if rule in ("up", "down") and rule not in levels:
+                rules[name] = rule
+            elif levels:
+                rules[name] = [label_among(levels, each, "--allowed") for each in labels]
+            else:
+                rules[name] = _range(rule, "--allowed")
+        return rules
 
 
-@contextmanager
-def open_job(inputs: Options) -> Iterator[Job]:
-    """The job, for as long as its cluster is connected."""
-    if inputs.model is None and inputs.target is None:
+def _range(text: str, flag: str) -> Any:
+    try:
+        low, high = (float(end) if end else None for end in text.split(":"))
+    except ValueError:
+        raise ValueError(f"{flag} takes a range such as 5:9, 5: or :9, not {text!r}.") from None
+    return low, high
+
+
+def run_job(name: str, inputs: Options, command: Callable[[Job], Any]) -> None:
+    kinds = {"report": PAGES, "reasons": TABLES}.get(name, RESULTS)
+    check_output(inputs.page if name == "report" else inputs.output, kinds, inputs)
+    if inputs.target is None and name == "importance":
+        raise ValueError("Importance compares predictions with a --target. Pass one.")
+    if inputs.target is None and inputs.model is None:
         raise ValueError("Pass --target COL to fit a model, or --model FILE to explain your own.")
-    if inputs.model is None and inputs.classes:
-        raise ValueError("--classes names the classes of a saved model, so it needs --model.")
+    stated = inputs.classes or inputs.offset or inputs.link or inputs.returns == "raw"
+    if stated and inputs.model is None:
+        raise ValueError(
+            "--classes, --offset, --link and --returns describe a saved model, so they need "
+            "--model. To fit counts that accrue over time, pass --exposure."
+        )
+    if inputs.drawn and not is_picture(inputs.output) and name != "counterfactuals":
+        raise ValueError("--class picks the class of a picture. A table holds every class.")
     model = None if inputs.model is None else load_model(inputs.model, inputs)
     with connected(inputs.scheduler) as client:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
-            job = _job(model, inputs, client)
-        for warning in caught:
-            warnings.warn(warning.message, stacklevel=1)
-        job.notes.extend(in_options(w.message) for w in caught if w.category is UserWarning)
-        yield job
-
-
-def _job(model: Any, inputs: Options, client: Any) -> Job:
-    expected = expected_by(model)
-    frame, names, inputs = select(inputs, expected)
-    X, y, weights = frame[names], *(name and frame[name] for name in (inputs.target, inputs.weight))
-    labels = inputs.categorical
-    if model is None:
-        fitted = fit_default(X, y, weights, labels=labels, keep=inputs.keep, seed=inputs.seed)
-        for text in fitted.notes:
+            explainer, groups = make_explainer(model, inputs, client)
+        notes = [in_options(each.message) for each in caught if each.category is UserWarning]
+        for text in notes:
             note(text)
-        model, X, names = fitted.model, fitted.held_out, list(fitted.held_out)
-        y, weights = y[X.index], None if weights is None else weights[X.index]
-    else:
-        X, y = with_model_labels(X, expected), with_classes(model, y, inputs.classes)
-        X = X.rename(columns=dict(zip(names, expected.names or names, strict=True)))
-    rows = X.index.to_numpy() if isinstance(X, pd.DataFrame) else None
-    if rows is not None and expected.library == "other" and expected.width and not expected.names:
-        X = X.to_numpy()  # as it was fitted
-    explainer = Explainer(
-        model,
-        X,
-        y,
-        sample_weight=weights,
-        categorical=[name for name in names if name in labels],
-        feature_names=names,
-        engine=inputs.engine,
-        n_jobs=inputs.jobs,
-        random_state=inputs.seed,
-        client=client,
-    )
-    named, known = len(inputs.classes), len(explainer._context.predictor.classes or ())
-    if named and named != known:
-        raise ValueError(f"--classes names {named} classes, but the model has {known}.")
-    return Job(explainer, X, Names(names), rows, [])
+        job = Job(inputs, explainer, groups, notes)
+        drawn = job.output(inputs.drawn)
+        if (result := command(job)) is not None:
+            write_result(result, inputs, drawn)

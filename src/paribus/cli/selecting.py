@@ -1,12 +1,14 @@
 """Taking from a file the rows and columns that the options and the model ask for."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from paribus.cli.clusters import open_parquet, sample_to_fit
-from paribus.cli.data.columns import Learned, refuse_totals, typed
+from paribus.cli.data.columns import refuse_totals, typed
 from paribus.cli.data.leaks import may_be_left_out
 from paribus.cli.data.names import Names
 from paribus.cli.data.tables import DataFile, is_parquet, read_file
@@ -15,40 +17,43 @@ from paribus.cli.models.expectations import Expected
 from paribus.cli.models.matching import model_columns
 from paribus.cli.wording import note
 
-_ONE_COLUMN = ("target", "weight")
-_SEVERAL_COLUMNS = ("categorical", "drop", "keep")
+_Typing = Callable[[DataFile], pd.DataFrame]
+_ONE_COLUMN = ("target", "weight", "exposure", "id", "by")
+_SEVERAL_COLUMNS = ("categorical", "drop", "keep", "offset")
 
 
-def select(inputs: Options, expected: Expected) -> tuple[Any, list[str], Options]:
-    """The typed table, the names of its features, and the options with the file's own names.
+def select(inputs: Options, expected: Expected) -> tuple[Any, Any, list[str], Options]:
+    """The typed table, its target, its features, and the options with the file's own names.
 
-    In memory, the table's index counts the file's rows from 0.
+    In memory, the index counts the file's rows from 0. Only --row may lack a target.
     """
     file = _open(inputs, expected)
     inputs = _with_names_of(file.cells.columns, inputs)
-    roles = [name for flag in _ONE_COLUMN if (name := getattr(inputs, flag))]
-    gone = {inputs.target, *inputs.drop, *(() if expected.names else roles)}
+    numeric = [*filter(None, (inputs.weight, inputs.exposure)), *inputs.offset]
+    gone = {inputs.target, *inputs.drop, *(() if expected.names else (*numeric, inputs.id))}
     features = [name for name in file.cells.columns if name not in gone]
-    learned: dict[str, Any] = {}
     if inputs.model:
         features = model_columns(expected, features)
         declared = [features[j] for j in expected.categorical]
         inputs = replace(inputs, categorical=[*inputs.categorical, *declared])
-        learned = {name: expected.texts(j) for j, name in enumerate(features)}
         unparsed = [features[j] for j in expected.levels if expected.texts(j)]
-        if inputs.target and (classes := list(inputs.classes) or expected.classes):
-            learned[inputs.target] = classes
-            unparsed.append(inputs.target)
     else:
         spare = set(features) - set(inputs.keep)
         unparsed = [
             name for name, cells in file.cells.items() if name in spare and may_be_left_out(cells)
         ]
-    file = replace(file, cells=file.cells[list(dict.fromkeys([*features, *roles]))])
-    frame = _typed(file, {*inputs.categorical, *unparsed}, inputs, learned)
+    learned = {name: expected.texts(j) for j, name in enumerate(features)}
+    if inputs.target and (classes := list(inputs.classes) or expected.classes):
+        learned[inputs.target], unparsed = classes, [*unparsed, inputs.target]
+    for name in set(filter(None, (inputs.id, inputs.by))) - {inputs.target, *features, *numeric}:
+        learned[name], unparsed = None, [*unparsed, name]
+    used = filter(None, [*features, *numeric, inputs.target, inputs.id, inputs.by])
+    file = replace(file, cells=file.cells[list(dict.fromkeys(used))])
+    read = partial(typed, labels={*inputs.categorical, *unparsed}, inputs=inputs, learned=learned)
+    frame, y = (_in_memory if isinstance(file.cells, pd.DataFrame) else _lazy)(file, read, inputs)
     if inputs.weight and frame[inputs.weight].dtype.kind not in "biuf":
         raise ValueError(f"--weight names {inputs.weight!r}, which does not hold numbers.")
-    return frame, features, inputs
+    return frame, y, features, inputs
 
 
 def _open(inputs: Options, expected: Expected) -> DataFile:
@@ -70,31 +75,44 @@ def _with_names_of(columns: Any, inputs: Options) -> Options:
     return replace(inputs, **found)
 
 
-def _typed(file: DataFile, labels: set[str], inputs: Options, learned: Learned) -> Any:
-    if not isinstance(file.cells, pd.DataFrame):
-        head = file.cells.head(1000, npartitions=1).dropna(axis=1, how="all")
-        for name, column in typed(DataFile(head, lambda: head), labels, inputs, learned).items():
-            if column.dtype.kind in "iufM" and head[name].dtype.kind in "OU":
-                raise ValueError(
-                    f"Column {name!r} stores numbers or dates as text. Convert it in the Parquet "
-                    "files or, if it holds labels, name it with --categorical."
-                )
-        return _with_target(file.cells, file.cells[inputs.target]) if inputs.target else file.cells
-    lines = file.cells.index
-    if inputs.target:  # first, since a row that is left out may hold anything
-        y = typed(replace(file, cells=file.cells[[inputs.target]]), labels, inputs, learned)
-        file = replace(file, cells=_with_target(file.cells, y[inputs.target]))
-    frame = typed(file, labels, inputs, learned)
-    if is_parquet(inputs):
-        return frame.set_axis(frame.index - 1)
-    refuse_totals(frame)
-    return frame.set_axis(lines.get_indexer(frame.index))
+def _in_memory(file: DataFile, read: _Typing, inputs: Options) -> tuple[pd.DataFrame, Any]:
+    lines, target = file.cells.index, inputs.target
+    rows = pd.Series(lines - 1 if is_parquet(inputs) else range(len(lines)), lines)
+    if inputs.row is not None and inputs.row not in rows.to_numpy():
+        raise ValueError(
+            f"--row {inputs.row} is not among the {len(rows):,} rows, which count from 0."
+        )
+    if target:  # first, since a row that is left out may hold anything
+        is_kept = _has_value(read(replace(file, cells=file.cells[[target]]))[target])
+        file = replace(file, cells=file.cells[is_kept | (rows == inputs.row)])
+    frame = read(file)
+    if not is_parquet(inputs):
+        refuse_totals(frame)
+    frame.index = rows[frame.index].to_numpy()
+    return frame, target and frame[target].dropna().infer_objects()
 
 
-def _with_target(frame: Any, y: Any) -> Any:
-    if not (count := len(y[y.isna()])):
-        return frame
-    if count == len(y):
-        raise ValueError(f"The target {y.name!r} has no values.")
-    note(f"Rows left out for lack of a value in {y.name!r}: {count:,}.")
-    return frame[~y.isna()]
+def _lazy(file: DataFile, read: _Typing, inputs: Options) -> tuple[Any, Any]:
+    frame, head = file.cells, file.cells.head(1000, npartitions=1).dropna(axis=1, how="all")
+    if inputs.row is not None:
+        raise ValueError("--row needs the table in memory. Leave out --scheduler for one row.")
+    for name, column in read(DataFile(head, lambda: head)).items():
+        if column.dtype.kind in "iufM" and head[name].dtype.kind in "OU":
+            raise ValueError(
+                f"Column {name!r} stores numbers or dates as text. Convert it in the Parquet "
+                "files or, if it holds labels, name it with --categorical."
+            )
+    if inputs.id:
+        frame = frame.map_partitions(
+            pd.DataFrame.set_index, inputs.id, drop=False, clear_divisions=True
+        )
+    frame = frame[_has_value(frame[inputs.target])] if inputs.target else frame
+    return frame, inputs.target and frame[inputs.target]
+
+
+def _has_value(y: Any) -> Any:
+    if count := len(y[y.isna()]):
+        if count == len(y):
+            raise ValueError(f"The target {y.name!r} has no values.")
+        note(f"Rows left out for lack of a value in {y.name!r}: {count:,}.")
+    return ~y.isna()

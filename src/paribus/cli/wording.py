@@ -5,8 +5,17 @@ from collections.abc import Mapping
 
 from paribus.data.messages import Argument, InPython, Message
 
-_WORDS = {"X": "the data", "y": "the target"}
-_FLAGS = {"n_jobs": "jobs", "n_repeats": "repeats", "sample_weight": "weight"}
+_IN_COMMAND = {
+    "X": "the data",
+    "y": "the target",
+    "n_jobs": "--jobs",
+    "n_repeats": "--repeats",
+    "sample_weight": "--weight",
+    "groups": "--grouped",
+    "interactive": "--static",
+    "target": "--to",
+    "n": "-n",
+}
 
 
 def note(text: str) -> None:
@@ -25,11 +34,11 @@ def in_options(part: object) -> str:
     name, value = part
     if isinstance(value, Mapping):  # a flag has one value for all features
         value = next(iter(value.values()))
-    if name == "groups" and value == "auto":
-        return "--grouped"
-    flag = _WORDS.get(name) or "--" + _FLAGS.get(name, name).replace("_", "-")
-    if value is None or value is ... or value is True:
+    flag = _IN_COMMAND.get(name) or "--" + name.replace("_", "-")
+    if value is None or value is ... or isinstance(value, bool) or name == "groups":
         return flag
+    if isinstance(value, tuple):
+        value = ":".join("" if end is None else str(end) for end in value)
     return f"{flag} {value:,}" if isinstance(value, int) else f"{flag} {value}"
 
 

@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NoReturn
 
 import dask
 import dask.dataframe as dd
@@ -19,12 +19,18 @@ from paribus.context.context import Context, refuse_large_result
 from paribus.context.moments import Moments
 from paribus.data.arguments import position_of, preview, whole_number
 from paribus.data.dataset import Table
-from paribus.data.messages import InPython, Message
+from paribus.data.messages import InCommand, InPython, Message
 from paribus.data.types import Floats, Name, Scale
 from paribus.engines.runner import merge
 from paribus.methods.shap import Explained, Game, Plan, make_plan, pack, read_game, run
 from paribus.results.importance import Importance
 from paribus.results.shap_values import ShapValues
+
+_NEEDS_SAMPLE = Message(
+    "This needs SHAP values in memory, but these stay on the cluster. ",
+    InPython("Take some with sample_values(1000), or write all with to_parquet."),
+    InCommand("Take a sample with --rows N, or leave out --scheduler."),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,6 +176,12 @@ class ShapFrame(_ValuesFrame):
         table = data.sample(size, game.context.seed)
         return pack(game, plan, table, run(game, plan, table))
 
+    def reasons(self, *_: Any, **__: Any) -> NoReturn:
+        """Not for a lazy frame: call it on `sample_values`."""
+        raise TypeError(_NEEDS_SAMPLE)
+
+    save = reasons
+
     def _blank(self) -> ShapValues:
         """A result of zeros, which knows how these values are to be labelled."""
         game, k = self._job.game, len(self.outputs)
@@ -187,6 +199,7 @@ def lazy_shap(
     method: str,
     max_evals: int | None,
     scale: str,
+    conditional: bool = False,
 ) -> ShapFrame:
     """`shap` for the rows of a Dask frame: X, or else the context's. The background is read now."""
     runner = context.runner
@@ -196,7 +209,7 @@ def lazy_shap(
     assert isinstance(data, Partitioned)
     if data.schema is not context.schema:
         context = replace(context, engine=context.engine.with_schema(data.schema))
-    game = read_game(context, background, groups, scale)
+    game = read_game(context, background, groups, scale, conditional)
     plan = make_plan(game, data.n_rows, method, max_evals)
     source, sender = data, runner
     if runner.client not in (None, active_client()):

@@ -50,6 +50,14 @@ class Names:
         return [self.find(name, flag) for name in names or ()]
 
 
+def label_among(labels: Iterable[Any], text: str, flag: str) -> Any:
+    """The class or level that an option's text names."""
+    by_text = {str(label): label for label in labels}
+    if (found := Names(by_text).get(text)) is None:
+        raise ValueError(f"{flag} names {text!r}, which is none of {preview(by_text)}.")
+    return by_text[found]
+
+
 def loose(name: Any) -> str:
     # LightGBM stores a space as an underscore.
     return "_".join(tidy(name).casefold().split())

@@ -12,6 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 
 from paribus.cli.data.leaks import identifier_reason, leaks
 from paribus.data.arguments import preview
+from paribus.data.carried import checked
 
 _HELD_OUT_EVERY = 4
 _FEWEST_ROWS = 20
@@ -24,6 +25,8 @@ _OTHER = "(other)"
 @dataclass(frozen=True)
 class Fitted:
     model: Any
+    table: pd.DataFrame
+    """Every row, as the model takes it."""
     held_out: pd.DataFrame
     notes: list[str]
 
@@ -32,24 +35,33 @@ def fit_default(
     X: pd.DataFrame,
     y: pd.Series,
     weights: pd.Series | None,
+    exposure: pd.Series | None = None,
     *,
     labels: Collection[str],
     keep: Collection[str],
     seed: int,
 ) -> Fitted:
-    """Fit on three rows in four. `labels` are the columns that the user calls categorical."""
-    if len(X) < _FEWEST_ROWS:
+    """Fit on three in four of the rows of y. The user calls the columns `labels` categorical."""
+    if len(y) < _FEWEST_ROWS:
         raise ValueError(
-            f"Fitting a model takes at least {_FEWEST_ROWS} rows, but the data has {len(X)}. "
+            f"Fitting a model takes at least {_FEWEST_ROWS} rows, but the data has {len(y)}. "
             "Pass a fitted one with --model."
         )
-    is_classes, notes = _judge_target(y, y.name in labels)
-    X = _usable_columns(X, {*keep, *labels}, notes)
+    weights = None if weights is None else weights[y.index]
+    is_classes, notes = _judge_target(y, y.name in labels) if exposure is None else (False, [])
+    if exposure is not None:  # the same Poisson model as of counts with the offset log(exposure)
+        if y.dtype.kind not in "biuf" or y.min() < 0:
+            raise ValueError(f"--exposure needs counts or amounts, none negative, in {y.name!r}.")
+        spans = checked("exposure", exposure[y.index])
+        y, weights = y / spans, spans * (1 if weights is None else weights)
+    usable = _usable_columns(X.loc[y.index], {*keep, *labels}, notes)
     # Trees break ties by position, so sorting makes the file's order of columns irrelevant.
-    names = sorted(X, key=str.casefold)
-    X = pd.DataFrame({name: _for_trees(X[name], name in labels, notes) for name in names})
-    held = _held_out(y, is_classes, seed)
+    names = sorted(usable, key=str.casefold)
+    table = pd.DataFrame({name: _for_trees(X[name], name in labels, notes) for name in names})
+    X, held = table.loc[y.index], _held_out(y, is_classes, seed)
     model = _booster(y[~held], is_classes, seed)
+    if exposure is not None:
+        model.set_params(loss="poisson")
     model.fit(X[~held], y[~held], sample_weight=None if weights is None else weights[~held])
     fitted = (
         f"No model was given, so a gradient-boosted {'classifier' if is_classes else 'regressor'} "
@@ -57,7 +69,7 @@ def fit_default(
         "which were held out at random."
     )
     leaking = [_leak_note(names, y) for names in leaks(X, y, is_classes, seed)]
-    return Fitted(model, X[held], [fitted, *leaking, *notes])
+    return Fitted(model, table, X[held], [fitted, *leaking, *notes])
 
 
 def _judge_target(y: pd.Series, is_labels: bool) -> tuple[bool, list[str]]:

@@ -123,7 +123,7 @@ def _as_category(column: Any, levels: Sequence[Any] | None, expected: Expected) 
 def _uncut(column: Any, stored: Sequence[str]) -> Sequence[str]:
     """The labels of training, where XGBoost may have stored them damaged."""
     is_declared = isinstance(column.dtype, pd.CategoricalDtype) and isinstance(column, pd.Series)
-    labels = list(column.cat.categories) if is_declared else sorted(_distinct(column), key=str)
+    labels = list(column.cat.categories) if is_declared else sorted(distinct(column), key=str)
     if as_cut_by_xgboost(labels) == list(stored):
         return labels
     if not any(_translation(column, stored).values()) or "\ufffd" in "".join(stored):
@@ -141,7 +141,7 @@ def _catboost_labels(column: Any) -> Any:
             f"Column {column.name!r} has missing values, which CatBoost does not accept among "
             "labels. Fill them as for training."
         )
-    return _mapped(column, {label: _text(label) for label in _distinct(column)}, object)
+    return _mapped(column, {label: _text(label) for label in distinct(column)}, object)
 
 
 def _with_codes(X: Any, declared: Sequence[str], worded: Collection[str]) -> Any:
@@ -160,14 +160,14 @@ def _with_codes(X: Any, declared: Sequence[str], worded: Collection[str]) -> Any
 def _translation(column: Any, known: Sequence[Any]) -> dict[Any, Any]:
     """For each label in `column`, the known label with the same text, or None."""
     by_text = {_text(label): label for label in known} | {label: label for label in known}
-    return {label: by_text.get(label, by_text.get(_text(label))) for label in _distinct(column)}
+    return {label: by_text.get(label, by_text.get(_text(label))) for label in distinct(column)}
 
 
 def _text(label: Any) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", tidy(label))  # 12 is often saved as 12.0
 
 
-def _distinct(column: Any) -> list[Any]:
+def distinct(column: Any) -> list[Any]:
     labels = column.dropna().drop_duplicates()
     return list((labels if isinstance(labels, pd.Series) else labels.compute()).tolist())
 

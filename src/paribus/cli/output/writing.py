@@ -19,6 +19,8 @@ from paribus.report.saving import check_destination, replacing
 
 TABLES = (".csv", ".tsv", ".parquet", ".json")
 PICTURES = (".png", ".svg", ".pdf")
+WHOLE = ".paribus"
+RESULTS = (*TABLES, *PICTURES, WHOLE)
 PAGES = (".html", ".htm")
 # A spreadsheet may also start a cell after a semicolon, a tab or a line break.
 _BEFORE_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@\uff0d\uff1d\uff0b\uff20])")
