@@ -11,7 +11,7 @@ from sklearn.model_selection import train_test_split
 
 from paribus.cli.output.writing import PAGES, check_output
 from paribus.explainer import Explainer
-from paribus.plots.core.style import number
+from paribus.plots.data.text import number
 
 _NAMES = {
     "bmi": "body mass index",

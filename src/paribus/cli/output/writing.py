@@ -15,7 +15,7 @@ import pandas as pd
 from paribus.cli.extras import require
 from paribus.cli.inputs import Options
 from paribus.cli.wording import printable
-from paribus.report.saving import check_destination, replacing
+from paribus.results.storage.replacing import check_destination, replacing
 
 TABLES = (".csv", ".tsv", ".parquet", ".json")
 PICTURES = (".png", ".svg", ".pdf")
