@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import position_of, whole_number
+from paribus.data.arguments import position_of
 from paribus.data.types import Floats, Name
-from paribus.results.base import Result, also_named
+from paribus.plots.data.ranking import Ranking
+from paribus.results.base import Colour, Result, top_of
 from paribus.results.tables import name_column
 
 if TYPE_CHECKING:
@@ -89,8 +90,14 @@ class Importance(Result):
             {name: each[order] for name, each in columns.items() if each is not None}
         )
 
-    @also_named(max_features="top")
-    def plot(self, ax: "Axes | None" = None, *, top: int = 20) -> "Axes":
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        top: int = 20,
+        color: Colour = None,
+        max_features: int = 20,
+    ) -> "Axes":
         """Draw sorted bars with 95% intervals.
 
         Parameters
@@ -99,21 +106,31 @@ class Importance(Result):
             Where to draw; new axes by default.
         top : int
             How many of the most important features to show.
-        """
-        from paribus.plots.core.ranking import ranked_bars
+        color : colour, optional
+            Of the bars; the first of the style's colours by default.
+        max_features : int
+            Another name of `top`.
 
+        Returns
+        -------
+        matplotlib axes
+        """
+        from paribus.plots.core.ranking import draw_ranking
+
+        return draw_ranking(ax, self._ranking(top_of(top, max_features, 20)), color)
+
+    def _ranking(self, top: int) -> Ranking:
         has_errors = (self.std_error > 0).any()
         lines = [f"Lines: 95% intervals for {self._errors_cover}."] if has_errors else []
-        return ranked_bars(
-            ax,
+        return Ranking.of(
             self.features,
             self.values,
             self.std_error,
             title=self._title(),
-            xlabel=self.measure,
+            quantity=self.measure,
             notes=[*lines, *self.notes],
             origin=self._origin,
-            max_bars=whole_number("top", top),
+            top=top,
         )
 
     def _title(self) -> str:

@@ -361,3 +361,9 @@ def test_result_pickles_and_plots_sorted_with_its_note(twins):
     assert result.to_frame()["feature"][0] == "other"
     assert any("permuted separately" in text.get_text() for text in ax.texts)
     assert "permuted separately" in repr(result)
+
+
+def test_plot_takes_a_colour_and_either_name_of_its_size(twins):
+    for size in ({"top": 2}, {"max_features": 2}):
+        bars = twins.importance().plot(color="#ff0000", **size).patches
+        assert [bar.get_facecolor() for bar in bars] == [(1, 0, 0, 1)] * 2

@@ -1,7 +1,6 @@
 """The `loss` argument: names, scikit-learn scorers and functions. Smaller is always better."""
 
 import inspect
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from difflib import get_close_matches
@@ -13,6 +12,7 @@ import numpy as np
 from paribus.context.context import Context
 from paribus.data.arguments import preview
 from paribus.data.messages import Argument, InPython, Message, Y
+from paribus.data.warning import warn
 from paribus.methods.losses import row_losses
 from paribus.methods.losses.concordance import discordance
 from paribus.methods.losses.functions import function_loss, need_weights
@@ -85,7 +85,7 @@ def _default_name(trial: LossTrial, per_row: bool) -> str:
     if trial.has_exposure:
         return "poisson" if objective.loss is None else "own"
     if objective.predicts != "y":
-        warnings.warn(_SURVIVAL if objective.is_survival else _RANKER, stacklevel=5)
+        warn(_SURVIVAL if objective.is_survival else _RANKER)
         return "mse"
     target = trial.target()
     if target.classes is None and not target.is_multilabel:
