@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from paribus.results.base import Result as Result
     from paribus.results.binned_means import BinnedMeans as BinnedMeans
     from paribus.results.comparison import Comparison as Comparison
+    from paribus.results.counterfactuals import Counterfactuals as Counterfactuals
     from paribus.results.effect import Effect as Effect
     from paribus.results.effects import Effects as Effects
     from paribus.results.errors import Errors as Errors
@@ -27,8 +28,11 @@ if TYPE_CHECKING:
     from paribus.results.interactions import Interactions as Interactions
     from paribus.results.overlay import Overlay as Overlay
     from paribus.results.partial_dependence import PartialDependence as PartialDependence
+    from paribus.results.regions import Regions as Regions
     from paribus.results.shap_interactions import ShapInteractions as ShapInteractions
     from paribus.results.shap_values import ShapValues as ShapValues
+    from paribus.results.storage.files import load as load
+    from paribus.results.subgroups import SubgroupComparison as SubgroupComparison
     from paribus.results.unusual_rows import UnusualRows as UnusualRows
 
 __version__ = "0.1.0"
@@ -58,6 +62,10 @@ _HOMES = {
     "FeatureSelection": "results.feature_selection",
     "Comparison": "results.comparison",
     "Report": "report",
+    "Counterfactuals": "results.counterfactuals",
+    "Regions": "results.regions",
+    "SubgroupComparison": "results.subgroups",
+    "load": "results.storage.files",
 }
 __all__ = list(_HOMES)
 

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from pathlib import Path
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, Literal, Unpack, cast, overload
 
 import numpy as np
@@ -48,6 +50,7 @@ from paribus.data.schema import Schema
 from paribus.data.targets import is_survival, target_names
 from paribus.data.types import Scale
 from paribus.data.warning import warn
+from paribus.methods.counterfactuals import counterfactuals
 from paribus.methods.dependence.associations import associations
 from paribus.methods.effects.ale import ale
 from paribus.methods.effects.extrapolation import extrapolation
@@ -56,10 +59,12 @@ from paribus.methods.effects.interactions import interactions
 from paribus.methods.effects.m_plot import m_plot
 from paribus.methods.effects.overlay import overlay
 from paribus.methods.effects.pdp import pdp
+from paribus.methods.effects.regions import regions
 from paribus.methods.importance.permutation import importance
 from paribus.methods.improving.compare import compare as compare_models
 from paribus.methods.improving.errors import errors
 from paribus.methods.improving.select_features import select_features
+from paribus.methods.improving.splitting import split
 from paribus.methods.improving.unusual_rows import unusual_rows
 from paribus.methods.shap import shap
 from paribus.methods.shap.interactions import shap_interactions
@@ -69,6 +74,7 @@ from paribus.results.ale import AccumulatedEffect
 from paribus.results.associations import Associations
 from paribus.results.binned_means import BinnedMeans
 from paribus.results.comparison import Comparison
+from paribus.results.counterfactuals import Counterfactuals
 from paribus.results.effect import Effect
 from paribus.results.effects import Effects
 from paribus.results.errors import Errors
@@ -79,6 +85,7 @@ from paribus.results.individual_effect import IndividualEffect
 from paribus.results.interactions import Interactions
 from paribus.results.overlay import Overlay
 from paribus.results.partial_dependence import PartialDependence
+from paribus.results.regions import Regions
 from paribus.results.shap_interactions import ShapInteractions
 from paribus.results.shap_values import ShapValues
 from paribus.results.unusual_rows import UnusualRows
@@ -246,9 +253,12 @@ class Explainer:
 
     def _current(self) -> Context:
         """The context, once it is sure that the model has not been refitted since."""
-        for check in self._context.engine.checks:
-            check()
-        return self._context
+        context = self._context
+        # Of a plain function nothing can go stale but the answers that were kept.
+        if context.memo or not isinstance(context.predictor.model, FunctionType):
+            for check in context.engine.checks:
+                check()
+        return context
 
     def importance(
         self,
@@ -387,6 +397,7 @@ class Explainer:
         *,
         grid: Points = GRID_POINTS,
         percentiles: tuple[float, float] = PERCENTILES,
+        X: TableLike | None = None,
         rows: Rows | None = None,
         centered: bool = False,
         derivative: bool = False,
@@ -404,6 +415,9 @@ class Explainer:
             A name or position; None for all features.
         grid, percentiles
             As in `pdp`.
+        X : table, optional
+            Other rows to draw curves for, on the grid of the Explainer's own. `rows` then chooses
+            among them, and the plot marks each row's own value.
         rows : int or positions, optional
             A seeded sample of this size, or these rows of X. All rows by default.
         centered : bool
@@ -436,6 +450,7 @@ class Explainer:
             features,
             grid=grid,
             percentiles=percentiles,
+            X=X,
             rows=rows,
             centered=centered,
             derivative=derivative,
@@ -833,6 +848,160 @@ class Explainer:
         """
         return shap_interactions(self._current(), X, background=background, scale=scale)
 
+    def counterfactuals(
+        self,
+        X: TableLike | None = None,
+        *,
+        rows: Rows | None = None,
+        target: Hashable | Mapping[Any, Any] = None,
+        fixed: Feature | Features = (),
+        allowed: Mapping[Any, Any] | None = None,
+        max_changes: int = 3,
+        n: int = 3,
+        within_support: bool = False,
+    ) -> Counterfactuals:
+        """The nearest changes found that bring each row's prediction to a target.
+
+        Distance is the sum over changed features of |change| / the feature's range in X, or 1 for
+        a category; a one-hot block is one feature. New values are within the range of X, among its
+        levels, no finer than its decimals and never missing. Undoing any one change of an option
+        misses the target. An option describes the model, and promises nothing about the world.
+
+        Parameters
+        ----------
+        X : table, optional
+            The rows to change; by default the Explainer's own.
+        rows : int, positions or mask, optional
+            A seeded sample of that many of them, or those chosen.
+        target : class or (low, high), optional
+            A class, or a range of the response with None for an open end. For two classes the
+            default is the other decision. Of several outputs, `{output: (low, high)}` names some.
+        fixed : feature or list of features
+            Those that must not change.
+        allowed : mapping, optional
+            From a feature to "up", "down", a tuple `(low, high)`, or a list of levels or values.
+        max_changes : int
+            The most features that one option changes.
+        n : int
+            The most options for one row. They change different sets of features.
+        within_support : bool
+            Leave out the options that are unlike any row of X.
+
+        Returns
+        -------
+        Counterfactuals
+            A row that is on target already gets one unchanged option. `unsolved` lists the rows
+            for which none was found, which proves no impossibility.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from paribus import Explainer
+        >>> X = pd.DataFrame({"amount": [500, 1400, 3000], "income": [20, 23, 90]})
+        >>> ex = Explainer(lambda rows: rows["amount"] / rows["income"], X)
+        >>> ex.counterfactuals(rows=[1], target=(None, 50), fixed="income").to_frame()["text"][0]
+        'amount 1,150 in place of 1,400'
+        """
+        return counterfactuals(
+            self._current(),
+            X,
+            rows=rows,
+            target=target,
+            fixed=fixed,
+            allowed=allowed,
+            max_changes=max_changes,
+            n=n,
+            within_support=within_support,
+        )
+
+    def regions(
+        self,
+        feature: Feature,
+        *,
+        max_depth: int = 2,
+        min_share: float = 0.05,
+        grid: Points = 20,
+        rows: Rows | None = None,
+        output: Hashable = None,
+        scale: ScaleOrAuto = "auto",
+    ) -> Regions:
+        """The subgroups of rows within which a feature acts alike, each with a rule and a curve.
+
+        A small tree on the other features groups the ICE curves, each centred on its own mean. No
+        interaction on that scale gives one region. It costs `grid` predictions per row.
+
+        Parameters
+        ----------
+        feature : name or position
+        max_depth : int
+            The most conditions in a rule, up to 6.
+        min_share : float
+            The smallest region, as a share of the rows' weight.
+        grid : int or values
+            As in `pdp`.
+        rows : int, positions or mask, optional
+            A seeded sample, or those chosen; by default all, or 20,000 of a Dask table.
+        output : name or position, optional
+            One class or target; by default the regions serve all.
+        scale : {"auto", "response", "raw"}
+            "auto" is "raw" where the model has a link, which by itself makes curves differ.
+
+        Returns
+        -------
+        Regions
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import pandas as pd
+        >>> from paribus import Explainer
+        >>> X = pd.DataFrame({"hour": np.arange(240) % 24, "weekend": np.arange(240) % 7 > 4})
+        >>> Explainer(lambda rows: rows["hour"] * rows["weekend"], X).regions("hour").rules
+        ('weekend = False', 'weekend = True')
+        """
+        return regions(
+            self._current(),
+            feature,
+            max_depth=max_depth,
+            min_share=min_share,
+            grid=grid,
+            rows=rows,
+            output=output,
+            scale=scale,
+        )
+
+    def split(self, by: Feature | ByRow) -> dict[Any, "Explainer"]:
+        """One Explainer for each group of rows. They share the reading of the model.
+
+        Each averages over its own rows, and counts positions from 0. `paribus.compare` sets them
+        side by side.
+
+        Parameters
+        ----------
+        by : feature, or one label per row
+            A feature is grouped as in `pdp(by=)`. Labels may come from outside X: a protected
+            attribute, a month. A Series whose index holds every row label is matched by label.
+
+        Returns
+        -------
+        dict from label to Explainer
+            In the labels' order, with None last for the rows that miss one.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from paribus import Explainer, compare
+        >>> ex = Explainer(lambda rows: 2 * rows["age"], pd.DataFrame({"age": [20, 30, 50, 60]}))
+        >>> compare(ex.split(["may", "may", "june", "june"])).to_frame()["mean_prediction"].tolist()
+        [110.0, 50.0]
+        """
+        return {label: self._on(part) for label, part in split(self._current(), by).items()}
+
+    def _on(self, context: Context) -> "Explainer":
+        other = copy(self)
+        other._context = context
+        return other
+
     def errors(
         self,
         *,
@@ -850,7 +1019,7 @@ class Explainer:
         Parameters
         ----------
         top : int
-            How many of the worst rows to list and explain.
+            How many of the worst rows to list and explain, by their loss times their weight.
         loss : str or callable, optional
             As in `importance`, but it must have a value for each row, which "roc_auc" has not.
         groups, max_evals : optional
@@ -1108,6 +1277,10 @@ def compare(
     It sets importance and effects side by side, explains the difference between any two models,
     and says how alike their SHAP values are. With y it adds how alike their errors are, and each
     pair's best blend. Use rows that no model was trained on.
+
+    Given the parts of one `Explainer.split`, it compares those groups of rows under their one
+    model, on the grid and background of all rows. The result is then a `SubgroupComparison`, with
+    a line per part in `to_frame()` and with `shifts()`; `rows` is the sample of each part.
 
     Parameters
     ----------

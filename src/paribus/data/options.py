@@ -55,6 +55,7 @@ class PdpOptions(GridOptions, total=False):
 
 
 class IceOptions(GridOptions, total=False):
+    X: TableLike | None
     rows: Rows | None
     centered: bool
     derivative: bool
