@@ -35,7 +35,10 @@ def results():
     y = (cost(X) + 9 * np.sin(np.arange(len(X)))).rename("cost")
     ex = paribus.Explainer(cost, X, y)
     by_age = make_column_transformer(("passthrough", ["age"]))
-    classifier = make_pipeline(by_age, LogisticRegression()).fit(X, y > y.median())
+    is_high = y > y.median()
+    classifier = paribus.Explainer(
+        make_pipeline(by_age, LogisticRegression()).fit(X, is_high), X, is_high
+    )
     numbers = X[["age", "income"]].fillna(0)
     linear = paribus.Explainer(LinearRegression().fit(numbers, y), numbers, y)
     other = paribus.Explainer(lambda rows: 3.0 * rows.age, numbers, y)
@@ -51,11 +54,14 @@ def results():
             ex.importance(),
             ex.associations(),
             ex.interactions(),
-            paribus.Explainer(classifier, X).shap(X[:3]),
+            classifier.shap(X[:3]),
             ex.shap_interactions(X[:2]),
             ex.errors(top=3),
             linear.unusual_rows(),
             linear.select_features(),
             paribus.compare({"linear": linear, "other": other}, features=["age"]),
+            classifier.counterfactuals(rows=2),
+            paribus.Explainer(cost, table(200)).regions("age", grid=3),
+            paribus.compare(linear.split(X.city == "Lima"), features=["age"]),
         ]
     return {type(each).__name__: each for each in found}

@@ -1,7 +1,6 @@
-"""Charts for choosing features and for comparing models."""
+"""Charts for choosing features and for blending models."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from paribus.data.types import Floats, Ints, Name
 from paribus.plots.core import style
 from paribus.plots.core.look import Look
-from paribus.plots.core.ranking import draw_grouped
-from paribus.plots.data.axis import FeatureAxis
-from paribus.plots.data.curves import CurveChart, Series
 from paribus.plots.data.text import labels
-from paribus.plots.effects.curves import draw_curves
 
 _NAMED = 8
 
@@ -45,25 +40,6 @@ def plot_selection(
     names = ", ".join(labels(kept, 20)[:_NAMED])
     note = f"Keep {names}" + f" and {len(kept) - _NAMED:,} more" * (len(kept) > _NAMED)
     return style.finish(ax, "Feature selection", "features kept", f"held-out {measure}", note)
-
-
-def plot_side_by_side(
-    ax: Axes | None, features: Sequence[Name], models: Sequence[Name], sizes: Floats, xlabel: str
-) -> Axes:
-    return draw_grouped(
-        ax, list(features), models, sizes, title="Importance by model", quantity=xlabel
-    )
-
-
-def plot_models(
-    ax: Axes, axis: FeatureAxis, curves: Mapping[int, Series], title: str, quantity: str
-) -> Axes:
-    """One feature's curves, keyed by their model's position, which fixes the colour."""
-    series = [
-        replace(each, colour=m, values=each.values[axis.shown], positions=axis.positions)
-        for m, each in curves.items()
-    ]
-    return draw_curves(ax, CurveChart(axis, series, title, quantity))
 
 
 def plot_blend(

@@ -2,12 +2,11 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import wraps
 from html import escape
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -23,21 +22,6 @@ Output: TypeAlias = Name | None
 Colour: TypeAlias = str | Sequence[Any] | None
 """One of matplotlib's colours, or one for each series of a chart."""
 ColourMap: TypeAlias = "str | Colormap | None"
-Method = TypeVar("Method", bound=Callable[..., Any])
-
-
-def also_named(**names: str) -> Callable[[Method], Method]:
-    """Let a method take each of these keywords in place of the documented one that it maps to."""
-
-    def decorate(method: Method) -> Method:
-        @wraps(method)
-        def call(*args: Any, **options: Any) -> Any:
-            renamed = {names[name]: options.pop(name) for name in names if name in options}
-            return method(*args, **options, **renamed)
-
-        return cast(Method, call)
-
-    return decorate
 
 
 def top_of(top: int, max_features: int, default: int, minimum: int = 1) -> int:

@@ -40,7 +40,7 @@ class Errors(RankedRows):
     Attributes
     ----------
     rows : ndarray of shape (top,)
-        Positions in X, worst first. Rows without weight are left out.
+        Positions in X, worst first: by loss times sample weight. Rows without weight are left out.
     losses : ndarray of shape (top,)
         Their losses.
     features : tuple

@@ -99,10 +99,10 @@ class PartialDependence(Effect):
 
     def _surface(self, output: int) -> Surface:
         assert self._dots is not None
-        axes = self._axis(0), self._axis(1)
+        across, up = self._axis(0), self._axis(1)
         numbers = self.values[..., output], self.std_error[..., output], self.counts, self._dots
-        words = title_of(_METHOD, *axes), f"mean {self._quantity(output)}", self._notes()
-        return Surface(*axes, *numbers, *words)
+        words = title_of(_METHOD, across, up), f"mean {self._quantity(output)}", self._notes()
+        return Surface(across, up, *numbers, *words)
 
     def _notes(self) -> list[str]:
         return [*self.notes, *["Averaged over the trees' training rows."] * self._from_training]

@@ -283,9 +283,7 @@ class ShapValues(Attribution):
         max_features: int = 20,
     ) -> "Axes":
         """Draw `importance(output)`: the mean absolute values, largest first."""
-        return self.importance(output).plot(
-            ax, top=top_of(top, max_features, 20), **{"color": color} if color else {}
-        )
+        return self.importance(output).plot(ax, top=top_of(top, max_features, 20), color=color)
 
     def dependence(
         self,

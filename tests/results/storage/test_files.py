@@ -15,8 +15,8 @@ import pandas as pd
 import pytest
 
 import paribus
+from paribus import load
 from paribus.results.storage import classes, document
-from paribus.results.storage.files import load
 from tests.results.samples import cost, results, table
 
 PUBLIC = [getattr(paribus, name) for name in paribus.__all__]

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from paribus.results.storage.files import load
+from paribus import load
 from tests.results.samples import results
 
 TIMES = pd.date_range("2024-10-27", periods=3, freq="h", tz="Europe/Oslo")

@@ -43,7 +43,7 @@ def _number_ticks(axis: Axis, feature: FeatureAxis, room: float) -> None:
         whole, steps = bool((at == np.round(at)).all()), [1, 2, 2.5, 5, 10]
         locators = [MaxNLocator(n, integer=whole, steps=steps) for n in range(most, 1, -1)]
     if column.kind == "date":
-        axis.axis_date(zone)  # type: ignore[arg-type]
+        axis.axis_date(zone)
         axis.set_major_formatter(DateLabels(zone, isinstance(locators[0], DateTicks)))
     elif feature.uneven:
         axis.set_major_formatter(_uneven_label)
@@ -56,7 +56,7 @@ def _number_ticks(axis: Axis, feature: FeatureAxis, room: float) -> None:
 
 def _level_ticks(axis: Axis, feature: FeatureAxis, total: float, side: str) -> None:
     """Each level with its rows: on a few lines if they fit side by side, else turned."""
-    counts = feature.level_counts if len(feature.shown) else []
+    counts = feature.level_counts if len(feature.shown) else np.zeros(0, int)
     room, size = total / max(len(counts), 1), 0.85 * rcParams["font.size"]
     letters = max(1, int(room / (0.75 * size)))
     stacked = [

@@ -24,7 +24,7 @@ def side_legend(
     """A legend right of the axes, where it covers nothing."""
     style.legend(
         ax,
-        entries,
+        [(artist, style.wrap(text, 145, 9)) for artist, text in entries],
         title=None if heading is None else style.wrap(label(heading, 120), 100, 9),
         title_fontsize="small",
         alignment="left",

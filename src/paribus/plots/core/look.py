@@ -45,7 +45,9 @@ class Look:
         faces = (to_rgba(each.get_facecolor()) for each in (ax, ax.figure))
         unseen = "white" if brightness(ink) < 0.5 else "black"  # behind a transparent figure
         background = to_hex(next((face for face in faces if face[3]), unseen))
-        return cls(ink, background, tuple(chosen), cmap and colormaps.get_cmap(cmap))
+        return cls(
+            ink, background, tuple(chosen), None if cmap is None else colormaps.get_cmap(cmap)
+        )
 
     @property
     def muted(self) -> str:

@@ -58,9 +58,13 @@ def draw_grouped(
     quantity: str,
     notes: Sequence[str] = (),
     top: int = 12,
+    bounds: tuple[float, float] = (-np.inf, np.inf),
     color: Any = None,
 ) -> Axes:
-    """The first `top` names, each with a bar for each series. `values` is `(names, series)`."""
+    """The first `top` names, each with a bar for each series. `values` is `(names, series)`.
+
+    Intervals end at the `bounds` of the quantity.
+    """
     labels, legend = text.labels(names, 36)[:top], text.labels(series, 20)
     if len(labels) < len(names):
         notes = [f"The largest {len(labels)} of {len(names):,}.", *notes]
@@ -73,7 +77,9 @@ def draw_grouped(
         entries.append((ax.barh(at, ends, width, color=look.colour(rank)), name))
         if errors is not None:
             reach = text.Z95 * errors[:top, rank]
-            ax.hlines(at, ends - reach, ends + reach, color=look.ink, linewidth=1)
+            ax.hlines(
+                at, *np.clip([ends - reach, ends + reach], *bounds), color=look.ink, linewidth=1
+            )
     side_legend(ax, entries)
     ax.axvline(0, color=look.muted, linewidth=0.8)
     style.named_rows(ax, places, labels, 4)
@@ -98,18 +104,3 @@ def _draw_bars(
     rights = chart.high.clip(origin, longest)
     for place, value, right in zip(places, chart.values, rights, strict=True):
         style.write(ax, text.number(value, digits), right, place, color=look.muted)
-
-
-def ranked_bars(
-    ax: Axes | None,
-    names: Sequence[Name],
-    values: Floats,
-    std_error: Floats | None = None,
-    *,
-    xlabel: str,
-    max_bars: int = 20,
-    **words: Any,
-) -> Axes:
-    return draw_ranking(
-        ax, Ranking.of(names, values, std_error, quantity=xlabel, top=max_bars, **words)
-    )

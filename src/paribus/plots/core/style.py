@@ -62,7 +62,7 @@ def finish(
     """Add the title, the axis labels and notes at the foot, each broken to fit. Call it last."""
     room = _room(ax)
     _set_title(ax, title, room)
-    size = ax.xaxis.label.get_size()
+    size = ax.xaxis.label.get_fontsize()
     ax.set_xlabel(wrap(xlabel, room, size))
     ax.set_ylabel(wrap(ylabel, max(length(ax, "y"), 150), size))
     if note := notes if isinstance(notes, str) else " ".join(filter(None, notes)):
@@ -77,7 +77,12 @@ def _room(ax: Axes) -> float:
     """The points that a line may take, once the layout has made way for the ticks and a legend."""
     ticks = max((width(text.get_text()) for text in ax.get_yticklabels()), default=0)
     legend = ax.get_legend()
-    key = 8 + max(width(text.get_text()) for text in legend.get_texts()) if legend else 0
+    lines = (
+        [line for text in legend.get_texts() for line in text.get_text().split("\n")]
+        if legend
+        else []
+    )
+    key = max((8 + width(line) for line in lines), default=0)
     taken = 0.45 * rcParams["font.size"] * (max(ticks - 6, 0) + key)
     return float(max(1.1 * length(ax, "x") - taken, 150))  # the space between panels is free too
 
@@ -85,10 +90,10 @@ def _room(ax: Axes) -> float:
 def _set_title(ax: Axes, title: str, room: float) -> None:
     ours = ax.set_title(title)
     if is_default("axes.titlesize"):
-        ours.set_size(1.1 * rcParams["font.size"])
+        ours.set_fontsize(1.1 * rcParams["font.size"])
     if is_default("axes.titleweight"):
-        ours.set_weight("bold")
-    size = 1.1 * ours.get_size()
+        ours.set_fontweight("bold")
+    size = 1.1 * float(ours.get_fontsize())
     method, _, names = title.partition(": ")
     is_broken = "\n" in wrap(title, room, size) and names and "\n" not in wrap(names, room, size)
     ours.set_text(f"{method}:\n{names}" if is_broken else wrap(title, room, size))

@@ -112,6 +112,8 @@ class CurveChart:
     _: KW_ONLY
     heading: Any = None
     """What tells the series apart."""
+    letters: float = 28
+    """The length to which their labels are shortened."""
     lines: Lines | None = None
     shading: Shading | None = None
     spreads: Floats | None = None
@@ -122,7 +124,7 @@ class CurveChart:
 
     @property
     def labels(self) -> list[str]:
-        return labels(each.label for each in self.series)
+        return labels((each.label for each in self.series), self.letters)
 
     @property
     def has_slot(self) -> bool:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import takewhile
-from numbers import Real
 from typing import Any
 from unicodedata import east_asian_width
 
@@ -116,7 +115,8 @@ def _whole(value: Any) -> str:
 
 
 def _end_of_range(end: Any) -> str:
-    return number(end, 4) if isinstance(end, Real) and not 1800 <= end <= 2100 else _whole(end)
+    is_amount = pd.api.types.is_number(end) and not 1800 <= end <= 2100
+    return number(end, 4) if is_amount else _whole(end)
 
 
 def _letters(text: str, limit: float) -> int:

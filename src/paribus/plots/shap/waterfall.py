@@ -33,6 +33,6 @@ def draw_waterfall(ax: Axes | None, chart: Waterfall, color: Any) -> Axes:
     ax.set_xlim(low - 0.04 * span, low + max(span, ((rights - low) / (1 - shares)).max()))
     style.named_rows(ax, range(len(labels)), labels, 5 if np.abs(rights).max() < 1e6 else 3)
     for place, (name, text) in enumerate(zip(ax.get_yticklabels(), texts, strict=True)):
-        name.set_weight("bold" if place in (0, len(labels) - 1) else "normal")
-        style.write(ax, text, rights[place], place, weight=name.get_weight())
+        name.set_fontweight("bold" if place in (0, len(labels) - 1) else "normal")
+        style.write(ax, text, rights[place], place, weight=name.get_fontweight())
     return style.finish(ax, chart.title, chart.quantity, notes=chart.notes)

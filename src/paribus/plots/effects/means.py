@@ -1,1 +1,0 @@
-from paribus.plots.data.axis import title_of as title_of
