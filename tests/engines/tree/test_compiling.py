@@ -143,6 +143,7 @@ warm_up()
 for module in pkgutil.walk_packages(tree.__path__, tree.__name__ + "."):
     importlib.import_module(module.name)
 print([each.__name__ for each in KERNELS if not each.signatures])
+before = [len(each.signatures) for each in KERNELS]
 
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(1500, 3)), columns=list("abc"))
 X["label"] = (X["c"] * 2).astype(int)
@@ -156,7 +157,7 @@ for model in [
     ex = Explainer(model, X[:200], y[:200], engine="tree", sample_weight=np.arange(200))
     ex.pdp(grid=3), ex.pdp(("a", "b"), grid=2), ex.ale("a"), ex.importance(), ex.shap(X[:1])
     ex.shap(background="training"), ex.shap(X[:1], scale="response", method="sampling")
-print([each.__name__ for each in KERNELS if len(each.signatures) > 1])
+print([each.__name__ for each, n in zip(KERNELS, before) if len(each.signatures) > n])
 """
 
 

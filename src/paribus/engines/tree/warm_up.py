@@ -30,11 +30,10 @@ def warm_up() -> str:
     if any(each._cache.cache_path is None for each in KERNELS):
         raise OSError("No folder for compiled kernels can be written. Name one in NUMBA_CACHE_DIR.")
     rows = np.random.default_rng(0).normal(size=(64, _FEATURES))
-    shallow, deep = _engine(rows, depth=3), _engine(rows, depth=_FEATURES)
-    _effects(shallow, rows)
-    _combinations(shallow, rows)
-    for engine in shallow, deep:
-        _shapley(engine, rows)
+    _effects(_engine(rows, depth=3), rows)
+    _combinations(_engine(rows, depth=3), rows)
+    for depth in 3, 6, _FEATURES:  # the size of its trees decides how a forest's SHAP is found
+        _shapley(_engine(rows, depth), rows)
     return os.path.commonpath([each._cache.cache_path for each in KERNELS])
 
 

@@ -4,7 +4,7 @@ A probe starts as a real row, is steered along the path to one node, and then ta
 value in the column that this node tests.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +58,20 @@ def node_probes(forest: Forest, encoding: DirectEncoding, check_rows: Table) -> 
     nodes = _at_most(inner[allowed[forest.column[inner]]], min(_AT_MISSING, _room(check_rows)))
     if len(nodes):
         yield steering.probes(nodes, turn=None)
+
+
+def without_refused(probes: Iterable[Probes], encoding: DirectEncoding) -> Iterator[Probes]:
+    """Without missing labels where the reading refuses them, as it will for every method."""
+    refusing = []
+    for position, feature in zip(encoding.positions.tolist(), encoding.owner, strict=True):
+        try:
+            if labels := encoding.inputs.labels.get(position):
+                labels.codes(position, [None])
+        except ValueError:
+            refusing.append(feature)
+    for rows, feature in probes:
+        kept = ~(np.isin(feature, refusing) & np.isnan(rows[np.arange(len(rows)), feature]))
+        yield Probes(rows[kept], feature[kept])
 
 
 def _room(check_rows: Table) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from paribus.data.dataset import Table
 from paribus.data.schema import Schema
 from paribus.data.types import Floats
 from paribus.engines.contract import Engine
-from paribus.engines.tree.checking.probes import Probes, cell_probes, node_probes
+from paribus.engines.tree.checking.probes import Probes, cell_probes, node_probes, without_refused
 from paribus.engines.tree.engine import TreeEngine
 from paribus.engines.tree.row_lists.routing import raw_scores
 from paribus.engines.tree.statistics.columns import (
@@ -30,11 +30,17 @@ from paribus.models.trees.candidate import Candidate
 from paribus.models.trees.forest import Forest
 from paribus.models.wrappers.unwrapping import unwrap
 
-_Answer = tuple[Floats, Floats, Floats]
-"""Rows, their raw scores and their responses."""
+_LINK_ROWS = 256
+"""Of each call's rows, how many also check the link, which takes a second prediction."""
 
 _MAX_ROUNDING = 0.01
 """The most that single precision may move the predictions, as a part of their range."""
+
+
+class _Answer(NamedTuple):
+    rows: Floats
+    raw: Floats
+    follows_link: bool
 
 
 def verified_engine(
@@ -47,12 +53,6 @@ def verified_engine(
     return TreeEngine(predictor, check_rows.schema, with_statistics_encoded(trees)), count
 
 
-def verify(predictor: Predictor, candidate: Candidate, check_rows: Table) -> int:
-    if candidate.trees.statistics is not None:
-        raise Unsupported("it encodes categories by target statistics")
-    return _verify(predictor, candidate, check_rows)
-
-
 def _verify(predictor: Predictor, candidate: Candidate, check_rows: Table) -> int:
     trees, direct, forest = candidate.trees, candidate.last_encoding, _by_input(candidate.trees)
     whole = _Check(
@@ -60,7 +60,8 @@ def _verify(predictor: Predictor, candidate: Candidate, check_rows: Table) -> in
     )
     probes: Iterable[Probes] = cell_probes(check_rows, trees.encoding.owner)
     if trees.encoding is direct:
-        return whole.run(check_rows.rows(), chain(probes, node_probes(forest, direct, check_rows)))
+        probes = chain(probes, node_probes(forest, direct, check_rows))
+        return whole.run(check_rows.rows(), without_refused(probes, direct))
     # Thresholds cannot be reached through a pipeline, so its last step is probed alone as well.
     # That is the sharper check, and spares us many slow calls of a pipeline that refuses NaN.
     count = replace(whole, max_refusals=3).run(check_rows.rows(), probes)
@@ -69,7 +70,8 @@ def _verify(predictor: Predictor, candidate: Candidate, check_rows: Table) -> in
     last = adapt(unwrap(predictor.model)[1], candidate.last_table, None)
     unpiped = with_statistics_encoded(replace(trees, encoding=direct))
     alone = _Check(last, unpiped, schema, candidate.arithmetic)
-    return count + alone.run(encoded.rows(slice(16)), node_probes(forest, direct, encoded))
+    probes = without_refused(node_probes(forest, direct, encoded), direct)
+    return count + alone.run(encoded.rows(slice(16)), probes)
 
 
 def _by_input(trees: TreeModel) -> Forest:
@@ -97,9 +99,9 @@ class _Check:
             plain = [kind for kind in kinds if not kind.are_missing]
             missing = [kind for kind in kinds if kind.are_missing]
             answered = [*self._together([real], plain), *self._together([], missing)]
-        encoded, raw, response = map(np.concatenate, zip(*self._encoded(answered), strict=True))
+        encoded, raw = map(np.concatenate, zip(*self._encoded(answered), strict=True))
         self._compare(encoded, raw)
-        if self.trees.link and not reproduces(self.trees.link, raw, response):
+        if not all(answer.follows_link for answer in answered):
             raise Unsupported("its link does not reproduce its predictions on the check rows")
         return len(encoded)
 
@@ -110,17 +112,21 @@ class _Check:
         are_floats = all(c.kind == "numeric" and not c.is_integer for c in self.schema.columns)
         return are_floats and isinstance(encoding, DirectEncoding) and encoding.inputs.takes_nan
 
-    def _encoded(self, answered: list[_Answer]) -> Iterator[_Answer]:
+    def _encoded(self, answered: list[_Answer]) -> Iterator[tuple[Floats, Floats]]:
         """Each call's rows by themselves, so that the steps see the dtypes that the model saw."""
-        for rows, raw, response in answered:
+        for rows, raw, _ in answered:
             with suppress(DtypeMattersError):  # a method would be refused such rows too
-                yield self.trees.encoding(self.schema, rows), raw, response
+                yield self.trees.encoding(self.schema, rows), raw
 
     def _ask(self, rows: Floats) -> _Answer:
         raw = self.predictor.predict(self.schema.write(rows), "raw")
         if self.trees.link is None:
-            return rows, raw, raw
-        return rows, raw, self.predictor.predict(self.schema.write(rows), "response")
+            return _Answer(rows, raw, True)
+        some = raw[:, 0].argsort()[
+            np.linspace(0, len(raw) - 1, min(len(raw), _LINK_ROWS), dtype=int)
+        ]
+        response = self.predictor.predict(self.schema.write(rows[some]), "response")
+        return _Answer(rows, raw, reproduces(self.trees.link, raw[some], response))
 
     def _together(self, real: list[Floats], kinds: list[Probes]) -> list[_Answer]:
         """The answers in one call, or piece by piece if the model refuses some probe."""

@@ -20,8 +20,6 @@ from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel
 
 _BLOCK_ROWS = 1024
-_FRESH_ROWS = 256
-"""Rows that are predicted once are taken in parts whose columns stay in the cache."""
 
 
 class CombinationsEngine(ForestEngine):
@@ -36,7 +34,7 @@ class CombinationsEngine(ForestEngine):
         return max(1, min(_BLOCK_ROWS, BLOCK_CELLS // cells_per_row))
 
     def _scores(self, encoded: Floats) -> Floats:
-        parts = [_Rows(self, encoded[part]).scores for part in slices(len(encoded), _FRESH_ROWS)]
+        parts = [_Rows(self, encoded[part]).scores for part in slices(len(encoded), _BLOCK_ROWS)]
         return np.concatenate([np.empty((0, self.n_outputs)), *parts])
 
     def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:

@@ -33,7 +33,8 @@ class ObliviousTrees(NamedTuple):
             raise Unsupported("it combines columns in trees that are not symmetric")
         level = forest.depth - 1 - np.arange(forest.depth.max())[:, None]
         nodes = (forest.roots[:-1] + level)[level >= 0]  # down the left edge of each tree
-        cut = np.where(forest.table_size[nodes] > 0, nodes, forest.threshold[nodes])
+        size = forest.table_size[nodes]  # a one-hot split's table ends just after its label
+        cut = np.where(size > 0, size, forest.threshold[nodes])
         _, first, found = np.unique(
             forest.column[nodes] + 1j * cut, return_index=True, return_inverse=True
         )
@@ -70,11 +71,14 @@ def _answer(
     forest: Forest, asker: Ints, columns: Floats, is_changed: Bools, answers: Words, differs: Bools
 ) -> None:
     for question in range(len(asker)):
-        column = forest.column[asker[question]]
-        for word in range(answers.shape[1] if is_changed[column] else 0):
-            goes_right = ~left_word(forest, asker[question], columns[column], word)
-            differs[question] |= goes_right != answers[question, word]
-            answers[question, word] = goes_right
+        node = asker[question]
+        if is_changed[forest.column[node]]:
+            values, known, flipped = columns[forest.column[node]], answers[question], np.uint64(0)
+            for word in range(len(known)):
+                goes_right = ~left_word(forest, node, values, word)
+                flipped |= goes_right ^ known[word]
+                known[word] = goes_right
+            differs[question] = flipped != 0
 
 
 @kernel
