@@ -66,15 +66,16 @@ def test_a_booster_that_grows_in_place_is_noticed():
 def test_any_other_change_of_the_predictions_is_an_error():
     ridge, online = Ridge().fit(PLAIN, Y), SGDRegressor().partial_fit(PLAIN, Y)
     piped = make_pipeline(StandardScaler(), lgb.LGBMRegressor(**LGB)).fit(PLAIN, Y)
-    checks = [check_of(each) for each in (ridge, lambda t: ridge.predict(t), online, piped)]
-    for check in checks:
-        check()
+    models = ridge, lambda rows: ridge.predict(rows) ** 2, online, piped
+    explainers = [Explainer(model, PLAIN) for model in models]
+    for explainer in explainers:
+        explainer.shap(PLAIN[:1])
     ridge.coef_ *= 2
     online.partial_fit(PLAIN, -Y)
     piped[0].fit(PLAIN + 1)
-    for check in checks:
+    for explainer in explainers:
         with pytest.raises(ValueError, match=r"refitted or changed.*Build a new Explainer"):
-            check()
+            explainer.shap(PLAIN[:1])
 
 
 @pytest.mark.parametrize("method", ["pdp", "ice", "ale", "shap", "importance"])
@@ -86,6 +87,11 @@ def test_methods_refuse_a_refitted_model(method):
         getattr(explainer, method)()
 
 
+class Centred:
+    def predict(self, rows):
+        return rows["a"] - rows["a"].mean()
+
+
 @pytest.mark.filterwarnings("error")
 def test_an_equal_refit_a_pickle_and_a_random_model_raise_no_alarm():
     forest = RandomForestRegressor(**FOREST).fit(PLAIN, Y)
@@ -95,6 +101,9 @@ def test_an_equal_refit_a_pickle_and_a_random_model_raise_no_alarm():
     pickle.loads(pickle.dumps(check))()
     with pytest.warns(UserWarning, match="is random"):
         check = check_of(lambda rows: np.random.default_rng().normal(size=len(rows)))
+    check()
+    with pytest.warns(UserWarning, match="depends on the other rows"):
+        check = check_of(Centred())
     check()
 
 

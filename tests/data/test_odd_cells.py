@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from paribus import Explainer
+from paribus import Explainer, load
 from paribus.data.keys import content_hashes
 from paribus.data.schema import Schema
 from paribus.data.targets import read_y
@@ -113,3 +113,12 @@ def test_survival_targets_are_signed_times_or_bounds():
         read_y(pairs[["time", "event"]], None, 2)
     with pytest.raises(ValueError, match="infinite"):
         read_y([[np.inf, 2], [3, 4]], None, 2)
+
+
+def test_results_about_vectors_can_be_saved(tmp_path):
+    explainer = Explainer(lambda rows: rows["c"].isna(), TABLES["lists"])
+    for result in (explainer.pdp("c"), explainer.shap()):
+        result.save(tmp_path / "result.paribus")
+        pd.testing.assert_frame_equal(
+            load(tmp_path / "result.paribus").to_frame(), result.to_frame()
+        )

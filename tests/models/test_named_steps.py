@@ -26,6 +26,7 @@ Y = np.arange(20.0) % 7
     [
         ("category_encoders.OneHotEncoder", {"use_cat_names": True}, [0, 0, 1, 1, 2, 3]),
         ("category_encoders.SumEncoder", {}, [0, 1, 2, 3]),
+        ("category_encoders.MultiHotEncoder", {"cols": ["a_b"]}, [0, 1, 1, 2, 3]),
         ("category_encoders.CatBoostEncoder", {}, [0, 1, 2, 3]),
         ("feature_engine.encoding.OneHotEncoder", {}, [2, 3, 0, 0, 1, 1]),
         ("feature_engine.creation.CyclicalFeatures", {"variables": ["u"]}, [0, 1, 2, 3, 2, 2]),

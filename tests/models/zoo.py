@@ -443,6 +443,7 @@ TREES = {
     "catboost-one-hot": lambda: _cat(X=LABELLED, **{**CAT_LEVELS, "iterations": 30}),
     "catboost-depthwise": lambda: _cat(X=LABELLED, **CAT_LEVELS, grow_policy="Depthwise"),
     "catboost-lossguide": lambda: _cat_classes(CLASSES, grow_policy="Lossguide"),
+    "catboost-target-statistics": lambda: _cat(X=LABELLED, cat_features=["city", "count"]),
     "catboost-by-name": lambda: _cat(explained=WITH_NAN.iloc[:, ::-1]),
     "catboost-sum": _summed_catboost,
     "catboost-sum-binary": lambda: _native_catboost(BITS, "Probability", True, objective="Logloss"),
@@ -533,7 +534,6 @@ FALLBACKS = {
     "subclass": ("overrides predict", lambda: fit(Capped(**FOREST), PLAIN, Y)),
     "linear-leaves": ("linear models", lambda: _lgb(linear_tree=True)),
     "gblinear": ("gblinear", lambda: fit(xgb.XGBRegressor(booster="gblinear"), PLAIN, Y)),
-    "target-statistics": ("target statistics", lambda: _cat(X=LABELLED, cat_features=["city"])),
     "custom-start": (
         "starts from a LinearRegression",
         lambda: fit(en.GradientBoostingRegressor(**FOREST, init=LinearRegression()), PLAIN, Y),

@@ -4,13 +4,16 @@ import operator
 import warnings
 from collections.abc import Iterator
 from itertools import chain
-from types import FunctionType
 from typing import Any
+
+import numpy as np
 
 from paribus.data.dataset import Table
 from paribus.data.precision import agree
+from paribus.data.types import Floats
 from paribus.engines.contract import Engine
 from paribus.models.pipelines.encodings import DirectEncoding
+from paribus.models.predictor import Predictor
 from paribus.models.wrappers.unwrapping import is_a, is_estimator, library_of, parts_of
 
 _WATCHED_ROWS = 32
@@ -20,27 +23,30 @@ class ModelWatch:
     """Notices that a model was refitted, by its predictions on a few check rows.
 
     The tree engine is too quick to afford those at every call. It asks the model only once some
-    attribute in it has been assigned, which any fit does. So does the first call on a plain
-    function, of whose answers nothing has been kept yet.
+    attribute in it has been assigned, which any fit does.
     """
 
-    def __init__(self, engine: Engine, check_rows: Table) -> None:
-        step = max(1, check_rows.n_rows // _WATCHED_ROWS)
-        self._rows, self._schema = check_rows.rows(slice(None, None, step)), check_rows.schema
-        self._predictor, self._is_read = engine.predictor, engine.name == "tree"
+    def __init__(
+        self, engine: Engine, check_rows: Table, seen: tuple[Predictor, Floats] | None = None
+    ) -> None:
+        """`seen` is the model as it was adapted, and its response on `check_rows`."""
+        some = slice(None, None, max(1, check_rows.n_rows // _WATCHED_ROWS))
+        self._rows, self._schema = check_rows.rows(some).copy(), check_rows.schema
+        self._predictor, self._is_read = (
+            seen[0] if seen else engine.predictor,
+            engine.name == "tree",
+        )
+        self._expected = seen[1][some] if seen else self._predict(self._rows)
         encoding = getattr(getattr(engine, "trees", None), "encoding", None)
         self._has_own_copy = isinstance(encoding, DirectEncoding)
-        self._expected = self._predictions()
-        is_function = isinstance(self._predictor.model, FunctionType)
-        self._state = _Attributes(self._predictor.model) if self._is_read or is_function else None
+        self._state = _Attributes(self._predictor.model) if self._is_read else None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_state": None}
 
     def check(self) -> None:
         """Raise if the model has changed; only warn where the engine has all of the earlier one."""
-        if (state := self._state) is not None and state.is_unchanged():
-            self._state = state if self._is_read else None
+        if self._state is not None and self._state.is_unchanged():
             return
         if not self._has_changed():
             self._state = _Attributes(self._predictor.model) if self._is_read else None
@@ -53,7 +59,7 @@ class ModelWatch:
 
     def _has_changed(self) -> bool:
         try:
-            now = self._predictions()
+            now = self._predict(self._rows)
         except Exception as error:
             if self._has_own_copy:
                 return True
@@ -61,11 +67,14 @@ class ModelWatch:
                 "The model took these rows when the Explainer was built. Was it refitted?"
             )
             raise
-        # A model that disagrees even with itself is random, which binding has warned of.
-        return not agree(self._expected, now) and agree(now, self._predictions())
+        if agree(self._expected, now):
+            return False
+        # A model that is random, or looks across rows, cannot be judged. Binding has warned of it.
+        parts = np.array_split(self._rows, min(2, len(self._rows)))
+        return agree(now, np.concatenate([self._predict(part) for part in parts]))
 
-    def _predictions(self) -> Any:
-        return self._predictor.predict(self._schema.write(self._rows), "response")
+    def _predict(self, rows: Floats) -> Floats:
+        return self._predictor.predict(self._schema.write(rows), "response")
 
 
 class _Attributes:

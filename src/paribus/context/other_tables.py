@@ -77,7 +77,7 @@ def _changes(
 ) -> Iterator[_Change]:
     """Column `place` of `source` is feature j."""
     column, numbers = table.schema.columns[j], table.column(j)
-    if (missing := np.isnan(numbers)).any() and not _is_from_records(source, place, column):
+    if (missing := np.isnan(numbers)).any() and not _is_from_records(source, place, table, j):
         usual = table.schema.writer.marker(j)
         for row, marker in source.missing_markers(place).items():
             if _marker_kind(marker) is not _marker_kind(usual):
@@ -95,10 +95,10 @@ def _changes(
         yield _Change(np.flatnonzero(huge), problem, " Name that column in categorical=.")
 
 
-def _is_from_records(source: Source, place: int, column: Column) -> bool:
-    """Whether numbers come as objects, as they do from a dict with None: no model minds that."""
-    is_loose = source.library == "pandas" and column.kind == "numeric"
-    return is_loose and source.series(place).dtype == object
+def _is_from_records(source: Source, place: int, table: Table, j: int) -> bool:
+    """Whether a column of plain numbers comes as objects, as from a dict with None for NaN."""
+    is_plain = table.schema.columns[j].kind == "numeric" and j not in table.schema.writer.objects
+    return is_plain and source.library == "pandas" and source.series(place).dtype == object
 
 
 def _marker_kind(marker: Any) -> type:

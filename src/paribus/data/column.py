@@ -20,6 +20,7 @@ Kind = Literal["numeric", "date", "duration", "categorical"]
 
 DAY = 86_400e6
 _MICROSECONDS = {"D": DAY, "s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
+_FEW_CELLS = 32
 _PLAIN_NUMBERS = ("integer", "floating", "mixed-integer-float", "mixed-integer")
 
 
@@ -111,7 +112,7 @@ class Column:
 
     def including(self, values: pd.Series) -> "Column":
         """This column, with any levels that `values` adds placed after the present ones."""
-        if not self.is_categorical:
+        if not self.is_categorical or self._few_known(values) is not None:
             return self
         new = [label for label in distinct_labels(values) if label not in self._positions]
         return replace(self, levels=(*self.levels, *new)) if new else self
@@ -143,7 +144,18 @@ class Column:
     def _labels(self) -> Array:
         return np.fromiter((*self.levels, None), dtype=object)
 
+    def _few_known(self, values: pd.Series) -> Floats | None:
+        """The numbers of a few cells that all hold a level. pandas is slow to start on so few."""
+        if len(values) > _FEW_CELLS:
+            return None
+        try:
+            return np.array([self._positions[label] for label in values.tolist()], np.float64)
+        except (KeyError, TypeError):
+            return None
+
     def _level_numbers(self, series: pd.Series) -> Floats:
+        if (numbers := self._few_known(series)) is not None:
+            return numbers
         codes, found = pd.factorize(as_labels(series))
         labels = found.tolist()
         if unknown := [label for label in labels if label not in self._positions]:

@@ -85,6 +85,8 @@ def as_array(values: Any) -> Array:
 
 
 def open_table(table: Any, argument: str = "X") -> Source:
+    if isinstance(table, Source):
+        return table
     if isinstance(table, pd.DataFrame):
         return Source(table, "pandas", tuple(table.columns.tolist()))
     if nw.dependencies.is_polars_dataframe(table):
@@ -95,6 +97,10 @@ def open_table(table: Any, argument: str = "X") -> Source:
         return Source(table.tocsr(), "sparse", None)
     if is_tensor(table):
         return replace(open_table(as_array(table), argument), tensor=table)
+    return Source(_two_dimensional(table, argument), "numpy", None)
+
+
+def _two_dimensional(table: Any, argument: str) -> Array:
     if not isinstance(table, np.ndarray | list | tuple):
         raise TypeError(
             f"{argument} must be a pandas, polars or pyarrow table, a 2-D array or a sparse "
@@ -110,7 +116,7 @@ def open_table(table: Any, argument: str = "X") -> Source:
             f"{argument} must have rows and columns, but its shape is {array.shape}. Use "
             "reshape(-1, 1) for one feature, or reshape(1, -1) for one row."
         )
-    return Source(array, "numpy", None)
+    return array
 
 
 def _from_columnar(column: nw.Series[Any]) -> pd.Series:

@@ -41,7 +41,7 @@ def _signed_times(y: Any) -> Floats:
     event, time = (y[name] for name in y.dtype.names)
     if (time < 0).any():
         raise ValueError(Message(Y, " has negative times. Count them from the start of each row."))
-    return np.copysign(time, np.where(event, 1.0, -1.0))
+    return np.asarray(np.copysign(time, np.where(event, 1.0, -1.0)))
 
 
 def _open_ends(values: Floats) -> Any:

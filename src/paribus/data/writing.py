@@ -27,7 +27,12 @@ class Writer(ABC):
 
     def marker(self, position: int) -> Any:
         """What it writes for a missing value in a column, where None also stands for null."""
-        return np.nan
+        return cells.marker if (cells := self.objects.get(position)) else np.nan
+
+    @cached_property
+    def objects(self) -> "dict[int, _Cells]":
+        """By position, the columns that hold Python objects."""
+        return {}
 
     def for_columns(self, columns: Sequence[Column]) -> "Writer":
         return type(self)(columns, self.form)
@@ -111,9 +116,9 @@ class _ArrayWriter(Writer):
             return np.stack(parts, axis=1).astype(dtype.kind if dtype.kind in "SU" else dtype)
         return _narrowed(self._labels_restored(rows), dtype)
 
-    def marker(self, position: int) -> Any:
-        cells = self.form[1]
-        return cells[position].marker if isinstance(cells, list) and cells else np.nan
+    @cached_property
+    def objects(self) -> dict[int, _Cells]:
+        return dict(enumerate(self.form[1])) if isinstance(self.form[1], list) else {}
 
     def _labels_restored(self, rows: Floats) -> Floats:
         if self._all_plain:
@@ -187,8 +192,12 @@ class _PandasWriter(_FrameWriter):
         frame.columns = labels.copy()
         return frame
 
+    @cached_property
+    def objects(self) -> dict[int, _Cells]:
+        return dict(self.form[2])
+
     def marker(self, position: int) -> Any:
-        if cells := self.form[2].get(position):
+        if cells := self.objects.get(position):
             return cells.marker
         dtype = self.form[1][position]
         if is_dictionary(dtype):  # it is read as plain categories
@@ -203,7 +212,7 @@ class _PandasWriter(_FrameWriter):
         return first if is_float and not others and self._all_plain else None
 
     def _column(self, position: int, numbers: Floats) -> Any:
-        if cells := self.form[2].get(position):
+        if cells := self.objects.get(position):
             return pd.Series(cells.write(self.columns[position], numbers), dtype=object, copy=False)
         return super()._column(position, numbers)
 

@@ -23,7 +23,7 @@ def is_statsmodels(results: Any) -> bool:
 
 def statsmodels_names(results: Any) -> tuple[str, ...]:
     """The training names of the columns, unless a formula finds them by name."""
-    data = getattr(results.model, "data", None)
+    data: Any = getattr(results.model, "data", None)
     if type(data).__name__ != "PandasData" or getattr(results.model, "formula", None) is not None:
         return ()
     names = data.xnames if data.orig_exog is None else getattr(data.orig_exog, "columns", ())

@@ -62,7 +62,7 @@ def _recorded(step: Any) -> dict[Name, Name]:
         return {
             name: each["col"]
             for each in mappings
-            for name in getattr(each["mapping"], "columns", ())
+            for name in getattr(each.get("mapping"), "columns", ())
         }
     return {
         f"{column}_{label}": column
