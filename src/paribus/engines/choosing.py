@@ -37,10 +37,10 @@ class _Choice(NamedTuple):
 def choose_engine(predictor: Predictor, check_rows: Table, wanted: str) -> tuple[Engine, str]:
     """The engine and the reason for it. `check_rows` are real rows to check a reading on."""
     if wanted == "generic":
-        return _generic(predictor, check_rows, 'engine="generic" was asked for')[:2]
+        return _generic(predictor, check_rows, 'engine="generic" was asked for')
     choice = _choose(predictor, check_rows)
     if wanted == "tree" and choice.engine.name != "tree":
-        problem = f"The tree engine cannot serve {choice.summary}. Pass "
+        problem = f"The tree engine cannot serve {choice.reason}. Pass "
         raise ValueError(
             Message(problem, Argument("engine", "auto"), " to call the model instead.")
         )
@@ -62,7 +62,9 @@ def _choose(predictor: Predictor, check_rows: Table) -> _Choice:
             return _composite(predictor, composition, check_rows, name)
     except Exception as error:
         cause = _cause(error)
-    return _generic(predictor, check_rows, f"{name}: {cause}")._replace(is_unread=has_trees)
+    engine, reason = _generic(predictor, check_rows, f"{name}: {cause}")
+    summary = reason if has_trees else f"{name} on the generic engine"
+    return _Choice(engine, reason, summary, is_unread=has_trees)
 
 
 def _cause(error: Exception) -> str:
@@ -80,12 +82,11 @@ def _tree(predictor: Predictor, check_rows: Table, name: str) -> _Choice:
     return _Choice(engine, reason, f"{name} on the tree engine")
 
 
-def _generic(predictor: Predictor, check_rows: Table, reason: str) -> _Choice:
+def _generic(predictor: Predictor, check_rows: Table, reason: str) -> tuple[Engine, str]:
     try:
-        engine = encode_once(predictor, check_rows)
+        return encode_once(predictor, check_rows), f"{reason}; its columns are encoded once"
     except Exception:  # only a shortcut is lost
-        return _Choice(GenericEngine(predictor, check_rows.schema), reason, reason)
-    return _Choice(engine, f"{reason}; its columns are encoded once", reason)
+        return GenericEngine(predictor, check_rows.schema), reason
 
 
 def _composite(
@@ -141,7 +142,8 @@ def _verify(engine: Engine, check_rows: Table) -> int:
             return len(rows)
         # A steep calibrator magnifies the rounding of a member that adds in single precision.
         answers = (each.predictor.predict(write(real), "raw") for each in leaves(engine))
-        if agree(expected, found, share_of_range=1e-3) and any(map(_is_rounded, answers)):
+        is_near = agree(expected, found, 1e-3) or np.allclose(expected, found, rtol=1e-6, atol=0)
+        if is_near and any(map(_is_rounded, answers)):
             return len(rows)
     raise Unsupported("its members as read do not reproduce its predictions on the check rows")
 

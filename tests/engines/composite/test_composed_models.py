@@ -69,7 +69,7 @@ def test_a_clipped_target_is_no_weighted_sum_though_no_row_is_clipped():
 def test_the_reason_says_how_each_member_runs():
     reason = explainer("vote with neighbours").engine_reason
     assert "LGBMRegressor on the tree engine" in reason
-    assert "KNeighborsRegressor: there is no tree reader" in reason
+    assert "KNeighborsRegressor on the generic engine" in reason
 
 
 def test_a_member_whose_trees_are_not_read_makes_the_engine_generic():
