@@ -6,7 +6,7 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.data.dataset import BLOCK_CELLS
-from paribus.data.messages import Message
+from paribus.data.messages import Urgent
 from paribus.data.types import Scale
 from paribus.data.warning import warn
 
@@ -33,7 +33,7 @@ def warn_of_wait(
         seconds += predictions * _prediction_seconds(context, scale, enough)
     if seconds > LONG_SECONDS * threads:
         estimate = f"{what} may take about {_duration(seconds / threads)}. "
-        warn(Message(estimate, remedy))
+        warn(Urgent(estimate, remedy))
 
 
 def _prediction_seconds(context: Context, scale: Scale, enough: float) -> float:

@@ -35,11 +35,9 @@ def shap(
         Message("Explain fewer rows", InPython(", or join features with groups="), "."),
     )
     plan = make_plan(game, table.n_rows, method, max_evals)
-    advice = InPython(", or lower max_evals=" if not plan.exact else ', or pass method="sampling"')
-    remedy = Message(
-        "Explain fewer rows", InPython(" with rows="), InCommand(" with --row"), advice, "."
-    )
-    warn_of_wait_for(game, plan, table, remedy)
+    other = ', or pass method="sampling"' if plan.exact else ", or lower max_evals="
+    advice = InPython("rows=" + other * (game.background is not None)), InCommand("--rows")
+    warn_of_wait_for(game, plan, table, Message("Explain fewer rows with ", *advice, "."))
     return pack(game, plan, table, run(game, plan, table))
 
 
@@ -68,16 +66,16 @@ def run(game: Game, plan: Plan, table: Table) -> Explained:
 
 def pack(game: Game, plan: Plan, table: Table, explained: Explained) -> ShapValues:
     values, predictions, std_error = explained
-    link, units = game.context.predictor.link, game.context.predictor.units
+    predictor, response = game.context.predictor, None
+    if predictor.link and game.scale == "raw":
+        response = Response.of(predictor.link.respond, predictor.units, plan.base, predictions)
     return ShapValues(
         **result_fields(game, plan, table, explained),
         std_error=np.zeros(values.shape) if std_error is None else std_error,
         conditional=game.conditional,
         realism=plan.realism,
         notes=plan.notes,
-        _response=Response.of(link.respond, units, plan.base, predictions)
-        if link and game.scale == "raw"
-        else None,
+        _response=response,
     )
 
 

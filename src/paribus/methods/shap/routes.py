@@ -8,6 +8,7 @@ from paribus.data.arguments import one_of, whole_number
 from paribus.data.dataset import Dataset
 from paribus.engines.composite.engine import leaves
 from paribus.methods.shap.background import distinct_rows
+from paribus.methods.shap.conditional import conditional_plan
 from paribus.methods.shap.enumeration import enumeration_plan
 from paribus.methods.shap.folds import by_fold, fold_games
 from paribus.methods.shap.game import Game, Plan
@@ -61,6 +62,8 @@ def exact_seconds(
 
 
 def _choose(game: Game, n_rows: int, method: str, max_evals: int | None, pairs: bool) -> Plan:
+    if game.conditional:
+        return conditional_plan(game, method, max_evals)
     background = game.background
     seconds = exact_seconds(game, n_rows, background and background.n_rows, pairs)
     if background is None:

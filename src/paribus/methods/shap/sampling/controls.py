@@ -50,10 +50,10 @@ class Controls:
         controls = prediction, term, position, _standard(term * prediction, shares)
         return cls(*(np.moveaxis(each, 0, -1).copy() for each in controls))
 
-    def at(self, picks: Ints) -> list[Floats]:
-        """The controls of some rows, the most useful first. They broadcast to `(g, k, t)`."""
+    def at(self, picks: Ints, count: int) -> list[Floats]:
+        """The `count` most useful controls of some rows. They broadcast to `(g, k, t)`."""
         controls = self.term, self.prediction, self.product, self.position
-        return [each.take(picks, axis=2) for each in controls]
+        return [each.take(picks, axis=2) for each in controls[:count]]
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,8 @@ class RareValues:
     def variance(self, draws: Floats, values: Floats, picks: Ints) -> Floats:
         """`(g, k)`: as if one more draw had met a rare value, and been off by a typical effect."""
         variance, players = np.zeros_like(values), np.flatnonzero(self.share)
+        if not len(players):
+            return variance
         met = self.is_rare.take(picks, axis=2)[players]
         count = met.sum(axis=2)
         squares = np.vecdot((draws[players] - values[players, :, None]) ** 2, met)

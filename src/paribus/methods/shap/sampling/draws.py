@@ -47,7 +47,12 @@ def differing_players(row: Floats, others: Floats, groups: Groups) -> Bools:
     differs: Bools = others != row
     missing = np.isnan(row)
     differs[:, missing] = ~np.isnan(others[:, missing])
-    return sum_by_group(differs, groups) > 0
+    return sum_by_group(differs, groups).astype(np.bool_, copy=False)
+
+
+def _count(differing: Bools) -> Ints:
+    """By row. On short rows this is several times quicker than `sum`."""
+    return np.asarray(np.einsum("tg->t", differing, dtype=np.int32))
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ class PairedOrders:
         return paired_cost(len(self.groups))
 
     def costs(self, differing: Bools) -> Ints:
-        return np.asarray(2 * np.maximum(differing.sum(axis=1) - 1, 0))
+        return np.asarray(2 * np.maximum(_count(differing) - 1, 0))
 
     def __call__(self, engine: Engine, requests: Sequence[Request]) -> list[Draws]:
         counts = [len(each.picks) for each in requests]
@@ -83,7 +88,7 @@ class PairedOrders:
             pairs=np.column_stack([np.repeat(np.arange(len(requests)), counts), donor]),
             groups=self.groups,
             orders=(keys - differing).argsort(axis=1),
-            lengths=differing.sum(axis=1),
+            lengths=_count(differing),
         )
         ends = np.array([each.prediction for each in requests]), self.donors.predictions[used]
         along, walked = travel(Member(engine, self.scale), trips, ends)

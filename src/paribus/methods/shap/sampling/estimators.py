@@ -16,6 +16,8 @@ from paribus.methods.shap.sampling.controls import Controls, RareValues
 from paribus.methods.shap.sampling.draws import Draws
 
 _DRAWS_PER_CONTROL = 8
+_BESIDE_TREES = 3
+"""Further controls add nothing to that of the trees."""
 _RIDGE = 0.25
 """In draws. It tames a control that hardly varies among the rows that were picked."""
 
@@ -70,11 +72,13 @@ class RandomRows:
     def __call__(self, made: Draws, total: Floats) -> tuple[Floats, Floats]:
         picks, draws, tree_gains = made
         (_, k, t), rest = draws.shape, draws
-        controls = self.controls.at(picks)
+        count = max(1, t // _DRAWS_PER_CONTROL)
         if tree_gains.size:
             foretold = _foretold(draws, tree_gains)
-            rest, controls = draws - foretold, [_unit_size(foretold), *controls]
-        controls = controls[: max(1, t // _DRAWS_PER_CONTROL)]
+            others = self.controls.at(picks, min(count - 1, _BESIDE_TREES))
+            rest, controls = draws - foretold, [_unit_size(foretold), *others]
+        else:
+            controls = self.controls.at(picks, count)
         values, influence = _intercepts(rest, controls, self.weights[picks])
         shortfall = total - values.sum(axis=0)
         noise = np.vecdot(influence, influence)
@@ -101,9 +105,11 @@ def _foretold(draws: Floats, tree_gains: Floats) -> Floats:
 
     The gains of the trees come less their true means, so the fit's true mean is zero.
     """
-    products = (tree_gains @ tree_gains.swapaxes(1, 2)).sum(axis=0)
-    wanted = (tree_gains @ (draws - draws.mean(axis=2, keepdims=True)).swapaxes(1, 2)).sum(axis=0)
-    slopes = np.linalg.lstsq(products, wanted, rcond=1e-10)[0]
+    given = tree_gains[:, :, None]
+    products = np.vecdot(given, tree_gains[:, None]).sum(axis=0)
+    wanted = np.vecdot(given, draws[:, None]) - given.sum(axis=3) * draws.mean(axis=2)[:, None]
+    ridge = (1e-10 * products.trace() or 1.0) * np.eye(len(products))  # for sums that are twins
+    slopes = np.linalg.solve(products + ridge, wanted.sum(axis=0))
     return np.asarray(np.einsum("sk,gst->gkt", slopes, tree_gains))
 
 

@@ -90,7 +90,7 @@ class Sampler:
         if not (wanted and progress.budget):
             return None
         picks = self.estimator.picks(progress.random, wanted)
-        others = self.drawer.donors.rows[picks]
+        others = self.drawer.donors.rows.take(picks, axis=0)
         differing = differing_players(progress.row, others, self.drawer.groups)
         costs = self.drawer.costs(differing)
         count = int((np.cumsum(costs) <= progress.budget).sum()) // step * step

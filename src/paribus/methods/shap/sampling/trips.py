@@ -5,7 +5,8 @@ trips quickly.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,8 @@ from paribus.methods.shap.additive import AdditiveWalker, has_additive_terms
 _MIXED_ROWS = 2**14
 
 
-class Trips(NamedTuple):
+@dataclass(frozen=True)
+class Trips:
     rows: Floats
     donors: Floats
     pairs: Ints
@@ -34,15 +36,25 @@ class Trips(NamedTuple):
 
         The way back, seen from its end, is the reverse order of joining.
         """
-        (t, g), k, steps = self.orders.shape, along.shape[2], along.transpose(1, 2, 0)
-        chain = np.subtract(steps[: g + 1], steps[g:], order="C")
-        chain /= 2
-        gains = np.empty(g * k * t)
-        places = np.multiply(self.orders.T[:, None], k * t, order="C") + np.arange(k * t).reshape(
-            k, t
-        )
-        gains[places] = chain[1:] - chain[:-1]
-        return gains.reshape(g, k, t)
+        g, lines = len(self.groups), along.reshape(-1, along.shape[2])
+        # Whole arrays are shifted, which is quicker than slicing each trip.
+        chain = lines[:-g] - lines[g:]
+        gains = (chain[1:] - chain[:-1]).take(self._steps, axis=0)
+        gains /= 2
+        return np.ascontiguousarray(gains.swapaxes(1, 2))
+
+    @cached_property
+    def turns(self) -> Ints:
+        """By trip and player: its place in the order."""
+        (t, g), turns = self.orders.shape, np.empty(self.orders.size, np.int32)
+        turns[self.orders + g * np.arange(t)[:, None]] = np.arange(g)
+        return turns.reshape(t, g)
+
+    @cached_property
+    def _steps(self) -> Ints:
+        """By player and trip: the line before its first step, among those of all trips."""
+        t, g = self.orders.shape
+        return np.add(self.turns.T, (2 * g + 1) * np.arange(t), order="C")
 
 
 def parts(whole: Member, groups: Groups) -> Iterator[tuple[Member, Walker | None]]:
@@ -107,7 +119,7 @@ def _carried(whole: Member, trips: Trips) -> Floats:
     player = group_of_feature(trips.groups, trips.rows.shape[1])[places]
     if not (player >= 0).any():
         return own
-    turn, steps = trips.orders.argsort(axis=1)[:, None, player], np.arange(2 * g + 1)[:, None]
+    turn, steps = trips.turns[:, None, player], np.arange(2 * g + 1)[:, None]
     is_own = (player < 0) | ((turn < steps) & (steps <= turn + g))
     return np.where(is_own, own, trips.donors[trips.pairs[:, 1:], places])
 
@@ -119,7 +131,7 @@ def _by_coalitions(member: Member, trips: Trips, own: Floats, others: Floats) ->
     along[:] = others[trips.pairs[:, 1:]]
     along[:, 1 : g + 1] = own[trips.pairs[:, :1]]
     along[trips.lengths == 0] = along[trips.lengths == 0, :1]
-    turns = trips.orders.argsort(axis=1)[:, kept].astype(np.int32)
+    turns = trips.turns[:, kept]
     trip, size = np.nonzero(np.arange(1, g) < trips.lengths[:, None])
     step = max(1, min(_MIXED_ROWS, BLOCK_CELLS // g))
     for start in range(0, len(trip), step):

@@ -1,3 +1,0 @@
-from paribus.methods.shap.sampling import paired_cost
-
-__all__ = ["paired_cost"]
