@@ -84,3 +84,18 @@ def test_numbers_stored_as_text_are_refused(run, houses, model, address):
 
 def test_a_bad_address_is_one_line(run, model):
     assert "--scheduler" in run(f"pdp parts {MODEL} --scheduler nonsense://127.0.0.1:1").error()
+
+
+def test_rows_keep_their_names_and_offsets_on_a_cluster(run, houses, model, address):
+    houses.assign(key=[f"k{n}" for n in range(240)]).to_parquet("keyed.parquet")
+    options = f"keyed.parquet {MODEL} --id key --offset floor_area --link identity"
+    spread = run(f"shap {options} --scheduler {address}").table().set_index("key")
+    assert spread["prediction"]["k7"] == pytest.approx(
+        model.predict(houses)[7] + houses["floor area"][7]
+    )
+    assert "--rows N" in run(f"reasons {options} --scheduler {address}").error()
+    sampled, local = (
+        run(f"reasons {options} --rows 3 {where}").table()
+        for where in (f"--scheduler {address}", "")
+    )
+    pd.testing.assert_frame_equal(sampled, local)

@@ -1,15 +1,25 @@
 """Without --model, a boosted model is fitted, and its weak points are named."""
 
+import warnings
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from paribus.cli.inputs import Options
 from paribus.cli.models.fitting import fit_default
 
 
 def fit(frame, target, labels=(), keep=()):
-    X = frame.drop(columns=target)
-    return fit_default(X, frame[target], None, labels=labels, keep=keep, seed=0)
+    inputs = Options(Path(), categorical=labels, keep=keep)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model, X, rows = fit_default(frame.drop(columns=target), frame[target], None, None, inputs)
+    return SimpleNamespace(
+        model=model, held_out=X.loc[rows], notes=[str(w.message) for w in caught]
+    )
 
 
 def test_the_explained_rows_were_not_trained_on():
@@ -116,6 +126,6 @@ def test_columns_that_are_left_out_may_hold_anything(run, houses):
 def test_a_mistyped_class_is_named(houses, slip):
     frame = houses.assign(garden=houses["garden"].map({True: "good", False: "bad"}))
     frame.loc[: 0 if slip == "godd" else 9, "garden"] = slip
-    (doubt,) = fit(frame, "garden").notes[1:]
+    (doubt,) = fit(frame, "garden").notes[:-1]
     assert repr(slip) in doubt
     assert "'bad'" not in doubt

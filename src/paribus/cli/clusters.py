@@ -32,14 +32,15 @@ def connected(address: str | None) -> Iterator[Any]:
 
 
 def open_parquet(inputs: Options) -> Any:
-    """A lazy frame. The workers read it, so they must see the files at the same path."""
+    """A lazy frame, or a sample to fit on. The workers must see the files at the same path."""
     if inputs.missing:
         raise ValueError("--missing does not apply to Parquet on a cluster. Store nulls instead.")
     require("pyarrow", "Reading Parquet")
     frame = require("dask.dataframe", "--scheduler").read_parquet(inputs.data.resolve())
     if not len(frame.columns):
         raise ValueError(f"{inputs.data} holds no Parquet files.")
-    return frame.reset_index() if frame.index.name else frame
+    frame = frame.reset_index() if frame.index.name else frame
+    return frame if inputs.model else _sample_to_fit(frame, inputs.seed)
 
 
 def partitions_of(frame: Any) -> Iterator[pd.DataFrame]:
@@ -50,7 +51,7 @@ def partitions_of(frame: Any) -> Iterator[pd.DataFrame]:
         yield from client.compute(parts[start : start + step], sync=True)
 
 
-def sample_to_fit(frame: Any, seed: int) -> pd.DataFrame:
+def _sample_to_fit(frame: Any, seed: int) -> pd.DataFrame:
     """As many rows as one machine quickly fits a model on. The index counts rows from 1."""
     sizes = frame.map_partitions(len).compute().tolist()
     total = sum(sizes)

@@ -1,6 +1,7 @@
 """The commands and their own options."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from functools import partial, wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from paribus import __version__
-from paribus.cli.inputs import NONE, Options, Page, Scale, option
+from paribus.cli.inputs import Options, Scale, option
 from paribus.data.options import BINS, GRID_POINTS, REPEATS, REPORT_CLASSES, REPORT_FEATURES
 
 if TYPE_CHECKING:
@@ -20,10 +21,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_ON_REQUEST = {"output", "page", "drawn", "row", "rows", "by"}
 _FEATURE = "A column, or two as 'a,b' for their joint effect. Repeatable. Default: each column."
 
-Features = Annotated[list[str], option(_FEATURE, "COL", "--feature", "-f", show_default=False)]
+Page = Annotated[Path, option("The HTML file to write.", "PAGE", "--output", "-o")]
+Features = Annotated[list[str] | None, option(_FEATURE, "COL", "--feature", "-f")]
 Grid = Annotated[int, option("The number of points on a curve.", "N", min=2)]
 OnScale = Annotated[Scale, option("response, or raw: the score before the link.", "NAME")]
 OwnScale = Annotated[Scale | None, option("response or raw. Default: raw, with a link.", "NAME")]
@@ -31,8 +32,14 @@ OwnScale = Annotated[Scale | None, option("response or raw. Default: raw, with a
 
 def _explaining(*asked: str) -> Callable[[Callable[..., Any]], Any]:
     """Register a function from a job to a result. Typer sees the fields of `Options` instead."""
-    fields = signature(Options).parameters
-    common = {name: fields[name] for name in fields if name in asked or name not in _ON_REQUEST}
+    parameters = signature(Options).parameters
+    common = {
+        each.name: parameters[each.name].replace(
+            annotation=Annotated[each.type, each.metadata["option"]]
+        )
+        for each in fields(Options)
+        if each.name in asked or not each.metadata.get("on_request")
+    }
 
     def register(command: Callable[..., Any]) -> Any:
         @wraps(command)
@@ -102,7 +109,7 @@ def report(
 
 @_explaining("output", "drawn", "by")
 def pdp(
-    job: "Job", features: Features = NONE, grid: Grid = GRID_POINTS, scale: OnScale = "response"
+    job: "Job", features: Features = None, grid: Grid = GRID_POINTS, scale: OnScale = "response"
 ) -> Any:
     """Partial dependence: the mean prediction as a feature varies."""
     by = job.inputs.by and job.features.find(job.inputs.by, "--by")
@@ -127,7 +134,7 @@ def ice(
 @_explaining("output", "drawn")
 def ale(
     job: "Job",
-    features: Features = NONE,
+    features: Features = None,
     bins: Annotated[int, option("The number of bins.", "N", min=1)] = BINS,
     scale: OnScale = "response",
 ) -> Any:

@@ -18,29 +18,16 @@ from paribus.explainer import Explainer
 def make_explainer(model: Any, inputs: Options, client: Any) -> tuple[Explainer, Any]:
     """The explainer, and the feature or the labels that --by names."""
     expected = expected_by(model)
-    frame, y, names, inputs = select(inputs, expected)
+    frame, y, names, inputs = select(
+        inputs, expected, inputs.classes or getattr(model, "classes_", ())
+    )
     weights, exposure = (name and frame[name] for name in (inputs.weight, inputs.exposure))
     if model is None:
-        fitted = fit_default(
-            frame[names],
-            y,
-            weights,
-            exposure,
-            labels=inputs.categorical,
-            keep=inputs.keep,
-            seed=inputs.seed,
-        )
-        for text in fitted.notes:
-            note(text)
+        model, X, held_out = fit_default(frame[names], y, weights, exposure, inputs)
         if inputs.row is not None:
-            is_fitted = inputs.row in y.index.difference(fitted.held_out.index)
+            is_fitted = inputs.row in y.index.difference(held_out)
             note(f"The model was {'' if is_fitted else 'not '}fitted on row {inputs.row:,}.")
-        model, X, y, names = (
-            fitted.model,
-            fitted.table,
-            y[fitted.held_out.index],
-            list(fitted.table),
-        )
+        y, names = y[held_out], list(X)
     else:
         X, y = with_model_labels(frame[names], expected), with_classes(model, y, inputs.classes)
         X = X.rename(columns=dict(zip(names, expected.names or names, strict=True)))

@@ -1,9 +1,10 @@
 """The options that say which data and model to explain. The explaining commands share them."""
+# ruff: noqa: RUF009 (the calls give fields)
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import typer
 
@@ -11,113 +12,81 @@ from paribus.data.options import LinkName, WantedEngine
 
 ModelFormat = Literal["xgboost", "lightgbm", "catboost", "skops", "pickle"]
 Scale = Literal["response", "raw"]
-NONE: Any = ()
-"""The default of a repeatable option."""
 
 
 def option(text: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=text, metavar=metavar, **more)
 
 
-_column, _model, _file, _run = (
-    partial(option, rich_help_panel=panel, show_default=False)
-    for panel in ("Columns", "Model", "Reading the data", "Running")
-)
-Page = Annotated[Path, option("The HTML file to write.", "PAGE", "--output", "-o")]
+def _flag(
+    panel: str | None, metavar: str | None, text: str, *names: str, default: Any = None, **more: Any
+) -> Any:
+    """A field that Typer shows. Without a panel, only the commands that ask for it have it."""
+    shown = option(text, metavar, *names, rich_help_panel=panel, show_default=False, **more)
+    return field(default=default, metadata={"option": shown, "on_request": panel is None})
+
+
+def _character(given: str) -> str:
+    if len(mark := "\t" if given in ("tab", "\\t") else given) != 1:
+        raise typer.BadParameter(f"expected one character, not {given!r}.")
+    return mark
+
+
+_column, _columns = partial(_flag, "Columns", "COL"), partial(_flag, "Columns", "COL", default=())
+_model, _run, _own = partial(_flag, "Model"), partial(_flag, "Running"), partial(_flag, None)
+_file = partial(_flag, "Reading the data")
+_mark = partial(_file, "CHAR", parser=_character)
+_DATA = "A .csv, .tsv, .xlsx or .parquet file, or a folder of Parquet files."
+_MODEL = "A saved model. Without one, a boosted model is fitted."
+_FORMAT = "xgboost, lightgbm, catboost, skops or pickle. Default: by extension."
 _OUTPUT = (
     "A table (.csv, .tsv, .parquet, .json), a picture (.png, .svg, .pdf) or the whole result "
     "(.paribus). Default: a table on standard output."
 )
-_DATA = "A .csv, .tsv, .xlsx or .parquet file, or a folder of Parquet files."
-
-
-def _mark(text: str, *names: str) -> Any:
-    def character(given: str) -> str:
-        if len(mark := "\t" if given in ("tab", "\\t") else given) != 1:
-            raise typer.BadParameter(f"expected one character, not {given!r}.")
-        return mark
-
-    return _file(text, "CHAR", *names, parser=character)
+_PAGE = Path("paribus-report.html")
 
 
 @dataclass(frozen=True)
 class Options:
-    data: Annotated[Path, typer.Argument(help=_DATA, metavar="DATA", exists=True)]
-    target: Annotated[
-        str | None, _column("The column that the model predicts.", "COL", "--target", "-t")
-    ] = None
-    weight: Annotated[str | None, _column("A column of row weights.", "COL")] = None
-    offset: Annotated[list[str], _column("The offset that the model was fitted with.", "COL")] = (
-        NONE
-    )
-    exposure: Annotated[str | None, _column("What the target's count accrued over.", "COL")] = None
-    id: Annotated[str | None, _column("The column that names the rows.", "COL")] = None
-    categorical: Annotated[
-        list[str], _column("Take this column's values as labels. Repeatable.", "COL")
-    ] = NONE
-    drop: Annotated[list[str], _column("Leave this column out. Repeatable.", "COL")] = NONE
-    keep: Annotated[
-        list[str],
-        _column("Fit on this column though it looks like an identifier. Repeatable.", "COL"),
-    ] = NONE
-    model: Annotated[
-        Path | None,
-        _model(
-            "A saved model. Without one, a boosted model is fitted.",
-            "FILE",
-            "--model",
-            "-m",
-            exists=True,
-            dir_okay=False,
-        ),
-    ] = None
-    model_format: Annotated[
-        ModelFormat | None,
-        _model("xgboost, lightgbm, catboost, skops or pickle. Default: by extension.", "NAME"),
-    ] = None
-    classes: Annotated[
-        list[str],
-        _model("The target's label for class 0, then 1, and so on. Repeatable.", "LABEL"),
-    ] = NONE
-    link: Annotated[LinkName | None, _model("log, logit or identity, if unseen.", "NAME")] = None
-    returns: Annotated[Scale, _model("raw, if it gives the score before --link.", "NAME")] = (
-        "response"
-    )
-    pos_label: Annotated[str | None, _model("The explained class, of two.", "LABEL")] = None
-    threshold: Annotated[float | None, _model("That class is decided from this on.", "P")] = None
-    trust_pickle: Annotated[
-        bool,
-        _model("Load a pickle or joblib file, which can run any code.", None, "--trust-pickle"),
-    ] = False
-    trust_type: Annotated[
-        list[str], _model("Allow this type in a skops file. Repeatable.", "NAME")
-    ] = NONE
-    separator: Annotated[
-        str | None, _mark("Between fields, or 'tab'. Default: as found.", "--separator", "--sep")
-    ] = None
-    decimal: Annotated[str | None, _mark("The decimal mark. Default: '.', or as found.")] = None
-    thousands: Annotated[str | None, _mark("The mark between thousands.")] = None
-    encoding: Annotated[str, _file("Such as cp1252. Default: utf-8.", "NAME")] = "utf-8"
-    missing: Annotated[
-        list[str], _file("Text that means 'missing', such as '?'. Repeatable.", "TEXT")
-    ] = NONE
-    date_format: Annotated[
-        str | None, _file("Such as '%d/%m/%Y'. Default: as found.", "FORMAT")
-    ] = None
-    skip_rows: Annotated[int | None, _file("The lines above the header.", "N", min=0)] = None
-    skip_footer: Annotated[int, _file("The rows to leave out at the end.", "N", min=0)] = 0
-    sheet: Annotated[str | None, _file("A workbook's sheet.", "NAME")] = None
-    scheduler: Annotated[str | None, _run("Run on this Dask cluster.", "ADDRESS")] = None
-    engine: Annotated[WantedEngine, _run("auto (the default), tree or generic.", "NAME")] = "auto"
-    jobs: Annotated[int, _run("The number of threads. Default: one per core.", "N")] = -1
-    seed: Annotated[int, _run("Seeds every random draw. Default: 0.", "N", min=0)] = 0
+    data: Path = field(metadata={"option": typer.Argument(help=_DATA, metavar="DATA", exists=True)})
 
-    # Each command has only those of these that it asks for.
-    output: Annotated[Path | None, option(_OUTPUT, "FILE", "--output", "-o")] = None
-    page: Page = Path("paribus-report.html")
-    drawn: Annotated[str | None, option("The class to draw in a picture.", "LABEL", "--class")] = (
-        None
-    )
-    row: Annotated[int | None, option("Only this row of the file, from 0.", "N", min=0)] = None
-    rows: Annotated[int | None, option("Only a random sample of so many rows.", "N", min=1)] = None
-    by: Annotated[str | None, option("Compare the groups in this column.", "COL")] = None
+    target: str | None = _column("The column that the model predicts.", "--target", "-t")
+    weight: str | None = _column("A column of row weights.")
+    offset: list[str] = _columns("The term that the model was fitted with. One per raw score.")
+    exposure: str | None = _column("The time or size over which the target accrued.")
+    id: str | None = _column("The column that names the rows.")
+    categorical: list[str] = _columns("Take this column's values as labels. Repeatable.")
+    drop: list[str] = _columns("Leave this column out. Repeatable.")
+    keep: list[str] = _columns("Fit on this column though it looks like an identifier. Repeatable.")
+
+    model: Path | None = _model("FILE", _MODEL, "--model", "-m", exists=True, dir_okay=False)
+    model_format: ModelFormat | None = _model("NAME", _FORMAT)
+    classes: list[str] = _model("LABEL", "The label of class 0, then 1. Repeatable.", default=())
+    link: LinkName | None = _model("NAME", "log, logit or identity, where it cannot be seen.")
+    returns: Scale = _model("NAME", "raw, if it gives the score before --link.", default="response")
+    pos_label: str | None = _model("LABEL", "Which of two classes the results speak of.")
+    threshold: float | None = _model("P", "The probability from which that class is decided.")
+    trust_pickle: bool = _model(None, "Let a pickle run its code.", "--trust-pickle", default=False)
+    trust_type: list[str] = _model("NAME", "A type to allow in skops. Repeatable.", default=())
+
+    separator: str | None = _mark("A character, or 'tab'. Default: found.", "--separator", "--sep")
+    decimal: str | None = _mark("The decimal mark. Default: '.', or ',' among semicolons.")
+    thousands: str | None = _mark("The mark between thousands.")
+    encoding: str = _file("NAME", "Such as cp1252. Default: utf-8.", default="utf-8")
+    missing: list[str] = _file("TEXT", "Such as '?', for a missing value. Repeatable.", default=())
+    date_format: str | None = _file("FORMAT", "Such as '%d/%m/%Y'. Default: found.")
+    skip_rows: int | None = _file("N", "The lines above the header. Default: found.", min=0)
+    skip_footer: int = _file("N", "The last rows to leave out, such as totals.", default=0, min=0)
+    sheet: str | None = _file("NAME", "A workbook's sheet. Default: found.")
+
+    scheduler: str | None = _run("ADDRESS", "Run on this Dask cluster.")
+    engine: WantedEngine = _run("NAME", "auto (the default), tree or generic.", default="auto")
+    jobs: int = _run("N", "The number of threads. Default: one per core.", default=-1)
+    seed: int = _run("N", "Seeds every random draw. Default: 0.", default=0, min=0)
+
+    output: Path | None = _own("FILE", _OUTPUT, "--output", "-o")
+    page: Path = _own("PAGE", f"The HTML file. Default: {_PAGE}.", "--output", "-o", default=_PAGE)
+    drawn: str | None = _own("LABEL", "The class to draw in a picture.", "--class")
+    row: int | None = _own("N", "Only this row of the file, counting from 0.", min=0)
+    rows: int | None = _own("N", "Only a random sample of so many rows.", min=1)
+    by: str | None = _own("COL", "Compare the groups of rows that this column makes.")

@@ -73,7 +73,7 @@ class Job:
         return _range(text, "--to") if output is None else {output: _range(text, "--to")}
 
     def rules(self, texts: list[str] | None) -> dict[str, Any]:
-        schema, rules = self.explainer._context.schema, {}
+        schema, rules = self.explainer._context.schema, dict[str, Any]()
         for name, rule in self.by_feature(texts, "--allowed").items():
             levels, labels = schema.columns[schema.position(name)].levels, rule.split(",")
             if rule in ("up", "down") and rule not in levels:

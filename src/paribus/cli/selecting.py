@@ -1,13 +1,13 @@
 """Taking from a file the rows and columns that the options and the model ask for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from paribus.cli.clusters import open_parquet, sample_to_fit
+from paribus.cli.clusters import open_parquet
 from paribus.cli.data.columns import refuse_totals, typed
 from paribus.cli.data.leaks import may_be_left_out
 from paribus.cli.data.names import Names
@@ -22,7 +22,9 @@ _ONE_COLUMN = ("target", "weight", "exposure", "id", "by")
 _SEVERAL_COLUMNS = ("categorical", "drop", "keep", "offset")
 
 
-def select(inputs: Options, expected: Expected) -> tuple[Any, Any, list[str], Options]:
+def select(
+    inputs: Options, expected: Expected, classes: Iterable[Any] = ()
+) -> tuple[Any, Any, list[str], Options]:
     """The typed table, its target, its features, and the options with the file's own names.
 
     In memory, the index counts the file's rows from 0. Only --row may lack a target.
@@ -43,13 +45,15 @@ def select(inputs: Options, expected: Expected) -> tuple[Any, Any, list[str], Op
             name for name, cells in file.cells.items() if name in spare and may_be_left_out(cells)
         ]
     learned = {name: expected.texts(j) for j, name in enumerate(features)}
-    if inputs.target and (classes := list(inputs.classes) or expected.classes):
-        learned[inputs.target], unparsed = classes, [*unparsed, inputs.target]
-    for name in set(filter(None, (inputs.id, inputs.by))) - {inputs.target, *features, *numeric}:
-        learned[name], unparsed = None, [*unparsed, name]
+    if inputs.target and (texts := [label for label in classes if isinstance(label, str)]):
+        learned[inputs.target], unparsed = texts, [*unparsed, inputs.target]
+    naming = set(filter(None, (inputs.id, inputs.by))) - {inputs.target, *features, *numeric}
+    learned |= {name: None for name in naming if name == inputs.id}
     used = filter(None, [*features, *numeric, inputs.target, inputs.id, inputs.by])
     file = replace(file, cells=file.cells[list(dict.fromkeys(used))])
-    read = partial(typed, labels={*inputs.categorical, *unparsed}, inputs=inputs, learned=learned)
+    read = partial(
+        typed, labels={*inputs.categorical, *unparsed, *naming}, inputs=inputs, learned=learned
+    )
     frame, y = (_in_memory if isinstance(file.cells, pd.DataFrame) else _lazy)(file, read, inputs)
     if inputs.weight and frame[inputs.weight].dtype.kind not in "biuf":
         raise ValueError(f"--weight names {inputs.weight!r}, which does not hold numbers.")
@@ -60,9 +64,7 @@ def _open(inputs: Options, expected: Expected) -> DataFile:
     if inputs.scheduler is None or not is_parquet(inputs):
         named = (getattr(inputs, flag) for flag in _ONE_COLUMN)
         return read_file(inputs, [*filter(None, named), *(expected.names or inputs.drop)])
-    frame = (
-        open_parquet(inputs) if inputs.model else sample_to_fit(open_parquet(inputs), inputs.seed)
-    )
+    frame = open_parquet(inputs)
     return DataFile(frame, lambda: frame)
 
 

@@ -62,7 +62,7 @@ def holds_text(column: pd.Series) -> bool:
 def holds_dates(column: pd.Series) -> bool:
     if holds_text(column):
         return _mostly(_DATE_LIKE, column)
-    return column.dtype.kind == "M" or pd.api.types.infer_dtype(column) == "date"
+    return bool(column.dtype.kind == "M" or pd.api.types.infer_dtype(column) == "date")
 
 
 def refuse_totals(frame: pd.DataFrame) -> None:
@@ -116,7 +116,7 @@ def _mostly(pattern: re.Pattern[str], texts: pd.Series) -> bool:
     """Whether half of the cells match, or half of the distinct texts."""
     counts = texts.value_counts()
     matches = np.array([pattern.fullmatch(str(text).strip()) is not None for text in counts.index])
-    return matches.any() and max(matches.mean(), np.average(matches, weights=counts)) >= 0.5
+    return bool(matches.any() and max(matches.mean(), np.average(matches, weights=counts)) >= 0.5)
 
 
 def _numbers(cells: pd.Series, inputs: Options) -> pd.Series:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import accumulate, chain, pairwise, zip_longest
 from typing import Any, Literal
 
@@ -27,9 +27,6 @@ class Expected:
     unplaced: list[list[Any]] = field(default_factory=list)
     """Lists of labels for which the model does not name the column."""
 
-    classes: list[str] = field(default_factory=list)
-    """Those of its classes that are text."""
-
     def texts(self, position: int) -> list[str] | None:
         """The labels that a column may hold, as far as they are text."""
         known = self.levels.get(position, list(chain(*self.unplaced)))
@@ -37,11 +34,6 @@ class Expected:
 
 
 def expected_by(model: Any) -> Expected:
-    classes = [label for label in getattr(model, "classes_", ()) if isinstance(label, str)]
-    return replace(_columns(model), classes=classes)
-
-
-def _columns(model: Any) -> Expected:
     library = type(model).__module__.partition(".")[0]
     if library == "xgboost":
         return _xgboost(model.get_booster() if hasattr(model, "get_booster") else model)
@@ -85,9 +77,8 @@ def _lightgbm(booster: Any) -> Expected:
     stored = booster.pandas_categorical or []
     if len(stored) != len(categorical):  # it also takes codes, and ordered labels as numbers
         return Expected("lightgbm", len(names), given, categorical, unplaced=stored)
-    return Expected(
-        "lightgbm", len(names), given, categorical, dict(zip(categorical, stored, strict=True))
-    )
+    levels = dict(zip(categorical, stored, strict=True))
+    return Expected("lightgbm", len(names), given, categorical, levels)
 
 
 def _estimator(model: Any) -> Expected:

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable
+from functools import partial
 from io import TextIOWrapper
 from itertools import chain
 from pathlib import Path
@@ -59,57 +60,47 @@ def write_picture(draw: Callable[[], Any], path: Path) -> None:
 
 def write_table(parts: Iterable[pd.DataFrame], path: Path | None) -> None:
     """Write the rows of all `parts`, holding one at a time. No path means standard output."""
-    if path is None:
-        _print(parts)
-        return
-    suffix = path.suffix.lower()
-    with replacing(path) as scratch:
-        if suffix == ".parquet":
-            _write_parquet(parts, scratch)
-            return
-        with scratch.open("w", encoding="utf-8", newline="") as file:
-            if suffix == ".json":
-                _write_json(parts, file)
-            else:
-                _write_csv(parts, file, "\t" if suffix == ".tsv" else ",")
-
-
-def _print(parts: Iterable[pd.DataFrame]) -> None:
-    """Aligned columns for a person, and CSV for a pipe or a file."""
-    if not sys.stdout.isatty():
+    if path is not None:
+        with replacing(path) as scratch:
+            _write_file(parts, scratch)
+    elif sys.stdout.isatty():
+        for part in parts:
+            print(_with_texts(part, printable).to_string(index=False, na_rep=""))
+    else:
         if isinstance(sys.stdout, TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")  # as in a file, whatever the locale
         _write_csv(parts, sys.stdout, ",")
-        return
-    for part in parts:
-        print(_with_texts(part, printable).to_string(index=False, na_rep=""))
+
+
+def _write_file(parts: Iterable[pd.DataFrame], path: Path) -> None:
+    if (suffix := path.suffix.lower()) == ".parquet":
+        return _write_parquet(parts, path)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        if suffix == ".json":
+            return _write_json(parts, file)
+        return _write_csv(parts, file, "\t" if suffix == ".tsv" else ",")
 
 
 def _write_csv(parts: Iterable[pd.DataFrame], file: TextIO, separator: str) -> None:
+    # A spreadsheet shows a cell that starts with an apostrophe as text.
     for number, part in enumerate(parts):
-        _with_texts(part, _defused).to_csv(
-            file, sep=separator, index=False, header=not number, lineterminator="\n"
-        )
+        safe = _with_texts(part, partial(_BEFORE_FORMULA.sub, r"\1'"))
+        safe.to_csv(file, sep=separator, index=False, header=not number, lineterminator="\n")
 
 
 def _write_json(parts: Iterable[pd.DataFrame], file: TextIO) -> None:
+    def plain(cell: Any) -> Any:
+        cell = cell.item() if isinstance(cell, np.number | np.bool_) else cell
+        if pd.isna(cell) is True:
+            return None
+        return str(cell) if isinstance(cell, float) and np.isinf(cell) else cell
+
     file.write("[")
-    for number, part in enumerate(part for part in parts if len(part)):
-        # pandas would round the numbers to ten decimals, and turn 1e-12 into 0.
-        rows = part.astype(object).where(part.notna(), None).to_dict("records")
-        file.write(("," if number else "") + ",".join("\n" + _json(row) for row in rows))
+    # pandas' own writer would round the numbers to ten decimals, and turn 1e-12 into 0.
+    for number, row in enumerate(row for part in parts for row in part.to_dict("records")):
+        cells = {str(name): plain(cell) for name, cell in row.items()}
+        file.write("," * bool(number) + "\n" + json.dumps(cells, ensure_ascii=False, default=str))
     file.write("\n]\n")
-
-
-def _json(row: dict[Any, Any]) -> str:
-    plain = {str(name): _json_cell(cell) for name, cell in row.items()}
-    return json.dumps(plain, ensure_ascii=False, allow_nan=False, default=str)
-
-
-def _json_cell(cell: Any) -> Any:
-    if isinstance(cell, np.number | np.bool_):
-        cell = cell.item()
-    return str(cell) if isinstance(cell, float) and np.isinf(cell) else cell
 
 
 def _write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:
@@ -140,8 +131,3 @@ def _with_texts(frame: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFra
         if frame[name].dtype.kind not in "biufmM":
             changed[name] = pd.Series(map(cell, frame[name]), frame.index, dtype=object)
     return changed.rename(columns=cell)
-
-
-def _defused(text: str) -> str:
-    """A spreadsheet shows a cell that starts with an apostrophe as text."""
-    return _BEFORE_FORMULA.sub(r"\1'", text)
