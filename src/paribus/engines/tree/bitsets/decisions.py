@@ -16,7 +16,7 @@ from paribus.engines.tree.bitsets.row_walks import new_row_sets
 from paribus.engines.tree.bitsets.rowsets import SET_ROWS, WORDS, assign, assign_either
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.pieces import tree_runs
-from paribus.engines.tree.simd.bits import WORD
+from paribus.engines.tree.simd.bits import FEW, WORD, aligned, count_ones, few_below
 from paribus.engines.tree.splits import left_word
 from paribus.models.trees.forest import Forest
 
@@ -43,6 +43,7 @@ class TreeBatch(NamedTuple):
 
 class Scratch(NamedTuple):
     places: Ints
+    rungs: Floats
     passed: Words
     missing: Words
 
@@ -69,8 +70,9 @@ def _batch(forest: Forest, n_columns: int, trees: slice) -> TreeBatch:
     return TreeBatch(first, stop, offset, question, asker, forest.threshold[asker], starts)
 
 
-def new_scratch() -> Scratch:
-    return Scratch(np.empty(SET_ROWS, np.uint32), *np.zeros((2, WORDS), np.uint64))
+def new_scratch(batch: TreeBatch) -> Scratch:
+    rungs = aligned(len(batch.threshold) + FEW)
+    return Scratch(np.empty(SET_ROWS, np.uint32), rungs, *np.zeros((2, WORDS), np.uint64))
 
 
 def answer_all(forest: Forest, batch: TreeBatch, columns: Floats) -> Words:
@@ -80,7 +82,7 @@ def answer_all(forest: Forest, batch: TreeBatch, columns: Floats) -> Words:
     """
     values = columns.reshape(len(columns), -1, columns.shape[-1])
     answers = new_row_sets(len(batch.asker), values.shape[1])
-    decide(forest, batch, np.arange(len(columns)), values, new_scratch(), answers)
+    decide(forest, batch, np.arange(len(columns)), values, new_scratch(batch), answers)
     return answers
 
 
@@ -105,7 +107,7 @@ def decide(
         for table in range(values.shape[1]):
             cells = values[column, table]
             if middle > start:
-                _find_places(batch.threshold[start:middle], cells, scratch.places)
+                _find_places(batch.threshold[start:middle], cells, scratch)
                 _fill_sets(forest, batch, start, middle, cells, scratch, table, answers)
             for question in range(middle, batch.starts[2 * column + 2]):
                 for word in range(len(cells) // WORD):
@@ -114,20 +116,23 @@ def decide(
 
 
 @step
-def _find_places(thresholds: Floats, cells: Floats, places: Ints) -> None:
+def _find_places(thresholds: Floats, cells: Floats, scratch: Scratch) -> None:
     """For each cell, the first threshold that is not below it, or else the last threshold.
 
-    All cells take each step of the binary search together, so that none waits for its last step.
+    Each round of the search compares a cell with 16 thresholds at once, `stride` apart.
     """
+    places, rungs, last, stride = scratch.places, scratch.rungs, len(thresholds) - 1, 1
+    while stride * FEW <= last:
+        stride *= FEW
     for row in range(len(cells)):
         places[row] = 0
-    size = len(thresholds)
-    while size > 1:
-        half = size // 2
-        ahead = thresholds[half - 1 :]
+    while stride:
+        for i in range(last // stride + FEW):
+            rungs[i] = thresholds[(i + 1) * stride - 1] if (i + 1) * stride <= last else np.inf
         for row in range(len(cells)):
-            places[row] += np.uint32(half * (ahead[places[row]] < cells[row]))
-        size -= half
+            start = FEW * np.int64(places[row])
+            places[row] = start + count_ones(few_below(rungs, start, cells[row]))
+        stride //= FEW
 
 
 @step

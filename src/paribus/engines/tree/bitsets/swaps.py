@@ -67,6 +67,7 @@ def swapped_scores(
 ) -> Floats:
     """`(groups, donors, k, n)` scores of up to `SET_ROWS` rows; `donors` is `(q, donors, rows)`."""
     group_of = group_of_column(groups)
+    swapped = np.flatnonzero(group_of >= 0)
     shape = len(groups), donors.shape[1], len(forest.base), n_rows
     own = np.zeros((len(batches), *shape[2:]))
 
@@ -75,7 +76,7 @@ def swapped_scores(
         paths = _new_paths(forest, n_rows)
         for batch, scores in zip(batches[some], own[some], strict=True):
             theirs = new_row_sets(len(batch.asker), donors.shape[1])
-            decide(forest, batch, np.flatnonzero(group_of >= 0), donors, new_scratch(), theirs)
+            decide(forest, batch, swapped, donors, new_scratch(batch), theirs)
             answers = _Answers(batch, answer_all(forest, batch, columns), theirs)
             _add_trees(forest, answers, swaps, paths, scores)
         return swaps.changes

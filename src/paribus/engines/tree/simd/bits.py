@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 from paribus.data.types import Array
 
 WORD = 64
+FEW = 16
 
 _CACHE_LINE = 64
 _I1, _I32, _I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
@@ -53,15 +54,16 @@ def lowest_one(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), build
 
 
-def _comparison(unordered: bool) -> Any:
+def _comparison(width: int, operator: str, unordered: bool = False) -> Any:
     def typed(typing: Any, values: Any, start: Any, limit: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             array = context.make_array(signature.args[0])(context, builder, arguments[0])
-            vector = ir.VectorType(ir.DoubleType(), WORD)
+            vector = ir.VectorType(ir.DoubleType(), width)
             address = builder.bitcast(builder.gep(array.data, [arguments[1]]), vector.as_pointer())
-            limits = repeated(builder, arguments[2], WORD)
+            limits = repeated(builder, arguments[2], width)
             compare = builder.fcmp_unordered if unordered else builder.fcmp_ordered
-            return builder.bitcast(compare("<=", builder.load(address, align=8), limits), _I64)
+            holds = compare(operator, builder.load(address, align=8), limits)
+            return builder.zext(builder.bitcast(holds, ir.IntType(width)), _I64)
 
         if values.layout != "C" or values.dtype != types.float64:
             return None
@@ -70,6 +72,8 @@ def _comparison(unordered: bool) -> Any:
     return intrinsic(typed)
 
 
-at_most = _comparison(unordered=False)
+at_most = _comparison(WORD, "<=")
 """`at_most(values, start, limit)`: bit i says whether `values[start + i] <= limit`."""
-at_most_or_nan = _comparison(unordered=True)
+at_most_or_nan = _comparison(WORD, "<=", unordered=True)
+few_below = _comparison(FEW, "<")
+"""Likewise with `<`, for only `FEW` values."""
