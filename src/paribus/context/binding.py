@@ -20,6 +20,7 @@ from paribus.data.precision import agree
 from paribus.data.reading import Source, open_table
 from paribus.data.schema import Schema
 from paribus.data.targets import NO_WEIGHT, per_row, read_weights, read_y, target_names
+from paribus.data.types import Floats
 from paribus.data.warning import warn
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
@@ -79,11 +80,11 @@ def bind(
 
     def bind_one(model: Any, schema: Schema) -> tuple[Engine, str]:
         predictor = adapt(as_model(model), schema.write(check_rows.rows()), target_names(y))
-        _check_predictions(predictor, source, check_rows)
+        own = _checked_predictions(predictor, source, check_rows)
         known_y = some_y or (lambda: table.y)
         deployed = deployment or Deployment()
         chosen, reason = deployed.engine(predictor, check_rows, schema, engine, known_y)
-        chosen.checks = (ModelWatch(chosen, check_rows).check,)
+        chosen.checks = (ModelWatch(chosen, check_rows, (predictor, own)).check,)
         return chosen, reason
 
     if not isinstance(model, CrossValidated):
@@ -116,14 +117,14 @@ def make_seed(random_state: Any) -> int:
     return whole_number("random_state", random_state, minimum=0)
 
 
-def _check_predictions(predictor: Predictor, source: Source, check_rows: Table) -> None:
+def _checked_predictions(predictor: Predictor, source: Source, check_rows: Table) -> Floats:
     """Make sure that a row gets one prediction, in X itself and in the tables that we build."""
     rows, positions, schema = check_rows.rows(), check_rows.positions, check_rows.schema
     own = predictor.predict(source.take(positions), "response")
     # Each row comes in another place, and some twice, so that a model that looks across rows shows.
     mixed = np.append(np.arange(len(rows))[::-1], np.full(len(rows) // 4, own[:, 0].argmax()))
     if agree(own[mixed], predictor.predict(schema.write(rows[mixed]), "response")):
-        return
+        return own
     if not agree(own, predictor.predict(source.take(positions), "response")):
         problem = "is random: it gave two answers for the same rows. Fix its seed or its dropout"
     elif agree(own, predictor.predict(schema.write(rows), "response")):
@@ -131,3 +132,4 @@ def _check_predictions(predictor: Predictor, source: Source, check_rows: Table) 
     else:
         raise ValueError(_CHANGED_BY_REBUILDING)
     warn(f"The model {problem}. Results will contain that noise.")
+    return own

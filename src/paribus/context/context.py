@@ -18,9 +18,10 @@ from paribus.data.dataset import Block, Dataset, Table
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
 from paribus.data.messages import Argument, Message
-from paribus.data.reading import is_tensor
+from paribus.data.reading import is_tensor, open_table
 from paribus.data.schema import Schema
 from paribus.data.types import Array, Floats, Ints, Name, Scale
+from paribus.data.vectors import Vector
 from paribus.data.warning import warn
 from paribus.engines.composite.deploying import times_exposure
 from paribus.engines.contract import Engine
@@ -163,9 +164,9 @@ class Context:
 
     def including(self, table: Any, argument: str) -> tuple["Context", Table]:
         """Read another table with the columns of X, and give a context that knows its levels."""
-        table = _as_table(table, argument)
+        table = open_table(_as_table(table, argument), argument)
         schema = self.schema.including(table, argument)
-        index = table.index if isinstance(table, pd.DataFrame) else None
+        index = table.native.index if table.library == "pandas" else None
         other = Table.of(schema, schema.read(table, argument), index=index)
         if not other.n_rows:
             raise ValueError(f"{argument} is empty: it has no rows.")
@@ -211,7 +212,8 @@ def _as_table(rows: Any, argument: str) -> Any:
 def _note_new_labels(known: Schema, wider: Schema, argument: str) -> None:
     """A mistyped label would otherwise be explained as the model's answer to an unknown one."""
     pairs = zip(known.columns, wider.columns, strict=True)
-    new = [f"{b.name} = {x!r}" for a, b in pairs for x in b.levels[len(a.levels) :]]
+    added = ((b.name, label) for a, b in pairs for label in b.levels[len(a.levels) :])
+    new = [f"{name} = {label!r}" for name, label in added if not isinstance(label, Vector)]
     if new:
         more = f" and {len(new) - 3:,} more" * (len(new) > 3)
         warn(
