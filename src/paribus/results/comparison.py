@@ -179,8 +179,8 @@ class Comparison(Result):
 
     def _plot_importance(self, ax: Any, output: Output, color: Colour) -> Any:
         frame, quantity = self.importance(output), f"mean |SHAP value| ({self.units})"
-        title = f"Importance by {self._kind}"
-        return self._bars(ax, list(frame.index), frame.to_numpy(), None, title, quantity, color)
+        options = {"title": f"Importance by {self._kind}", "quantity": quantity, "color": color}
+        return self._bars(ax, list(frame.index), frame.to_numpy(), None, **options)
 
     def _bars(
         self,
@@ -188,9 +188,7 @@ class Comparison(Result):
         names: Sequence[Name],
         values: Floats,
         errors: Floats | None,
-        title: str,
-        quantity: str,
-        color: Colour,
+        **options: Any,
     ) -> Any:
         """`values` and `errors` are `(names, models)`."""
         from paribus.plots.core.ranking import draw_grouped
@@ -202,8 +200,7 @@ class Comparison(Result):
             [self.models[i] for i in shown],
             None if errors is None else errors[:, shown],
         )
-        words: dict[str, Any] = {"title": title, "quantity": quantity, "notes": notes}
-        return draw_grouped(ax, names, series, values[:, shown], errors, color=color, **words)
+        return draw_grouped(ax, names, series, values[:, shown], errors, notes=notes, **options)
 
     def _plot_effects(self, ax: Any, output: int, color: Colour) -> Array:
         from paribus.plots.core.panels import panel_axes

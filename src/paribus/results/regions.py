@@ -72,8 +72,10 @@ class Regions(Result):
         parts = [effect.to_frame() for effect in self.effects]
         regions = np.repeat(np.arange(len(self)), [len(part) for part in parts])
         keys = pd.DataFrame({"region": regions, "rule": np.array(self.rules)[regions]})
-        curves = pd.concat(parts, ignore_index=True)
-        return keys.join(curves, rsuffix=" (feature)")
+        renamed = {name: f"{name} (feature)" for name in keys}
+        return pd.concat(
+            [keys, pd.concat(parts, ignore_index=True).rename(columns=renamed)], axis=1
+        )
 
     def plot(
         self, ax: "Axes | None" = None, *, output: Output = None, color: Colour = None
@@ -100,7 +102,8 @@ class Regions(Result):
         notes = [self._finding()]
         if len(shown) < len(self):
             notes.append(f"The {len(shown)} largest of {len(self)} regions.")
-        return CurveChart(axis, series, self._title(), f"mean {self._quantity(output)}", notes)
+        quantity = f"mean {self._quantity(output)}"
+        return CurveChart(axis, series, self._title(), quantity, notes, letters=np.inf)
 
     def _finding(self) -> str:
         if len(self) == 1:

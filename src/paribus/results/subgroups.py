@@ -110,17 +110,20 @@ class SubgroupComparison(Comparison):
             return self._plot_effects(ax, k, color)
         if view == "importance":
             return self._plot_importance(ax, output, color)
+        bounds = (-np.inf, np.inf)
         if view == "shifts":
             order = self._by_difference(slice(k, k + 1))
             values, errors = self._shifts[:, :, order, k].swapaxes(1, 2)
             names, title = [self.features[j] for j in order], f"Shifts by {self._kind}"
             quantity = f"mean SHAP value ({self._quantity(k)})"
         else:
-            keys = self._rate_columns(k)
+            keys, quantity = self._rate_columns(k), "mean, on the response scale"
             values, errors = np.stack([self._estimates[key] for key in keys], axis=1)
             names, title = [key.replace("_", " ") for key in keys], f"Outcomes by {self._kind}"
-            quantity = f"share of rows ({self.outputs[0]} is positive)" if keys[0] in _RATES else ""
-        return self._bars(ax, names, values, errors, title, quantity, color)
+            if keys[0] in _RATES:
+                quantity, bounds = f"share of rows (positive class: {self.outputs[0]})", (0, 1)
+        options = {"title": title, "quantity": quantity, "color": color, "bounds": bounds}
+        return self._bars(ax, names, values, errors, **options)
 
     def _by_difference(self, outputs: slice = slice(None)) -> Ints:
         """The features, by how far their shifts differ between parts, which count by their rows."""

@@ -92,3 +92,33 @@ def test_extrapolation_is_small_for_independent_features_and_large_for_correlate
     assert share.values.shape == (50, 1)
     assert share.values.min() > 0.5
     assert_allclose(share.values, np.isnan(ex.ice(0, within_support=True).individual).mean(axis=0))
+
+
+@pytest.mark.parametrize("engine", ["generic", "tree"])
+@pytest.mark.parametrize("centered", [False, True])
+def test_other_rows_get_curves_on_the_grid_of_x_and_a_mark_at_their_own_value(engine, centered):
+    (model, predict), X = boosted("regression"), mixed_table(100)
+    other = mixed_table(3, seed=4).assign(near=[-9, 0.1, 9]).set_axis(list("uvw"))
+    ex = Explainer(model, X, engine=engine)
+
+    effect = ex.ice("near", X=other, rows=[2, 1], grid=5, centered=centered)
+
+    chosen = other.iloc[[2, 1]]
+    curves = by_loop(predict, chosen, [{"near": v} for v in ex.pdp("near", grid=5).grid[0]])
+    starts = curves[:, :1] * centered
+    assert_allclose(effect.individual, curves - starts, atol=1e-12)
+    assert (effect.rows.tolist(), effect.row_labels.tolist()) == ([2, 1], ["w", "v"])
+    marks = effect._chart(0).lines
+    expected = zip(chosen["near"], predict(chosen) - starts[:, 0, 0], strict=True)
+    assert_allclose(
+        sorted(zip(marks.own_positions, marks.own_values, strict=True)), sorted(expected)
+    )
+
+
+@pytest.mark.parametrize(
+    ("method", "flag"),
+    [("ice", "centered"), ("ice", "derivative"), ("ice", "within_support"), ("ale", "total")],
+)
+def test_text_is_no_flag(method, flag):
+    with pytest.raises(TypeError, match=f"{flag} must be True or False"):
+        getattr(Explainer(mixed_score, mixed_table(20)), method)("near", **{flag: "no"})

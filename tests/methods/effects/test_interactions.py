@@ -98,3 +98,9 @@ def test_result_has_one_entry_per_output_and_survives_pickling():
     assert_allclose(copy.overall["x0"], [4 / 14, 0])
     assert len(copy.to_frame()) == 2 * (1 + 4 + 6)
     assert "pairwise" in repr(copy)
+
+
+def test_a_long_wait_is_announced_with_the_way_to_shorten_it(monkeypatch):
+    monkeypatch.setattr("paribus.context.waiting.LONG_SECONDS", 1e-9)
+    with pytest.warns(UserWarning, match=r"interactions of 5 features may take .* rows=20\."):
+        Explainer(additive, mixed_table(100)).interactions()

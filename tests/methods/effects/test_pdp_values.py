@@ -202,3 +202,29 @@ def test_one_row_has_a_pdp_but_no_error():
     effect = Explainer(lambda rows: 2 * rows[:, 0], np.array([[3.0]])).pdp(0)
     assert effect.values.tolist() == [[6]]
     assert np.isnan(effect.std_error).all()
+
+
+@pytest.mark.parametrize(("n_rows", "events"), [(500, 0), (500, 2), (20_000, 3), (20_000, 12)])
+def test_a_band_that_rests_on_a_few_rare_rows_says_so(n_rows, events):
+    X = np.c_[np.linspace(-1, 1, n_rows), np.arange(n_rows) < events]
+    effect = Explainer(lambda t: 100 * t[:, 0] * t[:, 1], X).pdp(0, grid=[0, 1])
+
+    assert effect.notes
+    assert effect.notes[0] in repr(effect)
+    assert (effect.std_error[1, 0] > 0) == (events > 0)
+
+
+@pytest.mark.parametrize("by", [None, "kind"])
+@pytest.mark.parametrize("n_rows", [200, 3_000])
+def test_an_ordinary_band_has_no_note(n_rows, by):
+    effects = Explainer(mixed_score, mixed_table(n_rows)).pdp(by=by, grid=5)
+    assert not any(effect.notes for effect in effects.values())
+
+
+def test_a_mistyped_or_empty_level_in_a_grid_is_named():
+    X = mixed_table(30)
+    ex = Explainer(mixed_score, X.assign(kind=X["kind"].cat.add_categories("z")))
+    with pytest.raises(ValueError, match="no level 'B'"):
+        ex.pdp("x", grid={"kind": ["a", "B"]})
+    with pytest.warns(UserWarning, match=r"\['z'\] for 'kind', which no row"):
+        ex.pdp("kind", grid=["a", "z"])

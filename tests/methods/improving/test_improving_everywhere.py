@@ -153,3 +153,17 @@ def test_plots_draw_the_numbers_of_their_results():
     assert selection.plot().lines[0].get_ydata().tolist() == selection.losses.tolist()
     with pytest.raises(ValueError, match="one of this result's rows"):
         errors.plot(row=1000)
+
+
+def test_on_dask_questions_take_a_sample_or_say_how():
+    dask = pytest.importorskip("dask.dataframe")
+    X = pd.DataFrame({"x": np.arange(120.0), "late": np.arange(120) % 3 == 0})
+    ex = Explainer(lambda t: t["x"] * (1 + t["late"]), dask.from_pandas(X, npartitions=2))
+
+    assert ex.regions("x").rules == ("late = False", "late = True")
+    assert ex.counterfactuals(X[:1], target=(9, None), n=1).table["x"].tolist() == [5]
+    assert ex.counterfactuals(rows=2, target=(9, None)).n_rows == 2
+    assert ex.ice("x", X=X[:2]).n_rows == 2
+    for call in (lambda: ex.split("late"), lambda: ex.counterfactuals(target=(9, None))):
+        with pytest.raises((TypeError, ValueError), match="sample"):
+            call()

@@ -32,6 +32,7 @@ class LevelChoices:
     levels: Floats
     """`(levels, len(columns))`."""
     direction: int = 0
+    is_complete = True
 
     def changes(self, row: Floats) -> tuple[Floats, Floats]:
         """The values to try in this row, `(G, len(columns))`, and the distance of each."""
@@ -57,6 +58,11 @@ class NumberChoices:
     direction: int = 0
 
     @property
+    def is_complete(self) -> bool:
+        """Whether `changes` leaves out no value that matters."""
+        return self.stretches.is_complete
+
+    @property
     def bounds(self) -> tuple[float, float]:
         return self.stretches.lows[0], self.stretches.highs[-1]
 
@@ -64,7 +70,7 @@ class NumberChoices:
         own = row[self.columns[0]]
         start = own if np.isfinite(own) else self.median
         points = np.clip(start, self.stretches.lows, self.stretches.highs)
-        if self.precision and not self.stretches.is_complete:
+        if self.precision and not self.is_complete:
             steps = self.precision.round((start + self.span * _STEPS).clip(*self.bounds))
             points = np.union1d(points, steps)
         points = points[_leads_away(points[:, None], own, self.direction)]

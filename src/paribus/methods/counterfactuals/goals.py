@@ -44,6 +44,8 @@ class ClassGoal:
 class RangeGoal:
     bounds: Floats
     """`(2, k)`: each output's lowest and highest response; infinite at an open end."""
+    opened: "RangeGoal | None" = None
+    """The same without its far ends, as seen from the rows in hand."""
 
     def is_met(self, predictor: Predictor, predictions: Floats) -> Bools:
         low, high = self.bounds
@@ -95,6 +97,14 @@ def read_target(predictor: Predictor, target: Any) -> Goal | None:
 def rows_by_goal(
     predictor: Predictor, goal: Goal | None, predictions: Floats
 ) -> list[tuple[Goal, Ints]]:
+    if isinstance(goal, RangeGoal) and np.isfinite(goal.bounds).all(axis=0).any():
+        is_far = np.stack([predictions > goal.bounds[1], predictions < goal.bounds[0]], axis=1)
+        sides, slots = np.unique(is_far, axis=0, return_inverse=True)
+        opened = (RangeGoal(np.where(each, [[-np.inf], [np.inf]], goal.bounds)) for each in sides)
+        return [
+            (RangeGoal(goal.bounds, each), np.flatnonzero(slots == i))
+            for i, each in enumerate(opened)
+        ]
     if goal is not None:
         return [(goal, np.arange(len(predictions)))]
     wanted = 1 - predictor.decide(predictions)

@@ -1,5 +1,6 @@
 """The counterfactuals method: from its arguments to its result."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
@@ -20,7 +21,7 @@ from paribus.engines.contract import Engine
 from paribus.methods.axes.conditions import exact_text
 from paribus.methods.axes.rows import asked_rows
 from paribus.methods.counterfactuals.choices import Choices, differs, read_choices
-from paribus.methods.counterfactuals.goals import ClassGoal, read_target, rows_by_goal
+from paribus.methods.counterfactuals.goals import ClassGoal, RangeGoal, read_target, rows_by_goal
 from paribus.methods.counterfactuals.search import Question, are_supported, search
 from paribus.methods.counterfactuals.shrinking import shrink, with_one_undone
 from paribus.methods.dependence.support import support_of
@@ -106,13 +107,11 @@ def _block_options(
     """The block's rows are at `places[block.positions]` in the table that `before` predicts."""
     places = places[block.positions]
     is_there = question.goal.is_met(engine.predictor, before[places])
-    parts = [
-        row[None] if done else search(engine, question, row)
-        for row, done in zip(block.rows, is_there, strict=True)
-    ]
-    owners = np.repeat(np.arange(len(block)), [len(part) for part in parts])
+    parts = [(np.flatnonzero(is_there), block.rows[is_there])]
+    for each in _variants(question):
+        parts += _found(engine, each, block.rows, np.flatnonzero(~is_there))
+    owners, changed = map(np.concatenate, zip(*parts, strict=True))
     rows = block.rows[owners]
-    changed = shrink(engine, question, rows, np.concatenate(parts))
 
     # The model itself has the last word: an engine may differ from it by rounding.
     option, undone = with_one_undone(question, rows, changed)
@@ -128,6 +127,27 @@ def _block_options(
     distances = by_feature.sum(axis=1)
     kept = _nearest(owners, by_feature > 0, distances, is_valid, question.n)
     return _Options(places[owners[kept]], changed[kept], distances[kept], predictions[kept])
+
+
+def _variants(question: Question) -> Iterator[Question]:
+    """A few trial values can leap over a narrow range. Shrinking such a leap lands inside it."""
+    yield question
+    goal, sampled = question.goal, [each for each in question.choices if not each.is_complete]
+    if isinstance(goal, RangeGoal) and goal.opened and sampled:
+        yield replace(question, goal=goal.opened, choices=sampled)
+
+
+def _found(
+    engine: Engine, question: Question, rows: Floats, wanted: Ints
+) -> Iterator[tuple[Ints, Floats]]:
+    """Options for the `wanted` rows, with each one's row."""
+    parts = [search(engine, question, rows[i]) for i in wanted]
+    owners, changed = np.repeat(wanted, [*map(len, parts)]), np.concatenate([rows[:0], *parts])
+    yield owners, shrink(engine, question, rows[owners], changed)
+    if not question.is_complete:  # the change that shrinks first takes all the slack
+        backwards = replace(question, choices=question.choices[::-1])
+        several = differs(rows[owners], changed).sum(axis=1) > 1
+        yield owners[several], shrink(engine, backwards, rows[owners[several]], changed[several])
 
 
 def _nearest(owners: Ints, features: Bools, distances: Floats, is_valid: Bools, n: int) -> Ints:

@@ -14,7 +14,7 @@ import numpy as np
 
 from paribus.data.types import Bools, Floats, Ints
 from paribus.engines.contract import Engine, Sweep
-from paribus.methods.counterfactuals.choices import Choices, NumberChoices, differs
+from paribus.methods.counterfactuals.choices import Choices, differs
 from paribus.methods.counterfactuals.goals import Goal
 from paribus.methods.dependence.support import Support
 
@@ -37,6 +37,10 @@ class Question:
     n: int
     supports: Mapping[int, Support] | None
     """By column, where options must stay within the data."""
+
+    @property
+    def is_complete(self) -> bool:
+        return all(each.is_complete for each in self.choices)
 
 
 def are_supported(supports: Mapping[int, Support], rows: Floats, changed: Floats) -> Bools:
@@ -174,8 +178,7 @@ class _Search:
 
     def _room(self, depth: int, n_tried: int) -> int:
         """How many states of `depth` changes can go on."""
-        numbers = [each for each in self.question.choices if isinstance(each, NumberChoices)]
-        is_cheap = not self.engine.calls_model and all(e.stretches.is_complete for e in numbers)
+        is_cheap = not self.engine.calls_model and self.question.is_complete
         budget = (_TREE_BUDGETS if is_cheap else _MODEL_BUDGETS)[min(depth, 2) - 1]
         return self.width * int(np.clip(budget // n_tried, 2, _MAX_STATES))
 

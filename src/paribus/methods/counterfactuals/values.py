@@ -52,7 +52,7 @@ class Precision:
 
     def ends_within(self, low: float, high: float) -> Floats:
         """The first and last such number from `low` to `high`; empty if there is none."""
-        near = self.round(np.array([low, low + self.step, high - self.step, high]))
+        near = self.round(np.array([low, low + self.step / 2, high - self.step / 2, high]))
         inside = near[(near >= low) & (near <= high)]
         return np.array([inside.min(), inside.max()]) if len(inside) else inside
 

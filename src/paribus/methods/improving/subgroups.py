@@ -1,6 +1,6 @@
 """The parts of one split, side by side: who is treated differently, and through which features."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -50,8 +50,7 @@ def compare_parts(
     game = read_game(parent, None, None, scale)
     chosen = resolve_loss(parent, loss, "loss=") if parent.data.has_y or loss is not None else None
     if rows is None:
-        rows = min(affordable_rows(game), _MOST_ROWS) // len(parts)
-        rows = max(_FEWEST_ROWS, min(EXPLAINED_ROWS, rows))
+        rows = _default_rows(min(affordable_rows(game), _MOST_ROWS), parts.values())
     contexts = {name: parent.take(part.positions) for name, part in parts.items()}
     samples = {name: each.sample(whole_number("rows", rows)) for name, each in contexts.items()}
 
@@ -88,6 +87,13 @@ def compare_parts(
         _shifts=np.array([(each.mean, each.std_error) for each in means]).swapaxes(0, 1),
         **parent.provenance(game.scale, int(counts.sum())),
     )
+
+
+def _default_rows(affordable: int, parts: Iterable[Part]) -> int:
+    """The most rows of each part, such that all together are affordable."""
+    limits = np.arange(_FEWEST_ROWS, EXPLAINED_ROWS + 1)
+    totals = sum(np.minimum(limits, len(part.positions)) for part in parts)
+    return int(limits[totals <= affordable].max(initial=_FEWEST_ROWS))
 
 
 def _estimates(context: Context, loss: Loss | None) -> _Estimates:

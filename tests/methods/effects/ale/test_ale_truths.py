@@ -202,3 +202,18 @@ def test_frame_has_each_row_counted_once_and_survives_pickling():
     assert effects["colour", "a"].to_frame()["count"].sum() == len(X.dropna(subset=["colour", "a"]))
     assert len(effects.to_frame()) == sum(len(each.to_frame()) for each in effects.values())
     assert "ALE of a" in repr(effects["a"])
+
+
+@pytest.mark.parametrize("total", [False, True])
+def test_a_number_with_two_values_is_centred_like_two_levels(total):
+    X = mixed_table(missing=True)
+    terms, numeric = ["flag", ("b", "flag"), ("flag", "colour")], X.astype({"flag": int})
+    order = {"colour": ["red", "green", "blue", "grey"]}
+    found, expected = (
+        Explainer(tangled, t).ale(terms, bins=3, order=order, total=total) for t in (numeric, X)
+    )
+
+    assert_same(found, expected, ["values", "std_error", "local_effects"])
+    assert [found[term].counts.shape for term in terms] == [(1,), (3, 1), (1, 4)]
+    if not total:
+        assert_allclose(found["flag"].values[numeric["flag"]].mean(), 0, atol=1e-12)

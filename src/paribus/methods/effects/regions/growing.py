@@ -59,17 +59,18 @@ class Grower:
         """The tree, and the share of the disagreement that it removes on the scoring rows."""
         everything, weights = np.arange(self.table.n_rows), self.table.weights
         root = self._grown(np.arange(len(self.searched)), max_depth, looks_ahead=max_depth > 1)
-        rows = everything[self.prunes]
+        root, rows = self._settled(root, everything, self.learns), everything[self.prunes]
         disagreement, size = (
             weights[rows] @ self._misses(Node(c), rows) for c in (root.mean, 0 * root.mean)
         )
         root = self._pruned(root, rows, max(_OF_DISAGREEMENT * disagreement, _OF_EFFECT * size))
+        root = self._settled(root, everything, self.learns | self.prunes)
         rows = everything[self.scores]
         before, after = (
             weights[rows] @ self._misses(each, rows) for each in (Node(root.mean), root)
         )
         explained = max(0.0, 1 - after / before) if before else 0.0
-        return self._settled(root, everything[weights > 0]), float(explained)
+        return self._settled(root, everything, weights > 0), float(explained)
 
     def _grown(self, places: Ints, depth: int, looks_ahead: bool = False) -> Node:
         """`places` are positions among the searched rows."""
@@ -129,17 +130,19 @@ class Grower:
         is_clear = gain >= least_gain and moments.mean > 2 * moments.std_error
         return node if is_clear or gain > _CLEAN * (weights @ before) > 0 else leaf
 
-    def _settled(self, node: Node, rows: Ints) -> Node:
+    def _settled(self, node: Node, rows: Ints, has_say: Bools) -> Node:
+        """The same tree, with the rows that have a say on their right sides of each boundary."""
         if node.split is None:
             return node
-        j, weights = node.split.feature, self.table.weights[rows]
-        numbers, column = self.table.column(j)[rows], self.table.schema.columns[j]
-        left, right = (self._misses(child, rows) for child in node.children)
-        split = settled(node.split, column, numbers, self.learns[rows], weights * (right - left))
-        if np.bincount(split.goes_left(numbers), weights, 2).min() >= self.least_weight:
+        j, weights, own = node.split.feature, self.table.weights, rows[has_say[rows]]
+        numbers, column = self.table.column(j), self.table.schema.columns[j]
+        left, right = (self._misses(child, own) for child in node.children)
+        leaning = weights[own] * (right - left)
+        split = settled(node.split, column, numbers[own], self.learns[own], leaning)
+        if np.bincount(split.goes_left(numbers[rows]), weights[rows], 2).min() >= self.least_weight:
             node = replace(node, split=split)
         parts = node.parted(self.table, rows)
-        return replace(node, children=tuple(self._settled(*part) for part in parts))
+        return replace(node, children=tuple(self._settled(*part, has_say) for part in parts))
 
 
 def _mask(table: Table, positions: Ints) -> Bools:
