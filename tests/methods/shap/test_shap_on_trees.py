@@ -128,8 +128,9 @@ def test_a_costly_forest_is_estimated_with_honest_errors(monkeypatch):
 def test_a_row_passes_through_the_pipeline_once(engines, monkeypatch):
     explainer, row, calls = engines[0], mixed_table(1, 3), []
     explainer.shap(row)
-    encode = explainer._context.predictor.model[0]
-    transform = encode.transform
-    monkeypatch.setattr(encode, "transform", lambda X: calls.append(1) or transform(X))
+    transform = SimpleImputer.transform
+    monkeypatch.setattr(
+        SimpleImputer, "transform", lambda *args: calls.append(1) or transform(*args)
+    )
     explainer.shap(row)
     assert len(calls) == 1

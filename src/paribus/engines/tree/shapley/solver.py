@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import iadd
 
@@ -22,6 +22,7 @@ from paribus.engines.tree.shapley.quadrature import integrate
 from paribus.engines.tree.shapley.tables import Tables, tabulate
 from paribus.engines.tree.shapley.walk import walk_all, walk_each
 from paribus.engines.tree.simd.lanes import LANES
+from paribus.models.pipelines.few_rows import for_few_rows
 from paribus.models.tree_model import TreeModel
 
 MAX_KEPT_CELLS = 50_000_000
@@ -110,7 +111,7 @@ class TreeShapley:
         kept = list(_batches(planner, plan.kept, summary, pairs))
         return TreeSolver(
             game=game,
-            trees=self.trees,
+            trees=replace(self.trees, encoding=for_few_rows(self.trees.encoding, self.schema)),
             schema=self.schema,
             pairs=pairs,
             block_rows=plan.block_rows,
