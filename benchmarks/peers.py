@@ -1,6 +1,7 @@
 """Each peer's way of doing a job, as its documentation shows it."""
 
 import logging
+from importlib.util import find_spec
 
 import numpy as np
 import shap
@@ -89,7 +90,7 @@ def woodelf_all_pdps(model, X):
         return [ours[name].values[:, 0] for name in X.columns], [curves[name] for name in X.columns]
 
     return Peer(
-        "woodelf", lambda _: woodelf_pdp(model, X, 50, centered=False, verbose=False), pair, turns=5
+        "woodelf", lambda _: woodelf_pdp(model, X, 50, centered=False, verbose=False), pair, turns=3
     )
 
 
@@ -133,3 +134,21 @@ def xgboost_shap(model, rows, part=1, pairs=False, turns=1):
 
 def shap_tree(model, rows):
     return Peer("shap", lambda _: shap.TreeExplainer(model).shap_values(rows), _first_output)
+
+
+def shapiq_tree(model, rows, part=1):
+    """None where it is not installed: it needs Python 3.12."""
+    if not find_spec("shapiq"):
+        return None
+    import shapiq
+
+    some = rows[: len(rows) // part].to_numpy()
+
+    def run(_):
+        return shapiq.TreeExplainer(model, index="SV", max_order=1).explain_X(some)
+
+    def pair(result, theirs):
+        by_row = [[values[(j,)] for j in range(some.shape[1])] for values in theirs]
+        return result.values[: len(some)], by_row
+
+    return Peer("shapiq", run, pair, part)

@@ -54,7 +54,7 @@ def race(job, ours, *peers, must=1):
     """Print a line per peer; say whether every ratio and every comparison held."""
     result = ours()  # also loads the compiled kernels
     held = True
-    for peer in peers:
+    for peer in filter(None, peers):
         seconds, their_seconds, theirs = _turns(ours, peer, result)
         mine, other = (np.squeeze(np.asarray(side, float)) for side in peer.pair(result, theirs))
         difference = np.abs(mine - other).max() / np.ptp(other)

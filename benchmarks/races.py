@@ -50,6 +50,7 @@ def path_shap():
         lambda: explainer(model, rows).shap(background="training"),
         peers.xgboost_shap(model, rows, part=4),
         peers.woodelf_shap(model, rows),
+        peers.shapiq_tree(model, rows, part=4),
         must=15,
     )
 
@@ -83,6 +84,7 @@ def forest_shap():
         "Path-dependent SHAP, 512 rows, 10 fully grown trees",
         lambda: explainer(model, rows).shap(background="training"),
         peers.shap_tree(model, rows),
+        peers.shapiq_tree(model, rows),
         must=15,
     )
 

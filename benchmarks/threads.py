@@ -13,7 +13,7 @@ from benchmarks.race import explainer, timed
 from benchmarks.scaling import JOBS
 
 HEADER = "| Job | One thread, s | Two, s | Ratio | Must |\n|---|--:|--:|--:|--:|"
-_LEAST_TURNS, _MOST_TURNS, _SECONDS = 3, 15, 12
+_LEAST_TURNS, _MOST_TURNS, _SECONDS = 3, 15, 6
 _MUST = 1.5
 
 
