@@ -47,11 +47,9 @@ def xgboost_booster(model: Any) -> Any:
 
 def query_column(model: Any, labels: Sequence[Name] | None) -> int | None:
     """The place of the column "qid", which XGBoost's ranker takes out of a pandas frame."""
-    return (
-        list(labels).index("qid")
-        if is_a(model, "XGBRanker") and labels and "qid" in labels
-        else None
-    )
+    if not is_a(model, "XGBRanker") or labels is None or "qid" not in labels:
+        return None
+    return None if "qid" in (model.get_booster().feature_names or ()) else labels.index("qid")
 
 
 def _xgboost(model: Any) -> Traits:

@@ -46,7 +46,9 @@ def without_gradients(call: Callable[[Any], Any], table: Any) -> Any:
 
 @contextmanager
 def evaluation_mode(module: Any) -> Iterator[None]:
-    with _MODE:
+    import torch
+
+    with _MODE, torch.no_grad():
         modes = [(part, part.training) for part in module.modules()]
         try:
             module.eval()
