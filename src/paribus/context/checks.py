@@ -26,17 +26,15 @@ class ModelWatch:
     attribute in it has been assigned, which any fit does.
     """
 
-    def __init__(
-        self, engine: Engine, check_rows: Table, seen: tuple[Predictor, Floats] | None = None
-    ) -> None:
+    def __init__(self, engine: Engine, check_rows: Table, seen: tuple[Predictor, Floats]) -> None:
         """`seen` is the model as it was adapted, and its response on `check_rows`."""
         some = slice(None, None, max(1, check_rows.n_rows // _WATCHED_ROWS))
         self._rows, self._schema = check_rows.rows(some).copy(), check_rows.schema
         self._predictor, self._is_read = (
-            seen[0] if seen else engine.predictor,
+            seen[0],
             engine.name == "tree",
         )
-        self._expected = seen[1][some] if seen else self._predict(self._rows)
+        self._expected = seen[1][some]
         encoding = getattr(getattr(engine, "trees", None), "encoding", None)
         self._has_own_copy = isinstance(encoding, DirectEncoding)
         self._state = _Attributes(self._predictor.model) if self._is_read else None
