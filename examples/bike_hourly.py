@@ -37,7 +37,7 @@ def main(data, folder):
     model = HistGradientBoostingRegressor(loss="poisson", random_state=0).fit(X, y)
     explainer = Explainer(model, X, y)
 
-    first, second, third = panels(3, 3.8, 3.4)
+    first, second, third = panels(3, 4.4, 3.6)
     explainer.pdp("hour", by="working day").plot(first)
     explainer.pdp(["temperature", "weather"]).plot([second, third])
     save(folder / "pdp_hourly.png")

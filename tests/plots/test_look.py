@@ -38,6 +38,7 @@ def test_every_result_has_one_title_which_set_title_replaces():
         assert len(titles(ax)) == 1
         ax.set_title("Mine")
         assert titles(ax) == ["Mine"]
+        assert ax.title.get_parse_math()
 
 
 @pytest.mark.parametrize(("setting", "side"), [("left", None), ("center", "left")])
@@ -46,6 +47,15 @@ def test_a_title_on_any_side_takes_the_place_of_ours(setting, side):
         ax = results()["Importance"].plot()
         ax.set_title("Mine", loc=side)
     assert titles(ax) == [ax.get_title("left")] == ["Mine"]
+
+
+@pytest.mark.parametrize("layout", [None, "tight", "constrained"])
+def test_notes_stay_on_the_page_of_the_users_figure(layout):
+    ax = results()["IndividualEffect"].plot(Figure((4, 3), layout=layout).add_subplot())
+    ax.figure.draw_without_rendering()
+    note = ax.texts[-1].get_window_extent()
+    assert ax.get_tightbbox().x1 <= ax.figure.bbox.x1
+    assert 0 <= note.y0 < note.y1 <= ax.xaxis.label.get_window_extent().y0
 
 
 def test_the_users_palette_fonts_and_line_width_are_used():
@@ -80,11 +90,24 @@ def test_a_feature_that_is_named_like_a_colour_still_colours_the_dots():
 
 
 @pytest.mark.parametrize("name", MAPS)
-def test_maps_take_cmap_or_the_users_default(name):
-    with rc_context({"image.cmap": "magma"}):
-        by_style = results()[name].plot()
-    for ax in (by_style, results()[name].plot(cmap=colormaps["magma"])):
-        assert [*ax.images, *ax.collections][0].get_cmap().name == "magma"
+def test_maps_take_cmap(name):
+    ax = results()[name].plot(cmap=colormaps["magma"])
+    assert [*ax.images, *ax.collections][0].get_cmap().name == "magma"
+
+
+def test_the_users_own_colour_map_is_used_where_it_can_be_read():
+    with rc_context({"image.cmap": "Greys"}):
+        assert results()["Associations"].plot().images[0].get_cmap().name == "Greys"
+        assert results()["AccumulatedEffect"].plot().collections[0].get_cmap().name == "RdBu_r"
+        dots = results()["ShapValues"].beeswarm().collections[0].get_facecolors()
+    assert np.ptp(dots[:, :3], axis=1).max() == 0
+    assert dots[:, :3].max() < 0.9
+
+
+def test_lines_over_dates_are_all_in_view():
+    effect = Explainer(cost, table()).ice("day")
+    low, high = effect.plot().get_ylim()
+    assert low < effect.individual.min() < effect.individual.max() < high
 
 
 @pytest.mark.parametrize("option", [{"color": "tael"}, {"color": 3}, {"cmap": "magam"}])

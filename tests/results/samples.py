@@ -11,6 +11,12 @@ from sklearn.pipeline import make_pipeline
 
 import paribus
 
+CLASSES = [
+    each.__name__
+    for each in (getattr(paribus, name) for name in paribus.__all__)
+    if isinstance(each, type) and issubclass(each, paribus.Result) and not each.__abstractmethods__
+]
+
 
 def table(n=40):
     random = np.random.default_rng(0)

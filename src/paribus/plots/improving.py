@@ -38,7 +38,7 @@ def plot_selection(
     style.grid(ax, "y")
     style.readable_numbers(ax.yaxis)
     names = ", ".join(labels(kept, 20)[:_NAMED])
-    note = f"Keep {names}" + f" and {len(kept) - _NAMED:,} more" * (len(kept) > _NAMED)
+    note = f"Keep {names}" + f" and {len(kept) - _NAMED:,} more" * (len(kept) > _NAMED) + "."
     return style.finish(ax, "Feature selection", "features kept", f"held-out {measure}", note)
 
 

@@ -30,7 +30,7 @@ class RowLabels:
         """The last column of a table with a line for each of `rows`, if it gets one."""
         if self.index is None or self.is_default:
             return {}
-        return {"row_label": self.index[rows].to_flat_index().array}
+        return {"row_label": self.index.to_flat_index().array[rows]}
 
     def find(self, label: Any) -> int:
         if self.index is None:

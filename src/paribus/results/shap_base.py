@@ -79,14 +79,14 @@ class Attribution(Result):
         return len(self.features) - self._has_fold
 
     @cached_property
-    def _labels(self) -> list[str]:
+    def _feature_labels(self) -> list[str]:
         return labels(self.features)
 
     def _cell_labels(self, row: int, players: Ints) -> list[str]:
         """Some players with one row's own values, as in "age = 31"."""
         found = []
         for player in players:
-            name, size = self._labels[player], len(self._rows.groups[player])
+            name, size = self._feature_labels[player], len(self._rows.groups[player])
             if text := self._rows.text(player, self._rows.numbers_of([row], player)[0]):
                 name += f" = {text}"
             elif size > 1 and "columns)" not in name:

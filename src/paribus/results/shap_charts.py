@@ -56,7 +56,7 @@ def swarms(result: "ShapValues", k: int, top: int, n_rows: int) -> SwarmChart:
     for j, own, offsets in zip(shown, values, swarm_offsets(values), strict=True):
         cells = rows.cells(j)
         colouring = None if cells is None else Colouring.of(*cells, few=0)
-        found.append(Swarm(result.features[j], result._labels[j], own, offsets, colouring))
+        found.append(Swarm(result.features[j], result._feature_labels[j], own, offsets, colouring))
     cut = [f"The top {len(shown)} of {count:,} features."] * (len(shown) < count)
     notes = [*cut, *_notes(result, len(sample))]
     return SwarmChart(found, result._title(), _axis_label(result, k), notes)

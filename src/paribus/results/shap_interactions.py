@@ -75,7 +75,7 @@ class ShapInteractions(Attribution):
         cut = [f"{len(shown)} of {count:,} features."] * (top < count)
         return Matrix(
             [self.features[j] for j in shown],
-            [self._labels[j] for j in shown],
+            [self._feature_labels[j] for j in shown],
             sizes[np.ix_(shown, shown)],
             pairs.max() or sizes.max() or 1.0,
             self._title(),

@@ -1,6 +1,6 @@
 """SHAP values: each feature's part in each prediction."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -313,12 +313,11 @@ class ShapValues(Attribution):
         cmap : colour map or its name, optional
             For a numeric `color_by`.
         """
-        from matplotlib.colors import is_color_like
-
+        from paribus.plots.core.look import colours_in
         from paribus.plots.shap.dots import draw_dependence
 
-        is_colour = isinstance(color, list) or (is_color_like(color) and color not in self.features)
-        if not is_colour:  # it is the other name of `color_by`
+        is_feature = isinstance(color, Hashable) and color in self.features
+        if is_feature or not colours_in(color):  # it is the other name of `color_by`
             color, color_by = None, color if color_by == "auto" else color_by
         elif color_by == "auto":
             color_by = None

@@ -66,7 +66,8 @@ def one_type(values: Array) -> Any:
 
 def name_column(names: Sequence[Any]) -> Array:
     """Names as an array that Parquet can hold."""
-    return np.asarray(one_type(objects(names)))
+    is_text = all(type(name) is str for name in names)
+    return objects(names) if is_text else np.asarray(one_type(objects(names)))
 
 
 def _label_column(pieces: Sequence[Piece], name: str) -> Any:

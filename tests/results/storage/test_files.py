@@ -17,14 +17,7 @@ import pytest
 import paribus
 from paribus import load
 from paribus.results.storage import classes, document
-from tests.results.samples import cost, results, table
-
-PUBLIC = [getattr(paribus, name) for name in paribus.__all__]
-NAMES = [
-    each.__name__
-    for each in PUBLIC
-    if isinstance(each, type) and issubclass(each, paribus.Result) and not each.__abstractmethods__
-]
+from tests.results.samples import CLASSES, cost, results, table
 
 
 def assert_same(found, expected):
@@ -60,7 +53,7 @@ def rewrite(path, edit=None, **replaced):
             archive.writestr(name, member)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", CLASSES)
 def test_every_class_of_result_comes_back_the_same(name, tmp_path):
     result = results()[name]
     result.save(str(tmp_path / "result"))

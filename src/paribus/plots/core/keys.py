@@ -49,7 +49,7 @@ def colour_bar(ax: Axes, colours: Any, quantity: str, beyond_slot: bool = False)
 
 
 def ramp_key(ax: Axes, look: Look, name: str, ends: Sequence[str], beyond_slot: bool) -> None:
-    side = colour_bar(ax, ScalarMappable(cmap=look.ramp), name, beyond_slot)
+    side = colour_bar(ax, ScalarMappable(cmap=look.dot_ramp), name, beyond_slot)
     side.set_yticks([0, 1] if len(ends) == 2 else [0.5], ends)
     if len(ends) == 2:
         side.yaxis.set_label_coords(1.6, 0.5)  # between the two ticks
@@ -67,7 +67,7 @@ def row_colours(colouring: Colouring | None, look: Look, count: int) -> Floats:
     if colouring is None:
         return np.tile(to_rgba(look.main), (count, 1))
     if colouring.shares is not None:
-        colours = look.ramp(colouring.shares)
+        colours = look.dot_ramp(colouring.shares)
     else:
         palette = [*map(look.colour, range(len(colouring.levels))), look.data]
         colours = to_rgba_array(palette)[colouring.codes]

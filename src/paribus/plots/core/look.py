@@ -1,6 +1,7 @@
 """The colours of a chart: the user's where they chose any, else a quiet colour-blind-safe set."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,18 +24,12 @@ class Look:
     chosen: tuple[Any, ...]
     """From `color=`."""
     chosen_map: Colormap | None
+    """From `cmap=`."""
 
     @classmethod
     def of(cls, ax: Axes, color: Any = None, cmap: Any = None) -> "Look":
-        chosen = () if color is None else (color,) if is_color_like(color) else color
-        if (
-            not np.iterable(chosen)
-            or isinstance(chosen, str)
-            or not all(map(is_color_like, chosen))
-        ):
+        if not (chosen := colours_in(color)) and color is not None:
             raise ValueError(f'color must be a colour such as "teal", or several, not {color!r}.')
-        if cmap is None and not is_default("image.cmap"):
-            cmap = rcParams["image.cmap"]
         if not (
             cmap is None
             or isinstance(cmap, Colormap)
@@ -45,9 +40,7 @@ class Look:
         faces = (to_rgba(each.get_facecolor()) for each in (ax, ax.figure))
         unseen = "white" if brightness(ink) < 0.5 else "black"  # behind a transparent figure
         background = to_hex(next((face for face in faces if face[3]), unseen))
-        return cls(
-            ink, background, tuple(chosen), None if cmap is None else colormaps.get_cmap(cmap)
-        )
+        return cls(ink, background, chosen, None if cmap is None else colormaps.get_cmap(cmap))
 
     @property
     def muted(self) -> str:
@@ -85,10 +78,18 @@ class Look:
 
     @property
     def ramp(self) -> Colormap:
-        """From low to high. On a dark background it starts where it can be seen."""
-        if self.chosen_map is not None or not self._is_dark:
-            return self.chosen_map or colormaps["viridis"]
-        return ListedColormap(colormaps["viridis"](np.linspace(0.25, 1, 256)))
+        """From low to high."""
+        return self.chosen_map or colormaps.get_cmap(rcParams["image.cmap"])
+
+    @cached_property
+    def dot_ramp(self) -> Colormap:
+        """The same, without an end at which dots would vanish in the background."""
+        shades = self.ramp(np.linspace(0, 1, 256))
+        contrast = np.abs([brightness(shade) - brightness(self.background) for shade in shades])
+        seen = np.flatnonzero(contrast > (0.3 if self._is_dark else 0.12))
+        if self.chosen_map is not None or len(seen) in (0, len(shades)):
+            return self.ramp
+        return ListedColormap(shades[seen[0] : seen[-1] + 1])
 
     @property
     def diverging(self) -> Colormap:
@@ -97,8 +98,9 @@ class Look:
     @property
     def strength(self) -> Colormap:
         """From nothing, which is nearly the background, to much."""
-        shades = [self._towards(self.main, share) for share in np.linspace(0.03, 1, 64)]
-        return self.chosen_map or ListedColormap(shades)
+        if self.chosen_map is not None or not is_default("image.cmap"):
+            return self.ramp
+        return ListedColormap([self._towards(self.main, at) for at in np.linspace(0.03, 1, 64)])
 
     @property
     def _is_dark(self) -> bool:
@@ -107,6 +109,14 @@ class Look:
     def _towards(self, colour: Any, share: float) -> str:
         start, end = np.array([to_rgb(self.background), to_rgb(colour)])
         return to_hex(start + share * (end - start))
+
+
+def colours_in(given: Any) -> tuple[Any, ...]:
+    """One colour or several as a tuple, which is empty if `given` is neither."""
+    if is_color_like(given):
+        return (given,)
+    several = tuple(given) if np.iterable(given) and not isinstance(given, str) else ()
+    return several if all(map(is_color_like, several)) else ()
 
 
 def brightness(colour: Any) -> float:

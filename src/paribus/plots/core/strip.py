@@ -29,7 +29,9 @@ def missing_slot(ax: Axes, transform: Transform, shift: float = 0) -> Transform:
 
 def draw_data(ax: Axes, axis: FeatureAxis, has_slot: bool) -> None:
     """Set up both axes and put the grey histogram under what is drawn. Call it after the curves."""
+    values = ax.dataLim.intervaly.copy()  # which a change to dates would forget
     set_up(ax, axis, "x")
+    ax.update_datalim(np.c_[[0, 0], values], updatex=False)
     style.readable_numbers(ax.yaxis)
     ax.yaxis.set_gid("values")
     style.grid(ax, "y")

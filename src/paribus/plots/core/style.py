@@ -12,6 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import Formatter, MaxNLocator
+from matplotlib.transforms import Bbox
 
 from paribus.plots.core.look import Look, is_default
 from paribus.plots.core.ticks import length
@@ -33,12 +34,17 @@ def new_figure(width: float, height: float) -> Figure:
     return pyplot.figure(figsize=(scale * width, scale * height), layout="constrained")
 
 
-def axes_for(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> Axes:
-    """The caller's axes or new ones, in our look wherever the user's style has none."""
+def axes_for(ax: Axes | None, *inches: float) -> Axes:
+    """The caller's axes or new ones, in our look wherever the user's style has none.
+
+    `inches` are the width and height that the content needs, if it needs any.
+    """
     if ax is None:
-        ax = new_figure(width, height).add_subplot()
+        figure = new_figure(*inches or (6.4, 4.2))
         if not is_default("figure.figsize"):
-            ax.figure.set_size_inches(rcParams["figure.figsize"])  # type: ignore[union-attr]
+            needed = figure.get_size_inches() * bool(inches)
+            figure.set_size_inches(*np.maximum(rcParams["figure.figsize"], needed))
+        ax = figure.add_subplot()
     grey = Look.of(ax).data
     ax.spines[["top", "right"]].set_visible(False)
     if is_default("axes.edgecolor"):
@@ -70,7 +76,19 @@ def finish(
         place |= {"xytext": (0, -5), "textcoords": "offset points"}
         text = wrap(note, room, 0.8 * rcParams["font.size"])
         ax.annotate(text, (0, 0), size="small", color=Look.of(ax).muted, gid="notes", **place)
-    return as_typed(ax)
+    as_typed(ax)
+    if ax.figure.figure.get_layout_engine() is None:
+        _keep_on_page(ax)
+    return ax
+
+
+def _keep_on_page(ax: Axes) -> None:
+    """A figure without a layout would cut off notes, names and keys, so the axes give way."""
+    whole, page = ax.get_tightbbox() or ax.bbox, ax.figure.bbox.padded(-3)
+    beyond = np.array([np.maximum(page.p0 - whole.p0, 0), np.minimum(page.p1 - whole.p1, 0)])
+    if beyond.any() and (np.ptp(beyond, axis=0) < np.multiply(0.6, ax.bbox.size)).all():
+        ax.set_position(Bbox(ax.get_position().get_points() + beyond / ax.figure.bbox.size))
+        ax.set_in_layout(True)  # for a later `tight_layout()`
 
 
 def _room(ax: Axes) -> float:
@@ -137,7 +155,8 @@ def as_typed(ax: Axes) -> Axes:
     ax.get_xticklabels(), ax.get_yticklabels()  # gives the ticks their texts
     for text in ax.findobj(Text):
         if id(text) not in formulas:
-            text.set_parse_math(False)
+            if "$" in text.get_text():  # others stay free for a formula of the user's
+                text.set_parse_math(False)
             text.set_usetex(False)
             if any(ord(letter) > 0x2E7F for letter in text.get_text()):
                 text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *_cjk_fonts()])))

@@ -117,7 +117,7 @@ class PairBins:
 
     def count_map(self) -> CellMap:
         values = self._counts.astype(np.float64)
-        return self._map(values, "ALE", "rows", ["Rows in each cell."], counts=self._counts)
+        return self._map(values, "ALE", "rows", [], counts=self._counts)
 
     def noise_map(self, local: Floats, what: str, quantity: str) -> CellMap:
         """From a number for each step: a level has the larger of the steps on its two sides."""

@@ -91,7 +91,8 @@ def cell(column: Column, value: float, limit: float = 28, digits: int = 4) -> st
         text = label(column.levels[int(value)], math.inf)
         return text if width(text) <= limit else labels(column.levels, limit)[int(value)]
     if column.is_time:
-        return label(column.to_values(np.array([value]))[0])
+        time, zone = column.times(np.array([value]))[0], column.timezone
+        return label(time if zone is None else pd.Timestamp(time, tz="UTC").tz_convert(zone))
     is_code = 1800 <= value <= 2100 or _CODE.search(str(column.name))
     return str(int(value)) if is_code and float(value).is_integer() else number(value, digits)
 

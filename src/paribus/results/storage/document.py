@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.messages import Message
 from paribus.data.types import Array
 from paribus.results.storage.classes import UPGRADES, VERSION, attributes, classes
 from paribus.results.storage.kinds import KINDS
@@ -32,11 +31,12 @@ class Encoder:
         cls = type(value)
         if cls in _PLAIN or (cls is float and math.isfinite(value)):
             return value
-        if cls is Message:
-            return str(value)
+        is_ours = cls.__module__.startswith("paribus.")
+        if is_ours and isinstance(value, str):
+            return "".join(value)
         if cls in self._names:
             return {"object": self._object(value)}
-        if isinstance(value, tuple) and not cls.__module__.startswith("paribus."):
+        if isinstance(value, tuple) and not is_ours:
             return [self.encode(item) for item in value]
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return {"array": self._array(value)}

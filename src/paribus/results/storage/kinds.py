@@ -104,7 +104,10 @@ def _arrow(stream: Array) -> Any:
 def _polars(stream: Array) -> Any:
     import polars
 
-    return polars.read_ipc_stream(io.BytesIO(stream.tobytes()))
+    content = stream.tobytes()
+    if b"ARROW:extension:name" in content:  # polars keeps Python objects as such, by their address
+        raise ValueError("a table has an extension type")
+    return polars.read_ipc_stream(io.BytesIO(content))
 
 
 KINDS = {
