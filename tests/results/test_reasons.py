@@ -57,6 +57,12 @@ def test_a_direction_keeps_one_sign_so_fewer_may_come(values):
     assert replace(values, values=0 * values.values).reasons(direction="up").empty
 
 
+def test_rounding_is_no_reason(values):
+    noisy = replace(values[0], values=np.array([[[5], [-1e-16], [0], [1]]]))
+    assert noisy.reasons(direction="down").empty
+    assert noisy.reasons().text[2] == "year is 2019, which leaves the predicted risk as it is."
+
+
 def test_a_group_gives_one_reason():
     grouped = Explainer(risk, X).shap(groups={"loan": ["amount", "job"]})
     first = grouped[0].reasons(1, names={"job": "work"}).iloc[0]

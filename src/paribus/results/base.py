@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypeAlias, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,7 @@ class Provenance(TypedDict):
     engine: str
     n_rows: int
     outputs: tuple[Name, ...]
+    _is_rate: NotRequired[bool]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -93,6 +94,8 @@ class Result(Frozen, ABC):
     engine: str
     n_rows: int
     outputs: tuple[Name, ...]
+    _is_rate: bool = False
+    """Whether the prediction is per unit of exposure."""
 
     @abstractmethod
     def to_frame(self) -> pd.DataFrame:
@@ -123,6 +126,7 @@ class Result(Frozen, ABC):
             engine=self.engine,
             n_rows=self.n_rows,
             outputs=outputs or self.outputs,
+            _is_rate=self._is_rate,
         )
 
     def _output(self, output: Output) -> int:
@@ -131,17 +135,15 @@ class Result(Frozen, ABC):
 
     def _quantity(self, output: int, units: str = "") -> str:
         """An axis label such as "probability of yes" or "predicted price"."""
-        name, units = self.outputs[output], units or self.units
-        if name == "prediction":
-            return units
-        if units == "prediction":
-            return f"predicted {name}" if isinstance(name, str) else f"prediction of output {name}"
-        if units == "log of prediction":
-            return f"log of predicted {name}"
-        return f"{units} of {name}" if isinstance(name, str) else f"{units} of class {name}"
+        return _quantity(self.outputs[output], units or self.units) + self._per
+
+    @property
+    def _per(self) -> str:
+        return " per unit of exposure" * self._is_rate
 
     def _heading(self) -> str:
-        return f"{self._title()} ({self.units}; {self.n_rows:,} rows; {self.engine} engine)"
+        facts = f"{self.units}{self._per}; {self.n_rows:,} rows; {self.engine} engine"
+        return f"{self._title()} ({facts})"
 
     def __repr__(self) -> str:
         return f"{self._heading()}\n{self._preview().to_string(index=False, max_rows=12)}"
@@ -150,3 +152,13 @@ class Result(Frozen, ABC):
         table = self._preview().to_html(index=False, max_rows=12, border=0)
         heading = f"<b>{escape(self._heading())}</b>"
         return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{table}</div>'
+
+
+def _quantity(name: Name, units: str) -> str:
+    if name == "prediction":
+        return units
+    if units == "prediction":
+        return f"predicted {name}" if isinstance(name, str) else f"prediction of output {name}"
+    if units == "log of prediction":
+        return f"log of predicted {name}"
+    return f"{units} of {name}" if isinstance(name, str) else f"{units} of class {name}"

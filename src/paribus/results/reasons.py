@@ -9,6 +9,7 @@ import pandas as pd
 
 from paribus.data.arguments import preview
 from paribus.data.messages import Argument, Message
+from paribus.data.precision import relative_rounding
 from paribus.data.types import Array, Floats, Ints, Name
 from paribus.plots.data.text import cell, factor, label, number
 from paribus.results.shap_rows import ExplainedRows
@@ -32,16 +33,18 @@ def reasons(
         outputs = result.predictions.argmax(axis=1)
     explained = result._rows
     values = result.values[np.arange(len(result)), : result._n_ranked, outputs]
-    sizes = np.abs(values) if direction == "both" else values if direction == "up" else -values
+    rounding = relative_rounding() * np.abs(values).sum(axis=1, keepdims=True)
+    real = np.where(np.abs(values) > rounding, values, 0)
+    sizes = np.abs(values) if direction == "both" else real if direction == "up" else -real
     leading = np.argsort(-sizes, axis=1, kind="stable")[:, :n]
     counts = (np.take_along_axis(sizes, leading, 1) > 0) | (direction == "both")
     rows, ranks = np.nonzero(counts)
     players = leading[rows, ranks]
     own, subjects = _subjects(result, rows, players, wording)
-    contributions, are_factors = values[rows, players], result._is_logarithm
+    are_factors = result._is_logarithm
     units = result._response.units if are_factors and result._response else result.units
     quantities = [result._quantity(k, units) for k in range(len(result.outputs))]
-    lines = zip(subjects, outputs[rows].tolist(), contributions.tolist(), strict=True)
+    lines = zip(subjects, outputs[rows].tolist(), real[rows, players].tolist(), strict=True)
     texts = [
         f"{subject} {_effect(size, quantities[k], are_factors)}." for subject, k, size in lines
     ]
@@ -50,7 +53,7 @@ def reasons(
         "rank": ranks + 1,
         "feature": name_column(result.features)[players],
         "value": own,
-        "contribution": contributions,
+        "contribution": values[rows, players],
         "text": np.array(texts, dtype=object),
     }
     if is_predicted:

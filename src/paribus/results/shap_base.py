@@ -116,4 +116,5 @@ class Attribution(Result):
 
     def _heading(self) -> str:
         rows = f"{self.n_rows:,} row{'s' * (self.n_rows != 1)}"
-        return f"{self._title()} ({self.units}; {rows}; {self.engine} engine; {self.method})"
+        facts = f"{self.units}{self._per}; {rows}; {self.engine} engine; {self.method}"
+        return f"{self._title()} ({facts})"
