@@ -108,6 +108,7 @@ class Context:
             engine=self.engine.name,
             n_rows=self.data.n_rows if n_rows is None else n_rows,
             outputs=self.predictor.outputs,
+            _is_rate=self.schema.is_per_unit,
         )
 
     def random(self, purpose: str, *keys: int) -> np.random.Generator:
