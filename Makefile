@@ -1,10 +1,12 @@
 PYTHON ?= python3
+NEWER = $(foreach name,python3.13 python3.12,$(shell $(name) -c 'print("$(name)")' 2>/dev/null))
+BENCH_PYTHON ?= $(firstword $(NEWER) $(PYTHON))
 VENV ?= .venv
 BIN := $(VENV)/bin
 DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
 SCRIPT := src/paribus/report/templates/page.js
 
-.PHONY: demo test lint sklearn-suite bench
+.PHONY: demo test lint sklearn-suite bench bench-here
 
 demo: $(VENV)/.core
 	$(BIN)/paribus demo
@@ -24,7 +26,11 @@ lint: $(VENV)/.lint
 sklearn-suite: $(VENV)/.test
 	$(BIN)/python -m tests.sklearn_suite
 
-bench: $(VENV)/.bench
+# The newest peers need Python 3.12 or newer, so the benchmarks have an environment of their own.
+bench:
+	$(MAKE) bench-here VENV=.venv-bench PYTHON=$(BENCH_PYTHON)
+
+bench-here: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/python:
