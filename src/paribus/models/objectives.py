@@ -208,7 +208,7 @@ _SCIKIT_LEARN_CLASSES = {
 
 def _statsmodels(results: Any) -> Objective:
     model = getattr(results, "model", None)
-    family = getattr(model, "family", model)
+    family: Any = getattr(model, "family", model)
     name = type(family).__name__
     if name == "Tweedie":
         return _objective("tweedie", family.var_power)

@@ -1,11 +1,11 @@
 """Drawing some features of a row given the others.
 
-`margins` turns each column into a normal score or a level, `linking` finds the sets of columns
-that depend on each other, `mixture` fits one Gaussian mixture to each set, `sampler` draws from
-them, and `realism` tests the draws against held-out rows.
+`margins` turns each column into a score or a level, `linking` finds the sets of columns that depend
+on each other, and `mixture` fits a Gaussian mixture to each set. `sampler` draws from them, with
+`factors` for the algebra and within `bounds`. `realism` tests the draws against held-out rows.
 """
 
 from paribus.methods.dependence.sampling.fitting import Fit, fit_sampler
-from paribus.methods.dependence.sampling.sampler import Sampler
+from paribus.methods.dependence.sampling.sampler import Draws, Sampler
 
-__all__ = ["Fit", "Sampler", "fit_sampler"]
+__all__ = ["Draws", "Fit", "Sampler", "fit_sampler"]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus.data.column import Column
-from paribus.data.types import Floats, Ints
+from paribus.data.types import Bools, Floats, Ints
+from paribus.methods.dependence.sampling.bounds import bounds_among
 from paribus.methods.dependence.sampling.linking import indicators, linked_sets
 from paribus.methods.dependence.sampling.margins import Margin
 from paribus.methods.dependence.sampling.mixture import (
@@ -44,19 +45,57 @@ def fit_sampler(
     training = weights[:count] * ~is_held_out
     tested, final = [], []
     for linked in linked_sets(margins, rows, weights):
-        own, cells = [margins[j] for j in linked], rows[:, linked]
+        cells = rows[:, linked]
+        own, mixture = _choose(
+            [margins[j] for j in linked], cells[:count], weights[:count], is_held_out, random
+        )
         data = _observations(own, cells)
-        some = data.head(count)
-        mixture = choose_mixture(some, weights[:count], is_held_out, random)
-        for _ in range(_LAST_ROUNDS * data.is_missing.any()):  # the draws are another mixture's
-            mixture.impute(data, mixture.memberships(data)[0], random)
-        tested.append(_linked(linked, own, mixture, cells[:count], some, training))
+        for _ in range(_LAST_ROUNDS):
+            mixture.impute(data, random)
+        tested.append(_linked(linked, own, mixture, cells[:count], data.head(count), training))
         mixture = refine(data, weights, mixture.memberships(data)[0], random, _LAST_ROUNDS)[0]
         final.append(_linked(linked, own, mixture, cells, data, weights))
-    held_out = rows[:count][is_held_out], weights[:count][is_held_out]
-    samplers = (Sampler(rows[:count], training / training.sum(), each) for each in (tested, []))
-    found, ordinary = (realism(each, margins, *held_out, random) for each in samplers)
-    return Fit(Sampler(rows, weights / weights.sum(), final), found, ordinary)
+    samplers = (_sampler(margins, rows[:count], training, each) for each in (tested, []))
+    found, ordinary = (
+        realism(each, margins, weights[:count], is_held_out, random) for each in samplers
+    )
+    return Fit(_sampler(margins, rows, weights, final), found, ordinary)
+
+
+def _choose(
+    margins: Sequence[Margin],
+    cells: Floats,
+    weights: Floats,
+    is_held_out: Bools,
+    random: np.random.Generator,
+) -> tuple[Sequence[Margin], Mixture]:
+    """The mixture on normal scores, or on the values themselves if held-out rows prefer that."""
+    data = _observations(margins, cells)
+    mixture, likelihood = choose_mixture(data, weights, is_held_out, random)
+    straight, stretches = zip(*(margin.straightened() for margin in margins), strict=True)
+    if not any(stretches):
+        return margins, mixture
+    other, rival = choose_mixture(_observations(straight, cells), weights, is_held_out, random)
+    is_numeric = [margin.is_numeric for margin in margins]
+    stretch = np.compress(is_numeric, stretches) @ np.average(
+        ~data.is_missing, axis=0, weights=weights
+    )
+    return (straight, other) if rival + stretch > likelihood else (margins, mixture)
+
+
+def _sampler(
+    margins: Sequence[Margin], rows: Floats, weights: Floats, linked: Sequence[LinkedColumns]
+) -> Sampler:
+    scores = np.nan_to_num(
+        [margin.to_scores(each) for margin, each in zip(margins, rows.T, strict=True)]
+    ).T.copy()
+    for each in linked:
+        scores[:, each.columns[each.numeric]] = each.scores
+    shares = weights / weights.sum()
+    bounds = [
+        bound for each in linked for bound in bounds_among(each.columns, margins, rows[weights > 0])
+    ]
+    return Sampler(rows, shares, scores - shares @ scores, linked, bounds)
 
 
 def _observations(margins: Sequence[Margin], cells: Floats) -> Observations:
@@ -77,7 +116,6 @@ def _linked(
     masses = mixture.memberships(data)[0] * weights[:, None]
     totals = masses.sum(axis=0)
     masses /= totals
-    ends = (np.cumsum(masses, axis=0) + np.arange(len(totals))).T.ravel()
-    mixture = replace(mixture, shares=totals / totals.sum())
+    mixture = replace(mixture, shares=totals / totals.sum(), means=masses.T @ data.scores)
     scores = np.array(data.scores, order="C")
-    return LinkedColumns(columns, margins, mixture, cells, scores, data.is_missing, masses, ends)
+    return LinkedColumns(columns, margins, mixture, cells, scores, data.is_missing, masses)

@@ -1,6 +1,6 @@
 """One column as a mixture sees it: a level, a normal score, or both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -11,6 +11,8 @@ from paribus.data.types import Floats, Ints
 
 _MAX_LEVELS = 60
 _LEAST_VARIANCE = 1e-5
+_LONG_TAIL = 5
+"""In standard deviations."""
 
 
 @dataclass(frozen=True)
@@ -21,14 +23,16 @@ class Margin:
     values: Floats
     """The other numbers of a numeric column, ascending."""
     scores: Floats
-    """For each, the mean of a standard normal variable over its share of the rows."""
+    """For each, a number of order 1; they ascend too."""
     cuts: Floats
     """The scores at which one value gives way to the next."""
     least_variance: float
-    """What ties hide of that variable's variance. No component may claim to be narrower."""
+    """What ties hide of the scores' variance. No component may claim to be narrower."""
+    shares: Floats
 
     @classmethod
     def of(cls, column: Column, numbers: Floats, weights: Floats) -> "Margin":
+        """A value's score is the mean of a standard normal variable over its share of the rows."""
         found = Distribution.of(numbers, weights)
         is_level = found.weights > found.weight / 2
         if column.is_categorical or np.count_nonzero(~is_level) < 2 or len(is_level) == 2:
@@ -41,7 +45,29 @@ class Margin:
         cuts = ndtri(np.cumsum(shares)[:-1].clip(1e-12, 1 - 1e-12))
         density = np.r_[0, np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi), 0]
         scores = (-np.diff(density) / shares).clip(np.r_[-7, cuts], np.r_[cuts, 7])
-        return cls(levels, values, scores, cuts, max(1 - shares @ scores**2, _LEAST_VARIANCE))
+        return cls(
+            levels, values, scores, cuts, max(1 - shares @ scores**2, _LEAST_VARIANCE), shares
+        )
+
+    def straightened(self) -> tuple["Margin", float]:
+        """This with the values themselves as scores, unless they have a long tail.
+
+        Normal scores tame skew, but bend clusters and straight lines. The number is the mean log
+        slope of the new scores in the old, which makes their likelihoods comparable.
+        """
+        if not self.is_numeric:
+            return self, 0.0
+        with np.errstate(all="ignore"):
+            centred = self.values - self.shares @ self.values
+            scores = centred / np.sqrt(self.shares @ centred**2)
+        if not (np.abs(scores).max() < _LONG_TAIL and (np.diff(scores) > 0).all()):
+            return self, 0.0
+        places, reach = np.arange(len(scores)), max(1, int(np.sqrt(len(scores)) / 2))
+        low, high = np.maximum(places - reach, 0), np.minimum(places + reach, places[-1])
+        slopes = (scores[high] - scores[low]) / (self.scores[high] - self.scores[low] + 1e-12)
+        stretch = float(self.shares @ np.log(slopes))
+        cuts, least = (scores[1:] + scores[:-1]) / 2, self.least_variance * np.exp(2 * stretch)
+        return replace(self, scores=scores, cuts=cuts, least_variance=least), stretch
 
     @property
     def is_numeric(self) -> bool:

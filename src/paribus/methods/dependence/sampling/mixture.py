@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from paribus.data.types import Bools, Floats
+from paribus.data.types import Bools, Floats, Ints
 
 _MAX_COMPONENTS = 32
 _ROUNDS = 30
@@ -53,7 +53,7 @@ class Mixture:
         squares = np.stack([(data.scores.T * each) @ data.scores for each in masses.T])
         scatter = squares - totals[:, None, None] * means[:, :, None] * means[:, None]
         # A small component leans on the covariance that all have in common.
-        prior = PRIOR * (b + 1)
+        prior = 2 * (b + 1)
         covariances = scatter + prior * scatter.sum(axis=0) / totals.sum()
         covariances /= (totals + prior)[:, None, None]
         variances = covariances.diagonal(axis1=1, axis2=2)
@@ -77,12 +77,12 @@ class Mixture:
         total = chances.sum(axis=1, keepdims=True)
         return chances / total, (top + np.log(total))[:, 0]
 
-    def impute(self, data: Observations, chances: Floats, random: np.random.Generator) -> Floats:
+    def impute(self, data: Observations, random: np.random.Generator) -> Floats:
         """Draw the missing scores anew. Returns the log density of each row's draws."""
-        logs = np.zeros(len(chances))
+        logs = np.zeros(len(data.scores))
         if not data.is_missing.any():
             return logs
-        component = pick(chances, random.random(len(chances)))
+        component = pick(self.memberships(data)[0], random.random(len(logs)))
         precisions = self._whitening.swapaxes(1, 2) @ self._whitening
         for j, is_missing in enumerate(data.is_missing.T):
             rows, k = np.flatnonzero(is_missing), component[is_missing]
@@ -97,22 +97,22 @@ class Mixture:
         return np.asarray(np.linalg.inv(np.linalg.cholesky(self.covariances)))
 
 
-PRIOR = 1.0
-
-
-def pick(chances: Floats, uniforms: Floats) -> np.ndarray:
+def pick(chances: Floats, uniforms: Floats) -> Ints:
     """A draw from each row of chances, which lie on the last axis."""
     return np.asarray((np.cumsum(chances, axis=-1)[..., :-1] < uniforms[..., None]).sum(axis=-1))
 
 
 def choose_mixture(
     data: Observations, weights: Floats, is_held_out: Bools, random: np.random.Generator
-) -> Mixture:
-    """Split every component in two, for as long as the held-out rows become likelier."""
+) -> tuple[Mixture, float]:
+    """Split every component in two, for as long as the held-out rows become likelier.
+
+    The number is their mean log likelihood.
+    """
     training, testing = weights * ~is_held_out, weights * is_held_out
     best, chances, best_logs = refine(data, training, np.ones((len(weights), 1)), random)
     failures = 0
-    while failures < 2 and testing.any() and chances.shape[1] * 2 <= _most_components(data):
+    while failures < 3 and testing.any() and chances.shape[1] * 2 <= _most_components(data):
         count = chances.shape[1]
         mixture, chances, logs = refine(data, training, _split(data, chances, training), random)
         gains = (logs - best_logs) * testing
@@ -122,7 +122,7 @@ def choose_mixture(
             failures += 1
         if chances.shape[1] <= count:
             break
-    return best
+    return best, float(best_logs @ testing / (testing.sum() or 1))
 
 
 def _most_components(data: Observations) -> int:
@@ -137,17 +137,12 @@ def refine(
     rounds: int = _ROUNDS,
 ) -> tuple[Mixture, Floats, Floats]:
     """EM from these memberships: the mixture, the new ones, and each row's log likelihood."""
-    last, drawn = -np.inf, np.zeros(len(weights))
-    for number in range(rounds):
+    last = -np.inf
+    for _ in range(rounds):
         mixture = Mixture.of(data, chances * weights[:, None])
-        if number:
-            drawn = (
-                mixture.impute(data, mixture.memberships(data)[0], random)
-                if data.is_missing.any()
-                else drawn
-            )
+        drawn = mixture.impute(data, random)
         chances, logs = mixture.memberships(data)
-        logs -= drawn
+        logs -= drawn  # which leaves the likelihood of the known scores
         mean = np.average(logs, weights=weights)
         if abs(mean - last) < _CONVERGED:
             break

@@ -4,52 +4,56 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paribus.data.types import Floats
+from paribus.data.types import Bools, Floats
 from paribus.methods.dependence.sampling.margins import Margin
 from paribus.methods.dependence.sampling.sampler import Sampler
 
-_FEWEST_ROWS = 20
-_ORDERS = 20
+_FEWEST_HELD_OUT = 20
+_HALVES = 40
+_TREE_FEATURES = 8
 
 
 def realism(
     sampler: Sampler,
     margins: Sequence[Margin],
-    rows: Floats,
     weights: Floats,
+    is_held_out: Bools,
     random: np.random.Generator,
 ) -> float:
-    """2 (1 − AUC) of a forest that sets held-out `rows` against copies with some features drawn."""
+    """2 (1 − AUC) on the held-out rows, which have no share in the sampler.
+
+    A forest learns from the other rows to tell a real row from a copy with some features drawn.
+    """
     from sklearn.ensemble import ExtraTreesClassifier
     from sklearn.metrics import roc_auc_score
 
-    if len(rows) < _FEWEST_ROWS:
+    n, p = sampler.rows.shape
+    if is_held_out.sum() < _FEWEST_HELD_OUT:
         return np.nan
-    if rows.shape[1] == 1:
+    if p == 1:
         return 1.0
-    both = np.stack([rows, half_drawn(sampler, rows, random)], axis=1)
-    cells = [_numbers(margin, both[..., j].ravel()) for j, margin in enumerate(margins)]
-    table, is_drawn = np.column_stack(cells), np.tile([False, True], len(rows))
-    weights, chances = weights.repeat(2), np.empty(len(table))
-    is_first = np.arange(len(table)) < len(rows) // 2 * 2  # a row and its copy stay together
-    seed = int(random.integers(2**31))
-    forest = ExtraTreesClassifier(25, min_samples_leaf=2, max_features=0.5, random_state=seed)
-    for seen in (is_first, ~is_first):
-        forest.fit(table[seen], is_drawn[seen], sample_weight=weights[seen])
-        chances[~seen] = forest.predict_proba(table[~seen])[:, 1]
-    return min(1.0, 2 * (1 - float(roc_auc_score(is_drawn, chances, sample_weight=weights))))
+    both = np.concatenate([sampler.rows, _half_drawn(sampler, random)])
+    table = np.column_stack([_numbers(*each) for each in zip(margins, both.T, strict=True)])
+    is_drawn, weights, tested = np.arange(2 * n) >= n, np.tile(weights, 2), np.tile(is_held_out, 2)
+    forest = ExtraTreesClassifier(
+        30,
+        min_samples_leaf=2,
+        max_features=min(p, _TREE_FEATURES),
+        random_state=random.integers(2**31),
+    ).fit(table[~tested], is_drawn[~tested], sample_weight=weights[~tested])
+    chances = forest.predict_proba(table[tested])[:, 1]
+    area = roc_auc_score(is_drawn[tested], chances, sample_weight=weights[tested])
+    return min(1.0, 2 * (1 - float(area)))
 
 
-def half_drawn(sampler: Sampler, rows: Floats, random: np.random.Generator) -> Floats:
-    """Each row with a random half of its features drawn given the others."""
+def _half_drawn(sampler: Sampler, random: np.random.Generator) -> Floats:
+    """Each of the sampler's rows, with a random half of its features drawn given the others."""
     drawn = []
-    for part in np.array_split(rows, min(_ORDERS, len(rows))):
-        turns, shape = random.permutation(rows.shape[1])[None] % 2, (1, len(part), 1)
-        starts, keys = (
-            sampler.starts(random.random(shape)),
-            random.integers(2**64, size=shape, dtype=np.uint64),
-        )
-        drawn.append(next(sampler.chains(part, turns, starts, keys))[:, 0, 0])
+    for part in np.array_split(sampler.rows, _HALVES):
+        turns, shape = random.permutation(part.shape[1])[None] % 2, (len(part), 1, 1)
+        starts = sampler.starts(random.random(shape))
+        keys = random.integers(2**64, size=shape, dtype=np.uint64)
+        drawn.append(next(sampler.chains(part, turns, starts, keys)).rows[:, 0, 1])
     return np.concatenate(drawn)
 
 

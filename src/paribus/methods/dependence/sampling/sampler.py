@@ -7,15 +7,28 @@ numbers serve all steps, so a draw changes only as far as the new feature tells 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from paribus.data.keys import scramble
 from paribus.data.types import Bools, Floats, Ints, Words
+from paribus.methods.dependence.sampling.bounds import Bound
+from paribus.methods.dependence.sampling.factors import Factors
 from paribus.methods.dependence.sampling.margins import Margin
 from paribus.methods.dependence.sampling.mixture import Mixture, pick
+from paribus.models.links import softmax
+
+_BY_ROW = ("cells", "scores", "is_missing", "masses")
+
+
+class Draws(NamedTuple):
+    rows: Floats
+    """`(n, chains, steps, p)`, where step s has the columns of the first s turns present."""
+    luck: Floats
+    """Like `rows`: how far each number lies from its conditional mean, in scores. Labels have 0."""
 
 
 @dataclass(frozen=True)
@@ -24,31 +37,51 @@ class Sampler:
 
     rows: Floats
     shares: Floats
+    scores: Floats
+    """Like `rows`: their luck when nothing is present."""
     linked: Sequence["LinkedColumns"]
+    bounds: Sequence[Bound]
+
+    def in_order(self, order: Ints) -> "Sampler":
+        """With its rows in this order. A chain that changes component keeps its place in it."""
+        linked = [
+            replace(each, **{name: getattr(each, name)[order] for name in _BY_ROW})
+            for each in self.linked
+        ]
+        return Sampler(
+            self.rows[order], self.shares[order], self.scores[order], linked, self.bounds
+        )
 
     def starts(self, uniforms: Floats) -> Ints:
         """Rows of the background by their shares, from numbers between 0 and 1."""
         return np.cumsum(self.shares)[:-1].searchsorted(uniforms, "right")
 
-    def chains(self, rows: Floats, turns: Ints, starts: Ints, keys: Words) -> Iterator[Floats]:
-        """For each order, `(n, chains, steps, p)`: the draws after every turn but the last.
+    def chains(self, rows: Floats, turns: Ints, starts: Ints, keys: Words) -> Iterator[Draws]:
+        """For each order, the draws before every turn.
 
         `turns`, `(orders, p)`, says when each column becomes present, counting from 0. `starts` and
-        `keys`, `(orders, n, chains)`, give each chain its first row and its random numbers.
+        `keys`, `(n, orders, chains)`, give each chain its first row and its random numbers.
         """
         given = [each.given(rows[:, each.columns]) for each in self.linked]
-        steps = np.arange(turns.max())
-        for turn, start, key in zip(turns, starts, keys, strict=True):
-            drawn = np.repeat(self.rows[start][:, :, None], len(steps), axis=2)
+        steps = np.arange(turns.max() + 1)
+        for turn, start, key in zip(turns, starts.swapaxes(0, 1), keys.swapaxes(0, 1), strict=True):
+            drawn, luck = (
+                each[start][:, :, None].repeat(len(steps), 2) for each in (self.rows, self.scores)
+            )
             for salt, (each, known) in enumerate(zip(self.linked, given, strict=True)):
                 own = turn[each.columns]
                 changes = np.unique(own)[:-1]
                 if len(changes):
                     states = each.draw(known, own <= changes[:, None], start, scramble(key, salt))
-                    state = changes.searchsorted(steps[changes[0] :], "right") - 1
-                    drawn[:, :, changes[0] :, each.columns] = states[:, :, state]
-            np.copyto(drawn, rows[:, None, None], where=turn <= steps[:, None])
-            yield drawn
+                    later = slice(changes[0] + 1, None)
+                    state = changes.searchsorted(steps[later]) - 1
+                    drawn[:, :, later, each.columns] = states.rows[:, :, state]
+                    luck[:, :, later, each.columns[each.numeric]] = states.luck[:, :, state]
+            is_present = turn < steps[:, None]
+            np.copyto(drawn, rows[:, None, None], where=is_present)
+            for bound in self.bounds:
+                bound.enforce(drawn, is_present)
+            yield Draws(drawn, luck * ~is_present)
 
 
 @dataclass(frozen=True)
@@ -78,10 +111,13 @@ class LinkedColumns:
     is_missing: Bools
     masses: Floats
     """`(m, K)`: each row's part of each component."""
-    ends: Floats
-    """`(K · m,)`: the component's number, plus the running sum of its masses."""
 
-    @property
+    @cached_property
+    def ends(self) -> Floats:
+        """`(K · m,)`: the component's number, plus the running sum of its masses."""
+        return (np.cumsum(self.masses, axis=0) + np.arange(self.masses.shape[1])).T.ravel()
+
+    @cached_property
     def numeric(self) -> Ints:
         return np.flatnonzero([margin.is_numeric for margin in self.margins])
 
@@ -92,27 +128,27 @@ class LinkedColumns:
         evidence = self.mixture.evidence[codes + np.cumsum(sizes) - sizes]
         return _Given(np.nan_to_num(scores), patterns, pattern, evidence)
 
-    def draw(self, given: _Given, is_present: Bools, starts: Ints, keys: Words) -> Floats:
-        """`(n, chains, states, c)`. Each state has more present columns than the last."""
-        numeric = self.numeric
-        factors = _Factors.of(self.mixture.covariances, is_present[:, numeric], given.patterns)
-        logs = is_present @ given.evidence + factors.log_densities(given, self.mixture.means)
+    def draw(self, given: _Given, is_present: Bools, starts: Ints, keys: Words) -> Draws:
+        """A step for each row of `is_present`, of which each has more columns than the last."""
+        numeric, mixture, m = self.numeric, self.mixture, len(self.cells)
+        factors = Factors.of(mixture.covariances, is_present[:, numeric], given.patterns)
+        standard = factors.standardised(given.scores, given.pattern, mixture.means)
+        logs = is_present @ given.evidence + factors.log_densities(standard, given.pattern)
         delays, places = self._race(starts, keys)
         component = (logs[:, None] - delays[:, :, None]).argmax(axis=-1)
-        donors = self.ends.searchsorted(component + places[:, :, None]) - component * len(
-            self.cells
+        donors = (self.ends.searchsorted(component + places[:, :, None]) - component * m).clip(
+            0, m - 1
         )
-        donors = donors.clip(0, len(self.cells) - 1)
         drawn, scores = self.cells[donors], self.scores[donors]
         scores += factors.moves(given.scores[:, None, None] - scores, component, given.pattern)
         for b, j in enumerate(numeric):
             absent = slice(np.count_nonzero(~is_present[:, j]))
-            moved, cells = (
-                self.margins[j].to_values(scores[:, :, absent, b]),
-                drawn[:, :, absent, j],
-            )
-            np.copyto(cells, moved, where=~self.is_missing[donors[:, :, absent], b])
-        return drawn
+            moved = self.margins[j].to_values(scores[:, :, absent, b])
+            is_known = ~self.is_missing[donors[:, :, absent], b]
+            np.copyto(drawn[:, :, absent, j], moved, where=is_known)
+        chances = softmax(logs + np.log(mixture.shares))
+        expected = chances @ mixture.means + factors.mean_move(standard, chances, given.pattern)
+        return Draws(drawn, scores - expected[:, None])
 
     def _race(self, starts: Ints, keys: Words) -> tuple[Floats, Floats]:
         """Each chain's log waiting time for every component, and its place among the members.
@@ -130,63 +166,6 @@ class LinkedColumns:
         delays = least + (np.arange(len(shares)) != first[..., None]) * waits / shares
         end = self.ends[first * len(self.cells) + starts] - first
         return np.log(delays), end - uniforms[..., -2] * self.masses[starts, first]
-
-
-@dataclass(frozen=True)
-class _Factors:
-    """Cholesky factors of the covariances, with the scores in the order that they become present.
-
-    The first entries of `whitening @ (z − mean)` are then the present scores, standardised one
-    given another, and `colouring` turns them into what they predict of all scores. A row's missing
-    scores go last and never count as present, so each pattern of them has its own factors.
-    """
-
-    whitening: Floats
-    """`(P, K, b, b)`, like `colouring`."""
-    colouring: Floats
-    log_spreads: Floats
-    """`(P, K, b)`."""
-    counts: Bools
-    """`(P, states, b)`: the entries that count in each state."""
-
-    @classmethod
-    def of(cls, covariances: Floats, is_present: Bools, patterns: Bools) -> "_Factors":
-        counts = is_present & patterns[:, None]
-        orders = np.argsort(-counts.sum(axis=1), axis=1, kind="stable")
-        lower = np.linalg.cholesky(
-            covariances[:, orders[:, :, None], orders[:, None]].swapaxes(0, 1)
-        )
-        back = np.argsort(orders, axis=1)
-        return cls(
-            np.take_along_axis(np.linalg.inv(lower), back[:, None, None, :], axis=3),
-            np.take_along_axis(lower, back[:, None, :, None], axis=2),
-            np.log(lower.diagonal(axis1=2, axis2=3)),
-            np.take_along_axis(counts, orders[:, None], axis=2),
-        )
-
-    def log_densities(self, given: _Given, means: Floats) -> Floats:
-        """`(n, states, K)`: of the present scores."""
-        terms = np.empty((len(given.scores), *means.shape))
-        for pattern, whitening in enumerate(self.whitening):
-            rows = given.pattern == pattern
-            standard = whitening @ (given.scores[rows].T - means[:, :, None])
-            terms[rows] = standard.transpose(2, 0, 1) ** 2 / 2 + self.log_spreads[pattern]
-        return -(self.counts[given.pattern].astype(np.float64) @ terms.swapaxes(1, 2))
-
-    def moves(self, distances: Floats, component: Ints, pattern: Ints) -> Floats:
-        """What the present ones of the `(n, chains, states, b)` distances predict of all."""
-        n_components, (n_states, b) = self.whitening.shape[1], self.counts.shape[1:]
-        kinds = (pattern[:, None, None] * n_components + component).ravel()
-        order = np.argsort(kinds.astype(np.uint16), kind="stable")
-        kinds, flat = kinds[order], distances.reshape(len(order), b)[order]
-        counts = self.counts[kinds // n_components, order % n_states]
-        bounds = np.r_[0, np.flatnonzero(np.diff(kinds)) + 1, len(kinds)].tolist()
-        for start, stop in pairwise(bounds):
-            at, part = divmod(kinds[start], n_components), slice(start, stop)
-            flat[part] = (flat[part] @ self.whitening[at].T * counts[part]) @ self.colouring[at].T
-        moves = np.empty_like(flat)
-        moves[order] = flat
-        return moves.reshape(distances.shape)
 
 
 def encoded(margins: Sequence[Margin], rows: Floats) -> tuple[Floats, Ints]:
