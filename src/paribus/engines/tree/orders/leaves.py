@@ -41,7 +41,7 @@ class LeafSets(NamedTuple):
 
     bins: Bins
     allowed: Words
-    """By bin, then by word."""
+    """By bin, then by word. One more line allows every leaf."""
     values: Floats
     """By word and bit. A word without the row's leaf reads a last entry of zero."""
     outputs: Ints
@@ -105,7 +105,7 @@ def _leaf_sets(
     size, per_line = 8 * word.itemsize, LINE_BYTES // word.itemsize
     bit = np.cumsum(is_leaf) - is_leaf  # of each node's first leaf
     bit += np.repeat(size * first_word[:-1] - bit[np.cumsum(sizes) - sizes], sizes)
-    allowed = aligned(len(bins.top), -(-first_word[-1] // per_line) * per_line, dtype=word.type)
+    allowed = aligned(len(bins.top) + 1, -(-first_word[-1] // per_line) * per_line, dtype=word.type)
     allowed[:] = np.iinfo(word).max
     _rule_out(forest, nodes, bins.columns.searchsorted(forest.column[nodes]), bit, bins, allowed)
     values, part = (

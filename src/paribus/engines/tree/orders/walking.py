@@ -11,8 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
@@ -23,13 +21,14 @@ from paribus.engines.threads import parallel_map
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.orders.leaves import LINE_BYTES, LeafSets, bins_of
 from paribus.engines.tree.pieces import slices
-from paribus.engines.tree.simd.bits import aligned
+from paribus.engines.tree.shapley.game import unsigned
+from paribus.engines.tree.simd.bits import WORD, aligned
+from paribus.engines.tree.simd.lanes import LANES, load, store
 from paribus.models.tree_model import TreeModel
 
 _WORD_SECONDS = 1e-9
 _PIECE = 4096
 """Trips in one thread's piece."""
-_ALL = ~np.uint64(0)
 
 
 class _Trips(NamedTuple):
@@ -44,15 +43,12 @@ class _Trips(NamedTuple):
 
 
 class _TripScratch(NamedTuple):
-    changing: Ints
-    """The columns whose bins differ between the two rows, in their order of changing."""
+    bins: Ints
+    """Of the donor and of the row: those that differ, in the order of changing, then the rest."""
     changed: Ints
-    """By step: how many of those have changed after it."""
-    rest: Words
-    """Line i: the leaves allowed by the unchanged columns, while i changes are to come."""
-    so_far: Words
-    """The leaves allowed by the changed columns."""
+    """By step: how many bins have changed after it."""
     reached: Words
+    """Line i: the leaves after i changes."""
     totals: Floats
     """By output: the values of the leaves reached."""
 
@@ -87,13 +83,11 @@ class TreeWalker:
 
 
 def _walk_some(sets: LeafSets, trips: _Trips, scores: Floats, some: slice) -> None:
-    lines = aligned(len(trips.columns) + 3, sets.allowed.shape[1], dtype=sets.allowed.dtype.type)
+    count, words = len(trips.columns), sets.allowed.shape[1]
     scratch = _TripScratch(
-        changing=np.zeros_like(trips.columns),
-        changed=np.zeros_like(trips.start),
-        rest=lines[2:],
-        so_far=lines[0],
-        reached=lines[1],
+        bins=np.zeros((2, count), np.uint32),
+        changed=np.zeros(len(trips.start), np.uint32),
+        reached=aligned(count + 1, words, dtype=sets.allowed.dtype.type),
         totals=np.zeros(len(sets.outputs)),
     )
     trips = trips._replace(pairs=trips.pairs[some], orders=trips.orders[some])
@@ -101,19 +95,15 @@ def _walk_some(sets: LeafSets, trips: _Trips, scores: Floats, some: slice) -> No
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _assign_both(typing: Any, target: Any, first: Any, second: Any) -> Any:
-    """target = first & second, a cache line at a time. A numba loop is slow to get started."""
+def _both(typing: Any, first: Any, second: Any) -> Any:
+    """The bits that two cache lines have in common."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        sets = [context.make_array(target)(context, builder, each) for each in arguments]
-        size, count = sets[0].nitems, 8 * LINE_BYTES // target.dtype.bitwidth
-        lanes = ir.VectorType(ir.IntType(target.dtype.bitwidth), count).as_pointer()
-        with cgutils.for_range_slice(builder, size.type(0), size, size.type(count)) as (word, _):
-            out, *given = (builder.bitcast(builder.gep(each.data, [word]), lanes) for each in sets)
-            both = builder.and_(*(builder.load(each, align=8) for each in given))
-            builder.store(both, out, align=8)
+        words = ir.VectorType(ir.IntType(WORD), LANES)
+        both = builder.and_(*(builder.bitcast(each, words) for each in arguments))
+        return builder.bitcast(both, arguments[0].type)
 
-    return types.void(target, target, target), build
+    return first(first, second), build
 
 
 @step
@@ -137,58 +127,46 @@ def _total(values: Floats, leaves: Words, start: int, stop: int) -> float:
 
 
 @step
-def _look_up(sets: LeafSets, leaves: Words, totals: Floats) -> None:
-    for i in range(len(totals)):
-        totals[i] = _total(sets.values, leaves, sets.start[i], sets.start[i + 1])
-
-
-@step
-def _record(sets: LeafSets, totals: Floats, scores: Floats) -> None:
-    for i in range(len(totals)):
-        scores[np.uint64(sets.outputs[i])] += totals[i]
-
-
-@step
-def _list_changes(allowed: Words, trips: _Trips, trip: int, scratch: _TripScratch) -> int:
-    """Count the changing columns, and put the leaves that the others allow in `rest[0]`."""
+def _list_changes(trips: _Trips, trip: int, scratch: _TripScratch) -> None:
     own, other = trips.rows[trips.pairs[trip, 0]], trips.rows[trips.pairs[trip, 1]]
-    scratch.rest[0, :], count = _ALL, 0
+    count, last = 0, len(own) - 1
     for turn in range(trips.orders.shape[1]):
-        player = trips.orders[trip, turn]
-        for column in trips.columns[trips.start[player] : trips.start[player + 1]]:
-            if own[column] == other[column]:
-                _assign_both(scratch.rest[0], scratch.rest[0], allowed[own[column]])
-            else:
-                scratch.changing[count] = column
-                count += 1
+        player = unsigned(trips.orders[trip, turn])
+        for i in range(trips.start[player], trips.start[player + 1]):
+            column = unsigned(trips.columns[unsigned(i)])
+            differs = own[column] != other[column]
+            place = unsigned(count if differs else last)
+            scratch.bins[0, place], scratch.bins[1, place] = other[column], own[column]
+            count, last = count + differs, last - (not differs)
         scratch.changed[turn + 1] = count
-    return count
 
 
 @step
-def _leg(sets: LeafSets, new: Ints, scratch: _TripScratch, scores: Floats) -> None:
-    """Add the scores after each step towards the bins `new`, once `scratch.rest` is known."""
-    changing, changed, rest, so_far, reached, totals = scratch
-    so_far[:] = _ALL
-    for turn in range(len(scores)):
-        for i in range(changed[turn], changed[turn + 1]):
-            _assign_both(so_far, so_far, sets.allowed[new[changing[i]]])
-        if changed[turn + 1] > changed[turn]:
-            _assign_both(reached, so_far, rest[changed[-1] - changed[turn + 1]])
-            _look_up(sets, reached, totals)
-        _record(sets, totals, scores[turn])
+def _reach(allowed: Words, old: Ints, new: Ints, count: int, reached: Words) -> None:
+    """Fill `reached` for the `count` changes from the bins `old` to the bins `new`."""
+    for word in range(0, allowed.shape[1], LINE_BYTES // allowed.itemsize):
+        everything = leaves = load(allowed, len(allowed) - 1, word)
+        for i in range(len(old) - 1, -1, -1):
+            store(reached, i + 1, word, leaves)
+            leaves = _both(leaves, load(allowed, old[unsigned(i)], word))
+        store(reached, 0, word, leaves)
+        leaves = everything
+        for i in range(count):
+            leaves = _both(leaves, load(allowed, new[i], word))
+            store(reached, i + 1, word, _both(leaves, load(reached, i + 1, word)))
 
 
 @kernel
 def _walk(sets: LeafSets, trips: _Trips, scratch: _TripScratch, scores: Floats) -> None:
-    g, rest, allowed = trips.orders.shape[1], scratch.rest, sets.allowed
+    g, (bins, changed, reached, totals) = trips.orders.shape[1], scratch
     for trip in range(len(scores)):
-        count = _list_changes(allowed, trips, trip, scratch)
+        _list_changes(trips, trip, scratch)
         for leg in range(2):
-            old, new = trips.rows[trips.pairs[trip, 1 - leg]], trips.rows[trips.pairs[trip, leg]]
-            for i in range(count):
-                _assign_both(rest[i + 1], rest[i], allowed[old[scratch.changing[count - 1 - i]]])
-            if leg == 0:
-                _look_up(sets, rest[count], scratch.totals)
-                _record(sets, scratch.totals, scores[trip, 0])
-            _leg(sets, new, scratch, scores[trip, 1 + leg * g : 1 + (leg + 1) * g])
+            _reach(sets.allowed, bins[leg], bins[1 - leg], changed[g], reached)
+            for turn in range(leg, g + 1):  # the way back starts where the way there ends
+                is_new = turn == 0 or changed[turn] > changed[turn - 1]
+                for i in range(len(totals)):
+                    if is_new:
+                        start, stop = sets.start[i], sets.start[i + 1]
+                        totals[i] = _total(sets.values, reached[changed[turn]], start, stop)
+                    scores[trip, unsigned(leg * g + turn), unsigned(sets.outputs[i])] += totals[i]

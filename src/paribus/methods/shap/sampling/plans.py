@@ -30,10 +30,9 @@ TREE_DRAWS = 128
 _CHEAP_DRAWS = 16
 """Draws that cost less than the most may buy up to this many times more of them."""
 _BLOCK_ROWS = 64
-_CALLED_EVALS, _WALKED_EVALS = 2**18, 2**20
-"""In one block, where a model is called and where it is not."""
+_BLOCK_EVALS = 2**18
 _TRIAL_ROWS = 24
-_TRIAL_MARGIN = 1.15
+_TRIAL_MARGIN = 1.1
 """For the luck of a trial on so few rows."""
 _STEP_SECONDS = 5e-8
 """What one step of a trip costs beside the trees, for each part of the model."""
@@ -136,9 +135,9 @@ def _evals(sampler: Sampler) -> int:
     return min(sampler.budget, sampler.max_draws * sampler.drawer.max_cost)
 
 
-def _block_rows(game: Game, sampler: Sampler, most_evals: int = _CALLED_EVALS) -> int:
-    fitting = most_evals // _evals(sampler), _room_for_draws(game) // sampler.max_draws
-    return max(1, min(_BLOCK_ROWS, *fitting))
+def _block_rows(game: Game, sampler: Sampler, n_scores: int = 1) -> int:
+    fitting = min(_BLOCK_EVALS, BLOCK_CELLS // n_scores) // _evals(sampler)
+    return max(1, min(_BLOCK_ROWS, fitting, _room_for_draws(game) // sampler.max_draws))
 
 
 def _plan(game: Game, sampler: Sampler, sampled: str) -> Plan:
@@ -146,10 +145,9 @@ def _plan(game: Game, sampler: Sampler, sampled: str) -> Plan:
         *parts(Member(game.context.engine, game.scale), game.groups), strict=True
     )
     evals, n_scores = _evals(sampler), sum(each.engine.n_outputs for each in members)
-    most_evals = min(_WALKED_EVALS if all(walkers) else _CALLED_EVALS, BLOCK_CELLS // n_scores)
     return Plan(
         sampler,
-        _block_rows(game, sampler, most_evals),
+        _block_rows(game, sampler, n_scores),
         sampler.drawer.donors.base,
         exact=False,
         method=f"estimated, by sampling {sampled}",
