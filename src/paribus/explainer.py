@@ -764,7 +764,9 @@ class Explainer:
             "response" gives the Shapley values of the probability or mean itself.
         conditional : bool
             Draw absent features given the present ones, from a distribution estimated on the
-            background. It is another quantity, and never exact.
+            background. That is another quantity: a feature that the model ignores can get credit
+            through its partners. The values are never exact; `std_error` covers the sampling, and
+            `realism` says how good the estimate is. It takes about 16,000 predictions a row.
 
         Returns
         -------
