@@ -5,6 +5,7 @@ it. Sampled SHAP runs on the first rows of X, and its time is scaled up to all r
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -34,21 +35,28 @@ class Run(NamedTuple):
     errors: np.ndarray
 
 
+def _steady(call):
+    """As `timed`, with more turns for a call that is too short to be timed once."""
+    seconds, result = timed(call)
+    return timed(call, 3) if seconds < 0.5 else (seconds, result)
+
+
 def measure(model, X, engine, scale, n_rows, method):
     """Whole calls, with the building of the `Explainer`. SHAP explains `n_rows` rows."""
+    build = partial(explainer, model, X, engine=engine)
     with threadpool_limits(1):
         warm = explainer(model, X[:100], engine=engine)  # loads the compiled kernels
         warm.pdp(X.columns[0], grid=2)
         if warm.engine != "generic":
             warm.shap(X[:2], scale=scale, method=method)
-        building, built = timed(lambda: explainer(model, X, engine=engine))
-        pdp_seconds, effects = timed(built.pdp)
-        seconds, found = timed(lambda: built.shap(X[:n_rows], scale=scale, method=method))
+        building = _steady(build)[0]
+        pdp_seconds, effects = _steady(lambda: build().pdp())
+        seconds, found = _steady(lambda: build().shap(X[:n_rows], scale=scale, method=method))
     errors = np.zeros_like(found.values) if found.exact else found.std_error
     return Run(
-        building + pdp_seconds,
+        pdp_seconds,
         np.concatenate([effect.values.ravel() for effect in effects.values()]),
-        building + seconds * len(X) / n_rows,
+        building + (seconds - building) * len(X) / n_rows,
         found.values[:_SLOW_ROWS],
         errors[:_SLOW_ROWS],
     )

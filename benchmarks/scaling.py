@@ -19,7 +19,7 @@ JOBS = {
 }
 
 
-def _report(measure, value, unit, at_most):
+def report(measure, value, unit, at_most):
     held, must = value <= at_most, f"at most {at_most}"
     print(
         f"| {measure} | {value:.3g}{unit}{'' if held else ' MISSED'} | {must}{unit} |", flush=True
@@ -38,7 +38,7 @@ def rows():
     for name, job in JOBS.items():
         small, large = _seconds(job, X[:100_000], y[:100_000], 3), _seconds(job, X, y, 1)
         measure = f"1,000,000 rows ({large:.1f} s) against 100,000: {name}"
-        held &= _report(measure, large / small, "x", at_most=11)
+        held &= report(measure, large / small, "x", at_most=11)
     return held
 
 
@@ -52,7 +52,7 @@ def memory():
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         peak -= result.values.nbytes if name == "SHAP" else 0
-        held &= _report(f"Working memory at 1,000,000 x 20: {name}", peak / 1e6, " MB", at_most=500)
+        held &= report(f"Working memory at 1,000,000 x 20: {name}", peak / 1e6, " MB", at_most=500)
     return held
 
 
@@ -76,7 +76,7 @@ def generic_overhead():
         inside.clear()
         total, _ = timed(lambda job=job: job(explainer(predict, X[:10_000], y[:10_000])))
         extra = 100 * (total / sum(inside) - 1)
-        held &= _report(f"Generic engine on top of predict: {name}", extra, "%", at_most=15)
+        held &= report(f"Generic engine on top of predict: {name}", extra, "%", at_most=15)
     return held
 
 
@@ -100,13 +100,13 @@ def _printed_by(script, **environment):
 
 
 def start_up():
-    held = _report("import paribus", _printed_by(_IMPORT), " s", at_most=0.3)
+    held = report("import paribus", _printed_by(_IMPORT), " s", at_most=0.3)
     for method in ("pdp", "importance", "shap"):
         with tempfile.TemporaryDirectory() as cache:
             script = _FIRST_CALL.format(method=method)
             first, later = (_printed_by(script, NUMBA_CACHE_DIR=cache) for _ in range(2))
-        held &= _report(f"First {method}() ever, with compilation", first, " s", at_most=20)
-        held &= _report(f"First {method}() of a later process", later, " s", at_most=1.5)
+        held &= report(f"First {method}() ever, with compilation", first, " s", at_most=20)
+        held &= report(f"First {method}() of a later process", later, " s", at_most=1.5)
     return held
 
 

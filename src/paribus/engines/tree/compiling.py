@@ -56,6 +56,9 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function, self._source = function, function.__code__.co_filename
+        # Now, since the files may be upgraded while this process still runs the old code.
+        source, python = Path(self._source), sys.implementation.cache_tag
+        self._name = f"{source.stem}.{function.__name__}-{_fingerprint(source):08x}.{python}"
 
     @cached_property
     def cache_path(self) -> str | None:
@@ -88,9 +91,7 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
             files.save(key, compiled._reduce())
 
     def _files(self, folder: str) -> Any:
-        source, python = Path(self._source), sys.implementation.cache_tag
-        name = f"{source.stem}.{self._function.__name__}-{_fingerprint(source):08x}.{python}"
-        return caching.IndexDataCacheFile(folder, name, source_stamp=None)
+        return caching.IndexDataCacheFile(folder, self._name, source_stamp=None)
 
 
 @cache

@@ -12,7 +12,8 @@ from paribus.engines.tree.compiling import step
 from paribus.engines.tree.simd.bits import WORD, aligned, at_most, at_most_or_nan
 from paribus.models.trees.forest import Forest
 
-_NAN_LEFT, _NAN_RIGHT, _BY_LEVEL = range(3)
+# As plain integers, each would be a type of its own to numba, and be compiled for.
+_NAN_LEFT, _NAN_RIGHT, _BY_LEVEL = np.arange(3)
 
 
 def by_column(encoded: Floats) -> Floats:

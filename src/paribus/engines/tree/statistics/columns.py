@@ -72,20 +72,27 @@ def _look_up(statistics: Statistics, columns: Floats, is_changed: Bools, found: 
         is_stale = False
         for part in range(first, stop):
             is_stale |= is_changed[statistics.column[part]]
-        if not is_stale:
-            continue
+        if is_stale:
+            refresh(statistics, combination, columns, found)
+            starts = statistics.statistic_starts
+            for statistic in range(starts[combination], starts[combination + 1]):
+                is_changed[statistics.first + statistic] = True
+
+
+@step
+def refresh(statistics: Statistics, combination: int, columns: Floats, found: Words) -> None:
+    """Write one combination's statistics, for as many rows as the scratch `found` has."""
+    for row in range(len(found)):
+        found[row] = 0
+    for part in range(statistics.part_starts[combination], statistics.part_starts[combination + 1]):
+        _mix_in(statistics, part, columns[statistics.column[part]], found)
+    _find_entries(statistics, combination, found)
+    starts = statistics.statistic_starts
+    for statistic in range(starts[combination], starts[combination + 1]):
+        values = statistics.values[statistics.value_starts[statistic] :]
+        out = columns[statistics.first + statistic]
         for row in range(len(found)):
-            found[row] = 0
-        for part in range(first, stop):
-            _mix_in(statistics, part, columns[statistics.column[part]], found)
-        _find_entries(statistics, combination, found)
-        starts = statistics.statistic_starts
-        for statistic in range(starts[combination], starts[combination + 1]):
-            values = statistics.values[statistics.value_starts[statistic] :]
-            out = columns[statistics.first + statistic]
-            is_changed[statistics.first + statistic] = True
-            for row in range(len(found)):
-                out[row] = values[found[row]]
+            out[row] = values[found[row]]
 
 
 @step

@@ -81,7 +81,7 @@ class _Splits:
         self._hashed: set[int] = set()
         self.statistics = None
         if features.get("ctrs"):
-            first = len(self._numeric) + len(self._labelled)
+            first = 1 + max(f["flat_feature_index"] for f in self._features())
             self.statistics, columns = read_statistics(model, first, self._part)
             # Splits are numbered through all borders and one-hot labels, then the statistics'.
             others = [f.get("borders") or f.get("values") or () for f in self._features()]
