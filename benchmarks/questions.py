@@ -130,7 +130,7 @@ def regions():
     def theirs():
         return effector.PDP(numbers, model.predict, nof_instances="all").find_regions(hour)
 
-    ours()
+    ours()  # loads the compiled kernels
     seconds, found = timed(ours, 3)
     peer_seconds, _ = timed(theirs)
     ratio, first = peer_seconds / seconds, found.split_features[0]

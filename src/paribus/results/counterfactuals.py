@@ -193,7 +193,10 @@ class Counterfactuals(Result):
         if self._bounds is None:
             assert self._wanted is not None
             return self._classes[self._wanted[place]]
-        names = [f"{name} " if len(self.outputs) > 1 else "" for name in self.outputs]
+        names = [
+            f"{name} " if isinstance(name, str) else f"output {name} " for name in self.outputs
+        ]
+        names = names if len(names) > 1 else [""]
         ranges = zip(names, self._bounds.T, strict=True)
         return " and ".join(
             name + _range(*ends) for name, ends in ranges if np.isfinite(ends).any()
@@ -227,5 +230,5 @@ def _sentence(changes: tuple[Change, ...]) -> str:
 
 def _range(low: float, high: float) -> str:
     if np.isfinite([low, high]).all():
-        return f"{number(low, 12)} to {number(high, 12)}"
+        return f"[{number(low, 12)}, {number(high, 12)}]"
     return f"≥ {number(low, 12)}" if np.isfinite(low) else f"≤ {number(high, 12)}"

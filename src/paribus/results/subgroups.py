@@ -130,7 +130,9 @@ class SubgroupComparison(Comparison):
         values, shares = self._shifts[0, :, :, outputs], self._counts / self._counts.sum()
         spreads = np.tensordot(shares, abs(values - np.tensordot(shares, values, 1)), 1).sum(axis=1)
         ranked = self.shap[self.models[0]]._n_ranked
-        return np.r_[np.argsort(-spreads[:ranked], kind="stable"), ranked : len(spreads)]
+        return np.append(
+            np.argsort(-spreads[:ranked], kind="stable"), np.arange(ranked, len(spreads))
+        )
 
     def _rate_columns(self, output: int) -> list[str]:
         ending = f" ({self.outputs[output]})" if len(self.outputs) > 1 else ""

@@ -196,3 +196,11 @@ def test_the_plot_shows_before_and_after_and_the_result_is_a_plain_value():
     assert [line.get_xdata()[0] for line in ax.lines] == [14, 17, 17]
     with pytest.raises(ValueError, match="row must be one of"):
         found.plot(row=7)
+
+
+def test_the_models_own_last_bit_decides_at_the_end_of_a_range():
+    table = np.array([[0.5, 0.2], [0, 0], [1, 1]])
+    found = Explainer(lambda t: t[:, 0] + t[:, 1], table).counterfactuals(
+        rows=[0], target=(None, 0.3), fixed=1
+    )
+    assert found.table.tolist() == [[0, 0.2]]  # since 0.1 + 0.2 > 0.3

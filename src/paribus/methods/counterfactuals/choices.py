@@ -83,7 +83,8 @@ class NumberChoices:
 
     def _distances(self, own: Any, new: Floats) -> Floats:
         with np.errstate(invalid="ignore", divide="ignore"):
-            return np.nan_to_num(abs(new - own) / self.span, nan=1, posinf=1)
+            shares = abs(new - own) / self.span
+        return np.where(np.isfinite(shares), shares, 1.0)
 
 
 Choices: TypeAlias = LevelChoices | NumberChoices
@@ -99,7 +100,7 @@ def _leads_away(points: Floats, own: Any, direction: int) -> Any:
 
 
 def read_choices(context: Context, fixed: Any, allowed: Any) -> list[Choices]:
-    """For each feature that can change at all."""
+    """For each feature that can change at all, and may matter."""
     if allowed is not None and not isinstance(allowed, Mapping):
         problem = ' must map features to "up", "down", (low, high) or a list of levels, not '
         raise TypeError(Message(Argument("allowed"), problem, f"{allowed!r:.60}."))
@@ -117,20 +118,19 @@ def read_choices(context: Context, fixed: Any, allowed: Any) -> list[Choices]:
     keys = [] if fixed is None else [fixed] if is_one else list(fixed)
     held = {i for key in keys for j in columns_of("fixed", key) for i in block_of.get(j, (j,))}
     rules = {columns_of("allowed", key): rule for key, rule in (allowed or {}).items()}
-    if both := [names[j] for columns in rules for j in columns if j in held]:
-        problem = (
-            f"{both[0]!r} is held by ",
-            Argument("fixed"),
-            " and also in ",
-            Argument("allowed"),
-        )
-        raise ValueError(Message(*problem, ". Keep it in one of them."))
-    features = {(j,): name for j, name in enumerate(names) if j not in block_of}
+    ruled = [j for columns in rules for j in columns]
+    if both := [names[j] for j in ruled if j in held]:
+        held_by = Message(f"{both[0]!r} is held by ", Argument("fixed"), " and also in ")
+        raise ValueError(Message(held_by, Argument("allowed"), ". Keep it in one of them."))
+    features: dict[tuple[int, ...], Name] = {
+        (j,): name for j, name in enumerate(names) if j not in block_of
+    }
     features |= {columns: name for name, columns in blocks.items()}
+    is_used = context.engine.used_features()
     found = (
         _checked(context, name, columns, rules)
         for columns, name in sorted(features.items(), key=lambda item: item[0])
-        if columns[0] not in held
+        if columns[0] not in held and any(is_used[j] or j in ruled for j in columns)
     )
     return [each for each in found if each is not None]
 
@@ -229,7 +229,8 @@ def _of_block(
     cells = np.column_stack([sample.column(j) for j in block])
     zeros, ones = np.array([_zero_and_one(column) for column in columns]).T
     is_set = np.eye(len(block) + bool((cells == zeros).all(axis=1).any()), len(block), dtype=bool)
-    kept = ~np.isnan(np.where(is_set, ones, zeros)).any(axis=1)
+    levels = np.asarray(np.where(is_set, ones, zeros), np.float64)
+    kept = np.asarray(~np.isnan(levels).any(axis=1))
     if block in rules:
         if not pd.api.types.is_list_like(rules[block]):
             raise ValueError("A one-hot block takes a list of the columns that may be set.")
@@ -239,8 +240,8 @@ def _of_block(
         rule = _Rule.of(column, rules.get((j,)))
         if rule.direction:
             raise ValueError(f"{column.name!r} is one of its levels, which have no order.")
-        kept &= rule.holds(np.where(is_set[:, place], ones[place], zeros[place]))
-    return LevelChoices(name, block, np.where(is_set, ones, zeros)[kept])
+        kept &= rule.holds(levels[:, place])
+    return LevelChoices(name, block, levels[kept])
 
 
 def _zero_and_one(column: Column) -> list[float]:

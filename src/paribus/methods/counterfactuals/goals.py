@@ -7,16 +7,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from paribus.data.arguments import position_of, preview
-from paribus.data.messages import Argument, Message
+from paribus.data.messages import Argument, InCommand, InPython, Message
 from paribus.data.types import Bools, Floats, Ints
+from paribus.engines.contract import Engine
 from paribus.models.predictor import Predictor
 
 _TARGET = Argument("target")
 _DIGITS = 12
-"""Equal sums of leaves differ past this digit, which must not decide a tie or a closed end."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +63,17 @@ class RangeGoal:
 Goal: TypeAlias = ClassGoal | RangeGoal
 
 
+def with_ties(engine: Engine, goal: Goal, predictions: Floats) -> Floats:
+    """Equal sums of leaves differ in their last bits, which must not decide a tie or an end."""
+    return predictions if engine.calls_model else predictions.round(goal.decimals)
+
+
 def _unsaturated(predictor: Predictor, predictions: Floats) -> Floats:
     """In log-odds, progress shows also where a probability is close to 0 or 1."""
     if predictor.units != "probability":
         return predictions
-    return np.asarray(logit(predictions.clip(1e-12, 1 - 1e-12)))
+    chances = predictions.clip(1e-12, 1 - 1e-12)
+    return np.log(chances / (1 - chances))
 
 
 def read_target(predictor: Predictor, target: Any) -> Goal | None:
@@ -79,9 +84,9 @@ def read_target(predictor: Predictor, target: Any) -> Goal | None:
     if pd.api.types.is_list_like(target):
         if len(predictor.outputs) == 1:
             return _range_goal(predictor, {predictor.outputs[0]: target})
-        example = Argument("target", {predictor.outputs[0]: target})
-        problem = f"The model has the outputs {preview(predictor.outputs)}. Name one, as in "
-        raise ValueError(Message(problem, example, "."))
+        example = InPython(f", as in {Argument('target', {predictor.outputs[0]: target})}")
+        problem = f"The model has the outputs {preview(predictor.outputs)}. Name one"
+        raise ValueError(Message(problem, example, InCommand(" with --class"), "."))
     if classes is None:
         problem = " must be the range that the prediction should reach, with None for an open end"
         example = Argument("target", (target if isinstance(target, Real) else 0.5, None))
@@ -89,8 +94,8 @@ def read_target(predictor: Predictor, target: Any) -> Goal | None:
     if target is None and len(classes) == 2:
         return None
     if target is None or target not in classes:
-        problem = f" must be one of the classes {preview(classes)} or a range, not {target!r}."
-        raise ValueError(Message(_TARGET, problem))
+        problem = f" must be one of the classes {preview(classes)} or a range"
+        raise ValueError(Message(_TARGET, problem, "." if target is None else f", not {target!r}."))
     return ClassGoal(classes.index(target))
 
 

@@ -64,7 +64,8 @@ def counterfactuals(
     columns = (j for each in choices for j in each.columns)
     supports = {j: support_of(context, j) for j in columns} if stays_inside else None
 
-    parts, goals = [], np.empty(table.n_rows, object)
+    parts: list[_Options] = []
+    goals = np.empty(table.n_rows, object)
     for goal, own in rows_by_goal(predictor, wanted, before):
         task = partial(
             _block_options, Question(goal, choices, max_changes, n, supports), own, before
@@ -72,7 +73,7 @@ def counterfactuals(
         parts += wider.map(task, _BLOCK_ROWS, "counterfactuals", table.take(own))
         goals[own] = goal
     found = _Options(*map(np.concatenate, zip(*parts, strict=True)))
-    found = _Options(*(each[np.argsort(found.rows, kind="stable")] for each in found))
+    found = _Options._make(each[np.argsort(found.rows, kind="stable")] for each in found)
 
     originals = table.rows(found.rows)
     changed_columns = np.flatnonzero(differs(originals, found.changed).any(axis=0)).tolist()
@@ -107,7 +108,7 @@ def _block_options(
     """The block's rows are at `places[block.positions]` in the table that `before` predicts."""
     places = places[block.positions]
     is_there = question.goal.is_met(engine.predictor, before[places])
-    parts = [(np.flatnonzero(is_there), block.rows[is_there])]
+    parts: list[tuple[Ints, Floats]] = [(np.flatnonzero(is_there), block.rows[is_there])]
     for each in _variants(question):
         parts += _found(engine, each, block.rows, np.flatnonzero(~is_there))
     owners, changed = map(np.concatenate, zip(*parts, strict=True))
@@ -122,8 +123,8 @@ def _block_options(
     is_valid = meets[: len(changed)]
     is_valid[option[meets[len(changed) :]]] = False
 
-    parts = [each.distances(rows, changed) for each in question.choices]
-    by_feature = np.reshape(parts, (len(parts), len(rows))).T
+    lines = [each.distances(rows, changed) for each in question.choices]
+    by_feature = np.reshape(lines, (len(lines), len(rows))).T
     distances = by_feature.sum(axis=1)
     kept = _nearest(owners, by_feature > 0, distances, is_valid, question.n)
     return _Options(places[owners[kept]], changed[kept], distances[kept], predictions[kept])
@@ -144,7 +145,9 @@ def _found(
     parts = [search(engine, question, rows[i]) for i in wanted]
     owners, changed = np.repeat(wanted, [*map(len, parts)]), np.concatenate([rows[:0], *parts])
     yield owners, shrink(engine, question, rows[owners], changed)
-    if not question.is_complete:  # the change that shrinks first takes all the slack
+    if not question.is_complete:
+        yield owners, changed  # right on the boundary, the model's own rounding may go either way
+        # The change that shrinks first takes all the slack.
         backwards = replace(question, choices=question.choices[::-1])
         several = differs(rows[owners], changed).sum(axis=1) > 1
         yield owners[several], shrink(engine, backwards, rows[owners[several]], changed[several])

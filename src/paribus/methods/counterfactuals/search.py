@@ -15,7 +15,7 @@ import numpy as np
 from paribus.data.types import Bools, Floats, Ints
 from paribus.engines.contract import Engine, Sweep
 from paribus.methods.counterfactuals.choices import Choices, differs
-from paribus.methods.counterfactuals.goals import Goal
+from paribus.methods.counterfactuals.goals import Goal, with_ties
 from paribus.methods.dependence.support import Support
 
 _TREE_BUDGETS = (2**20, 2**17)
@@ -140,7 +140,7 @@ class _Search:
         meets, closeness, size = [], [], engine.block_rows(len(tried))
         for start in range(0, len(states), size):
             curves = engine.curves(self.rows(states[start : start + size]), sweeps, "response")
-            predictions = np.concatenate(list(curves), axis=1).round(goal.decimals)
+            predictions = with_ties(engine, goal, np.concatenate(list(curves), axis=1))
             meets.append(goal.is_met(engine.predictor, predictions))
             if states.shape[1] + 1 < self.question.max_changes:
                 closeness.append(goal.closeness(engine.predictor, predictions))
@@ -157,9 +157,8 @@ class _Search:
         smaller = [list(combinations(state, depth - 1)) for state in states.tolist()]
         if unknown := {each for own in smaller for each in own} - self.reaches.keys():
             self._price(np.array(sorted(unknown), np.intp), tried)
-        return ~np.array([[self.reaches[each] for each in own] for own in smaller]).any(axis=1)[
-            :, tried
-        ]
+        lines = np.array([[self.reaches[each] for each in own] for own in smaller])
+        return ~np.asarray(lines.any(axis=1))[:, tried]
 
     def _keep_best(self, states: Ints, tried: Ints, totals: Floats) -> None:
         """`totals` are the distances of options, and infinite elsewhere."""
@@ -170,7 +169,9 @@ class _Search:
             changed = self.rows(np.c_[states[parents[order]], tried[added[order]]])
             own = np.broadcast_to(self.row, changed.shape)
             order = order[are_supported(self.question.supports, own, changed)]
-        kinds = parents[order] * len(self.points) + self.feature[tried[added[order]]]
+        # A parent's features, and the added one, tell the set: only its nearest option counts.
+        _, kind = np.unique(self.feature[states], axis=0, return_inverse=True)
+        kinds = kind[parents[order]] * len(self.points) + self.feature[tried[added[order]]]
         for i in order[np.sort(np.unique(kinds, return_index=True)[1])].tolist():
             state = np.append(states[parents[i]], tried[added[i]])
             features = frozenset(self.feature[state].tolist())

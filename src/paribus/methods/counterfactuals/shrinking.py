@@ -8,6 +8,7 @@ import numpy as np
 from paribus.data.types import Bools, Floats, Ints
 from paribus.engines.contract import Engine
 from paribus.methods.counterfactuals.choices import NumberChoices, differs
+from paribus.methods.counterfactuals.goals import with_ties
 from paribus.methods.counterfactuals.search import Question, are_supported
 
 _PASSES = 3
@@ -40,7 +41,7 @@ def with_one_undone(question: Question, rows: Floats, changed: Floats) -> tuple[
     for choices in question.choices:
         options.append(np.flatnonzero(choices.distances(rows, changed)))
         undone.append(changed[options[-1]])
-        undone[-1][:, choices.columns] = rows[np.ix_(options[-1], choices.columns)]
+        undone[-1][:, choices.columns] = rows[options[-1]][:, choices.columns]
     return np.concatenate(options), np.concatenate(undone)
 
 
@@ -48,7 +49,8 @@ def _accepts(engine: Engine, question: Question, rows: Floats, changed: Floats) 
     if not len(changed):
         return np.zeros(0, np.bool_)
     goal = question.goal
-    meets = goal.is_met(engine.predictor, engine.predict(changed, "response").round(goal.decimals))
+    predictions = with_ties(engine, goal, engine.predict(changed, "response"))
+    meets = goal.is_met(engine.predictor, predictions)
     if question.supports is not None:
         meets[meets] = are_supported(question.supports, rows[meets], changed[meets])
     return meets

@@ -17,7 +17,7 @@ _FINEST = 5
 """A measurement gets at most this many digits beyond the spread of its middle 90%."""
 _QUANTILES = 9
 _FEW_VALUES = 24
-_SEEDS = 500
+_SEEDS = 128
 _PARTS = 8
 _ROUNDS = 20
 

@@ -21,7 +21,7 @@ from paribus.results.interactions import Interactions
 
 DEFAULT_ROWS = 1_000
 PAIRED_FEATURES = 10
-_CELL_SECONDS = 2e-8
+_CELL_SECONDS = 1e-8
 """For one point of one row's curve, on trees."""
 
 

@@ -16,8 +16,9 @@ from paribus.methods.effects.regions.splits import Gain, Split, Splitter, settle
 _SEARCHED_ROWS = 20_000
 _CLEAN = 0.9
 """A split that removes this share of its rows' disagreement stays, however small that is."""
-_OF_DISAGREEMENT, _OF_EFFECT = 0.02, 0.002
-"""Any other must remove these shares of all disagreement, and of the curves' whole size."""
+_OF_DISAGREEMENT, _OF_EFFECT = 0.02, 0.01
+"""Any other must remove this share of all disagreement, and either that share of the curves' whole
+size or half of all disagreement. Less is the noise of fitting."""
 _WEAK = 0.05
 """Where the best first split removes less than this share, a hidden one is looked for."""
 _PROBED_FEATURES, _PROBED_ROWS = 30, 500
@@ -57,20 +58,20 @@ class Grower:
 
     def tree(self, max_depth: int) -> tuple[Node, float]:
         """The tree, and the share of the disagreement that it removes on the scoring rows."""
-        everything, weights = np.arange(self.table.n_rows), self.table.weights
+        everything = np.arange(self.table.n_rows)
         root = self._grown(np.arange(len(self.searched)), max_depth, looks_ahead=max_depth > 1)
-        root, rows = self._settled(root, everything, self.learns), everything[self.prunes]
-        disagreement, size = (
-            weights[rows] @ self._misses(Node(c), rows) for c in (root.mean, 0 * root.mean)
-        )
-        root = self._pruned(root, rows, max(_OF_DISAGREEMENT * disagreement, _OF_EFFECT * size))
+        root, flat = self._settled(root, everything, self.learns), Node(root.mean)
+        disagreement = self._loss(flat, self.prunes)
+        notable = min(_OF_EFFECT * self._loss(Node(0 * root.mean), self.prunes), disagreement / 2)
+        least_gain = max(_OF_DISAGREEMENT * disagreement, notable)
+        root = self._pruned(root, everything[self.prunes], least_gain)
         root = self._settled(root, everything, self.learns | self.prunes)
-        rows = everything[self.scores]
-        before, after = (
-            weights[rows] @ self._misses(each, rows) for each in (Node(root.mean), root)
-        )
+        before, after = (self._loss(each, self.scores) for each in (flat, root))
         explained = max(0.0, 1 - after / before) if before else 0.0
-        return self._settled(root, everything, weights > 0), float(explained)
+        return self._settled(root, everything, self.table.weights > 0), explained
+
+    def _loss(self, node: Node, mask: Bools) -> float:
+        return float(self.table.weights[mask] @ self._misses(node, np.flatnonzero(mask)))
 
     def _grown(self, places: Ints, depth: int, looks_ahead: bool = False) -> Node:
         """`places` are positions among the searched rows."""
@@ -102,7 +103,7 @@ class Grower:
     def _half(self, feature: int, places: Ints) -> Ints:
         numbers = self.splitter.table.column(feature)[places]
         below = numbers < (middle := np.sort(numbers)[len(places) // 2])
-        return places[below if below.any() else numbers == middle]
+        return np.asarray(places[below if below.any() else numbers == middle])
 
     def _two_deep(self, split: Split, places: Ints) -> float:
         gains = (self.splitter.best(side) for side in self._sides(split, places))
