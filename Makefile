@@ -30,7 +30,9 @@ sklearn-suite: $(VENV)/.test
 bench:
 	$(MAKE) bench-here VENV=.venv-bench PYTHON=$(BENCH_PYTHON)
 
+# DiCE asks for XGBoost's GPU build, which would replace the CPU one.
 bench-here: $(VENV)/.bench
+	$(BIN)/python -m pip install --quiet --no-deps dice-ml
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/python:
