@@ -113,3 +113,27 @@ def test_what_goes_by_position_is_refused():
         Explainer(rates(), LAZY[["a", "kind"]].assign(years=LAZY["a"]), exposure="years")
     with pytest.raises(TypeError, match="in memory"):
         paribus.out_of_fold([rates()] * 2, LAZY[["a", "kind"]], LAZY["claims"], [[0], [1]])
+
+
+def test_questions_about_rows_take_a_sample_or_say_how():
+    lazy, local = (Explainer(score, table[["a", "kind"]]) for table in (LAZY, TABLE))
+    for ask in (
+        lambda ex: ex.counterfactuals(rows=3, target=(1, None)).to_frame(),
+        lambda ex: ex.regions("a").to_frame(),
+        lambda ex: ex.shap(rows=3).reasons(),
+    ):
+        assert_frame_equal(ask(lazy), ask(local))
+    for ask in (lambda: lazy.counterfactuals(target=(1, None)), lambda: lazy.split("kind")):
+        with pytest.raises(ValueError, match=r"X\.sample"):
+            ask()
+    with pytest.raises(TypeError, match="sample_values"):
+        lazy.shap().reasons()
+
+
+def test_conditional_shap_is_that_of_memory_and_says_what_it_is():
+    lazy, local = (Explainer(score, table[["a", "kind"]]) for table in (LAZY, TABLE))
+    with pytest.warns(UserWarning, match="too few"):
+        found, expected = lazy.shap(conditional=True), local.shap(conditional=True)
+    assert found.conditional
+    assert found.notes == expected.notes
+    assert_allclose(found.compute(), expected.values[..., 0], atol=1e-9)

@@ -116,7 +116,7 @@ def pdp(
     return job.explainer.pdp(job.terms(features), grid=grid, by=by, scale=scale)
 
 
-@_explaining("output", "drawn", "row", "rows")
+@_explaining("output", "drawn", "rows")
 def ice(
     job: "Job",
     features: Annotated[

@@ -79,10 +79,10 @@ def _explained(X: pd.DataFrame, y: Any, weights: Any, row: int | None) -> tuple[
 
 
 def _class_named(text: str, model: Any, y: Any) -> Any:
-    classes = getattr(model, "classes_", None)
-    if classes is None:
-        classes = (0, 1) if y is None else distinct(y)
-    return label_among(pd.Series(classes).tolist(), text, "--pos-label")
+    known = list(getattr(model, "classes_", ())) or ([] if y is None else distinct(y))
+    if len(known) > 2:  # the explainer says why there is no choice
+        return text
+    return label_among(pd.Series(known or [0, 1]).tolist(), text, "--pos-label")
 
 
 def _name_rows(explainer: Explainer, rows: pd.Index, labels: pd.Index | None) -> None:

@@ -100,6 +100,8 @@ def run_job(name: str, inputs: Options, command: Callable[[Job], Any]) -> None:
         raise ValueError("Importance compares predictions with a --target. Pass one.")
     if inputs.target is None and inputs.model is None:
         raise ValueError("Pass --target COL to fit a model, or --model FILE to explain your own.")
+    if inputs.row is not None and inputs.rows:
+        raise ValueError("Pass --row for one row or --rows for a sample, not both.")
     stated = inputs.classes or inputs.offset or inputs.link or inputs.returns == "raw"
     if stated and inputs.model is None:
         raise ValueError(

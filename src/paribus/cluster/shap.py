@@ -110,7 +110,7 @@ class ShapFrame(_ValuesFrame):
     features, outputs : tuple
     base_values : array of shape (outputs,)
         What each row's values start from: the mean prediction over the background.
-    scale, units, engine, n_rows, exact, method
+    scale, units, engine, n_rows, exact, method, conditional, realism, notes
         As in `ShapValues`.
     """
 
@@ -123,6 +123,9 @@ class ShapFrame(_ValuesFrame):
     n_rows: int
     exact: bool
     method: str
+    conditional: bool
+    realism: float | None
+    notes: tuple[str, ...]
     _job: _ShapJob
 
     def __init__(self, job: _ShapJob) -> None:
@@ -134,6 +137,9 @@ class ShapFrame(_ValuesFrame):
             base_values=plan.base.copy(),
             exact=plan.exact,
             method=plan.method,
+            conditional=game.conditional,
+            realism=plan.realism,
+            notes=plan.notes,
         )
 
     def to_frame(self) -> Any:
