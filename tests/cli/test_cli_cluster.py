@@ -89,7 +89,7 @@ def test_a_bad_address_is_one_line(run, model):
 def test_rows_keep_their_names_and_offsets_on_a_cluster(run, houses, model, address):
     houses.assign(key=[f"k{n}" for n in range(240)]).to_parquet("keyed.parquet")
     options = f"keyed.parquet {MODEL} --id key --offset floor_area --link identity"
-    spread = run(f"shap {options} --scheduler {address}").table().set_index("key")
+    spread = run(f"shap {options} --scheduler {address}").table().set_index("row_label")
     assert spread["prediction"]["k7"] == pytest.approx(
         model.predict(houses)[7] + houses["floor area"][7]
     )

@@ -236,3 +236,10 @@ def test_one_job_means_one_thread_in_the_model_at_a_time(X):
     with dask.config.set(scheduler="threads", num_workers=4):
         assert np.ptp(explainer.ale("x").values) == pytest.approx(7)
         assert len(explainer.shap(in_parts(TABLE, range(1, 8))).compute()) == 8
+
+
+def test_a_lazy_frame_that_will_take_long_says_so_before_it_is_computed(monkeypatch):
+    monkeypatch.setattr("paribus.context.waiting.LONG_SECONDS", 1e-9)
+    table = pd.DataFrame(RANDOM.normal(size=(400, 6)))
+    with pytest.warns(UserWarning, match="Each request for the SHAP values of 400 rows may take"):
+        Explainer(zero, in_parts(table, [200])).shap()

@@ -3,12 +3,14 @@
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from math import ceil
 from typing import Any, NoReturn
 
 import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.system import CPU_COUNT
 
 from paribus.cluster.binding import read_partitioned
 from paribus.cluster.broadcast import Broadcast
@@ -17,11 +19,12 @@ from paribus.cluster.graphs import active_client, merged
 from paribus.cluster.runner import ClusterRunner, run_block
 from paribus.context.context import Context, refuse_large_result
 from paribus.context.moments import Moments
+from paribus.context.waiting import warn_of_wait
 from paribus.data.arguments import position_of, preview, whole_number
 from paribus.data.dataset import Table
-from paribus.data.messages import InCommand, InPython, Message
+from paribus.data.messages import Argument, InCommand, InPython, Message
 from paribus.data.types import Floats, Name, Scale
-from paribus.engines.runner import merge
+from paribus.engines.runner import Runner, merge
 from paribus.methods.shap import Explained, Game, Plan, make_plan, pack, read_game, run
 from paribus.results.importance import Importance
 from paribus.results.shap_values import ShapValues
@@ -217,12 +220,22 @@ def lazy_shap(
         context = replace(context, engine=context.engine.with_schema(data.schema))
     game = read_game(context, background, groups, scale, conditional)
     plan = make_plan(game, data.n_rows, method, max_evals)
+    _warn_of_wait(game, plan, data)
     source, sender = data, runner
     if runner.client not in (None, active_client()):
         # Dask computes what is derived from the frame elsewhere, where futures mean nothing.
         source, sender = replace(data, client=None), ClusterRunner(None, False, runner.n_jobs)
     sent = sender.job(game.context.engine, plan.task)
     return ShapFrame(_ShapJob(game, plan, data, runner, sent, source))
+
+
+def _warn_of_wait(game: Game, plan: Plan, data: Partitioned) -> None:
+    cores = sum(data.client.nthreads().values()) if data.client else CPU_COUNT
+    share = ceil(data.n_rows / max(1, min(cores, len(data.pieces))))
+    what = f"Each request for the SHAP values of {data.n_rows:,} rows"
+    remedy = Message("For a sample, pass ", Argument("rows", 500), ".")
+    one_core = replace(game.context, runner=Runner())
+    warn_of_wait(one_core, what, remedy, share * plan.predictions, game.scale, share * plan.seconds)
 
 
 def _explain(partition: Partition, engine: Broadcast, task: Broadcast, size: int) -> _Part:

@@ -43,10 +43,9 @@ def typed(
         raise ValueError(f"--thousands and --decimal are both {inputs.decimal!r}. Set both.")
     columns = {}
     for name, column in cells.items():
-        if learned.get(name, []) != [] and holds_text(
-            verbatim := file.verbatim()[name][cells.index]
-        ):
-            texts, known = _tidied(verbatim, inputs), learned[name]
+        known, is_intact = learned.get(name, []), holds_text(column) and not column.hasnans
+        if known != [] and holds_text(raw := column if is_intact else file.verbatim()[name]):
+            texts = _tidied(raw[cells.index], inputs)
             is_known = texts.notna() if known is None else texts.isin(set(map(tidy, known)))
             if name in labels or is_known.sum() > column.count() / 2:
                 columns[name] = texts.where(is_known | column.notna())

@@ -109,7 +109,7 @@ def _read_text(inputs: Options, wanted: Collection[str], given: str | None) -> D
             sep=separator,
             decimal=decimal,
             encoding=inputs.encoding,
-            skiprows=len(list(csv.reader(top[:above], delimiter=separator))),
+            header=len(list(csv.reader(top[:above], delimiter=separator))),  # a cell may span lines
             skipinitialspace=True,
             skip_blank_lines=False,
             index_col=False,

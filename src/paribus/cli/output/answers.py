@@ -28,7 +28,9 @@ def write_result(result: Any, inputs: Options, drawn: Any) -> None:
         write_picture(lambda: result.plot(**({} if drawn is None else {"output": drawn})), path)
     elif hasattr(result, "dask"):
         parts = partitions_of(result.to_frame())
-        write_table((part.reset_index(drop=not inputs.id) for part in parts), path)
+        write_table(
+            (part.reset_index(drop=not inputs.id, names="row_label") for part in parts), path
+        )
     else:
         # On a cluster, rows are labelled by their place in a partition, which tells nobody much.
         unasked = [] if inputs.id else ["row_label"]
