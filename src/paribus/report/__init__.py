@@ -16,7 +16,7 @@ import numpy as np
 from paribus.context.context import Context
 from paribus.data.arguments import flag, whole_number
 from paribus.data.messages import Argument, Message
-from paribus.report.saving import check_destination, replacing
+from paribus.results.storage.replacing import check_destination, replacing
 
 __all__ = ["Report", "report"]
 
@@ -61,7 +61,7 @@ def report(
 ) -> Path | Report:
     """See `Explainer.report`."""
     from paribus.report.page import make_page
-    from paribus.report.sections.rows import rows_to_embed
+    from paribus.report.sections.rows.choosing import rows_to_embed
     from paribus.report.sizes import Sizes
     from paribus.report.study import Study
     from paribus.report.writing import as_html

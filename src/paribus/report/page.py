@@ -6,19 +6,28 @@ from typing import Any
 from paribus.data.dataset import Table
 from paribus.report.parts import Page, Section
 from paribus.report.sections.contributions import contributions_section
-from paribus.report.sections.curves import FeatureEffects, curves_section
 from paribus.report.sections.facts import facts_section
+from paribus.report.sections.features.curves import FeatureEffects, curves_section
 from paribus.report.sections.fit import fit_section
+from paribus.report.sections.groups import compare_groups, groups_section
 from paribus.report.sections.overview import associations_section, importance_section
 from paribus.report.sections.pairs import find_interactions, pairs_section
-from paribus.report.sections.rows import Example, choose_examples, found_rows, rows_section
+from paribus.report.sections.rows.choosing import Example, choose_examples, found_rows, rows_section
 from paribus.report.study import Study
 from paribus.report.words import counted, full, listed, named
+
+_POINTS = "differ by points: from 20% to 25% is 5 points."
+_MEANINGS = {
+    "probability": f" Probabilities {_POINTS}",
+    "class share": f" A class share says how often it picks a class. Shares {_POINTS}",
+    "decision score": " It gives a decision score: the higher, the more it favours the class.",
+}
 
 
 def make_page(
     study: Study, title: str | None, notes: Sequence[str], embedded: Table | None, by: Any
 ) -> Page:
+    groups = None if by is None else compare_groups(study, by)  # first, since `by` may be wrong
     examples = choose_examples(study)
     sections: list[Section | None] = [fit_section(study), importance_section(study)]
     effects, interactions = FeatureEffects.of(study), find_interactions(study)
@@ -26,9 +35,10 @@ def make_page(
         sections.append(curves_section(study, effects, k))
         sections.append(interactions and pairs_section(study, interactions, k))
         sections.append(contributions_section(study, k))
+        sections.append(groups and groups_section(study, groups, k))
     sections.append(rows_section(study, examples, embedded))
     sections += [associations_section(study), facts_section(study)]
-    classes = {k: f"{study.noun.capitalize()}: {full(study.key(k))}" for k in study.outputs}
+    classes = {k: f"{study.noun.capitalize()}: {full(study.name_of(k))}" for k in study.outputs}
     size = f"{counted(study.n_rows, 'row')} · {counted(len(study.names), 'feature')}"
     return Page(
         title or "What drives the model’s predictions",
@@ -53,10 +63,10 @@ def _opening(study: Study) -> str:
         subject = f"{len(names):,} outputs"
     else:
         subject = "a number" if names == ("prediction",) else listed(map(named, names))
-    points = " Probabilities differ by points: from 20% to 25% is 5 points." * study.unit.is_share
+    meaning = _MEANINGS.get(study.units, "")
     return (
         f"The model predicts {subject}. It uses {counted(len(study.names), 'feature')}: the "
-        f"columns of a table in which each row is one case.{points}"
+        f"columns of a table in which each row is one case.{meaning}"
     )
 
 

@@ -4,8 +4,7 @@ from dataclasses import astuple, dataclass, replace
 
 from paribus.context.context import Context
 from paribus.data.dataset import BLOCK_CELLS
-from paribus.data.types import Scale
-from paribus.models.linear import is_additive
+from paribus.methods.shap import exact_seconds, read_game
 
 REPEATS = 3
 POINTS = 24
@@ -32,29 +31,22 @@ class Sizes:
     def of(cls, context: Context, limit: int | None, max_features: int) -> "Sizes":
         width = len(context.schema.columns)
         fitting, charted = max(200, BLOCK_CELLS // width), min(width, max_features)
-        scale: Scale = "raw" if context.predictor.link else "response"
+        seconds = exact_seconds(read_game(context, None, None, "auto"), 1_000, 5_000)
         if not context.engine.calls_model:
             sizes = cls(
                 20_000, max(200, min(20_000, 400_000 // width)), 20_000, 500, 300, 1_000, 5_000
             )
-            if not _trees_are_quick(context, scale):
-                sizes = replace(sizes, explained=200, background=100)
         else:
             shuffled = max(30, min(2_000, _PREDICTIONS // (REPEATS * width)))
             local = max(300, min(2_000, _PREDICTIONS // (2 * charted)))
             curves = max(30, min(150, _PREDICTIONS // (POINTS * charted)))
-            is_linear = is_additive(context.predictor, context.schema, scale)
-            explained = 150 if is_linear else max(5, _PREDICTIONS // shap_evals(context))
-            sizes = cls(2_000, shuffled, local, curves, 60, explained, 100)
+            sizes = cls(2_000, shuffled, local, curves, 60, 1_000, 2_000)
+        if seconds is None or seconds > _SHAP_SECONDS:
+            affordable = _PREDICTIONS // shap_evals(context) if context.engine.calls_model else 200
+            sizes = replace(sizes, explained=max(5, affordable), background=100)
         return cls(*(min(size, fitting, limit or size) for size in astuple(sizes)))
 
 
 def shap_evals(context: Context) -> int:
     """The predictions that sampled SHAP may spend on one row."""
-    return max(1_000, 8 * len(context.schema.columns))
-
-
-def _trees_are_quick(context: Context, scale: Scale) -> bool:
-    trees = context.engine.shapley(scale)
-    players = [(j,) for j in range(len(context.schema.columns))]
-    return trees is not None and trees.seconds(players, 1_000, 5_000, False) < _SHAP_SECONDS
+    return max(1_000 if context.engine.calls_model else 4_000, 8 * len(context.schema.columns))

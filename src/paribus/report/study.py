@@ -17,12 +17,13 @@ from paribus.methods.losses.choosing import own_loss, resolve_loss
 from paribus.methods.losses.loss import Loss
 from paribus.methods.losses.trial import LossTrial
 from paribus.methods.shap import Game, Plan, make_plan, pack, read_game, run
+from paribus.models.objectives import UNKNOWN, Objective
 from paribus.report.parts import Section
 from paribus.report.sizes import REPEATS, Sizes, shap_evals
 from paribus.report.words import Unit, full, named
 from paribus.results.associations import Associations
 from paribus.results.importance import Importance
-from paribus.results.shap_values import Response, ShapValues
+from paribus.results.shap_values import ShapValues
 
 FEWEST_ROWS = 5
 """A mean of fewer rows says little about the model, and too much about those rows."""
@@ -72,12 +73,16 @@ class Study:
         return self.context.predict(self.table, "response")
 
     @cached_property
+    def objective(self) -> Objective:
+        return LossTrial.of(self.context).objective if self.table.has_y else UNKNOWN
+
+    @cached_property
     def loss(self) -> Loss | None:
         """The model's own where it is known. A ranker has none that says how good it is."""
         if not self.table.has_y:
             return None
         loss = own_loss(self.context)
-        if loss is None and LossTrial.of(self.context).objective.predicts != "y":
+        if loss is None and self.objective.predicts != "y":
             return None
         loss = loss or resolve_loss(self.context)
         # A root has the units of the target, which a reader can judge.
@@ -87,6 +92,15 @@ class Study:
     def estimates_y(self) -> bool:
         """Whether there is a y that predictions can be set beside."""
         return self.loss is not None and self.loss.target.estimates_y
+
+    @property
+    def estimates_mean(self) -> bool:
+        """Whether predictions should also agree with y on average."""
+        return self.estimates_y and self.objective.loss != "quantile"
+
+    @property
+    def is_out_of_fold(self) -> bool:
+        return bool(self.context.schema.places("fold"))
 
     @cached_property
     def totals(self) -> tuple[Table, Floats]:
@@ -108,11 +122,7 @@ class Study:
 
     def explain(self, table: Table) -> ShapValues:
         game, plan = self._shap_plan
-        values, model = pack(game, plan, table, run(game, plan, table)), self.context.predictor
-        if values._response is None and model.link:
-            response = Response.of(model.link.respond, model.units, plan.base, values.predictions)
-            return replace(values, _response=response)
-        return values
+        return pack(game, plan, table, run(game, plan, table))
 
     @cached_property
     def background(self) -> Context:
@@ -198,7 +208,7 @@ class Study:
         """A section that comes once for each output."""
         if self.has_one_output:
             return Section(f"{anchor}-{output}", title, **fields)
-        title = f"{title}: {self.noun} {named(self.key(output))}"
+        title = f"{title}: {self.noun} {named(self.name_of(output))}"
         return Section(f"{anchor}-{output}", title, **fields, output=output)
 
     # What the predictions are, in words
@@ -233,9 +243,20 @@ class Study:
     def noun(self) -> str:
         return "class" if self.predicts_classes else "output"
 
+    @cached_property
+    def units(self) -> str:
+        """The model's own; but a function that log loss can judge gives probabilities."""
+        is_judged_so = self.classes and self.loss and self.loss.name == "log loss"
+        return "probability" if is_judged_so else self.context.predictor.units
+
     @property
     def unit(self) -> Unit:
-        return Unit(self.context.predictor.units in ("probability", "class share"))
+        return Unit(self.units in ("probability", "class share"))
+
+    def name_of(self, output: int) -> Name:
+        """A class, or the name of an output."""
+        outputs = self.context.predictor.outputs
+        return (self.classes or outputs)[-len(outputs) :][output]
 
     @property
     def target(self) -> Name:
@@ -243,11 +264,10 @@ class Study:
 
     def quantity(self, output: int) -> str:
         """Such as "predicted price" or "probability of “late”"."""
-        units = self.context.predictor.units
-        if not self.predicts_classes or units == "prediction" or self.key(output) == "prediction":
+        if not self.predicts_classes or "prediction" in (self.units, self.name_of(output)):
             per_unit = " per unit of exposure" * self.context.schema.is_per_unit
             return self.associations._quantity(output) + per_unit
-        return f"{units} of {self.event(output)}"
+        return f"{self.units} of {self.event(output)}"
 
     def observed(self, output: int) -> str:
         """What predictions and y are both averages of."""
@@ -257,7 +277,7 @@ class Study:
 
     def event(self, output: int) -> str:
         """A class. A code means little without the target's name, and "1" is that name itself."""
-        label = self.key(output)
+        label = self.name_of(output)
         if isinstance(label, str):
             return named(label)
         if self.target is None:

@@ -10,12 +10,12 @@ from paribus.data.column import Column
 from paribus.data.types import Floats
 from paribus.plots.data.text import cell, label, number, signed
 
-_LONGEST = 300
+LONGEST = 300
 """Text wraps, so a name is given in full unless it is a whole paragraph."""
 
 
 def full(value: Any) -> str:
-    return label(value, _LONGEST)
+    return label(value, LONGEST)
 
 
 def named(value: Any) -> str:
@@ -23,11 +23,13 @@ def named(value: Any) -> str:
     return f"“{full(value)}”"
 
 
-def value_texts(column: Column, numbers: Floats) -> list[str]:
-    """A feature's values, with the digits that tell them apart."""
+def value_texts(column: Column, numbers: Floats, digits: int = 4) -> list[str]:
+    """A feature's values, with more digits where it takes those to tell them apart."""
     distinct, back = np.unique(numbers, return_inverse=True)
-    digits = digits_for(distinct, 3) if len(distinct) > 1 else 6
-    texts = [cell(column, each, _LONGEST, max(4, digits)) for each in distinct.tolist()]
+    digits = max(digits, digits_for(distinct, 3) if len(distinct) > 1 else 6)
+    texts = [cell(column, each, LONGEST, digits) for each in distinct.tolist()]
+    if column.kind == "numeric" and any("," in text for text in texts):  # so 2000 is no year
+        texts = ["missing" if np.isnan(each) else number(each, digits) for each in distinct]
     return [texts[place] for place in back]
 
 
@@ -80,6 +82,9 @@ class Unit:
     def title(self, text: str, is_change: bool = False) -> str:
         """For an axis."""
         return f"{text} ({'points' if is_change else '%'})" if self.is_share else text
+
+
+SHARE = Unit(is_share=True)
 
 
 def digits_for(values: Floats, least: int = 2) -> int:

@@ -10,8 +10,8 @@ import pandas as pd
 from paribus.data.column import DAY, Column
 from paribus.data.types import Floats, Ints
 from paribus.plots.data.axis import Density, FeatureAxis
-from paribus.plots.data.text import cell, label, number
-from paribus.report.words import digits_for, value_texts
+from paribus.plots.data.text import label, labels, number
+from paribus.report.words import LONGEST, digits_for, value_texts
 
 END = 1_000
 """Places run from 0 to this, so that they are short whole numbers whatever the feature holds."""
@@ -74,6 +74,11 @@ class Points:
         )
 
     @classmethod
+    def named(cls, title: str, names: Sequence[Any], counts: Ints | None = None) -> Self:
+        """Things that are no feature's levels."""
+        return cls(title, title, labels(names, LONGEST), counts=counts)
+
+    @classmethod
     def plain(
         cls, name: str, title: str, values: Floats, texts: Sequence[str], counts: Ints | None = None
     ) -> Self:
@@ -96,7 +101,7 @@ def _ticks(axis: FeatureAxis, column: Column) -> dict[float, str]:
     digits = 8 if axis.uneven else digits_for(ticks, 3)
     if axis.kind == "duration":
         return {tick: number(tick, digits) for tick in ticks}
-    return {tick: cell(column, tick, digits=max(4, digits)) for tick in ticks}
+    return dict(zip(ticks, value_texts(column, ticks, digits), strict=True))
 
 
 def _round_numbers(at: Floats, is_whole: bool = False) -> Floats:

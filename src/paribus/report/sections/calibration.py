@@ -39,6 +39,6 @@ def calibration_card(study: Study, observed: Floats, output: int) -> Card:
             "two lines, the more a prediction can be taken at its word."
         )
     title = "Calibration" if unit.is_share else "Predicted against observed"
-    title += "" if study.has_one_output else f": {full(study.key(output))}"
+    title += "" if study.has_one_output else f": {full(study.name_of(output))}"
     drawing = Curves(points, curves, study.observed(output), unit).drawing()
     return Card([Chart("", sentence, drawing)], title)

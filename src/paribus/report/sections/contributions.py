@@ -32,7 +32,8 @@ _OTHER_SCALE = (
 
 def contributions_section(study: Study, output: int) -> Section:
     values, unit = study.shap[..., study.key(output)], contribution_unit(study)
-    sizes = dict(zip(values.features, values.importance().values, strict=True))
+    means = values.importance()
+    sizes = dict(zip(means.features, means.values, strict=True))
     shown = values._swarms(0, _SWARMS, _DOTS).swarms
     first, sentence = shown[0], "No feature moves any of these predictions."
     if sizes[first.name]:

@@ -1,5 +1,6 @@
 """How well the model predicts, judged as the users of each kind of model judge it."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -15,10 +16,9 @@ from paribus.report.charts.points import Points
 from paribus.report.parts import Card, Chart, Finding, Section, TextTable
 from paribus.report.sections.calibration import calibration_card
 from paribus.report.study import Study
-from paribus.report.words import Unit, full, named, rows_used
+from paribus.report.words import SHARE, Unit, full, named, rows_used
 
 _MOST_CLASSES = 12
-_SHARE = Unit(is_share=True)
 
 
 class _Fit(NamedTuple):
@@ -31,17 +31,27 @@ def fit_section(study: Study) -> Section | None:
     loss, y = study.loss, study.table.y
     if loss is None or y is None:
         return None
-    judge = _classes if loss.target.classes else _amounts if study.estimates_y else _order
-    fit = (_labels if loss.target.is_multilabel else judge)(study, loss, y)
+    fit = _judge(study, loss)(study, loss, y)
+    caveat = "If the model was trained on these rows, it will do worse on new ones."
+    if study.is_out_of_fold:
+        caveat = "Each row is predicted by a version of the model that was not trained on it."
     return Section(
         "fit",
         "How well it predicts",
-        f"{fit.sentence} If the model was trained on these rows, it will do worse on new ones.",
+        f"{fit.sentence} {caveat}",
         fit.cards,
         fit.figures,
         findings=[Finding(fit.sentence, "fit")],
         basis=f"Measured on {rows_used(study.table.n_rows, study.n_rows)}.",
     )
+
+
+def _judge(study: Study, loss: Loss) -> Callable[[Study, Loss, Array], _Fit]:
+    if loss.target.is_multilabel:
+        return _labels
+    if loss.target.classes is not None:
+        return _classes
+    return _amounts if study.estimates_mean else _quantiles if study.estimates_y else _order
 
 
 def _amounts(study: Study, loss: Loss, y: Array) -> _Fit:
@@ -53,7 +63,7 @@ def _amounts(study: Study, loss: Loss, y: Array) -> _Fit:
     mean = partial(np.average, weights=table.weights)
     sentences, figures, cards = [], [], []
     for k in study.outputs:
-        actual, of = wanted[:, k], "" if study.has_one_output else f" ({full(study.key(k))})"
+        actual, of = wanted[:, k], "" if study.has_one_output else f" ({full(study.name_of(k))})"
         error, naive = predictions[:, k] - actual, study.mean(rates[:, k]) * exposure - actual
         miss, root = number(mean(np.abs(error))), number(np.sqrt(mean(error**2)))
         figures.append((miss, f"Mean absolute error{of}: the average miss"))
@@ -86,6 +96,16 @@ def _own_figure(study: Study, loss: Loss) -> tuple[str, str]:
     name = loss.name[0].upper() + loss.name[1:]
     total = loss.total(table.y, predictions, table.given_weights)
     return number(total), f"{name}: the error by which this page judges the model; less is better"
+
+
+def _quantiles(study: Study, loss: Loss, y: Array) -> _Fit:
+    shares = study.mean(loss.target.numbers(y) <= study.predictions)
+    sentences = [
+        f"The {study.quantity(k)} is meant to reach the true value in "
+        f"{percent(study.objective.parameter[k])} of the rows, and does in {percent(shares[k])}."
+        for k in study.outputs
+    ]
+    return _Fit(" ".join(sentences), [_own_figure(study, loss)], [])
 
 
 def _order(study: Study, loss: Loss, y: Array) -> _Fit:
@@ -185,5 +205,5 @@ def _hits(title: str, names: list[object], shares: Floats) -> Card:
     if len(shown) < len(names):
         sentence += f" The chart shows the {len(shown)} hardest of {len(names):,}."
     header = ("Class", "Predicted right")
-    drawing = bars([(names[i],) for i in shown], shares[shown], None, header, _SHARE)
+    drawing = bars([(names[i],) for i in shown], shares[shown], None, header, SHARE)
     return Card([Chart("", sentence, drawing)], title)

@@ -199,13 +199,14 @@ if (classSwitch) {
 
 // Printing: everything is opened and drawn, at the width of the paper.
 
+const PAPER_ZOOM = 1.3; // a chart drawn this much wider has print as small as the text around it
 let opened = [];
 addEventListener("beforeprint", () => {
   opened = all("details:not([open], .values)");
   opened.forEach((each) => each.open = true);
   document.body.classList.add("printing");
   const figures = all("figure"), widths = figures.map((each) => one(".plot", each).clientWidth);
-  figures.forEach((figure, i) => draw(figure, widths[i]));
+  figures.forEach((figure, i) => draw(figure, widths[i] * PAPER_ZOOM));
 });
 addEventListener("afterprint", () => {
   opened.forEach((each) => each.open = false);

@@ -8,13 +8,15 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.data.arguments import is_whole
+from paribus.data.carried import Role
 from paribus.data.dataset import Table
 from paribus.data.messages import Argument, InPython, Message
 from paribus.data.types import Floats
 from paribus.data.warning import warn
 from paribus.report.parts import FoundRow, Section
 from paribus.report.sections.contributions import about_method, about_scale, is_on_score
-from paribus.report.sections.row_cards import row_cards
+from paribus.report.sections.rows.cards import row_cards
+from paribus.report.sections.rows.options import CAVEAT, nearest_options
 from paribus.report.study import Study
 from paribus.report.words import counted, full, rows_used
 
@@ -22,6 +24,10 @@ LOOKUP_ROWS = 5_000
 LOOKUP_CELLS = 250_000
 
 _WORST = ("Worst predicted", "Second worst", "Third worst")
+_CARRIED: tuple[tuple[Role, str], ...] = (
+    ("offset", "The step “offset” is a fixed part of the row's score, which the model was given."),
+    ("fold", "The step “fold” is how far the version of the model for this row starts from there."),
+)
 
 
 class Example(NamedTuple):
@@ -59,26 +65,15 @@ def choose_examples(study: Study) -> list[Example]:
 
 def rows_section(study: Study, examples: Sequence[Example], embedded: Table | None) -> Section:
     table = study.table.take(np.array([each.row for each in examples]))
-    cards = row_cards(study, table, [each.output for each in examples])
-    cards = [
-        replace(
-            card, title=f"{each.title}: row {name.title}", anchor=f"row-{place}", row=name.first
-        )
-        for place, (each, card, name) in enumerate(
-            zip(examples, cards, _names(study, table), strict=True)
-        )
-    ]
-    start = "the average prediction"
-    if is_on_score(study):
-        start = "the prediction at the average score, which can differ from the average prediction"
-    finding = ""
-    if embedded is not None:
-        finding = f"“Find a row”, at the top, shows any of {counted(embedded.n_rows, 'row')}. "
+    plain, cards = row_cards(study, table, [each.output for each in examples]), []
+    for place, (each, name) in enumerate(zip(examples, _names(study, table), strict=True)):
+        lists = [*plain[place].lists, *nearest_options(study, each.row, each.output)]
+        title, anchor = f"{each.title}: row {name.first}", f"row-{place}"
+        cards.append(replace(plain[place], title=title, anchor=anchor, lists=lists, row=name.first))
     return Section(
         "rows",
         "Single rows",
-        f"{finding}Each chart goes from a starting point, {start}, and adds what each feature "
-        f"contributes, ending at the prediction for that row. {about_scale(study)}",
+        _introduction(study, embedded),
         cards,
         basis=(
             f"The examples are chosen among {rows_used(study.table.n_rows, study.n_rows)}. "
@@ -87,10 +82,28 @@ def rows_section(study: Study, examples: Sequence[Example], embedded: Table | No
     )
 
 
+def _introduction(study: Study, embedded: Table | None) -> str:
+    start = "the average prediction"
+    if is_on_score(study):
+        start = "the prediction at the average score, which can differ from the average prediction"
+    sentences = [
+        f"Each chart goes from a starting point, {start}, and adds what each feature contributes, "
+        "ending at the prediction for that row.",
+        about_scale(study),
+        *(text for role, text in _CARRIED if study.context.schema.places(role)),
+        CAVEAT if study.context.predictor.classes else "",
+    ]
+    if embedded is not None:
+        sentences.insert(
+            0, f"“Find a row”, at the top, shows any of {counted(embedded.n_rows, 'row')}."
+        )
+    return " ".join(filter(None, sentences))
+
+
 def found_rows(study: Study, table: Table) -> list[FoundRow]:
     """Each row's card, for the class that it is given."""
     return [
-        FoundRow(replace(card, title=f"Row {name.title}", row=name.first), name.second)
+        FoundRow(replace(card, title=f"Row {name.first}", row=name.first), name.second)
         for card, name in zip(row_cards(study, table), _names(study, table), strict=True)
     ]
 
@@ -98,7 +111,6 @@ def found_rows(study: Study, table: Table) -> list[FoundRow]:
 class _Name(NamedTuple):
     first: str
     second: str
-    title: str
 
 
 def _names(study: Study, table: Table) -> list[_Name]:
@@ -108,11 +120,11 @@ def _names(study: Study, table: Table) -> list[_Name]:
         map(str, positions if study.row_numbers is None else study.row_numbers[positions])
     )
     if table.labels is None or table.has_default_labels:
-        return [_Name(number, number, number) for number in numbers]
+        return [_Name(number, number) for number in numbers]
     pairs = list(zip(map(_label_text, table.labels), numbers, strict=True))
     if _labels_come_first(study):
-        return [_Name(label, number, label) for label, number in pairs]
-    return [_Name(number, label, number) for label, number in pairs]
+        return [_Name(label, number) for label, number in pairs]
+    return [_Name(number, label) for label, number in pairs]
 
 
 def _labels_come_first(study: Study) -> bool:
@@ -141,7 +153,7 @@ def _by_prediction(study: Study) -> list[Example]:
     weight_below = np.cumsum(study.table.weights[order])
     found = [Example("Typical", order[np.searchsorted(weight_below, weight_below[-1] / 2)], first)]
     for k in study.outputs:
-        title = "Highest" if study.has_one_output else f"Highest for {full(study.key(k))}"
+        title = "Highest" if study.has_one_output else f"Highest for {full(study.name_of(k))}"
         found.append(Example(title, int(study.predictions[:, k].argmax()), k))
     return [*found, Example("Lowest", order[0], first)] if study.has_one_output else found
 

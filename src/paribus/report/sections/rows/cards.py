@@ -6,7 +6,7 @@ import numpy as np
 
 from paribus.data.dataset import Table
 from paribus.data.types import Floats, Name
-from paribus.plots.data.text import factor, label, labels, number
+from paribus.plots.data.text import Z95, factor, label, labels, number
 from paribus.plots.data.waterfall import Waterfall
 from paribus.report.charts.bands import LABEL_WIDTH, waterfall
 from paribus.report.parts import Card, Chart, Drawing, TextTable
@@ -26,7 +26,7 @@ def row_cards(study: Study, table: Table, outputs: Sequence[int] | None = None) 
         outputs = (predictions.argmax(axis=1) * study.predicts_classes).tolist()
     columns = study.context.schema.all_columns
     names = [full(column.name) for column in columns]
-    by_column = [value_texts(column, table.column(j)) for j, column in enumerate(columns)]
+    by_column = [value_texts(column, table.column(j), 6) for j, column in enumerate(columns)]
     short = dict(zip(values.features, labels(values.features, LABEL_WIDTH), strict=True))
     reasons, cards = _reasons(values, outputs), []
     for row, (k, *texts) in enumerate(zip(outputs, *by_column, strict=True)):
@@ -108,7 +108,8 @@ def _drawing(
             [short.get(step.name, name), *[f"= {label(value, LABEL_WIDTH - 2)}"] * bool(value)]
         )
         notes.append([*factors, change.removesuffix(" points")])
-        lines.append([name, value, step.text if factors else change])
+        margin = f" ± {unit.size(Z95 * step.error)}" if step.error > 0 else ""
+        lines.append([name, value, (step.text if factors else change) + margin])
     table = TextTable(("Step", "Value", "Contribution"), [*lines, ["This row", "", ends[1]]])
     path = unit.factor * np.array([steps.base, *(step.end for step in steps.steps)])
     across = unit.title(score_name(study, output))

@@ -15,7 +15,7 @@ from paribus.plots.data.text import percent
 from paribus.report.charts.curves import Curve, Curves
 from paribus.report.charts.points import Points
 from paribus.report.parts import Card, Chart, Finding, Section
-from paribus.report.sections import shapes
+from paribus.report.sections.features import regions, shapes
 from paribus.report.sizes import POINTS
 from paribus.report.study import FEWEST_ROWS, Study
 from paribus.report.words import full, listed, named, rows_used, value_texts
@@ -29,6 +29,7 @@ _DOUBTFUL, _SERIOUS = 0.25, 0.5
 _MATERIAL = 0.1
 """A curve whose range is less than this share of the largest one's gets no warning."""
 _MOST_WARNINGS = 3
+_WITH_REGIONS = 6
 _TERMS = {
     "If every row had this value": (
         "The strong line is the average prediction (known as partial dependence). A faint line "
@@ -41,6 +42,7 @@ _TERMS = {
     "Predicted against observed": (
         "Nothing is changed here. Where the two averages part, the model misses the data."
     ),
+    regions.TITLE: "The first chart again, for the kinds of row in which the feature acts alike.",
 }
 
 
@@ -64,7 +66,7 @@ class FeatureEffects:
         return cls(
             ice(context, names, grid=grid, rows=study.sizes.curves),
             ale(study.on(study.sizes.local), names, bins=bins),
-            m_plot(context, names, bins=groups, scale="response") if study.estimates_y else None,
+            m_plot(context, names, bins=groups, scale="response") if study.estimates_mean else None,
             extrapolation(context, names, grid=grid),
         )
 
@@ -101,6 +103,12 @@ def curves_section(study: Study, effects: FeatureEffects, output: int) -> Sectio
         for name in study.leading(output)
         if name in cards
     ]
+    findings += [
+        Finding(chart.sentence, card.anchor)
+        for card in cards.values()
+        for chart in card.charts
+        if chart.title == regions.TITLE
+    ][:2]
     if doubtful:
         caution = (
             f"Read the charts of {listed(map(named, doubtful))} with care: changing such a feature "
@@ -140,13 +148,17 @@ def _card(study: Study, effects: FeatureEffects, name: Name, output: int, warns:
     average, local = _average(study, effects, name, output), _local(study, effects, name, output)
     doubt = _doubt(study, effects, name) if effects.unrealistic(name) >= _DOUBTFUL else ""
     rows = effects.ice[name].individual[:, effects.ice[name]._axis().shown, output]
-    first, second, third = _TERMS
+    first, second, third, _ = _TERMS
     charts = [
         Chart(first, shapes.ice_sentence(average, rows), average.drawing()),
         Chart(second, shapes.ale_sentence(local), local.drawing()),
     ]
     if means := _means(study, effects, name, output):
         charts.append(Chart(third, shapes.fit_sentence(means), means.drawing()))
+    if name in study.ranked(output)[:_WITH_REGIONS] and (
+        kinds := regions.regions_chart(study, name, output, effects.ice[name], average)
+    ):
+        charts.insert(2, kinds)
     if warns:  # the shading goes with the warning, so that both stand out
         outside = effects.outside[name]
         shaded = replace(average, doubts=outside.values[outside._axis().shown, 0])

@@ -1,0 +1,1 @@
+"""What each feature does: its charts, and their sentences."""

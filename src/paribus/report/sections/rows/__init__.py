@@ -1,0 +1,1 @@
+"""Single rows: the examples, and those that a reader can look up."""
