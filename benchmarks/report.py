@@ -53,9 +53,9 @@ def _seconds_until_usable(path):
 
 
 def _measure(n_classes):
-    from paribus.report.writing import _sources
+    from paribus.report.charts.rendering import vega_bundle
 
-    _sources.cache_clear()
+    vega_bundle.cache_clear()
     with TemporaryDirectory() as folder:
         path = Path(folder, "page.html")
         before = baseline.run(_write, n_classes, path)

@@ -150,12 +150,12 @@ def test_a_curve_gives_the_same_values_on_hover_by_keyboard_and_as_a_table(tab, 
     readout = "[...$('.readout', chart).children].map(each => each.textContent)"
     tab.run("$('.plot', chart).focus()")
     tab.press("ArrowRight"), tab.press("ArrowRight")
-    assert tab.run(readout) == [lines[1][0], f"Average: {lines[1][1]}"]
+    assert tab.run(readout) == [f"年齢: {lines[1][0]}", f"Average: {lines[1][1]}"]
     tab.press("End")
-    assert tab.run(readout) == ["missing", f"Average: {lines[-1][1]}"]
+    assert tab.run(readout) == ["年齢: missing", f"Average: {lines[-1][1]}"]
     box = tab.run("$$('.spots_points_marks path', chart)[5].getBoundingClientRect().toJSON()")
     tab.call("Input.dispatchMouseEvent", type="mouseMoved", x=box["x"] + 2, y=box["y"] + 50)
-    assert tab.run(readout) == [lines[5][0], f"Average: {lines[5][1]}"]
+    assert tab.run(readout) == [f"年齢: {lines[5][0]}", f"Average: {lines[5][1]}"]
 
 
 def test_the_first_key_offers_to_skip_to_the_findings(tab, page):

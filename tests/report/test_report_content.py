@@ -1,5 +1,6 @@
 """What the page says is true of models whose workings are known."""
 
+import os
 import re
 import subprocess
 import sys
@@ -105,14 +106,22 @@ def test_every_chart_has_a_sentence_and_every_link_a_target(written):
     assert set(re.findall(r'href="([^"]*)"', source)) <= {f"#{anchor}" for anchor in anchors}
 
 
-def test_the_report_needs_no_matplotlib(tmp_path):
-    program = (
-        "import sys, numpy as np; sys.modules['matplotlib'] = None; from paribus import Explainer;"
-        "X = np.arange(40.0).reshape(20, 2) % 7;"
-        "Explainer(lambda X: X[:, 0], X, X[:, 1]).report('page.html')"
-    )
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_the_report_needs_no_matplotlib_and_is_the_same_after_a_fork(tmp_path):
+    program = """if True:
+        import os, signal, sys, numpy as np
+        sys.modules["matplotlib"] = None
+        from paribus import Explainer
+        explainer = Explainer(lambda X: X[:, 0], np.arange(2.0)[:, None])
+        explainer.report("parent.html", interactive=False)
+        if not os.fork():
+            signal.alarm(100)
+            explainer.report("child.html", interactive=False)
+            os._exit(0)
+        os.wait()"""
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
-    assert "relies most on" in text_of(tmp_path / "page.html")
+    assert "<svg" in markup_of(tmp_path / "child.html")
+    assert text_of(tmp_path / "child.html") == text_of(tmp_path / "parent.html")
 
 
 def test_without_y_a_large_table_is_sampled_and_the_fit_left_out(tmp_path):
@@ -221,6 +230,6 @@ def test_a_pair_is_described_and_drawn_only_where_there_are_rows():
     effect = Explainer(lambda rows: rows["a"] * rows["b"], X).pdp(("a", "b"))
     sentence, chart = pair_chart(effect, 0, "risk", Unit())
     assert sentence.startswith(
-        "Taking “a” from 0 to 2 changes the average risk by +2 when “b” is 1"
+        "Taking “a” from 0 to 2 changes the average risk by +2 when “b” is “1”"
     )
     assert chart.drawing().table.lines[-1] == ("3", "0", "too few rows")

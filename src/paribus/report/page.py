@@ -33,9 +33,9 @@ def make_page(
     effects, interactions = FeatureEffects.of(study), find_interactions(study)
     for k in study.outputs:
         sections.append(curves_section(study, effects, k))
-        sections.append(interactions and pairs_section(study, interactions, k))
+        sections.append(pairs_section(study, interactions, k) if interactions else None)
         sections.append(contributions_section(study, k))
-        sections.append(groups and groups_section(study, groups, k))
+        sections.append(groups_section(study, groups, k) if groups else None)
     sections.append(rows_section(study, examples, embedded))
     sections += [associations_section(study), facts_section(study)]
     classes = {k: f"{study.noun.capitalize()}: {full(study.name_of(k))}" for k in study.outputs}

@@ -265,8 +265,7 @@ class Study:
     def quantity(self, output: int) -> str:
         """Such as "predicted price" or "probability of “late”"."""
         if not self.predicts_classes or "prediction" in (self.units, self.name_of(output)):
-            per_unit = " per unit of exposure" * self.context.schema.is_per_unit
-            return self.associations._quantity(output) + per_unit
+            return self.associations._quantity(output)
         return f"{self.units} of {self.event(output)}"
 
     def observed(self, output: int) -> str:

@@ -1,21 +1,22 @@
 """Writing a page as HTML: with a script that draws its charts, or with the charts drawn."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
 from importlib.resources import files
+from itertools import chain, islice
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from paribus.report.charts.common import as_svg
+from paribus.report.charts.rendering import as_svgs, vega_bundle
 from paribus.report.parts import Drawing, FoundRow, Page, Spec
 
-_NARROW, _WIDE = 330, 510
+_WIDTHS = 330, 510
 """The widths of charts that are drawn beforehand. The style sheet shows the one that fits."""
 
 
@@ -31,22 +32,25 @@ def as_html(page: Page, interactive: bool) -> str:
     return templates.get_template("page.html").render(
         page=page,
         script=_Script(_sources()) if interactive else None,
-        pictures=_pictures,
+        next_picture=None if interactive else partial(next, _pictures(page)),
         version=version("paribus"),
     )
 
 
-def _pictures(drawing: Drawing, is_narrow: bool) -> Markup:
-    widths = [_NARROW] if is_narrow else [_NARROW, _WIDE]
-    return Markup("".join(as_svg(drawing, width) for width in widths))  # Vega escapes texts
+def _pictures(page: Page) -> Iterator[Markup]:
+    """Each chart's SVGs, in the page's order. A feature's charts are narrow on any screen."""
+    cards = [card for section in page.sections for card in section.cards]
+    wanted = [
+        [(chart.drawing, width) for width in _WIDTHS[: 2 if card.feature is None else 1]]
+        for card in cards
+        for chart in card.charts
+    ]
+    svgs = iter(as_svgs(chain.from_iterable(wanted)))
+    return (Markup("".join(islice(svgs, len(each)))) for each in wanted)  # Vega escapes texts
 
 
-@cache
 def _sources() -> tuple[str, str]:
-    import vl_convert
-
-    own = files("paribus.report").joinpath("templates/page.js").read_text("utf-8")
-    return vl_convert.javascript_bundle(), own
+    return vega_bundle(), files("paribus.report").joinpath("templates/page.js").read_text("utf-8")
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Plain chart data as Vega-Lite: `lines` along a numeric axis, and `bands` of named things."""
+"""Plain chart data as Vega-Lite: `curves` along a feature, and `bands` of named things."""

@@ -1,4 +1,4 @@
-"""What all Vega-Lite charts have in common, and rendering one to SVG."""
+"""What all Vega-Lite charts have in common."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from paribus.data.types import Floats
-from paribus.report.parts import Columns, Drawing, Spec
+from paribus.report.parts import Spec
 
 FONT_SIZE = 12
 SERIES = tuple(f"series-{place}" for place in range(6))
@@ -71,17 +71,3 @@ def rounded(**arrays: Floats) -> dict[str, list[Any]]:
         name: np.where(np.isfinite(each), np.round(each, decimals), np.array(None)).tolist()
         for name, each in arrays.items()
     }
-
-
-def as_svg(drawing: Drawing, width: int) -> str:
-    import vl_convert
-
-    datasets = {name: _records(columns) for name, columns in drawing.data.items()}
-    spec = {**drawing.spec, "width": width, "height": drawing.height, "datasets": datasets}
-    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
-
-
-def _records(columns: Columns) -> list[dict[str, Any]]:
-    """As `records` in the page's script."""
-    cells = zip(*columns.values(), strict=True)
-    return [{"index": i, **dict(zip(columns, each, strict=True))} for i, each in enumerate(cells)]

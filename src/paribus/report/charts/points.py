@@ -50,11 +50,13 @@ class Points:
 
     @classmethod
     def of(cls, axis: FeatureAxis, has_missing: bool) -> Self:
-        """The shown points of a feature."""
+        """The shown points of a feature. One with only two values has levels too."""
         column, missing = axis.histogram.column, ["missing"] * has_missing
         texts = [*value_texts(column, axis.numbers[axis.shown]), *missing]
-        if axis.has_levels or not len(axis.positions):
-            known = axis.level_counts if axis.has_levels else []
+        marks = axis.histogram.marks
+        is_flag = len(marks) == 2 and np.array_equal(marks, axis.numbers[axis.shown])
+        if axis.has_levels or is_flag or not len(axis.positions):
+            known = axis.level_counts if axis.has_levels else axis.histogram.counts[: 2 * is_flag]
             counts = np.array([*known, *[axis.missing_count] * has_missing], np.int64)
             return cls(axis.name, axis.title, texts, counts=counts, has_missing=has_missing)
 

@@ -36,7 +36,8 @@ def calibration_card(study: Study, observed: Floats, output: int) -> Card:
         sentence = (
             f"The rows are put in {len(texts)} groups by their prediction. In the lowest the model "
             f"predicts {compared(0)}; in the highest it predicts {compared(-1)}. The closer the "
-            "two lines, the more a prediction can be taken at its word."
+            "two lines, the more a prediction can be taken at its word. The band is the "
+            "margin of error: how far chance alone could move the observed line."
         )
     title = "Calibration" if unit.is_share else "Predicted against observed"
     title += "" if study.has_one_output else f": {full(study.name_of(output))}"

@@ -74,7 +74,12 @@ def _amounts(study: Study, loss: Loss, y: Array) -> _Fit:
         sentence = f"The {subject} is off by {miss} on average"
         if np.ptp(rates[:, k]):
             r2 = 1 - mean(error**2) / mean(naive**2)
-            figures.append((number(r2), f"R²{of}: 1 is perfect, and 0 is like guessing the mean"))
+            figures.append(
+                (
+                    f"{r2:.3f}".replace("-", "−"),
+                    f"R²{of}: 1 is perfect, and 0 is like guessing the mean",
+                )
+            )
             sentence += f"; always guessing the mean is off by {number(mean(np.abs(naive)))}."
             sentence += (
                 f" The model accounts for {percent(r2)} of the variation."

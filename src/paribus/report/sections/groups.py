@@ -8,6 +8,7 @@ import pandas as pd
 from paribus.data.dataset import Table
 from paribus.data.histogram import heaviest
 from paribus.data.messages import Argument, Message
+from paribus.data.types import Name
 from paribus.methods.improving.splitting import split
 from paribus.methods.improving.subgroups import compare_parts
 from paribus.plots.data.text import Z95
@@ -30,7 +31,8 @@ def compare_groups(study: Study, by: Any) -> SubgroupComparison:
     """Among the study's rows. `by` speaks of all rows, so these are split first."""
     whole = study.whole.data
     contexts = split(study.whole if isinstance(whole, Table) else study.context, by)
-    labels, name = list(contexts), next(iter(contexts.values())).part_of.partition.by
+    name = next(iter(contexts.values())).part_of.partition.by
+    labels: dict[Any, Name] = dict(enumerate(contexts))
     if isinstance(whole, Table) and whole is not study.table:
         places = np.zeros(whole.n_rows, np.intp)
         for place, each in enumerate(contexts.values()):

@@ -67,7 +67,9 @@ function pointAt(figure, n) {
   spots.forEach((spot, i) => spot.classList.toggle("chosen", i === n));
   const [name, ...cells] = lines[n] ?? [];
   const values = cells.map((text, i) => text && element("div", `${header[i + 1]}: ${text}`));
-  readout.replaceChildren(...(n < 0 ? [] : [element("strong", name), ...values]));
+  readout.replaceChildren(
+    ...(n < 0 ? [] : [element("strong", `${header[0]}: ${name}`), ...values]),
+  );
   if (n < 0) return;
   const spot = spots[n].getBoundingClientRect(), frame = readout.parentNode.getBoundingClientRect();
   const isBand = spot.width > spot.height && spot.width > frame.width / 2;

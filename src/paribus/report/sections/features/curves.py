@@ -60,9 +60,7 @@ class FeatureEffects:
         context = study.context
         names = list(dict.fromkeys(name for k in study.outputs for name in study.charted(k)))
         grid, bins = dict.fromkeys(names, POINTS), {name: _bins(study, name) for name in names}
-        groups = {
-            name: POINTS if study.column(name).is_categorical else _FIT_BINS for name in names
-        }
+        groups = {name: POINTS if _few_values(study, name) else _FIT_BINS for name in names}
         return cls(
             ice(context, names, grid=grid, rows=study.sizes.curves),
             ale(study.on(study.sizes.local), names, bins=bins),
@@ -83,6 +81,11 @@ class FeatureEffects:
         least = _MATERIAL * max(ranges.values())
         serious = [n for n in names if ranges[n] > least and self.unrealistic(n) >= _SERIOUS]
         return sorted(serious, key=lambda n: -ranges[n] * self.unrealistic(n))[:_MOST_WARNINGS]
+
+
+def _few_values(study: Study, name: Name) -> bool:
+    values = study.table.distribution(study.names.index(name)).values
+    return study.column(name).is_categorical or len(values) <= POINTS
 
 
 def _bins(study: Study, name: Name) -> Any:
@@ -181,15 +184,12 @@ def _average(study: Study, effects: FeatureEffects, name: Name, output: int) -> 
     # Each feature draws other rows, and marks none of their values: no row can be pieced together.
     random = study.context.random("report lines", study.names.index(name))
     drawn = random.permutation(effect.n_rows)[: max(8, _FAINT_LINES // len(study.outputs))]
-    return Curves(
+    points, curve = (
         Points.of(chart.axis, has_missing),
-        [Curve.of("Average", chart.series[0], has_missing)],
-        study.quantity(output),
-        study.unit,
-        faint=None
-        if chart.axis.has_levels
-        else effect.individual[drawn][:, chart.axis.shown, output],
+        Curve.of("Average", chart.series[0], has_missing),
     )
+    faint = None if points.places is None else effect.individual[drawn][:, chart.axis.shown, output]
+    return Curves(points, [curve], study.quantity(output), study.unit, faint=faint)
 
 
 def _local(study: Study, effects: FeatureEffects, name: Name, output: int) -> Curves:

@@ -26,11 +26,11 @@ def regions_chart(study: Study, name: Name, output: int, ice: Any, average: Curv
     """Regions are sought before the link, which bends all curves, and drawn as predictions."""
     if len(study.names) < 2 or average.points.n_known < 2:
         return None
-    options = {"grid": {name: POINTS}, "rows": study.sizes.curves, "output": study.key(output)}
-    found = regions(study.context, name, **options)
+    size, key = study.sizes.curves, study.key(output)
+    found = regions(study.context, name, grid={name: POINTS}, rows=size, output=key)
     if found.explained < _EXPLAINED or found.disagreement < _DISAGREEMENT:
         return None
-    weights = found.masks * study.context.sample(study.sizes.curves).weights
+    weights = found.masks * study.context.sample(size).weights
     means = weights @ ice.individual[:, ice._axis().shown, output] / weights.sum(axis=1)[:, None]
     missing = [np.nan] * average.points.has_missing
     curves = [

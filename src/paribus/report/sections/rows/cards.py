@@ -49,7 +49,7 @@ def row_cards(study: Study, table: Table, outputs: Sequence[int] | None = None) 
 
 def _reasons(values: ShapValues, outputs: Sequence[int]) -> dict[int, list[str]]:
     """By row. A feature that contributes nothing is no reason."""
-    found = {}
+    found: dict[int, list[str]] = {}
     for k in set(outputs):
         rows = np.flatnonzero(np.equal(outputs, k))
         table = values[rows].reasons(_REASONS, output=values.outputs[k])
@@ -97,19 +97,24 @@ def _drawing(
 ) -> Drawing:
     """Each band has a label and a note, of up to two lines."""
     unit, ends = contribution_unit(study), study.unit.apart(*_ends(steps))
-    scores = ([number(each)] * bool(steps.responses) for each in (steps.base, steps.prediction))
-    first, last = ([end, *score] for end, score in zip(ends, scores, strict=True))
+    # Factors lead from one end to the other; other steps need the ends' scores beside them.
+    has_scores = bool(steps.responses) and not steps.steps[0].is_logarithm
+    first, last = (
+        [end, number(score)][: 1 + has_scores]
+        for end, score in zip(ends, (steps.base, steps.prediction), strict=True)
+    )
     names, notes, lines = [["Starting point"]], [first], [["Starting point", "", ends[0]]]
     for step in steps.steps:
         value, change = own.get(step.name, ""), unit.change(step.value)
         name = step.label if step.name is None else full(step.name)
-        factors = [f"×{factor(step.value)}"] * step.is_logarithm
         names.append(
             [short.get(step.name, name), *[f"= {label(value, LABEL_WIDTH - 2)}"] * bool(value)]
         )
-        notes.append([*factors, change.removesuffix(" points")])
+        notes.append(
+            [f"×{factor(step.value)}" if step.is_logarithm else change.removesuffix(" points")]
+        )
         margin = f" ± {unit.size(Z95 * step.error)}" if step.error > 0 else ""
-        lines.append([name, value, (step.text if factors else change) + margin])
+        lines.append([name, value, (step.text if step.is_logarithm else change) + margin])
     table = TextTable(("Step", "Value", "Contribution"), [*lines, ["This row", "", ends[1]]])
     path = unit.factor * np.array([steps.base, *(step.end for step in steps.steps)])
     across = unit.title(score_name(study, output))

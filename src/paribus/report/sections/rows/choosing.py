@@ -16,7 +16,7 @@ from paribus.data.warning import warn
 from paribus.report.parts import FoundRow, Section
 from paribus.report.sections.contributions import about_method, about_scale, is_on_score
 from paribus.report.sections.rows.cards import row_cards
-from paribus.report.sections.rows.options import CAVEAT, nearest_options
+from paribus.report.sections.rows.options import about_options, nearest_options
 from paribus.report.study import Study
 from paribus.report.words import counted, full, rows_used
 
@@ -91,7 +91,7 @@ def _introduction(study: Study, embedded: Table | None) -> str:
         "ending at the prediction for that row.",
         about_scale(study),
         *(text for role, text in _CARRIED if study.context.schema.places(role)),
-        CAVEAT if study.context.predictor.classes else "",
+        about_options(study),
     ]
     if embedded is not None:
         sentences.insert(

@@ -6,11 +6,18 @@ from paribus.methods.counterfactuals.method import counterfactuals
 from paribus.report.study import Study
 from paribus.report.words import listed, named
 
-CAVEAT = (
-    "The nearest changes say what this model would answer: they may not be possible, going further "
-    "may undo them, and they promise nothing about the world."
-)
 _OPTIONS = 2
+_FEATURES = 20
+
+
+def about_options(study: Study) -> str:
+    if not study.context.predictor.classes:
+        return ""
+    among = f", sought among the {_FEATURES} leading features," * (len(study.names) > _FEATURES)
+    return (
+        f"The nearest changes{among} say what this model would answer: they may not be possible, "
+        "going further may undo them, and they promise nothing about the world."
+    )
 
 
 def nearest_options(study: Study, row: int, output: int) -> list[tuple[str, list[str]]]:
@@ -24,7 +31,12 @@ def nearest_options(study: Study, row: int, output: int) -> list[tuple[str, list
     if not study.has_one_output:  # the class that the row's chart is about, or else the runner-up
         others = np.where(np.arange(len(classes)) == decided, -np.inf, predictions)
         wanted = output = int(others.argmax()) if output == decided else output
-    found = counterfactuals(study.context, rows=[row], target=classes[wanted], n=_OPTIONS)
+    fixed = [
+        study.names[j] for j in np.argsort(-study.importance.values, kind="stable")[_FEATURES:]
+    ]
+    found = counterfactuals(
+        study.context, rows=[row], target=classes[wanted], fixed=fixed, n=_OPTIONS
+    )
     changes = [
         listed(f"{named(each.feature)} at {each.after} in place of {each.before}" for each in own)
         for own in found._changes
