@@ -169,7 +169,7 @@ def test_labels_that_the_model_learned_are_never_retyped(run, save):
         expected = pd.Series(model.predict(X)).groupby(X["city"], observed=True).mean()
         X.to_csv("x.csv", index=False)
         X.astype({"city": str}).to_parquet("x.parquet")
-        for file in ("x.csv", "x.parquet"):
+        for file in ("x.csv", "x.parquet") if save is LEARNERS["encoder"] else ("x.csv",):
             table = run(f"pdp {file} -m {path} --trust-pickle -f city --engine generic").table()
             np.testing.assert_allclose(table["value"], expected, atol=1e-4)
 

@@ -66,6 +66,7 @@ def assert_clean(frame):
         "Members\n\n" + CLEAN,
         ("Members\n\n" + CLEAN).replace("\n", "\r"),
         "Members,,,,\n" + CLEAN,
+        "Members,,,,,,,,\n" + CLEAN,
         '"Members,\nall of them"\nExported on;2024-05-01\n\n' + GERMAN,
         DAY_FIRST,
     ],
