@@ -18,7 +18,8 @@ from paribus.data.types import Array
 _TREE = "sklearn.tree._tree.Tree"
 _HISTOGRAM_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
 _PARTIAL, _CHECK_ARRAY = "functools.partial", "sklearn.utils.validation.check_array"
-_ORDINARY = {_TREE, _HISTOGRAM_TREE, _PARTIAL, _CHECK_ARRAY, "numpy.dtype"}
+_COLUMN_LIST = "sklearn.compose._column_transformer._RemainderColsList"  # scikit-learn 1.6
+_ORDINARY = {_TREE, _HISTOGRAM_TREE, _PARTIAL, _CHECK_ARRAY, _COLUMN_LIST, "numpy.dtype"}
 
 
 def load_skops(path: Path, trusted: Sequence[str]) -> Any:
