@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[1]
     [
         ("bike_daily.py", "day.csv", 9),
         ("bike_hourly.py", "hour.csv", 3),
+        ("questions.py", "hour.csv", 3),
         ("cervical_cancer.py", "risk_factors_cervical_cancer.csv", 2),
     ],
 )

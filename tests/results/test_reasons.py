@@ -147,3 +147,11 @@ def test_conditional_values_say_so_in_every_plot_and_table(values):
     assert values.reasons().conditional.all()
     assert repr(values[0]).startswith("Conditional SHAP values")
     assert "A poor fit." in repr(values[0])
+
+
+def test_with_an_exposure_labels_speak_of_the_rate():
+    claims = np.exp(NUMBERS.a).rename("claims")
+    model = PoissonRegressor().fit(NUMBERS, claims)
+    ex = Explainer(model, NUMBERS.assign(years=2.0), 2 * claims, exposure="years")
+    for text in (ex.pdp("a")._chart(0).quantity, ex.shap(rows=1).reasons().text[0]):
+        assert "predicted claims per unit of exposure" in text

@@ -83,7 +83,7 @@ def _label_column(pieces: Sequence[Piece], name: str) -> Any:
 
 
 def _repeated(labels: Any, codes: Array) -> Any:
-    if len(codes) >= LONG and pd.api.types.infer_dtype(labels.dropna()) == "string":
+    if len(codes) >= LONG and pd.api.types.infer_dtype(np.asarray(labels.dropna())) == "string":
         # Ordered as text is, so that sorting, grouping and `min` give what they give for text.
         labels = pd.Categorical(np.asarray(labels, object), ordered=True)
     return labels.take(codes, allow_fill=True)

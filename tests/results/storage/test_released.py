@@ -23,6 +23,8 @@ RELEASED = Path(__file__).parent / "released"
 
 def assert_works(result, csv):
     then, now = (pd.read_csv(io.StringIO(t)) for t in (csv, result.to_frame().to_csv(index=False)))
+    # Versions of pandas write whole seconds differently.
+    then, now = (table.replace(r"\.0+(?=[+-])", "", regex=True) for table in (then, now))
     pd.testing.assert_frame_equal(now[then.columns], then)
     assert "<table" in result._repr_html_()
     assert result.plot() is not None

@@ -35,11 +35,19 @@ def _is_from(library: str, name: str) -> Callable[[Any], bool]:
 
 
 def _zone_parts(zone: Any) -> tuple[Any, ...]:
-    """A name or, where the offset never changes, that."""
+    """A name or, where the offset never changes, that; and whether the zone is pytz's."""
     name = getattr(zone, "key", None) or getattr(zone, "zone", None)
     if name is None and zone.utcoffset(None) is None:
         raise TypeError(f"The time zone {zone!r} cannot be stored. Use one from zoneinfo.")
-    return (name or zone.utcoffset(None),)
+    return name or zone.utcoffset(None), hasattr(zone, "localize")
+
+
+def _zone(name: Any, is_pytz: bool = False) -> Any:
+    """One of pytz comes back as pandas' default, which is pytz's before pandas 3."""
+    if not isinstance(name, str):
+        return dt.timezone(name)
+    zone = ZoneInfo(name)
+    return pd.DatetimeTZDtype(tz=zone.key).tz if is_pytz else zone
 
 
 def _timestamp(utc: np.datetime64, zone: Any) -> pd.Timestamp:
@@ -130,9 +138,7 @@ KINDS = {
     ),
     "na": StoredKind(lambda v: v is pd.NA, lambda _: (), lambda: pd.NA),
     "nat": StoredKind(lambda v: v is pd.NaT, lambda _: (), lambda: pd.NaT),
-    "zone": StoredKind(
-        _is(dt.tzinfo), _zone_parts, lambda z: ZoneInfo(z) if isinstance(z, str) else dt.timezone(z)
-    ),
+    "zone": StoredKind(_is(dt.tzinfo), _zone_parts, _zone),
     # Subclasses come before their bases.
     "timestamp": StoredKind(_is(pd.Timestamp), lambda v: (v.asm8, v.tz), _timestamp),
     "datetime": StoredKind(
