@@ -11,7 +11,7 @@ import pytest
 from paribus import Explainer, load
 from paribus.data.keys import content_hashes
 from paribus.data.schema import Schema
-from paribus.data.targets import read_y
+from paribus.data.targets import events_and_times, read_y
 
 TEXT = ["b", None, "a"]
 VECTORS = [[1.0, 2.0], None, [3.0, 4.0]]
@@ -108,6 +108,7 @@ def test_labels_with_one_checksum_differ_in_any_order_of_the_levels(labels):
 def test_survival_targets_are_signed_times_or_bounds():
     pairs = np.array([(True, 2.0), (False, 3.0)], [("event", "?"), ("time", "f8")])
     assert read_y(pairs, None, 2).tolist() == [2, -3]
+    assert events_and_times(read_y(pairs, None, 2)).tolist() == pairs.tolist()
     assert read_y([[2, 2], [3, np.inf]], None, 2).tolist() == [[2, 2], [3, np.inf]]
     with pytest.raises(TypeError, match="a boolean event, then a time"):
         read_y(pairs[["time", "event"]], None, 2)

@@ -44,6 +44,11 @@ def _signed_times(y: Any) -> Floats:
     return np.asarray(np.copysign(time, np.where(event, 1.0, -1.0)))
 
 
+def events_and_times(signed_times: Floats) -> Array:
+    """Back to the structured y on which scikit-survival fits."""
+    return np.rec.fromarrays([~np.signbit(signed_times), np.abs(signed_times)], names="event,time")
+
+
 def _open_ends(values: Floats) -> Any:
     """Where y is the two bounds of a survival time, the upper ones that censoring left open."""
     are_bounds = values.shape[1:] == (2,) and (values[:, 0] <= values[:, 1]).all()
