@@ -81,7 +81,8 @@ class Effect(Result):
         names = [f"{name} (feature)" if name in taken else name for name in self.features]
         renamed = dict(zip(POINT_COLUMNS, names, strict=False))
         labels = [renamed.get(label, label) for label in table.columns]
-        return table.set_axis(pd.Index(labels, tupleize_cols=False), axis=1)
+        table.columns = pd.Index(labels, tupleize_cols=False)  # pandas 2 would copy in `set_axis`
+        return table
 
     def _columns(self) -> dict[str, Array]:
         """The table's columns of numbers. Each broadcasts to the shape of `values`."""

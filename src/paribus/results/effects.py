@@ -57,7 +57,8 @@ class Effects(Result, Mapping[Name, OneEffect]):
         """
         table = stack([piece for effect in self.values() for piece in _named_pieces(effect)])
         first = [name for name in _PLACES if name in table]
-        return table[[*first, *table.columns.drop(first)]]
+        order = [*first, *table.columns.drop(first)]
+        return pd.DataFrame({name: table[name] for name in order}, copy=False)
 
     def plot(
         self,
