@@ -46,7 +46,9 @@ def _signed_times(y: Any) -> Floats:
 
 def events_and_times(signed_times: Floats) -> Array:
     """Back to the structured y on which scikit-survival fits."""
-    return np.rec.fromarrays([~np.signbit(signed_times), np.abs(signed_times)], names="event,time")
+    pairs = np.empty(len(signed_times), [("event", np.bool_), ("time", np.float64)])
+    pairs["event"], pairs["time"] = ~np.signbit(signed_times), np.abs(signed_times)
+    return pairs
 
 
 def _open_ends(values: Floats) -> Any:
