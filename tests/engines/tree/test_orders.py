@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from paribus import Explainer
 from paribus.data.schema import Schema
 from paribus.engines.tree.orders import TreeWalker, leaf_sets, leaves
 from paribus.models.tree_model import TreeModel
 from paribus.models.trees.forest import flatten
 from tests.engines.tree.shapley.forests import Copies, alone, expected, random_rows, random_tree
+from tests.methods.shap.definition import mixed_table
 
 
 def walker_of(trees, base, owner, groups):
@@ -55,3 +57,27 @@ def test_very_large_trees_or_sets_are_left_to_the_other_kernels(monkeypatch):
     assert leaf_sets(flatten([random_tree(random, 6, 11, stop=0)], [0])) is None
     monkeypatch.setattr(leaves, "MAX_BYTES", 5)
     assert leaf_sets(flatten([random_tree(random, 6, 5, stop=0)], [0])) is None
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_trips_through_catboosts_combinations_are_its_own_predictions(n_classes):
+    catboost, X = pytest.importorskip("catboost"), mixed_table(200)
+    X["job"] = np.random.default_rng(1).choice(list("abcd"), 200)
+    y = ((X.city == "Lima") ^ (X.job < "c")) * (1 + (X.age > 50)) % n_classes
+    quiet = {"thread_count": 1, "verbose": 0, "allow_writing_files": False}
+    model = catboost.CatBoostClassifier(
+        20, depth=4, cat_features=["city", "job"], max_ctr_complexity=3, **quiet
+    )
+    context = Explainer(model.fit(X, y), X)._context
+    engine, rows, groups = context.engine, context.data.rows(), [(5,), (0, 3), (2,), (1,), (4,)]
+    random = np.random.default_rng(0)
+    pairs, orders = random.integers(200, size=(30, 2)), random.random((30, 5)).argsort(axis=1)
+    found = engine.walker(groups, "raw")(rows, rows, pairs, orders)
+
+    assert engine.shapley("raw") is None
+    turns = orders.argsort(axis=1)[:, [1, 3, 2, 1, 4, 0]]
+    for step in range(11):
+        is_own = (turns < step) & (step <= turns + 5)
+        mixed = context.schema.write(np.where(is_own, rows[pairs[:, 0]], rows[pairs[:, 1]]))
+        own = model.predict(mixed, prediction_type="RawFormulaVal")
+        assert_allclose(found[:, step], own.reshape(30, -1), atol=1e-9)

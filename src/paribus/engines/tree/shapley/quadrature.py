@@ -41,7 +41,9 @@ class _PathStack(NamedTuple):
     product: Floats
     """prod(u)."""
     below: Floats
-    """v * prod(u), summed over the finished leaves below."""
+    """v * prod(u), summed over the finished leaves below. Its lines start at `home`."""
+    home: Ints
+    """A left child sums in its parent's lines, which spares a copy; a right one in the next."""
     inverse: Floats
     """By level and point: 1 / u of the edge's player, for a row that passes."""
     passed: Floats
@@ -86,6 +88,7 @@ def _new_stack(levels: int, points: int) -> _PathStack:
     return _PathStack(
         product=product,
         below=below,
+        home=np.zeros(levels, np.int64),
         inverse=np.ones((levels, points)),
         passed=np.zeros((levels, points)),
         factors=np.zeros((points, 2)),
@@ -103,23 +106,25 @@ def _descend(
     scale: float,
     rule: _Rule,
     stack: _PathStack,
-    out: Floats,
+    is_leaf: bool,
     size: int,
 ) -> None:
-    """Write the parent's product, updated for this edge and times `scale`, to `out`."""
+    """Write the parent's product, updated for this edge and times `scale`: a leaf's to `below`."""
     level, earlier, points = paths.level[node], paths.level[paths.earlier[node]], len(rule.t)
     cover = paths.cover[node]
+    out = stack.below if is_leaf else stack.product
+    first = stack.home[level] if is_leaf else level * points
     stack.replaced[earlier] = True
     for q in range(points):
         absent, before = cover * (1 - rule.t[q]), scale * stack.inverse[earlier, q]
         u = rule.t[q] + absent
         stack.inverse[level, q] = 1 / u
         stack.passed[level, q] = (1 - cover) * (1 / u)
-        passes, misses, line = u * before, absent * before, level * points + q
+        passes, misses, above = u * before, absent * before, (level - 1) * points + q
         for i in range((size + LANES - 1) // LANES):
             factor = where(stack.passing[earlier, i], misses, scale * share)
             factor = where(stack.passing[level, i], passes, factor)
-            store(out, line, i * LANES, load(stack.product, line - points, i * LANES) * factor)
+            store(out, first + q, i * LANES, load(stack.product, above, i * LANES) * factor)
 
 
 @step
@@ -137,18 +142,16 @@ def _ascend(
     """Credit the edge's player, at `line` of the sums, and hand the leaves below to the parent."""
     level, earlier, points = paths.level[node], paths.level[paths.earlier[node]], len(rule.t)
     for q in range(points):
-        stack.factors[q, 0] = rule.weight[q] * (stack.passed[level, q] - stack.passed[earlier, q])
-        stack.factors[q, 1] = rule.weight[q] * (rule.missed[q] - stack.passed[earlier, q])
-    for i in range((size + LANES - 1) // LANES):
-        passing, credit = stack.passing[level, i], zeros()
-        for q in range(points):
-            below = load(stack.below, level * points + q, i * LANES)
-            credit += below * where(passing, stack.factors[q, 0], stack.factors[q, 1])
-            if is_left:
-                store(stack.below, (level - 1) * points + q, i * LANES, below)
-            else:
-                add_to(stack.below, (level - 1) * points + q, i * LANES, below)
-        add_to(sums, line, start + i * LANES, where(stack.passing[earlier, i], credit, 0.0))
+        passes = rule.weight[q] * (stack.passed[level, q] - stack.passed[earlier, q])
+        misses = rule.weight[q] * (rule.missed[q] - stack.passed[earlier, q])
+        stack.factors[q, 0], stack.factors[q, 1], own = passes, misses, stack.home[level] + q
+        for i in range((size + LANES - 1) // LANES):
+            change = where(stack.passing[earlier, i], misses, 0.0)
+            change = where(stack.passing[level, i], passes, change)
+            below = load(stack.below, own, i * LANES)
+            add_to(sums, line, start + i * LANES, below * change)
+            if not is_left:
+                add_to(stack.below, own - points, i * LANES, below)
 
 
 @step
@@ -170,7 +173,7 @@ def _credit_pair(
         for q in range(points):
             change = where(passing, stack.factors[q, 0], stack.factors[q, 1])
             r = where(stack.passing[other, i], stack.passed[other, q], rule.missed[q])
-            credit += load(stack.below, level * points + q, i * LANES) * change * r
+            credit += load(stack.below, stack.home[level] + q, i * LANES) * change * r
         add_to(sums, line, start + i * LANES, where(stack.passing[earlier, i], credit, 0.0))
 
 
@@ -195,12 +198,13 @@ def _integrate(
         for node in range(root + 1, forest.roots[tree + 1]):
             is_leaf = forest.right[node] < 0
             scale = forest.value[node, part] if is_leaf else 1.0
-            out = stack.below if is_leaf else stack.product
             is_left = node == forest.parent[node] + 1
             if is_left:
                 decide(forest, node - 1, columns, start, size, stack.trail.left[paths.level[node]])
             follow(paths, node, is_left, stack.trail, size)
-            _descend(paths, node, forest.share[node], scale, rule, stack, out, size)
+            home = stack.home[paths.level[node] - 1]
+            stack.home[paths.level[node]] = home if is_left else home + len(rule.t)
+            _descend(paths, node, forest.share[node], scale, rule, stack, is_leaf, size)
             edge, finished = node, is_leaf
             while finished:
                 player, above = paths.player[edge], forest.parent[edge]
