@@ -158,3 +158,10 @@ def test_the_hour_acts_differently_on_working_days(shared):
     found = Explainer(model, X).regions("hr", max_depth=1)
 
     assert found.rules == ("workingday = 0", "workingday = 1")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_opposite_corners_are_exact_also_in_few_rows(seed):
+    X, slope = table(200, seed), PLANTED["opposite corners"]
+    found = Explainer(lambda t: t["x"] * slope(t), X).regions("x")
+    assert [slope(X)[mask].nunique() for mask in found.masks] == [1] * 4

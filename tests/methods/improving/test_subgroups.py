@@ -135,3 +135,11 @@ def test_among_classes_each_has_its_own_means():
     expected = pd.DataFrame(model.predict_proba(table)).groupby(table["count"]).mean()
     assert_allclose(result.to_frame().filter(regex=r"^mean_prediction \(\w+\)$"), expected)
     assert len(result.shifts()) == 5 * 4 * 3
+
+
+def test_a_parts_rows_keep_their_labels_in_x():
+    parts = Explainer(MODEL, X).split(MARITAL)
+    labels = np.flatnonzero(MARITAL == "widowed")
+    for values in (parts["widowed"].shap(), compare(parts).shap["widowed"]):
+        lines = values.to_frame().drop_duplicates("row")
+        assert_array_equal(lines[["row", "row_label"]], np.c_[np.arange(len(labels)), labels])

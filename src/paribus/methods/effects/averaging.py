@@ -6,7 +6,7 @@ curves, which the standard error needs, is taken from a sample. Both engines tak
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +77,7 @@ class _Spread:
         return ()
 
 
+@cache
 def _checked_points(count: int) -> Ints:
     return np.linspace(0, count - 1, min(count, 5)).astype(np.intp)
 

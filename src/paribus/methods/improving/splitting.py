@@ -48,8 +48,10 @@ def split(context: Context, by: Any) -> dict[Name, Context]:
     partition, parts = Partition(context, name), {}
     for group, positions in sorted(pd.Series(groups).groupby(groups).indices.items()):
         if table.weights[positions].any():
-            part = Part(partition, positions)
-            parts[labels[group]] = replace(context.take(positions), part_of=part)
+            own = context.take(positions)
+            # Positions start again from 0, so even a default index now says something.
+            data = replace(own.data.whole("split"), has_default_labels=False)
+            parts[labels[group]] = replace(own, data=data, part_of=Part(partition, positions))
     return parts
 
 

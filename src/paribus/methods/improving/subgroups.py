@@ -57,7 +57,8 @@ def compare_parts(
     # One table, so that the background is prepared once. Each row keeps its position in its part.
     taken = [parts[name].positions[sample.positions] for name, sample in samples.items()]
     together = parent.data.whole("compare").take(np.concatenate(taken))
-    together = replace(together, origin=np.concatenate([s.positions for s in samples.values()]))
+    origin = np.concatenate([s.positions for s in samples.values()])
+    together = replace(together, origin=origin, has_default_labels=False)
     values, ends = contributions(game, together, max_evals), np.cumsum([0, *map(len, taken)])
     shap = {name: values[ends[i] : ends[i + 1]] for i, name in enumerate(parts)}
 

@@ -19,7 +19,7 @@ _CLEAN = 0.9
 _OF_DISAGREEMENT, _OF_EFFECT = 0.02, 0.01
 """Any other must remove this share of all disagreement, and either that share of the curves' whole
 size or half of all disagreement. Less is the noise of fitting."""
-_WEAK = 0.05
+_WEAK = 0.15
 """Where the best first split removes less than this share, a hidden one is looked for."""
 _PROBED_FEATURES, _PROBED_ROWS = 30, 500
 
@@ -43,7 +43,7 @@ class Grower:
     ) -> None:
         """`curves` are `(n, points)`. Differences up to `noise` are only rounding."""
         self.table, self.curves, self.noise = table, curves, noise
-        self.least_weight = min_share * table.weights.sum() * (1 - 1e-12)
+        self.least_weight = max(min_share * (1 - 1e-12), 1e-12) * table.weights.sum()
         plain, n_features = replace(table, origin=None), len(table.schema.columns)
         size = min(_SEARCHED_ROWS, max(1_000, BLOCK_CELLS // max(n_features, curves.shape[1])))
         self.searched = plain.sample(size, seed).positions
@@ -98,7 +98,11 @@ class Grower:
         probes = (self.splitter.best(each[:: 1 + len(each) // _PROBED_ROWS], 0) for each in halves)
         sizes = [probe.size if probe else 0.0 for probe in probes]
         other = self.splitter.best(halves[int(np.argmax(sizes))])
-        return max(filter(None, (best, other)), key=lambda gain: self._two_deep(gain.split, places))
+        if other is None or self._two_deep(other.split, places) <= best.size + self._two_deep(
+            best.split, places
+        ):
+            return best
+        return other
 
     def _half(self, feature: int, places: Ints) -> Ints:
         numbers = self.splitter.table.column(feature)[places]
@@ -135,13 +139,14 @@ class Grower:
         """The same tree, with the rows that have a say on their right sides of each boundary."""
         if node.split is None:
             return node
-        j, weights, own = node.split.feature, self.table.weights, rows[has_say[rows]]
-        numbers, column = self.table.column(j), self.table.schema.columns[j]
-        left, right = (self._misses(child, own) for child in node.children)
-        leaning = weights[own] * (right - left)
-        split = settled(node.split, column, numbers[own], self.learns[own], leaning)
-        if np.bincount(split.goes_left(numbers[rows]), weights[rows], 2).min() >= self.least_weight:
-            node = replace(node, split=split)
+        j, weights = node.split.feature, self.table.weights[rows]
+        numbers, column = self.table.column(j)[rows], self.table.schema.columns[j]
+        left, right = (self._misses(child, rows) for child in node.children)
+        leaning = weights * has_say[rows] * (right - left)
+        split = settled(node.split, column, numbers, weights, leaning, self.least_weight)
+        if split is None:
+            return Node(node.mean)
+        node = replace(node, split=split)
         parts = node.parted(self.table, rows)
         return replace(node, children=tuple(self._settled(*part, has_say) for part in parts))
 

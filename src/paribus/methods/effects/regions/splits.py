@@ -103,24 +103,29 @@ def _split(feature: int, column: Column, ordered: Floats, count: int) -> Split:
 
 
 def settled(
-    split: Split, column: Column, numbers: Floats, is_learned: Bools, leaning: Floats
-) -> Split:
-    """Place the values that no learning row had, by how far their rows' curves lean to the left.
+    split: Split, column: Column, numbers: Floats, weights: Floats, leaning: Floats, least: float
+) -> Split | None:
+    """The same feature's best split, given how much better each row fits the left side.
 
-    Those are unseen levels, missing values, and the numbers between the two sides. Without this,
-    rows next to a sharp boundary would fall on either side by chance.
+    This places the values that the learning rows lacked, such as those next to a sharp boundary,
+    and rounds a cut as far as the rows that lean allow. None if a side would weigh under `least`.
     """
     values, slots = np.unique(numbers, return_inverse=True)
-    is_seen, leanings = np.bincount(slots, is_learned) > 0, np.bincount(slots, leaning)
+    leanings, sizes = np.bincount(slots, leaning), np.bincount(slots, weights)
+    left = np.where(leanings == 0, split.goes_left(values), leanings > 0)
     is_known = ~np.isnan(values)
-    left = np.where(is_seen, split.goes_left(values), leanings > 0)
-    split = replace(split, missing_left=bool(left[~is_known].any()))
+    moved = replace(split, missing_left=bool(left[~is_known].any()))
     if column.is_categorical:
-        return replace(split, levels=values[left & is_known])
-    lower, upper = (np.flatnonzero(is_seen & is_known & side) for side in (left, ~left))
-    if not (len(lower) and len(upper)):
-        return split
-    last = lower[-1] + np.r_[0, leanings[lower[-1] + 1 : upper[0]].cumsum()].argmax()
-    low, high = values[last : last + 2]
-    is_whole = column.is_time or (low == np.round(low) and high == np.round(high))
-    return replace(split, cut=low if is_whole or np.isinf(low) else roundest(low, high))
+        moved = replace(moved, levels=values[left & is_known])
+    elif is_known.sum() > 1 and split.cut < np.inf:
+        below = sizes[is_known].cumsum()[:-1] + sizes[left & ~is_known].sum()
+        is_large = np.minimum(below, sizes.sum() - below) >= least
+        fits = np.where(is_large, leanings[is_known].cumsum()[:-1], -np.inf)
+        first, last = np.flatnonzero(fits == fits.max())[[0, -1]]
+        low, high = values[first], values[last + 1]
+        is_whole = column.is_time or (low == np.round(low) and high == np.round(high))
+        moved = replace(moved, cut=low if is_whole or np.isinf(low) else roundest(low, high))
+    for each in (moved, split):
+        if np.bincount(each.goes_left(values), sizes, 2).min() >= least:
+            return each
+    return None
