@@ -136,3 +136,18 @@ def test_threads_and_company_change_nothing():
     together = Explainer(*loans(), n_jobs=2).counterfactuals(rows=ROWS)
     own = together.table[together.rows == 9].reset_index(drop=True)
     pd.testing.assert_frame_equal(own, alone.table)
+
+
+def test_many_small_changes_add_up_and_a_hopeless_search_ends_soon():
+    X, sizes = np.random.default_rng(0).integers(0, 2, (200, 12)), []
+    ex, row = (
+        Explainer(lambda t: sizes.append(len(t)) or t[:, :6].sum(axis=1), X),
+        np.zeros(12, int),
+    )
+
+    assert ex.counterfactuals(row, target=(6, None), max_changes=99).table.tolist() == [
+        [1] * 6 + [0] * 6
+    ]
+    sizes.clear()
+    assert len(ex.counterfactuals(row, target=(7, None), max_changes=99).unsolved) == 1
+    assert sum(sizes) < 200_000

@@ -73,7 +73,7 @@ def _unsaturated(predictor: Predictor, predictions: Floats) -> Floats:
     if predictor.units != "probability":
         return predictions
     chances = predictions.clip(1e-12, 1 - 1e-12)
-    return np.log(chances / (1 - chances))
+    return np.asarray(np.log(chances / (1 - chances)))
 
 
 def read_target(predictor: Predictor, target: Any) -> Goal | None:
@@ -84,9 +84,9 @@ def read_target(predictor: Predictor, target: Any) -> Goal | None:
     if pd.api.types.is_list_like(target):
         if len(predictor.outputs) == 1:
             return _range_goal(predictor, {predictor.outputs[0]: target})
-        example = InPython(f", as in {Argument('target', {predictor.outputs[0]: target})}")
+        as_in = InPython(f", as in {Argument('target', {predictor.outputs[0]: target})}")
         problem = f"The model has the outputs {preview(predictor.outputs)}. Name one"
-        raise ValueError(Message(problem, example, InCommand(" with --class"), "."))
+        raise ValueError(Message(problem, as_in, InCommand(" with --class"), "."))
     if classes is None:
         problem = " must be the range that the prediction should reach, with None for an open end"
         example = Argument("target", (target if isinstance(target, Real) else 0.5, None))

@@ -24,6 +24,8 @@ _MODEL_BUDGETS = (2**13, 2**12)
 _MAX_STATES = 1_024
 _WIDER = 8
 """A search that was cut short and found nothing is repeated with this many times the budget."""
+_BLIND_CHANGES = 3
+"""Past this many changes, a search ends once every state has one that brought nothing."""
 _CHECKED_FOR_SUPPORT = 10_000
 
 
@@ -87,23 +89,18 @@ class _Search:
         self.was_cut = False
 
     def run(self) -> None:
-        engine, states = self.engine, np.zeros((1, 0), np.intp)
-        start = self.question.goal.closeness(
-            engine.predictor, engine.predict(self.row[None], "response")
+        goal, states = self.question.goal, np.zeros((1, 0), np.intp)
+        start = goal.closeness(
+            self.engine.predictor, self.engine.predict(self.row[None], "response")
         )
         closeness, is_stalled = start, np.zeros(1, np.bool_)
         for depth in range(1, self.question.max_changes + 1):
-            spent = self.costs[states].sum(axis=1)
-            tried = np.flatnonzero(self.costs + spent.min(initial=np.inf) < self._bound())
-            if not len(tried):
+            tried, totals = self._affordable(states)
+            if not len(tried) or (depth > _BLIND_CHANGES and is_stalled.all()):
                 return
-            totals = spent[:, None] + self.costs[tried]
-            for used in self.feature[states].T:
-                totals[used[:, None] == self.feature[tried]] = np.inf
             meets, reached = self._price(states, tried)
-            self._keep_best(
-                states, tried, np.where(meets & self._needed(states, tried), totals, np.inf)
-            )
+            is_option = meets & self._needed(states, tried)
+            self._keep_best(states, tried, np.where(is_option, totals, np.inf))
             if depth == self.question.max_changes:
                 return
             parents, added = np.nonzero(~meets & (totals < self._bound()))
@@ -126,6 +123,15 @@ class _Search:
         """The distance that a further option has to beat."""
         costs = sorted(cost for cost, _ in self.options.values())
         return costs[self.question.n - 1] if len(costs) >= self.question.n else np.inf
+
+    def _affordable(self, states: Ints) -> tuple[Ints, Floats]:
+        """The changes worth adding, and `(S, those)` distances: infinite for a feature in use."""
+        spent = self.costs[states].sum(axis=1)
+        tried = np.flatnonzero(self.costs + spent.min(initial=np.inf) < self._bound())
+        totals = spent[:, None] + self.costs[tried]
+        for used in self.feature[states].T:
+            totals[used[:, None] == self.feature[tried]] = np.inf
+        return tried, totals
 
     def _price(self, states: Ints, tried: Ints) -> tuple[Bools, Floats]:
         """`(S, len(tried))`: whether each further change meets the goal, and how near it comes."""
@@ -181,7 +187,8 @@ class _Search:
         """How many states of `depth` changes can go on."""
         is_cheap = not self.engine.calls_model and self.question.is_complete
         budget = (_TREE_BUDGETS if is_cheap else _MODEL_BUDGETS)[min(depth, 2) - 1]
-        return self.width * int(np.clip(budget // n_tried, 2, _MAX_STATES))
+        per_state = n_tried * max(1, depth - 1)  # each is also priced without each of its changes
+        return self.width * int(np.clip(budget // per_state, 2, _MAX_STATES))
 
     def _promising(self, costs: Floats, gains: Floats, is_stalled: Bools, room: int) -> Ints:
         """Those that gain most for their distance, and those that gain most at any distance.
