@@ -175,3 +175,12 @@ def test_catboost_keeps_its_list_of_categorical_features():
     assert Explainer(pipeline, X, y, engine="generic").select_features(cv=2).selected == ("city",)
     assert pipeline[-1] is model
     np.testing.assert_array_equal(pipeline.predict(X), before)
+
+
+def test_a_survival_model_is_refitted_on_events_and_times():
+    cox = pytest.importorskip("sksurv.linear_model").CoxPHSurvivalAnalysis(alpha=1)
+    X, _, random = table(150)
+    X = X[["a", "n1"]]
+    y = np.rec.fromarrays([random.random(150) < 0.8, random.exponential(np.exp(-2 * X["a"]))])
+
+    assert Explainer(cox.fit(X, y), X, y).select_features(cv=2).selected == ("a",)

@@ -17,11 +17,12 @@ from scipy import sparse
 from paribus.context.context import Context
 from paribus.context.deployment import Deployment
 from paribus.data.dataset import BLOCK_CELLS, Table
-from paribus.data.types import Bools, Floats
+from paribus.data.targets import events_and_times
+from paribus.data.types import Array, Bools, Floats
 from paribus.engines.composite.deploying import times_exposure
 from paribus.engines.contract import Engine
 from paribus.models.adapting import adapt
-from paribus.models.wrappers.unwrapping import is_a
+from paribus.models.wrappers.unwrapping import class_paths, is_a, unwrap
 
 _CHECK_ROWS = 32
 _OFFSET_ARGUMENTS = {"base_margin", "init_score", "baseline", "offset"}
@@ -57,7 +58,7 @@ class Refitter:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Features .* are constant|Feature .* is constant")
                 warnings.filterwarnings("ignore", category=RuntimeWarning, module="sklearn")
-                model.fit(_written(table), table.y.copy(), **options)
+                model.fit(_written(table), _as_fitted(model, table.y), **options)
         except Exception as error:
             error.add_note(
                 f"select_features was fitting a clone on {table.n_rows:,} rows, with dropped "
@@ -70,6 +71,11 @@ class Refitter:
         predictor = adapt(model, schema.write(check_rows.rows()), None)
         engine, _ = self.deployment.engine(predictor, check_rows, schema, wanted, lambda: table.y)
         return times_exposure(engine) if schema.places("exposure") else engine
+
+
+def _as_fitted(model: Any, y: Array) -> Array:
+    is_survival = any(path.startswith("sksurv.") for path in class_paths(unwrap(model)[1]))
+    return events_and_times(y) if is_survival else y.copy()
 
 
 def _offsets(table: Table) -> Floats:
