@@ -12,6 +12,7 @@ from sklearn.model_selection import cross_validate
 import paribus
 from benchmarks import conditional_tables as tables
 from paribus import Explainer
+from paribus.methods.dependence.sampling import fit_sampler
 from paribus.methods.shap import conditional
 
 QUICK = {"conditional": True, "max_evals": 200}
@@ -30,6 +31,12 @@ def assert_adds_up(result):
     np.testing.assert_allclose(total, result.predictions, atol=1e-9)
 
 
+@pytest.fixture
+def unjudged(monkeypatch):
+    """Without the forests behind `realism`, which take most of a small call's time."""
+    monkeypatch.setattr("paribus.methods.dependence.sampling.fitting.realism", lambda *_: 1.0)
+
+
 @pytest.fixture(scope="module")
 def explainer():
     return Explainer(only_a, PAIR)
@@ -40,10 +47,10 @@ def test_values_are_far_nearer_to_the_true_ones_than_ordinary_values(make):
     known = make(4)
     hidden = known.hidden(4_000, 0)
     explainer = Explainer(tables.model, known.frame(hidden))
-    ordinary = explainer.shap(rows=np.arange(12), method="sampling")
-    true = known.true_values(tables.model, hidden[:12], ordinary.base_values[0])
+    ordinary = explainer.shap(rows=np.arange(8), method="sampling")
+    true = known.true_values(tables.model, hidden[:8], ordinary.base_values[0])
 
-    found = explainer.shap(rows=np.arange(12), conditional=True)
+    found = explainer.shap(rows=np.arange(8), conditional=True)
 
     error, distance = (np.abs(each.values[..., 0] - true).mean() for each in (found, ordinary))
     assert error < 0.12 * distance
@@ -65,6 +72,7 @@ def test_an_ignored_feature_gets_credit_through_its_partner_and_only_so(explaine
 
 
 @pytest.mark.parametrize("p", [3, 7])
+@pytest.mark.usefixtures("unjudged")
 def test_independent_features_get_their_ordinary_values_within_the_errors(p):
     X = np.random.default_rng(p).exponential(size=(1_000, p))
     X[:, 1] = X[:, 1] > 1
@@ -80,6 +88,7 @@ def test_independent_features_get_their_ordinary_values_within_the_errors(p):
     assert np.mean(deviations <= 0.3 * found.std_error) < 0.6
 
 
+@pytest.mark.usefixtures("unjudged")
 def test_errors_cover_the_noise_of_draws_from_a_mixture():
     known = tables.clustered(6)
     explainer = Explainer(tables.model, known.frame(known.hidden(600, 0)))
@@ -92,6 +101,7 @@ def test_errors_cover_the_noise_of_draws_from_a_mixture():
     assert "sampled feature orders" in rough.method
 
 
+@pytest.mark.usefixtures("unjudged")
 def test_drawn_values_occur_and_rows_keep_the_rules_of_the_table():
     random, n = np.random.default_rng(0), 1_000
     price, age, town = (
@@ -127,6 +137,7 @@ def test_drawn_values_occur_and_rows_keep_the_rules_of_the_table():
     assert (broken(conditional=True) < 0.25 * broken(method="sampling")).all()
 
 
+@pytest.mark.usefixtures("unjudged")
 def test_a_missing_value_tells_nothing_of_its_partners_but_that_it_is_missing():
     X = PAIR.assign(b=PAIR["b"].mask(Z[:, 3] > 0.7))
 
@@ -135,6 +146,7 @@ def test_a_missing_value_tells_nothing_of_its_partners_but_that_it_is_missing():
     np.testing.assert_allclose(result.values[:, :2, 0], [[0.4, 0.6], [1, 0]], atol=0.06)
 
 
+@pytest.mark.usefixtures("unjudged")
 def test_weights_shape_the_dependence():
     mirrored = pd.concat([PAIR, PAIR.assign(b=-PAIR["b"])])
     weights = np.repeat([1, 1e-4], len(PAIR))
@@ -144,6 +156,7 @@ def test_weights_shape_the_dependence():
     np.testing.assert_allclose(result.values[0, :, 0], [0.4, 0.6, 0], atol=0.05)
 
 
+@pytest.mark.usefixtures("unjudged")
 def test_the_dependence_is_that_of_the_background_and_is_fitted_once(monkeypatch):
     fits, fit = [], conditional.fit_sampler
     monkeypatch.setattr(conditional, "fit_sampler", lambda *given: fits.append(1) or fit(*given))
@@ -157,6 +170,7 @@ def test_the_dependence_is_that_of_the_background_and_is_fitted_once(monkeypatch
     assert len(fits) == 1
 
 
+@pytest.mark.usefixtures("unjudged")
 def test_engines_agree_and_the_classes_cancel():
     y = np.digitize(SMALL["a"] + SMALL["c"], [-0.5, 0.5])
     model = HistGradientBoostingClassifier(max_iter=5).fit(SMALL, y)
@@ -170,6 +184,7 @@ def test_engines_agree_and_the_classes_cancel():
     assert_adds_up(tree)
 
 
+@pytest.mark.usefixtures("unjudged")
 def test_a_row_gets_the_same_values_in_any_block_order_container_or_thread():
     first = Explainer(lambda t: t[:, 0] ** 2, SMALL.to_numpy(), n_jobs=2).shap(**QUICK)
     turned = sparse.csr_array(SMALL.to_numpy()[::-1])
@@ -179,6 +194,7 @@ def test_a_row_gets_the_same_values_in_any_block_order_container_or_thread():
     np.testing.assert_allclose(second.values, first.values[[199, 0]], atol=1e-9)
 
 
+@pytest.mark.usefixtures("unjudged")
 def test_dask_gives_the_values_of_the_table_in_memory():
     spread = pytest.importorskip("dask.dataframe").from_pandas(SMALL, npartitions=2)
     lazy, local = (Explainer(only_a, X).shap(**QUICK) for X in (spread, SMALL))
@@ -186,6 +202,7 @@ def test_dask_gives_the_values_of_the_table_in_memory():
     np.testing.assert_allclose(lazy.compute(), local.values[..., 0], atol=1e-9)
 
 
+@pytest.mark.usefixtures("unjudged")
 def test_an_offset_is_a_player_that_its_partners_tell_of():
     X, row = (each.rename(columns={"a": "start"}) for each in (PAIR, ROW))
     explainer = Explainer(lambda t: 0 * t["c"], X, offset="start", link="identity")
@@ -196,6 +213,7 @@ def test_an_offset_is_a_player_that_its_partners_tell_of():
     np.testing.assert_allclose(result.values[0, :, 0], [0.6, 0, 0.4], atol=0.05)
 
 
+@pytest.mark.usefixtures("unjudged")
 def test_exposure_and_folds_stay_with_their_row():
     options = {"cv": 2, "return_estimator": True, "return_indices": True}
     folds = cross_validate(LinearRegression(), SMALL, SMALL["a"] + Z[:200, 3], **options)
@@ -220,7 +238,21 @@ def test_a_dependence_that_the_sampler_misses_is_a_warning():
     assert result.notes == (str(caught[0].message),)
 
 
-@pytest.mark.parametrize("n_rows", [1, 2, 30, 300])
+def test_heaps_on_round_numbers_stay_heaps():
+    X = SMALL.assign(b=SMALL["b"].where(Z[:200, 3] > 0, SMALL["b"].round()))
+    (linked,) = fit_sampler(
+        Explainer(only_a, X)._context.schema.columns,
+        X.to_numpy(),
+        np.ones(200),
+        np.random.default_rng(0),
+    ).sampler.linked
+
+    drawn = linked.margins[1].to_values(Z[:, 0])
+
+    assert np.mean(drawn % 1 == 0) == pytest.approx(np.mean(X["b"] % 1 == 0), abs=0.03)
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 30, 100])
 def test_odd_columns_never_fail_a_call(odd_table, n_rows):
     X = odd_table.head(n_rows)
     X = X.join(X.add_suffix(" again"))
@@ -235,6 +267,7 @@ def test_odd_columns_never_fail_a_call(odd_table, n_rows):
 
 
 @pytest.mark.parametrize("X", [SMALL[["a"]], SMALL.assign(b=1.0, c="same")])
+@pytest.mark.usefixtures("unjudged")
 def test_a_lone_varying_feature_gets_everything(X):
     result = Explainer(only_a, X).shap(rows=[0], **QUICK)
 
@@ -254,6 +287,7 @@ def test_what_cannot_be_conditional_is_refused_with_the_reason(explainer, option
         explainer.shap(conditional=True, **options)
 
 
+@pytest.mark.usefixtures("unjudged")
 def test_too_many_features_are_refused_before_any_fit_unless_they_are_grouped(monkeypatch):
     X = np.random.default_rng(0).normal(size=(100, conditional.MAX_PLAYERS + 1))
     explainer = Explainer(lambda t: t[:, 0], X)

@@ -55,7 +55,7 @@ def gamma_deviance(target: Target, y: Array, predictions: Floats) -> Floats:
 
 @np.errstate(all="ignore")
 def tweedie_deviance(target: Target, power: float, y: Array, predictions: Floats) -> Floats:
-    if limit := {0: squared_error, 1: poisson_deviance, 2: gamma_deviance}.get(power):
+    if limit := {0.0: squared_error, 1.0: poisson_deviance, 2.0: gamma_deviance}.get(power):
         return limit(target, y, predictions)
     wanted, a, b = target.numbers(y), 1 - power, 2 - power
     own = (np.maximum(wanted, 0) if power < 0 else wanted) ** b / (a * b)

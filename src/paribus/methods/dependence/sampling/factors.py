@@ -29,12 +29,12 @@ class Factors:
     def of(cls, covariances: Floats, is_present: Bools, patterns: Bools) -> "Factors":
         counts = is_present & patterns[:, None]
         orders = np.argsort(-counts.sum(axis=1), axis=1, kind="stable")
-        lower = np.linalg.cholesky(
-            covariances[:, orders[:, :, None], orders[:, None]].swapaxes(0, 1)
-        )
+        ordered = covariances[:, orders[:, :, None], orders[:, None]].swapaxes(0, 1)
+        lower = np.linalg.cholesky(ordered)
+        inverse = np.asarray(np.linalg.inv(lower), np.float64)
         back = np.argsort(orders, axis=1)
         return cls(
-            np.take_along_axis(np.linalg.inv(lower), back[:, None, None, :], axis=3),
+            np.take_along_axis(inverse, back[:, None, None, :], axis=3),
             np.take_along_axis(lower, back[:, None, :, None], axis=2),
             np.log(lower.diagonal(axis1=2, axis2=3)),
             np.take_along_axis(counts, orders[:, None], axis=2).astype(np.float64),

@@ -50,13 +50,13 @@ class Margin:
         )
 
     def straightened(self) -> tuple["Margin", float]:
-        """This with the values themselves as scores, unless they have a long tail.
+        """This with the values themselves as scores, unless they have heaps or a long tail.
 
         Normal scores tame skew, but bend clusters and straight lines. The number is the mean log
         slope of the new scores in the old, which makes their likelihoods comparable.
         """
-        if not self.is_numeric:
-            return self, 0.0
+        if not self.is_numeric or self.shares.max() > max(0.05, 8 / len(self.values)):
+            return self, 0.0  # only normal scores leave room for a heap on a round number
         with np.errstate(all="ignore"):
             centred = self.values - self.shares @ self.values
             scores = centred / np.sqrt(self.shares @ centred**2)
