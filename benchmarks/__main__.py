@@ -14,7 +14,16 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.problems import NoData
 
-GROUPS = ["races", "composed", "threads", "scaling", "one_row", "shap_accuracy", "questions"]
+GROUPS = [
+    "races",
+    "composed",
+    "threads",
+    "scaling",
+    "one_row",
+    "shap_accuracy",
+    "questions",
+    "conditional",
+]
 PACKAGES = [
     *("numba", "scikit-learn", "xgboost", "xgboost-cpu", "lightgbm", "catboost"),
     *("shap", "shapiq", "woodelf-explainer", "pyale"),

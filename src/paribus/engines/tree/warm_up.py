@@ -7,7 +7,7 @@ import numpy as np
 
 from paribus.data.schema import Schema
 from paribus.data.types import Floats
-from paribus.engines.contract import Sweep
+from paribus.engines.contract import Engine, Sweep
 from paribus.engines.tree.compiling import KERNELS
 from paribus.engines.tree.engine import TreeEngine
 from paribus.engines.tree.index import SplitIndex
@@ -68,16 +68,22 @@ def _effects(engine: TreeEngine, rows: Floats) -> None:
 def _combinations(engine: TreeEngine, rows: Floats) -> None:
     only = Combination([Part(0), Part(1, 0.0)], np.zeros(1, np.uint64), [np.zeros(2)])
     trees = replace(engine.trees, statistics=join_combinations(_FEATURES, [only]))
-    CombinationsEngine(engine.predictor, engine.schema, trees).predict(rows, "raw")
+    combining = CombinationsEngine(engine.predictor, engine.schema, trees)
+    combining.predict(rows, "raw")
+    _walk(combining, rows)
 
 
 def _shapley(engine: TreeEngine, rows: Floats) -> None:
-    shapley, first = engine.shapley("raw"), np.zeros((1, 2), np.int64)
+    shapley = engine.shapley("raw")
     assert shapley is not None
     for background in None, shapley.summarise(_GROUPS, rows, np.ones(len(rows))):
         for n_rows in 1, 10**6:  # few rows walk the trees, and many pay for tables
             shapley.solver(_GROUPS, background, n_rows, False)(rows)
-    shapley.against(_GROUPS, rows[:1], rows, first)
+    shapley.against(_GROUPS, rows[:1], rows, np.zeros((1, 2), np.int64))
     walk_steps(ForestGame.of(engine.trees.forest, _Unchanged.owner, _FEATURES), len(rows))
+    _walk(engine, rows)
+
+
+def _walk(engine: Engine, rows: Floats) -> None:
     if walker := engine.walker(_GROUPS, "raw"):
-        walker(rows, rows, first, np.arange(_FEATURES)[None])
+        walker(rows, rows, np.zeros((1, 2), np.int64), np.arange(_FEATURES)[None])

@@ -11,8 +11,9 @@ import numpy as np
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale, Words
-from paribus.engines.contract import ExactShapley, Sweep, encoded_points
+from paribus.engines.contract import ExactShapley, Sweep, Walker, encoded_points
 from paribus.engines.tree.base import ForestEngine
+from paribus.engines.tree.orders.combinations import CombinationsWalker
 from paribus.engines.tree.pieces import slices
 from paribus.engines.tree.statistics.columns import all_columns, look_up
 from paribus.engines.tree.statistics.oblivious import ObliviousTrees
@@ -71,6 +72,11 @@ class CombinationsEngine(ForestEngine):
         from paribus.engines.tree.statistics.shares import SharedShapley
 
         return SharedShapley(self.trees, self.schema) if self.has_covers(scale) else None
+
+    def walker(self, groups: Groups, scale: Scale) -> Walker | None:
+        if not self._is_sum_of_leaves(scale):
+            return None
+        return CombinationsWalker(self.trees, self.oblivious, self.schema, groups)
 
     def _inputs(self, features: Sequence[int]) -> Ints:
         return np.flatnonzero(np.isin(self.trees.encoding.owner, features))
