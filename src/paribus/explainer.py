@@ -232,8 +232,9 @@ class Explainer:
         warn_if_off_level(self._context)
         if is_survival(y) and not objective_of(chosen.predictor.model).is_survival:
             warn(
-                "y holds events and times, but this model is not known to predict survival. Pass "
-                'loss="concordance" if it predicts a risk.'
+                "y holds events and times, but this model is not known to predict survival. "
+                "Losses then compare its predictions with the times, negative where censored. Pass "
+                "the survival model itself, or a function (y, prediction) as loss."
             )
 
     @property

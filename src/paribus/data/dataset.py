@@ -199,7 +199,8 @@ class Table:
 
     def hashes(self) -> Words:
         """One content hash per row."""
-        size = max(1, 2**16 // len(self.schema.columns))  # small enough to stay in the cache
+        # Small enough to stay in the cache, unless the work per column would then outweigh it.
+        size = max(1, 2**16 // self.schema.width, min(256, BLOCK_CELLS // self.schema.width))
         parts = [content_hashes(self.schema.all_columns, block.rows) for block in self.blocks(size)]
         return np.concatenate([np.empty(0, np.uint64), *parts])
 

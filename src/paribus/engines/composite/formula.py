@@ -15,6 +15,9 @@ Step = Callable[[Floats], Floats]
 _CACHED_CELLS = 2**17
 """`finish` takes this many scores at a time, so that its temporary arrays stay in the cache."""
 
+_MANY_SCORES = 8
+"""From here on it pays to skip the points of a curve that repeat the one before, as most do."""
+
 _PROBES = 512
 _AFFINE_TOLERANCE = 1e-9
 
@@ -76,6 +79,10 @@ class Formula:
         assert self.finish is not None
         if not scores.size:  # a library's own code would refuse no rows
             return np.empty((*scores.shape[:-1], self.finish(np.ones((1, scores.shape[-1]))).size))
+        if scores.ndim == 3 and scores.shape[2] >= _MANY_SCORES:
+            is_new = np.ones(scores.shape[:2], np.bool_)
+            is_new[:, 1:] = (scores[:, 1:] != scores[:, :-1]).any(axis=2)
+            return self._finished(scores[is_new])[is_new.cumsum().reshape(is_new.shape) - 1]
         lines = np.atleast_2d(scores)
         step = max(1, _CACHED_CELLS // lines[0].size)
         with np.errstate(all="ignore"):

@@ -103,10 +103,6 @@ def _median(weights: Floats, outputs: Floats) -> Floats:
 
 
 def _median_by_rank(values: Floats, weights: Floats, outputs: Floats) -> Floats:
-    """Along a curve most points reach the leaves of the point before, and so its median."""
     ranks = outputs.astype(np.int32, order="C")
-    is_new = np.append(True, (ranks[1:] != ranks[:-1]).any(axis=1))
-    ranks = ranks[is_new]
     ranks.sort(axis=1)
-    middle = _middle(weights.take(ranks.T))
-    return np.asarray(values[ranks[np.arange(len(ranks)), middle]][is_new.cumsum() - 1])
+    return np.asarray(values[ranks[np.arange(len(ranks)), _middle(weights.take(ranks.T))]])
