@@ -102,6 +102,7 @@ def test_results_of_an_odd_column_are_written_and_drawn(kind):
     assert result.dependence("odd", Figure().subplots()).collections
 
 
+@pytest.mark.filterwarnings("ignore:.* has labels that")
 @pytest.mark.parametrize("engine", ["tree", "generic"])
 def test_reordered_and_unseen_levels_and_new_missing_values_get_the_models_own_prediction(engine):
     X = pd.DataFrame({"city": WORDS.astype("category"), "count": COUNTS})

@@ -8,11 +8,14 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 from paribus import Explainer
 from paribus.data.dataset import Block, Table
+from paribus.methods.dependence.associations import association_tiles
 from paribus.methods.dependence.donors import PooledDonors, ShuffledDonors
 from paribus.methods.dependence.similarity import SimilarRows
+from paribus.methods.importance import permutation
 from paribus.methods.importance.shuffling import shuffle
 from paribus.methods.losses.choosing import resolve_loss
 
@@ -326,6 +329,32 @@ def test_wide_sparse_table_is_never_dense_as_a_whole():
 
     assert found.increases[0, 0] > 0 == found.increases[1, 0]
     assert peak < 4_000 * 5_000 * 8
+
+
+def test_work_on_a_wide_table_is_spent_on_the_columns_that_the_trees_read(monkeypatch):
+    X = sparse.random_array((200, 3_000), density=0.05, format="csr", rng=0)
+    X = sparse.hstack([X, 2 * X[:, [7]]], format="csr")
+    y = X[:, [7]].toarray().ravel()
+    model = DecisionTreeRegressor(max_depth=1).fit(X, y)
+    pairs, groups = [], []
+
+    def counted_tiles(*given):
+        for tile in association_tiles(*given):
+            pairs.append(tile[2].size)
+            yield tile
+
+    def counted_shuffle(context, some, *given, **options):
+        groups.extend(some)
+        return shuffle(context, some, *given, **options)
+
+    monkeypatch.setattr(permutation, "association_tiles", counted_tiles)
+    monkeypatch.setattr(permutation, "shuffle", counted_shuffle)
+    result = Explainer(model, X, y).importance()
+
+    assert "x7 and x3000 (1.00)" in result.notes[0]
+    assert groups == [(j,) for j in np.flatnonzero(result.values)] == [(model.tree_.feature[0],)]
+    assert sum(pairs) == X.shape[1]
+    assert np.count_nonzero(result.p_values != 1) == 1
 
 
 def test_groups_beyond_one_pass_keep_their_places():

@@ -238,6 +238,23 @@ def test_a_dependence_that_the_sampler_misses_is_a_warning():
     assert result.notes == (str(caught[0].message),)
 
 
+def test_rows_that_weigh_almost_nothing_do_not_count_as_evidence():
+    explainer = Explainer(only_a, SMALL, sample_weight=np.exp(8 * SMALL["a"]))
+
+    with pytest.warns(UserWarning, match="too few of much weight"):
+        assert np.isnan(explainer.shap(rows=1, **QUICK).realism)
+
+
+@pytest.mark.usefixtures("unjudged")
+def test_one_missing_value_in_each_column_does_not_hide_a_weak_curve():
+    X = PAIR.assign(b=0.3 * Z[:, 0] ** 2 + Z[:, 1])
+    X.iloc[0, 0] = X.iloc[1, 1] = np.nan
+
+    result = Explainer(lambda t: t["b"].fillna(0), X).shap(ROW.assign(a=2.5), **QUICK)
+
+    assert result.values[0, 0, 0] > 0.3
+
+
 def test_heaps_on_round_numbers_stay_heaps():
     X = SMALL.assign(b=SMALL["b"].where(Z[:200, 3] > 0, SMALL["b"].round()))
     (linked,) = fit_sampler(

@@ -33,7 +33,7 @@ def conditional_plan(game: Game, method: str, max_evals: int | None) -> Plan:
     # A chain holds each step's predictions, and its luck in single precision.
     chain_cells = (g + 1) * (context.engine.n_outputs + width // 2)
     draws = min(_draws(g, max_evals), max(FEWEST_DRAWS, _HELD_CELLS // (2 * chain_cells)))
-    orders = Orders.of(g, draws, context.random("conditional orders"))
+    orders = Orders.of(g, width, draws, context.random("conditional orders"))
     pool, fit = _fitted(game, background)
     base = game.remembered("mean prediction", lambda: mean_prediction(game, background))
     predictions = context.predict(pool, game.scale)
@@ -60,7 +60,7 @@ def conditional_plan(game: Game, method: str, max_evals: int | None) -> Plan:
         seconds=evals * width * _SECONDS_PER_CELL,
         predictions=evals,
         realism=fit.realism,
-        notes=(_verdict(fit, pool.n_rows),),
+        notes=(_verdict(fit),),
     )
 
 
@@ -124,12 +124,12 @@ def _by_prediction(predictions: Floats) -> Ints:
     return np.argsort(steps.round(), kind="stable")
 
 
-def _verdict(fit: Fit, n_rows: int) -> str:
+def _verdict(fit: Fit) -> str:
     """A sentence on how far to trust the sampler. A poor one is a warning too."""
     if np.isnan(fit.realism):
         note = (
-            f"The background has only {n_rows:,} rows: too few to learn how the features go "
-            "together, or to check it. Conditional SHAP values need some hundreds."
+            "The background has too few rows, or too few of much weight, to learn how the features "
+            "go together and to check it. Conditional SHAP values need some hundreds."
         )
     else:
         note = (

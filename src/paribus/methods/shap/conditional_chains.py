@@ -24,6 +24,8 @@ FEWEST_DRAWS = 8
 
 _MAX_PAIRS = 512
 """Each pair of orders costs a factorisation for every component, so further draws repeat them."""
+_NARROW = 40
+"""Past this many columns those cost so much that fewer pairs are taken."""
 _DRAWS_PER_CONTROL = 10
 _CALL_ROWS = 2**15
 
@@ -37,15 +39,16 @@ class Orders:
     are_all: bool
 
     @classmethod
-    def of(cls, g: int, draws: int, random: np.random.Generator) -> "Orders":
-        are_all = FEWEST_DRAWS * (factorial(g) // 2) <= draws
+    def of(cls, g: int, width: int, draws: int, random: np.random.Generator) -> "Orders":
+        most = int(np.clip(_MAX_PAIRS * (_NARROW / width) ** 2, 64, _MAX_PAIRS))
+        are_all = factorial(g) // 2 <= min(most, draws // FEWEST_DRAWS)
         if are_all:
             turns = np.array([each for each in permutations(range(g)) if each[0] <= each[-1]])
         else:
             from scipy.stats.qmc import Sobol
 
             # Sobol points spread the orders more evenly than chance would.
-            pairs = int(np.clip(draws // 2, FEWEST_DRAWS, _MAX_PAIRS))
+            pairs = int(np.clip(draws // 2, FEWEST_DRAWS, most))
             points = Sobol(g, seed=random).random_base2(pairs.bit_length() - 1)
             turns = points.argsort(axis=1).argsort(axis=1)
         paired = np.stack([turns, g - 1 - turns], axis=1).reshape(-1, g)

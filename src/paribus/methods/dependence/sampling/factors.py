@@ -30,7 +30,7 @@ class Factors:
         counts = is_present & patterns[:, None]
         orders = np.argsort(-counts.sum(axis=1), axis=1, kind="stable")
         ordered = covariances[:, orders[:, :, None], orders[:, None]].swapaxes(0, 1)
-        lower = np.linalg.cholesky(ordered)
+        lower = np.asarray(np.linalg.cholesky(ordered), np.float64)
         inverse = np.asarray(np.linalg.inv(lower), np.float64)
         back = np.argsort(orders, axis=1)
         return cls(

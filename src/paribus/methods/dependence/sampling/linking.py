@@ -20,19 +20,16 @@ _BINS = 6
 _FEW_ROWS = 5
 
 
-def linked_sets(margins: Sequence[Margin], rows: Floats, weights: Floats) -> list[Ints]:
-    """Sets of two columns or more, joined by a test of their cross table or of their ranks."""
-    size = weights.sum() ** 2 / (weights @ weights)
-    counts = weights * size / weights.sum()
+def linked_sets(margins: Sequence[Margin], rows: Floats, counts: Floats) -> list[Ints]:
+    """Sets of two columns or more, joined by a test of their cross table or of their ranks.
+
+    `counts` are the rows' weights, which add up to as many rows as they are worth.
+    """
     scores = [margin.to_scores(numbers) for margin, numbers in zip(margins, rows.T, strict=True)]
     bins = [_bins(*each, counts) for each in zip(margins, rows.T, scores, strict=True)]
-    # Beside a numeric column, a flag or a missing value shows best in a correlation too.
-    lines = np.column_stack(
-        [
-            np.nan_to_num(s) if m.is_numeric else b == 0
-            for m, s, b in zip(margins, scores, bins, strict=True)
-        ]
-    )
+    # A correlation finds a weak trend sooner. A column of labels takes part by its first bin.
+    parts = zip(margins, scores, bins, strict=True)
+    lines = np.column_stack([np.nan_to_num(z) if m.is_numeric else b == 0 for m, z, b in parts])
     chance = np.minimum(_chance_of_tables(bins, counts), _chance_of_correlations(lines, counts))
     n_pairs = max(1, len(margins) * (len(margins) - 1) // 2)
     labels = connected_components(chance < _FALSE_LINK / n_pairs, directed=False)[1]
@@ -40,11 +37,13 @@ def linked_sets(margins: Sequence[Margin], rows: Floats, weights: Floats) -> lis
 
 
 def _bins(margin: Margin, numbers: Floats, scores: Floats, counts: Floats) -> Ints:
-    """Levels and quantiles, numbered from 0. Those with few rows share one bin."""
+    """Levels and quantiles, numbered from 0. Rare ones share a bin, or join the largest."""
     n_bins = int(np.clip(np.sqrt(counts.sum() / 10), 2, _BINS))
     quantile = np.nan_to_num(margin.n_codes + ndtr(scores) * n_bins).astype(np.intp)
     bins = np.where(np.isnan(scores), margin.codes(numbers), quantile)
-    pooled = np.where(np.bincount(bins, counts)[bins] < _FEW_ROWS, -1, bins)
+    totals = np.bincount(bins, counts)
+    is_rare = totals[bins] < _FEW_ROWS
+    pooled = np.where(is_rare, -1 if counts @ is_rare >= _FEW_ROWS else totals.argmax(), bins)
     return np.asarray(np.unique(pooled, return_inverse=True)[1])
 
 

@@ -13,6 +13,8 @@ from scipy import sparse
 from paribus.data.types import Bools, Floats, Ints
 
 _MAX_COMPONENTS = 32
+_PATIENCE = 3
+"""The splits in a row that may gain nothing: a curve can need many components to show."""
 _ROUNDS = 30
 _CONVERGED = 1e-3
 """The gain in mean log likelihood at which EM stops."""
@@ -47,7 +49,8 @@ class Mixture:
     @classmethod
     def of(cls, data: Observations, masses: Floats) -> "Mixture":
         """The M step, from the `(n, K)` weight that each row gives each component."""
-        masses = masses[:, masses.sum(axis=0) >= min(1, masses.sum(axis=0).max())]
+        totals = masses.sum(axis=0)
+        masses = masses[:, totals >= min(1, totals.max())]  # less than a row is no component
         totals, b = masses.sum(axis=0), data.scores.shape[1]
         means = masses.T @ data.scores / totals[:, None]
         squares = np.stack([(data.scores.T * each) @ data.scores for each in masses.T])
@@ -56,8 +59,10 @@ class Mixture:
         prior = 2 * (b + 1)
         covariances = scatter + prior * scatter.sum(axis=0) / totals.sum()
         covariances /= (totals + prior)[:, None, None]
-        variances = covariances.diagonal(axis1=1, axis2=2)
-        covariances[:, range(b), range(b)] = np.maximum(variances * 1.0001, data.least_variance)
+        variances = (
+            covariances.diagonal(axis1=1, axis2=2) * 1.0001
+        )  # so that copies can be factored
+        covariances[:, range(b), range(b)] = np.maximum(variances, data.least_variance)
         counts = data.levels.T @ masses
         overall = counts.sum(axis=1, keepdims=True) / totals.sum()
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -69,11 +74,10 @@ class Mixture:
         logs = np.asfortranarray(data.levels @ self.evidence) + np.log(self.shares)
         for k, (mean, whitening) in enumerate(zip(self.means, self._whitening, strict=True)):
             standard = whitening @ data.scores.T - (whitening @ mean)[:, None]
-            logs[:, k] += (
-                np.log(whitening.diagonal()).sum() - np.einsum("bn,bn->n", standard, standard) / 2
-            )
+            squares = np.einsum("bn,bn->n", standard, standard)
+            logs[:, k] += np.log(whitening.diagonal()).sum() - squares / 2
         top = logs.max(axis=1, keepdims=True)
-        chances = np.exp(np.maximum(logs - top, -50))
+        chances = np.exp(np.maximum(logs - top, -50))  # denormal numbers are slow
         total = chances.sum(axis=1, keepdims=True)
         return chances / total, (top + np.log(total))[:, 0]
 
@@ -112,11 +116,11 @@ def choose_mixture(
     training, testing = weights * ~is_held_out, weights * is_held_out
     best, chances, best_logs = refine(data, training, np.ones((len(weights), 1)), random)
     failures = 0
-    while failures < 3 and testing.any() and chances.shape[1] * 2 <= _most_components(data):
+    while failures < _PATIENCE and testing.any() and chances.shape[1] * 2 <= _most_components(data):
         count = chances.shape[1]
         mixture, chances, logs = refine(data, training, _split(data, chances, training), random)
         gains = (logs - best_logs) * testing
-        if gains.sum() > np.sqrt(gains @ gains):
+        if gains.sum() > np.sqrt(gains @ gains):  # by a standard error
             best, best_logs, failures = mixture, logs, 0
         else:
             failures += 1
@@ -153,6 +157,7 @@ def refine(
 def _split(data: Observations, chances: Floats, weights: Floats) -> Floats:
     """Each component's rows on either side of its mean, along its first principal direction."""
     levels = data.levels.toarray()
+    # A flag scaled by 1.5 spreads about as much as a score.
     columns, halves = np.hstack([data.scores, 1.5 * levels]), []
     for each in chances.T:
         mass = each * weights + 1e-12

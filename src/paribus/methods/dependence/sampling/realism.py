@@ -23,12 +23,13 @@ def realism(
     """2 (1 − AUC) on the held-out rows, which have no share in the sampler.
 
     A forest learns from the other rows to tell a real row from a copy with some features drawn.
+    `weights` add up to as many rows as they are worth.
     """
     from sklearn.ensemble import ExtraTreesClassifier
     from sklearn.metrics import roc_auc_score
 
     n, p = sampler.rows.shape
-    if is_held_out.sum() < _FEWEST_HELD_OUT:
+    if min(is_held_out.sum(), round(weights[is_held_out].sum())) < _FEWEST_HELD_OUT:
         return np.nan
     if p == 1:
         return 1.0
