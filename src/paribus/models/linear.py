@@ -6,6 +6,7 @@ from paribus.data.schema import Schema
 from paribus.data.types import Scale
 from paribus.models.pipelines.columnwise import owners
 from paribus.models.predictor import Predictor
+from paribus.models.statsmodels import is_statsmodels
 from paribus.models.traits import traits_of
 from paribus.models.tree_model import Unsupported
 from paribus.models.wrappers.unwrapping import is_a, overridden, unwrap
@@ -27,6 +28,10 @@ def is_additive(predictor: Predictor, schema: Schema, scale: Scale) -> bool:
 
 def _is_linear(last: Any, predictor: Predictor, scale: Scale) -> bool:
     is_raw = scale == "raw" and predictor.link is not None
+    if is_statsmodels(last):  # a formula may have terms of several columns
+        is_plain = getattr(last.model, "formula", None) is None
+        kinds = {kind.__name__ for kind in type(last.model).__mro__}
+        return is_plain and (is_raw or not kinds.isdisjoint(("RegressionModel", "RLM")))
     if is_a(last, "LinearClassifierMixin"):
         return is_raw or predictor.units == "decision score"
     return is_a(last, *_REGRESSORS) and (is_raw or traits_of(last).link is None)

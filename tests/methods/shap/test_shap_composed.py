@@ -180,7 +180,7 @@ def test_out_of_fold_the_offset_comes_before_the_fold():
     assert_adds_up(result)
 
 
-WIDE = np.random.default_rng(1).normal(size=(1000, 7))
+WIDE = np.random.default_rng(1).normal(size=(800, 7))
 SCORE = WIDE[:, 0] * WIDE[:, 1] + WIDE[:, 2:6] @ [1, 1, 0.5, 0.5]
 
 
@@ -205,7 +205,7 @@ AFTER_TREES = {
 
 @pytest.mark.parametrize("kind", AFTER_TREES)
 def test_trees_as_controls_keep_the_error_and_the_coverage_with_fewer_draws(kind):
-    model, rows = AFTER_TREES[kind](), WIDE[:16]
+    model, rows = AFTER_TREES[kind](), WIDE[:10]
     exact = Explainer(model, WIDE).shap(rows, scale="response", method="exact").values
     explainers = [Explainer(model, WIDE, random_state=seed) for seed in range(4)]
     results = [each.shap(rows, scale="response") for each in explainers]

@@ -42,6 +42,7 @@ def test_a_group_is_one_player():
     np.testing.assert_allclose(result.values, by_all_orders(mixed_model, X[:3], X, None, players))
 
 
+@pytest.mark.filterwarnings("ignore:.* has labels")
 def test_a_table_replaces_the_background_and_may_bring_new_levels_and_another_column_order():
     X = mixed_table(30)
     rows, background = mixed_table(2, 1).assign(city="Rome"), mixed_table(7, 2)
@@ -286,3 +287,22 @@ def test_auto_enumerates_only_where_that_is_quick():
     exact, costs = zip(*(explain(n, np.c_[X, X[:, :4] + 1]) for n in (1, 2, 4)), strict=True)
     assert not any(exact)
     assert costs == tuple(sorted(costs))
+
+
+@pytest.mark.parametrize("kind", ["OLS", "Poisson", "Logit"])
+def test_a_wide_linear_predictor_of_statsmodels_is_exact(kind):
+    api, random = pytest.importorskip("statsmodels.api"), np.random.default_rng(0)
+    X = random.normal(size=(200, 25))
+    model = getattr(api, kind)(random.integers(2, size=200), X).fit(disp=0)
+    result = Explainer(model, X).shap(X[:3])
+
+    assert result.exact
+    np.testing.assert_allclose(result.values[..., 0], (X[:3] - X.mean(axis=0)) * model.params)
+
+
+def test_a_formula_of_statsmodels_is_not_taken_for_additive():
+    formulas = pytest.importorskip("statsmodels.formula.api")
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["a", "b"])
+    model = formulas.ols("y ~ a * b", X.assign(y=X.a * X.b)).fit()
+    values = Explainer(model, X).shap(X[:1]).values
+    np.testing.assert_allclose(values, by_all_orders(model.predict, X[:1], X))

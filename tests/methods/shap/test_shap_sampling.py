@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
 
 from paribus import Explainer
 from paribus.methods.shap import background, make_plan, read_game
@@ -180,3 +181,13 @@ def test_sampled_values_of_class_probabilities_cancel_over_the_classes():
 
     np.testing.assert_allclose(result.values.sum(axis=2), 0, atol=1e-12)
     assert 0.92 <= coverage(classes, X, 1000, seeds=2) <= 0.98
+
+
+def test_a_linear_model_in_probability_is_walked_by_its_terms_to_the_same_estimate():
+    X = normal_table(400)
+    X[3, 1] = 1e30
+    model = LogisticRegression().fit(X[4:], tangled(X[4:]) > 1)
+    options = {"X": X[:4], "scale": "response", "max_evals": 500, "groups": {"both": [0, 4]}}
+    walked = Explainer(model, X).shap(**options)
+    called = Explainer(lambda rows: model.predict_proba(rows)[:, 1], X).shap(**options)
+    np.testing.assert_allclose(walked.values, called.values, atol=1e-10)

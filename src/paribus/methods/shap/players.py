@@ -29,5 +29,5 @@ def with_last_player(values: Floats, own: Floats) -> Floats:
     """`(n, g, k)` or `(n, g, g, k)` values, and the `(n, k)` of a player without interactions."""
     axes = values.ndim - 2
     wider = np.pad(values, [(0, 0), *[(0, 1)] * axes, (0, 0)])
-    wider[(slice(None), *[-1] * axes)] = own
+    np.moveaxis(wider, 0, -2)[(-1,) * axes] = own
     return wider

@@ -65,7 +65,7 @@ def _choose(game: Game, n_rows: int, method: str, max_evals: int | None, pairs: 
     if game.conditional:
         return conditional_plan(game, method, max_evals)
     background = game.background
-    seconds = exact_seconds(game, n_rows, background and background.n_rows, pairs)
+    seconds = exact_seconds(game, n_rows, background.n_rows if background else None, pairs)
     if background is None:
         if seconds is None:
             raise ValueError(_why_no_covers(game))

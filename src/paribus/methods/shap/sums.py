@@ -27,7 +27,8 @@ def as_sum(engine: Engine, scale: Scale) -> Formula:
     """The predictions as one weighted sum, of members that are no such sums themselves."""
     if not (isinstance(engine, CompositeEngine) and (outer := engine.formula(scale)).is_sum):
         return Formula.of(Member(engine, scale))
-    members, weights = [], []
+    members: list[Member] = []
+    weights: list[Floats] = []
     bias, offset_weights = outer.bias, outer.offset_weights
     for member, weight in zip(outer.members, outer.weights or (), strict=True):
         inner = as_sum(*member)

@@ -14,6 +14,7 @@ from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Words
 from paribus.engines.contract import group_of_feature
 from paribus.engines.tree.compiling import kernel, step
+from paribus.engines.tree.shapley.game import signed, unsigned
 from paribus.engines.tree.splits import goes_left
 from paribus.engines.tree.statistics.columns import refresh
 from paribus.engines.tree.statistics.oblivious import ObliviousTrees
@@ -94,8 +95,13 @@ class CombinationsWalker:
         order = np.argsort(question.ravel())
         bit, tree = np.divmod(order.astype(np.uint32), np.uint32(question.shape[1]))
         start = question.ravel()[order].searchsorted(np.arange(len(asker) + 1)).astype(np.uint32)
-        by_player = map(_marked, (has_input, has_combination, has_question))
-        return _Reach(*by_player, _Lists(start, tree), np.uint32(1) << bit)  # type: ignore[call-arg]
+        return _Reach(
+            inputs=_marked(has_input),
+            combinations=_marked(has_combination),
+            questions=_marked(has_question),
+            splits=_Lists(start, tree),
+            bit=np.uint32(1) << bit,
+        )
 
 
 def _marked(marks: Any) -> _Lists:
@@ -126,10 +132,10 @@ def _flips(
     if not differs:
         return 0
     for combination in reach.combinations.items[_span(reach.combinations, player)]:
-        refresh(statistics, np.int64(combination), state.columns, state.key)
+        refresh(statistics, signed(combination), state.columns, state.key)
     for question in reach.questions.items[_span(reach.questions, player)]:
-        node = np.uint32(asker[question])
-        goes_right = not goes_left(forest, node, state.columns[np.uint32(forest.column[node]), 0])
+        node = unsigned(asker[question])
+        goes_right = not goes_left(forest, node, state.columns[unsigned(forest.column[node]), 0])
         state.flipped[count] = question
         count += goes_right != state.goes_right[question]
         state.goes_right[question] = goes_right

@@ -103,7 +103,7 @@ def _leaf_sets(
     nodes, sizes = _nodes_of(forest, trees), np.diff(forest.roots)[trees]
     is_leaf, first_word = forest.right[nodes] < 0, np.append(0, np.cumsum(words))
     size, per_line = 8 * word.itemsize, LINE_BYTES // word.itemsize
-    bit = np.cumsum(is_leaf) - is_leaf  # of each node's first leaf
+    bit: Ints = np.cumsum(is_leaf) - is_leaf  # of each node's first leaf
     bit += np.repeat(size * first_word[:-1] - bit[np.cumsum(sizes) - sizes], sizes)
     allowed = aligned(len(bins.top) + 1, -(-first_word[-1] // per_line) * per_line, dtype=word.type)
     allowed[:] = np.iinfo(word).max

@@ -21,7 +21,7 @@ from paribus.engines.threads import parallel_map
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.orders.leaves import LINE_BYTES, LeafSets, bins_of
 from paribus.engines.tree.pieces import slices
-from paribus.engines.tree.shapley.game import unsigned
+from paribus.engines.tree.shapley.game import signed, unsigned
 from paribus.engines.tree.simd.bits import WORD, aligned
 from paribus.engines.tree.simd.lanes import LANES, load, store
 from paribus.models.tree_model import TreeModel
@@ -162,7 +162,7 @@ def _walk(sets: LeafSets, trips: _Trips, scratch: _TripScratch, scores: Floats) 
     for trip in range(len(scores)):
         _list_changes(trips, trip, scratch)
         for leg in range(2):
-            _reach(sets.allowed, bins[leg], bins[1 - leg], changed[g], reached)
+            _reach(sets.allowed, bins[leg], bins[1 - leg], signed(changed[g]), reached)
             for turn in range(leg, g + 1):  # the way back starts where the way there ends
                 is_new = turn == 0 or changed[turn] > changed[turn - 1]
                 for i in range(len(totals)):

@@ -8,7 +8,7 @@ So a row that passes the set H gets the sum, over all S within H, of v g(S) time
 weight of S. One subset-sum transform gives that for every H at once, for eight cells at a time.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -144,7 +144,7 @@ def _g_of_covers(leaf: _Leaf, d: int) -> None:
 
 
 @step
-def _split_on(i: int, bit: int) -> tuple[np.uint64, np.uint64]:
+def _split_on(i: int, bit: int) -> tuple[Any, Any]:
     """The i-th set without `bit`, and that set with it."""
     without = i + (i >> bit << bit)
     return np.uint64(without), np.uint64(without + (1 << bit))

@@ -126,7 +126,8 @@ def _intercepts(draws: Floats, controls: list[Floats], weights: Floats) -> tuple
     """
     (g, k, t), anchor, roots = draws.shape, draws[..., :1], np.sqrt(weights)
     series, design = (draws - anchor) * roots, np.empty((g, k, 1 + len(controls), t))
-    for place, control in enumerate([1.0, *controls]):
+    design[:, :, 0] = roots
+    for place, control in enumerate(controls, 1):
         np.multiply(control, roots, out=design[:, :, place])
     ridge = np.diag([0.0] + [_RIDGE] * len(controls))
     reach = np.linalg.inv(design @ design.swapaxes(2, 3) + ridge) @ design

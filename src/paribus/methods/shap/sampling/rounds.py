@@ -60,8 +60,14 @@ class Sampler:
         # Seeded by content, a row gets the same draws in any block, thread or partition.
         keys = content_hashes(engine.schema.all_columns, rows).tolist()
         running = everyone = [
-            Progress(*each, np.random.default_rng([self.seed, key]), self.budget)
-            for *each, key in zip(rows, predictions, means, keys, strict=True)
+            Progress(
+                rows[i],
+                predictions[i],
+                means[i],
+                np.random.default_rng([self.seed, key]),
+                self.budget,
+            )
+            for i, key in enumerate(keys)
         ]
         while running:
             running = [each for each in self._round(engine, running) if not each.is_precise]

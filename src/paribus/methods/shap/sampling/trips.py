@@ -54,7 +54,7 @@ class Trips:
     def _steps(self) -> Ints:
         """By player and trip: the line before its first step, among those of all trips."""
         t, g = self.orders.shape
-        return np.add(self.turns.T, (2 * g + 1) * np.arange(t), order="C")
+        return np.asarray(np.add(self.turns.T, (2 * g + 1) * np.arange(t), order="C"))
 
 
 def parts(whole: Member, groups: Groups) -> Iterator[tuple[Member, Walker | None]]:
