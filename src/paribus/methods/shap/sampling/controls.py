@@ -51,7 +51,7 @@ class Controls:
         return cls(*(np.moveaxis(each, 0, -1).copy() for each in controls))
 
     def at(self, picks: Ints, count: int) -> list[Floats]:
-        """The `count` most useful controls of some rows. They broadcast to `(g, k, t)`."""
+        """The `count` most useful controls of some rows. They broadcast to `(g, k, n, t)`."""
         controls = self.term, self.prediction, self.product, self.position
         return [each.take(picks, axis=2) for each in controls[:count]]
 
@@ -79,15 +79,15 @@ class RareValues:
         return cls(is_rare, is_rare @ shares, Moments.of(donors.predictions, shares).spread)
 
     def variance(self, draws: Floats, values: Floats, picks: Ints) -> Floats:
-        """`(g, k)`: as if one more draw had met a rare value, and been off by a typical effect."""
+        """`(g, k, n)`: as if one more draw had met a rare value, and had a typical effect."""
         variance, players = np.zeros_like(values), np.flatnonzero(self.share)
         if not len(players):
             return variance
         met = self.is_rare.take(picks, axis=2)[players]
-        count = met.sum(axis=2)
-        squares = np.vecdot((draws[players] - values[players, :, None]) ** 2, met)
-        typical = np.where(count > 0, squares / np.maximum(count, 1), self.guess**2)
-        variance[players] = typical * (self.share[players] / (count + 1)) ** 2
+        count = met.sum(axis=3)
+        squares = np.vecdot((draws[players] - values[players, ..., None]) ** 2, met)
+        typical = np.where(count > 0, squares / np.maximum(count, 1), self.guess[:, None] ** 2)
+        variance[players] = typical * (self.share[players, None] / (count + 1)) ** 2
         return variance
 
 

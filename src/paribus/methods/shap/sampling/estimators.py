@@ -3,6 +3,8 @@
 A draw is `(g, k)` values that add up to f(row) - f(background row), and whose expectation is
 the row's Shapley values against that one background row. An estimator `picks` background rows, in
 multiples of its `step`, and turns their draws into values that add up to `total`, with errors.
+
+It serves n rows of t draws each at once: draws are `(g, k, n, t)`, and results `(g, k, n)`.
 """
 
 from dataclasses import dataclass
@@ -18,6 +20,7 @@ from paribus.methods.shap.sampling.draws import Draws
 _DRAWS_PER_CONTROL = 8
 _BESIDE_TREES = 3
 """Further controls add nothing to that of the trees."""
+_BATCHES = 100
 _RIDGE = 0.25
 """In draws. It tames a control that hardly varies among the rows that were picked."""
 
@@ -36,11 +39,11 @@ class EveryRow:
         return np.arange(count) % self.step
 
     def __call__(self, draws: Draws, total: Floats) -> tuple[Floats, Floats]:
-        passes = draws.gains.reshape(*draws.gains.shape[:2], -1, self.step)
-        squares, count = self.shares**2, passes.shape[2]
-        variance = passes.var(axis=2, ddof=1) @ squares / count
+        passes = draws.gains.reshape(*draws.gains.shape[:3], -1, self.step)
+        squares, count = self.shares**2, passes.shape[3]
+        variance = passes.var(axis=3, ddof=1) @ squares / count
         freedom = (count - 1) * squares.sum() ** 2 / (squares @ squares)
-        return passes.mean(axis=2) @ self.shares, np.sqrt(variance) * _widening(freedom)
+        return passes.mean(axis=3) @ self.shares, np.sqrt(variance) * _widening(freedom)
 
 
 @dataclass(frozen=True)
@@ -71,28 +74,28 @@ class RandomRows:
 
     def __call__(self, made: Draws, total: Floats) -> tuple[Floats, Floats]:
         picks, draws, tree_gains = made
-        (_, k, t), rest = draws.shape, draws
+        t, weights, rest = picks.shape[1], self.weights[picks], draws
         count = max(1, t // _DRAWS_PER_CONTROL)
         if tree_gains.size:
             foretold = _foretold(draws, tree_gains)
-            others = self.controls.at(picks, min(count - 1, _BESIDE_TREES))
-            rest, controls = draws - foretold, [_unit_size(foretold), *others]
+            rest, others = draws - foretold, self.controls.at(picks, min(count - 1, _BESIDE_TREES))
+            weights, (series, foretold, *others) = _in_batches(weights, [rest, foretold, *others])
+            values, influence = _intercepts(series, [_unit_size(foretold), *others], weights)
         else:
-            controls = self.controls.at(picks, count)
-        values, influence = _intercepts(rest, controls, self.weights[picks])
+            values, influence = _intercepts(draws, self.controls.at(picks, count), weights)
         shortfall = total - values.sum(axis=0)
         noise = np.vecdot(influence, influence)
         portions = _portions(np.where(noise.any(axis=0), noise, np.abs(values)))
-        influence -= portions[:, :, None] * influence.sum(axis=0)
+        influence -= portions[..., None] * influence.sum(axis=0)
         values += portions * shortfall
-        if k > 1 and np.abs(draws.sum(axis=1)).max() <= 1e-5 * np.abs(draws).max():
-            values, influence = _cancelling_over_outputs(values, influence)
-        influence -= influence.mean(axis=2, keepdims=True)
-        variance = np.vecdot(influence, influence) * (t - 1) / t
+        if len(total) > 1:
+            _cancel_over_outputs(draws, values, influence)
+        influence -= influence.mean(axis=3, keepdims=True)
+        variance = np.vecdot(influence, influence) * (1 - 1 / weights.shape[1])
         # The jackknife sees neither whose the shortfall is, nor values that few draws have met.
         variance += (portions * shortfall) ** 2 + self.rare.variance(rest, values, picks)
         if self.pool_variance:
-            variance += self.pool_variance * draws.var(axis=2)
+            variance += self.pool_variance * draws.var(axis=3)
         # Draws have long tails, which make a variance about as uncertain as 40% as many would.
         return values, np.sqrt(variance) * _widening(0.4 * t)
 
@@ -101,50 +104,61 @@ Estimator = EveryRow | RandomRows
 
 
 def _foretold(draws: Floats, tree_gains: Floats) -> Floats:
-    """`(g, k, t)`: the best linear fit to the draws, with slopes that all players have in common.
+    """The best linear fit to the draws, with slopes that a row's players have in common.
 
     The gains of the trees come less their true means, so the fit's true mean is zero.
     """
     given = tree_gains[:, :, None]
-    products = np.vecdot(given, tree_gains[:, None]).sum(axis=0)
-    wanted = np.vecdot(given, draws[:, None]) - given.sum(axis=3) * draws.mean(axis=2)[:, None]
-    ridge = (1e-10 * products.trace() or 1.0) * np.eye(len(products))  # for sums that are twins
-    slopes = np.linalg.solve(products + ridge, wanted.sum(axis=0))
-    return np.asarray(np.einsum("sk,gst->gkt", slopes, tree_gains))
+    products = np.vecdot(given, tree_gains[:, None]).sum(axis=0).T
+    wanted = np.vecdot(given, draws[:, None]) - given.sum(axis=4) * draws.mean(axis=3)[:, None]
+    slopes = np.linalg.pinv(products, 1e-10, hermitian=True) @ np.moveaxis(wanted.sum(axis=0), 2, 0)
+    return np.asarray(np.einsum("nsk,gsnt->gknt", slopes, tree_gains, order="C"))
+
+
+def _in_batches(weights: Floats, arrays: list[Floats]) -> tuple[Floats, list[Floats]]:
+    """The weights and weighted means of batches of draws, on which a regression costs far less."""
+    size = max(1, weights.shape[1] // _BATCHES)
+    used = weights.shape[1] // size * size
+    weights, *arrays = (a[..., :used].reshape(*a.shape[:-1], size, -1) for a in (weights, *arrays))
+    totals = weights.sum(axis=1)
+    shares = weights / totals[:, None]
+    return totals, [np.einsum("gknsb,nsb->gknb", each, shares) for each in arrays]
 
 
 def _unit_size(control: Floats) -> Floats:
-    size = np.sqrt(np.vecdot(control, control) / control.shape[2])[..., None]
-    return np.asarray(control / np.where(size > 1e-9 * size.max(), size, np.inf))
+    size = np.sqrt(np.vecdot(control, control) / control.shape[3])
+    varies = size > 1e-9 * size.max(axis=(0, 1))
+    return np.asarray(control / np.where(varies, size, np.inf)[..., None])
 
 
 def _intercepts(draws: Floats, controls: list[Floats], weights: Floats) -> tuple[Floats, Floats]:
-    """Regress each series of the `(g, k, t)` draws on its controls.
+    """Regress each series of draws on its controls.
 
-    Returns the `(g, k)` fits where the controls are at their true mean, zero, and the `(g, k, t)`
-    changes in those fits that leaving each draw out would make, for the jackknife.
+    Returns the fits where the controls are at their true mean, zero, and for the jackknife the
+    change in those fits that leaving each draw out would make.
     """
-    (g, k, t), anchor, roots = draws.shape, draws[..., :1], np.sqrt(weights)
-    series, design = (draws - anchor) * roots, np.empty((g, k, 1 + len(controls), t))
-    design[:, :, 0] = roots
+    anchor, roots = draws[..., :1], np.sqrt(weights)  # the anchor keeps equal draws exact
+    series = (draws - anchor) * roots
+    design = np.empty((*draws.shape[:3], 1 + len(controls), draws.shape[3]))
+    design[..., 0, :] = roots
     for place, control in enumerate(controls, 1):
-        np.multiply(control, roots, out=design[:, :, place])
+        np.multiply(control, roots, out=design[..., place, :])
     ridge = np.diag([0.0] + [_RIDGE] * len(controls))
-    reach = np.linalg.inv(design @ design.swapaxes(2, 3) + ridge) @ design
+    reach = np.linalg.inv(design @ design.mT + ridge) @ design
     coefficients = reach @ series[..., None]
-    residuals = series - (coefficients.swapaxes(2, 3) @ design)[:, :, 0]
-    leverage = np.einsum("gkct,gkct->gkt", reach, design)
-    fits = anchor[..., 0] + coefficients[:, :, 0, 0]  # the anchor keeps equal draws exact
-    return fits, reach[:, :, 0] * residuals / (1 - leverage)
+    residuals = series - (coefficients.mT @ design)[..., 0, :]
+    leverage = np.einsum("...ct,...ct->...t", reach, design)
+    return anchor[..., 0] + coefficients[..., 0, 0], reach[..., 0, :] * residuals / (1 - leverage)
 
 
-def _cancelling_over_outputs(values: Floats, influence: Floats) -> tuple[Floats, Floats]:
+def _cancel_over_outputs(draws: Floats, values: Floats, influence: Floats) -> None:
     """Where the outputs have a fixed sum, as probabilities do, what one gains the others lose."""
+    cancels = np.abs(draws.sum(axis=1)).max(axis=(0, 2)) <= 1e-5 * np.abs(draws).max(axis=(0, 1, 3))
     excess = values.sum(axis=1)
-    excess -= _portions(np.abs(excess)) * excess.sum()  # keeps each output's total
-    portions = _portions((influence**2).sum(axis=(0, 2)))
-    influence = influence - portions[:, None] * influence.sum(axis=1, keepdims=True)
-    return values - np.outer(excess, portions), influence
+    excess -= _portions(np.abs(excess)) * excess.sum(axis=0)  # keeps each output's total
+    portions = cancels * _portions(np.vecdot(influence, influence).sum(axis=0))
+    influence -= portions[..., None] * influence.sum(axis=1, keepdims=True)
+    values -= excess[:, None] * portions
 
 
 def _portions(claims: Floats) -> Floats:

@@ -32,8 +32,8 @@ _CHEAP_DRAWS = 16
 _BLOCK_ROWS = 64
 _BLOCK_EVALS = 2**18
 _TRIAL_ROWS = 24
-_TRIAL_MARGIN = 1.1
-"""For the luck of a trial on so few rows."""
+_TRIAL_MARGIN = 1.3
+"""A trial has few rows, and its few draws flatter a control."""
 _STEP_SECONDS = 5e-8
 """What one step of a trip costs beside the trees, for each part of the model."""
 
@@ -108,18 +108,18 @@ def _shortened(game: Game, sampler: Sampler) -> Sampler:
 
     A trial on some background rows measures the variance both with and without their control.
     """
-    drawer, controlled, plain = sampler.drawer, 0.0, 0.0
-    donors, random = drawer.donors, game.context.random("shap trial")
-    rows = donors.rows[random.choice(len(donors.rows), _TRIAL_ROWS, p=donors.shares)]
+    drawer, donors = sampler.drawer, sampler.drawer.donors
+    picks = game.context.random("shap trial").choice(len(donors.rows), _TRIAL_ROWS, p=donors.shares)
     trial = replace(sampler, max_draws=min(FIRST_ROUND, sampler.max_draws))
-    for each in trial.sample(game.context.engine, rows):
+    rows, costs = trial.sample(game.context.engine, donors.rows[picks]), []
+    controlled = sum(np.square(each.std_error).sum() for each in rows)
+    for each in rows:
         assert each.draws is not None
-        picks, _, tree_gains = each.draws
-        without = each.draws._replace(tree_gains=tree_gains[:, :0])
-        error = sampler.estimator(without, each.prediction - donors.base)[1]
-        cost = drawer.costs(differing_players(each.row, donors.rows[picks], game.groups)).mean()
-        controlled += float(np.square(each.std_error).sum())
-        plain += float(np.square(error).sum() * cost / sampler.budget)
+        differing = differing_players(each.row, donors.rows[each.draws.picks], game.groups)
+        costs.append(drawer.costs(differing).mean())
+        each.draws = each.draws._replace(tree_gains=each.draws.tree_gains[:, :0])
+    trial.estimate(rows)
+    plain = np.dot([np.square(each.std_error).sum() for each in rows], costs) / sampler.budget
     needed = int(_TRIAL_MARGIN * controlled / plain) if plain else 0
     draws = min(max(needed, FIRST_ROUND), sampler.max_draws)
     return replace(sampler, first_round=draws, max_draws=draws)

@@ -1,6 +1,7 @@
 """Rounds of draws for a block of rows, until each row is precise or out of budget."""
 
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
@@ -19,6 +20,9 @@ PRECISION = 0.005
 FIRST_ROUND = 128
 """Draws before the first look at the errors: fewer would too often look precise by luck."""
 
+_CELLS_AT_ONCE = 2**16
+"""Of the draws in one estimate, which should stay in the cache."""
+
 
 @dataclass
 class Progress:
@@ -32,6 +36,10 @@ class Progress:
     draws: Draws | None = None
     values: Floats = field(init=False)
     std_error: Floats = field(init=False)
+
+    @property
+    def count(self) -> int:
+        return len(self.draws.picks) if self.draws else 0
 
     @property
     def is_precise(self) -> bool:
@@ -79,19 +87,34 @@ class Sampler:
         answers = self.drawer(engine, [request for _, request in asking]) if asking else []
         for (each, _), new in zip(asking, answers, strict=True):
             new = new._replace(tree_gains=new.tree_gains - each.tree_means[..., None])
-            if each.draws is not None:
-                new = Draws(
-                    *(np.concatenate(both, -1) for both in zip(each.draws, new, strict=True))
+            if each.draws:
+                new = Draws._make(
+                    np.concatenate(two, -1) for two in zip(each.draws, new, strict=True)
                 )
             each.draws = new
-            each.values, each.std_error = self.estimator(
-                new, each.prediction - self.drawer.donors.base
-            )
-        return [each for each, _ in asking]
+        rows = [each for each, _ in asking]
+        self.estimate(rows)
+        return rows
+
+    def estimate(self, rows: list[Progress]) -> None:
+        """Fill in the values and errors. Rows with equally many draws share the work."""
+        for count, run in groupby(rows, lambda each: each.count):
+            alike, cells = list(run), count * len(self.drawer.groups) * len(rows[0].prediction)
+            size = max(1, _CELLS_AT_ONCE // cells)
+            for start in range(0, len(alike), size):
+                self._estimate_alike(alike[start : start + size])
+
+    def _estimate_alike(self, rows: list[Progress]) -> None:
+        by_field = zip(*(each.draws or () for each in rows), strict=True)
+        draws = Draws._make(np.stack(arrays, axis=-2) for arrays in by_field)
+        totals = np.array([each.prediction for each in rows]) - self.drawer.donors.base
+        values, std_error = self.estimator(draws, totals.T)
+        for i, each in enumerate(rows):
+            each.values, each.std_error = values[..., i], std_error[..., i]
 
     def _buy_draws(self, progress: Progress) -> Request | None:
         """Background rows that double the draws, or as many as the budget still pays for."""
-        made, step = len(progress.draws.picks) if progress.draws else 0, self.estimator.step
+        made, step = progress.count, self.estimator.step
         wanted = min(made or max(2, -(-self.first_round // step)) * step, self.max_draws - made)
         if not (wanted and progress.budget):
             return None
