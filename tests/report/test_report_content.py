@@ -168,6 +168,15 @@ def test_odd_columns_do_not_fail_the_page(tmp_path):
     assert "cannot show an effect of “empty”" in text
 
 
+def test_levels_keep_their_values_and_one_order_in_all_charts():
+    X = pd.DataFrame({"town": list("abc") * 20, "height": [0.0, 9.0, 1.0] * 20})
+    worth = {"a": 0, "b": 10, "c": 1}
+    page = Explainer(lambda rows: rows["town"].map(worth).astype(float), X).report()
+    for drawing in drawings_of(page, "feature-0-0")[:2]:
+        assert [line[0] for line in drawing["lines"]] == list("abc")
+        assert np.diff(drawing["data"]["points"]["value"]) == pytest.approx([10, -9], abs=0.02)
+
+
 def test_codes_and_years_get_no_separator_and_amounts_do(tmp_path):
     n = np.arange(60)
     X = pd.DataFrame({"built": 2001 + n % 5, "area": 10115 + n % 3, "price": 20000 * (1 + n % 4)})

@@ -28,7 +28,11 @@ def as_html(page: Page, interactive: bool) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    templates.policies["json.dumps_kwargs"] = {
+        "separators": (",", ":"),
+        "ensure_ascii": False,
+        "allow_nan": False,
+    }
     return templates.get_template("page.html").render(
         page=page,
         script=_Script(_sources()) if interactive else None,

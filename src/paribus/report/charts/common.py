@@ -48,7 +48,7 @@ def whole(layers: list[Spec]) -> Spec:
         "width": 300,
         "height": 200,
         "autosize": {"type": "fit-x", "contains": "padding"},
-        "padding": 3,
+        "padding": {"left": 3, "top": 3, "bottom": 3, "right": 10},  # a reader's font may be wider
         "background": None,
         "config": {
             "aria": False,

@@ -30,6 +30,7 @@ _MATERIAL = 0.1
 """A curve whose range is less than this share of the largest one's gets no warning."""
 _MOST_WARNINGS = 3
 _WITH_REGIONS = 6
+"""The leading features whose regions are sought. Several classes get half as many each."""
 _TERMS = {
     "If every row had this value": (
         "The strong line is the average prediction (known as partial dependence). A faint line "
@@ -158,7 +159,7 @@ def _card(study: Study, effects: FeatureEffects, name: Name, output: int, warns:
     ]
     if means := _means(study, effects, name, output):
         charts.append(Chart(third, shapes.fit_sentence(means), means.drawing()))
-    if name in study.ranked(output)[:_WITH_REGIONS] and (
+    if name in study.ranked(output)[: max(3, _WITH_REGIONS // len(study.outputs))] and (
         kinds := regions.regions_chart(study, name, output, effects.ice[name], average)
     ):
         charts.insert(2, kinds)
@@ -194,9 +195,12 @@ def _average(study: Study, effects: FeatureEffects, name: Name, output: int) -> 
 
 def _local(study: Study, effects: FeatureEffects, name: Name, output: int) -> Curves:
     effect = effects.ale[name]
-    chart, has_missing = effect._chart(output), effect.missing is not None
-    curve = Curve.of("Effect", chart.series[0], has_missing)
-    points = Points.of(chart.axis, has_missing)
+    # Levels keep the order of the other charts, and not that in which they were walked.
+    walked, has_missing = effect._axis(), effect.missing is not None
+    shown, (series,) = walked.numbers[walked.shown], effect._chart(output).series
+    axis, order = replace(walked, numbers=np.sort(shown)), np.argsort(shown)
+    series = replace(series, values=series.values[order], errors=series.errors[order])
+    points, curve = Points.of(axis, has_missing), Curve.of("Effect", series, has_missing)
     return Curves(points, [curve], study.quantity(output), study.unit, is_change=True)
 
 

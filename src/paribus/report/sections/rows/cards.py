@@ -56,7 +56,9 @@ def _reasons(values: ShapValues, outputs: Sequence[int]) -> dict[int, list[str]]
         texts = (
             table["text"].where(table["contribution"] != 0, "").to_numpy().reshape(len(rows), -1)
         )
-        found |= {row: list(filter(None, own)) for row, own in zip(rows, texts, strict=True)}
+        found |= {
+            row: list(filter(None, own)) for row, own in zip(rows.tolist(), texts, strict=True)
+        }
     return found
 
 

@@ -151,7 +151,9 @@ def _by_prediction(study: Study) -> list[Example]:
     first = study.outputs[0]
     order = np.argsort(study.predictions[:, first], kind="stable")
     weight_below = np.cumsum(study.table.weights[order])
-    found = [Example("Typical", order[np.searchsorted(weight_below, weight_below[-1] / 2)], first)]
+    typical = order[np.searchsorted(weight_below, weight_below[-1] / 2)]
+    likeliest = int(study.predictions[typical].argmax()) if study.predicts_classes else first
+    found = [Example("Typical", typical, likeliest)]
     for k in study.outputs:
         title = "Highest" if study.has_one_output else f"Highest for {full(study.name_of(k))}"
         found.append(Example(title, int(study.predictions[:, k].argmax()), k))

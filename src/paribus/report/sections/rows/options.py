@@ -7,7 +7,7 @@ from paribus.report.study import Study
 from paribus.report.words import listed, named
 
 _OPTIONS = 2
-_FEATURES = 20
+_FEATURES = 12
 
 
 def about_options(study: Study) -> str:
