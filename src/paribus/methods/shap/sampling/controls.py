@@ -50,10 +50,10 @@ class Controls:
         controls = prediction, term, position, _standard(term * prediction, shares)
         return cls(*(np.moveaxis(each, 0, -1).copy() for each in controls))
 
-    def at(self, picks: Ints, count: int) -> list[Floats]:
-        """The `count` most useful controls of some rows. They broadcast to `(g, k, n, t)`."""
+    def at(self, picks: Ints) -> list[Floats]:
+        """The controls of some rows, the most useful first. They broadcast to `(g, k, n, t)`."""
         controls = self.term, self.prediction, self.product, self.position
-        return [each.take(picks, axis=2) for each in controls[:count]]
+        return [each.take(picks, axis=2) for each in controls]
 
 
 @dataclass(frozen=True)

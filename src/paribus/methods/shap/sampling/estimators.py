@@ -18,9 +18,7 @@ from paribus.methods.shap.sampling.controls import Controls, RareValues
 from paribus.methods.shap.sampling.draws import Draws
 
 _DRAWS_PER_CONTROL = 8
-_BESIDE_TREES = 3
-"""Further controls add nothing to that of the trees."""
-_BATCHES = 100
+_BATCHES = 128
 _RIDGE = 0.25
 """In draws. It tames a control that hardly varies among the rows that were picked."""
 
@@ -76,13 +74,14 @@ class RandomRows:
         picks, draws, tree_gains = made
         t, weights, rest = picks.shape[1], self.weights[picks], draws
         count = max(1, t // _DRAWS_PER_CONTROL)
+        controls = self.controls.at(picks)
         if tree_gains.size:
             foretold = _foretold(draws, tree_gains)
-            rest, others = draws - foretold, self.controls.at(picks, min(count - 1, _BESIDE_TREES))
+            rest, others = draws - foretold, controls[: count - 1]
             weights, (series, foretold, *others) = _in_batches(weights, [rest, foretold, *others])
             values, influence = _intercepts(series, [_unit_size(foretold), *others], weights)
         else:
-            values, influence = _intercepts(draws, self.controls.at(picks, count), weights)
+            values, influence = _intercepts(draws, controls[:count], weights)
         shortfall = total - values.sum(axis=0)
         noise = np.vecdot(influence, influence)
         portions = _portions(np.where(noise.any(axis=0), noise, np.abs(values)))
