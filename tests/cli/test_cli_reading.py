@@ -220,3 +220,29 @@ def test_a_workbook_can_mix_numbers_with_numbers_as_text(read, tmp_path):
     np.testing.assert_array_equal(frame["x"], [1.5, 2.5])
     with pytest.warns(UserWarning, match="--sheet"):
         read(None, "data.xlsx")
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["%Y-%b-%d", "%b-%d-%Y", "%a %d/%m/%Y", "%a %b %d %X %Y", "%d. %m. %Y", "%Y/%m/%d %I:%M %p"],
+)
+def test_dates_in_any_form_that_reads_one_way_are_dates(read, form):
+    days = pd.DatetimeIndex(EXPECTED["day"])
+    assert read("day\n" + "\n".join(days.strftime(form)))["day"].tolist() == EXPECTED["day"]
+
+
+def test_commas_before_three_digits_do_not_show_a_decimal_mark(read):
+    content = "a;b\n5,130;1\n3,750;2\n"
+    assert read(content, thousands=",")["a"].tolist() == [5130, 3750]
+    with pytest.raises(ValueError, match="--decimal"):
+        read(content)
+
+
+def test_other_columns_decide_neither_the_separator_nor_the_decimal_mark(read):
+    assert read("a,note\n1,called; 'no answer'; again\n2,x\n")["a"].tolist() == [1, 2]
+    content = "y;v;w\n9,3;5.13;1.2\n1,5;2.1;3.4\n"
+    assert read(content, target="y", drop=["v", "w"])["y"].tolist() == [9.3, 1.5]
+
+
+def test_a_header_above_an_unnamed_index_is_found(read):
+    assert read(",x,k\n0,5.13,7\n1,2.5,8\n")["x"].tolist() == [5.13, 2.5]

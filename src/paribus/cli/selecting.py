@@ -62,7 +62,7 @@ def select(
 
 def _open(inputs: Options, expected: Expected) -> DataFile:
     if inputs.scheduler is None or not is_parquet(inputs):
-        named = (getattr(inputs, flag) for flag in _ONE_COLUMN)
+        named = (*(getattr(inputs, flag) for flag in _ONE_COLUMN), *inputs.categorical)
         return read_file(inputs, [*filter(None, named), *(expected.names or inputs.drop)])
     frame = open_parquet(inputs)
     return DataFile(frame, lambda: frame)

@@ -23,10 +23,11 @@ _NUMBER_LIKE = re.compile(
     rf"[-+−(<>~]?\s?(?:[A-Z]{{0,2}}[$€£¥₹₩]\s?|(?:USD|EUR|GBP|CHF|JPY)\s?)?[-−]?{_DIGITS}(?:{_UNIT})?"
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY, _WEEKDAY = r"\d\d?(?:st|nd|rd|th)?", r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DATE_LIKE = re.compile(
-    rf"(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d|\d{{4}})"
-    rf"|(?:[a-z]+,? )?(?:\d\d?(?:st|nd|rd|th)?[-./ ]*{_MONTH}[-,/ ]*\d{{2,4}}"
-    rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}))(?:[T ,]+\d\d?:.*)?",
+    rf"{_WEEKDAY}(?:\d{{4}}([-/.])(?:\d\d?|{_MONTH})\1\d\d?|\d\d?([-/.] ?)\d\d?\2(?:\d\d|\d{{4}})"
+    rf"|{_DAY}[-./ ]*{_MONTH}[-,/ ]*\d{{2,4}}|{_MONTH}[- ]+{_DAY},?[- ](?:[\d:]+ )?\d{{4}}"
+    r"|\d{4}年\d\d?月\d\d?日)(?:[T ,]+\d\d?:.*)?",
     re.IGNORECASE,
 )
 _BOOLEANS = {"true": True, "false": False}
@@ -146,9 +147,11 @@ def _dates(texts: pd.Series, inputs: Options) -> pd.Series:
     readable, form, day_first = texts.dropna(), inputs.date_format, False
     remedy = "Pass their format, such as --date-format '%d/%m/%Y', or that text with --missing."
     if readable.str.match(r"\d{4}[-/.]").mean() >= 0.5:
-        form = form if form and form.startswith("%Y") else "ISO8601"
+        usual = "mixed" if readable.str.contains("[A-Za-z]{2}").any() else "ISO8601"
+        form = form if form and form.startswith("%Y") else usual
     elif form is None:
-        fields = readable.str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.](\d+)").dropna().astype(int)
+        numeric = rf"^{_WEEKDAY}(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d+)"
+        fields = readable.str.extract(numeric).dropna().astype(int)
         readable = readable[fields.index if len(fields) else readable.str.fullmatch(_DATE_LIKE)]
         day_first, month_first = (fields[[0, 1]] > 12).any()
         if day_first == month_first and len(bad := texts[fields.index[fields[0] != fields[1]]]):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import islice
+from statistics import mode
 from typing import Any
 
 import pandas as pd
@@ -20,6 +21,7 @@ from paribus.data.arguments import preview
 
 _SEPARATORS = {".csv": None, ".txt": None, ".tsv": "\t", ".tab": "\t"}
 _HEADER_WITHIN = 50
+_FRACTION = re.compile(r"-?(?![1-9]\d{0,2}(?:[.,]\d{3})$)\d[\d.\s]*?([.,])\d+")
 
 _Line = tuple[Sequence[str], int, str]
 """Its cells, the number of lines above it, and its separator or sheet."""
@@ -102,7 +104,9 @@ def _read_text(inputs: Options, wanted: Collection[str], given: str | None) -> D
         top = [line.removeprefix("\ufeff") for line in top]
         lines = (_split(top, above, given) for above in places if above < len(top))
         names, above, separator = _header(lines, wanted, inputs)
-        decimal = inputs.decimal or ("," if separator == ";" and _has_decimal_commas(top) else ".")
+        used = set(wanted) - set(inputs.drop)
+        may_be_comma = separator == ";" and inputs.thousands != ","
+        decimal = inputs.decimal or (_decimal_mark(top[above:], used) if may_be_comma else ".")
         read = partial(
             pd.read_csv,
             inputs.data,
@@ -134,19 +138,22 @@ def _read_text(inputs: Options, wanted: Collection[str], given: str | None) -> D
 
 
 def _split(top: list[str], above: int, separator: str | None) -> _Line:
+    sample = "".join(top[above:]).replace("'", "")  # apostrophes quote nothing
     with suppress(csv.Error):  # a single column has no separator
-        separator = separator or csv.Sniffer().sniff("".join(top[above:]), ",;\t|").delimiter
-    separator = separator or ","
-    return (
-        next(csv.reader(top[above:], delimiter=separator, skipinitialspace=True)),
-        above,
-        separator,
-    )
+        separator = separator or csv.Sniffer().sniff(sample, ",;	|").delimiter
+    cells = next(csv.reader(top[above:], delimiter=separator or ",", skipinitialspace=True))
+    return cells, above, separator or ","
 
 
-def _has_decimal_commas(lines: list[str]) -> bool:
-    marks = re.findall(r'(?m)(?:^|;)[" ]*-?\d[\d.\s]*?([.,])\d+(?=[" ]*(?:;|$))', "".join(lines))
-    return marks.count(",") > marks.count(".")
+def _decimal_mark(lines: list[str], wanted: Collection[str]) -> str:
+    """The commonest in the `wanted` columns, or else in any. 5,130 is evidence of neither."""
+    header, *rows = csv.reader(lines, delimiter=";")
+    asked = set(map(loose, wanted))
+    cells = [
+        (loose(name) in asked, x) for row in rows for name, x in zip(header, row, strict=False)
+    ]
+    marks = [(is_asked, m[1]) for is_asked, x in cells if (m := _FRACTION.fullmatch(x.strip()))]
+    return mode([mark for is_asked, mark in marks if is_asked] or [m for _, m in marks] or ".")
 
 
 def _header_places(inputs: Options) -> range:
@@ -160,7 +167,8 @@ def _header(lines: Iterable[_Line], wanted: Collection[str], inputs: Options) ->
 
     def merit(line: _Line) -> tuple[int, int]:
         names = set(map(loose, line[0])) - {""}
-        return len(names & asked), min(len(names), 3)  # a title may be the target's name
+        width = len(names) + (len(names) > 1 and not line[0][0])  # an index has no name
+        return len(names & asked), min(width, 3)  # a title may be the target's name
 
     best = max(lines, key=merit, default=([], 0, ""))
     held, width = merit(best)
