@@ -13,7 +13,8 @@ import xgboost
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.special import expit, softmax
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, StackingRegressor, VotingRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import mean_poisson_deviance
 
 import paribus
@@ -96,6 +97,30 @@ def test_each_member_of_a_blend_takes_the_offset():
     assert_allclose(found.values[0, 0], counts.mean(), rtol=1e-5)
     found = Explainer(model, X, exposure=YEARS).pdp("a", grid=[1.0])
     assert_allclose(found.values[0, 0], counts.sum() / YEARS.sum(), rtol=1e-5)
+
+
+def test_a_vote_hands_the_offset_to_its_members_and_a_stack_refuses_it():
+    model, predict = claims_model("xgboost")
+    members = [(name, FrozenEstimator(model)) for name in "ab"]
+    ex = Explainer(VotingRegressor(members).fit(X, CLAIMS), X, offset=LOGS)
+    expected = predict(X.assign(a=1.0), LOGS).mean()
+    assert_allclose(ex.pdp("a", grid=[1.0]).values[0, 0], expected, rtol=1e-5)
+    stack = StackingRegressor(members, cv="prefit").fit(X, CLAIMS)
+    with pytest.raises(ValueError, match="exposure cannot reach the raw scores"):
+        Explainer(stack, X, exposure=YEARS, engine="generic")
+
+
+def test_a_forgotten_offset_is_pointed_out_in_a_blend_too():
+    both = sm.GLM(CLAIMS, X, sm.families.Poisson(), offset=X["b"], exposure=YEARS).fit()
+    booster = claims_model("lightgbm")[0]
+    with pytest.warns(UserWarning, match="on average, but the mean of y"):
+        Explainer(paribus.blend([booster, booster]), X, CLAIMS)
+    with pytest.warns(UserWarning, match="fitted with an offset"):
+        Explainer(paribus.blend([booster, both]), X)
+    with pytest.warns(UserWarning, match="fitted with an offset"):
+        Explainer(both, X, exposure=YEARS)
+    with pytest.warns(UserWarning, match="per unit of exposure on average"):
+        Explainer(lambda rows: 0 * rows["a"] + CLAIMS.mean(), X, CLAIMS, exposure=YEARS)
 
 
 def test_a_named_offset_is_no_feature_and_other_tables_carry_their_own(make_frame):

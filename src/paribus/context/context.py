@@ -144,11 +144,14 @@ class Context:
         table = table or self.data.whole(purpose)
         if rows is None:
             return table
+        if isinstance(rows, pd.Index) and rows.dtype.kind in "iu" and not table.has_default_labels:
+            warn("rows is read as positions, not labels. For labels, pass X.index.isin(labels).")
         index = np.asarray(by_label(rows, table.labels))
         if index.dtype == np.bool_ and index.shape in ((table.n_rows,), (count,)):
             is_marked = index if len(index) == table.n_rows else index[table.positions]
-            if is_marked.any():
-                return table.take(np.flatnonzero(is_marked))
+            if not is_marked.any():
+                raise ValueError("rows is a mask that selects no row.")
+            return table.take(np.flatnonzero(is_marked))
         if index.ndim != 1 or not len(index) or index.dtype.kind not in "iu":
             raise ValueError(f"rows must be a number or a list of positions, not {rows!r:.60}.")
         if index.min() < -count or index.max() >= count:

@@ -15,6 +15,7 @@ from paribus.data.types import Floats
 from paribus.data.warning import warn
 from paribus.engines.choosing import choose_engine
 from paribus.engines.composite import deploying
+from paribus.engines.composite.engine import leaves
 from paribus.engines.composite.formula import Formula, Member
 from paribus.engines.contract import Engine
 from paribus.models.adapting import adapt
@@ -26,8 +27,9 @@ from paribus.models.deployed import (
 )
 from paribus.models.links import LOG
 from paribus.models.predictor import Cutoff, Predictor
-from paribus.models.wrappers.blending import Blend
-from paribus.models.wrappers.unwrapping import is_a, unwrap
+from paribus.models.wrappers.blending import Blend, as_blend
+from paribus.models.wrappers.ensembles import members_of
+from paribus.models.wrappers.unwrapping import is_a, library_of, unwrap
 
 _OFFSET, _EXPOSURE = Argument("offset"), Argument("exposure")
 
@@ -68,23 +70,27 @@ class Deployment:
     def _on_own_scale(
         self, predictor: Predictor, check_rows: Table, schema: Schema, wanted: str, y: SomeY
     ) -> tuple[Engine, str]:
-        if schema.carried and isinstance(predictor.model, Blend):
-            return self._blended(predictor, check_rows, schema, wanted, y)
+        if schema.carried and (blend := as_blend(predictor.model)):
+            return self._blended(blend, predictor, check_rows, schema, wanted, y)
         engine, reason = choose_engine(predictor, check_rows, wanted)
+        _warn_of_kept_offsets(engine, schema)
         if self.link is not None:
             engine = with_link(engine, self.link, self.returns == "raw", check_rows.rows(), y)
-        if schema.carried:
-            return _with_offset(engine, schema), reason
-        for name in kept_offsets(predictor.model):
-            problem = f"The model was fitted with an {name}, and is explained without one. Pass "
-            warn(Message(problem, Argument(name, ...), "."))
-        return engine, reason
+        elif schema.carried:
+            _refuse_offset_inside(predictor, schema, schema.write(check_rows.rows()))
+        return _with_offset(engine, schema) if schema.carried else engine, reason
 
     def _blended(
-        self, predictor: Predictor, check_rows: Table, schema: Schema, wanted: str, y: SomeY
+        self,
+        blend: Blend,
+        predictor: Predictor,
+        check_rows: Table,
+        schema: Schema,
+        wanted: str,
+        y: SomeY,
     ) -> tuple[Engine, str]:
         """A blend has no raw score, so each member takes the offset before its own link."""
-        blend, sample = predictor.model, schema.write(check_rows.rows())
+        sample = schema.write(check_rows.rows())
         each_wants = "generic" if wanted == "generic" else "auto"
         found = [
             self._on_own_scale(adapt(model, sample, None), check_rows, schema, each_wants, y)
@@ -93,11 +99,12 @@ class Deployment:
         members = tuple(Member(engine, "response") for engine, _ in found)
         first = members[0].engine.predictor
         weights = tuple(weight * np.eye(len(first.outputs)) for weight in blend.weights)
-        like = predictor if self.link is None else replace(first, model=blend, link=None)
+        like = predictor if self.link is None else replace(first, model=predictor.model, link=None)
         engine = deploying.around({"response": Formula(members, weights)}, like, schema)
         if wanted == "tree":
             choose_engine(predictor, check_rows, wanted)  # it raises, with the reason, if need be
-        return engine, f"Blend ({'; '.join(dict.fromkeys(reason for _, reason in found))})"
+        reasons = "; ".join(dict.fromkeys(reason for _, reason in found))
+        return engine, f"{type(predictor.model).__name__} ({reasons})"
 
     def _binary(self, engine: Engine, check_rows: Table, y: SomeY) -> Engine:
         """The engine as a classifier of two classes, which `pos_label` and `threshold` need."""
@@ -135,6 +142,26 @@ def _with_own_cutoff(engine: Engine) -> Engine:
         warn(Message(problem, "at 0.5; ", Argument("threshold", ...), " sets another."))
         return engine
     return engine if cutoff == Cutoff() else with_predictor(engine, cutoff=cutoff)
+
+
+def _warn_of_kept_offsets(engine: Engine, schema: Schema) -> None:
+    kept = {name for each in leaves(engine) for name in kept_offsets(each.predictor.model)}
+    # One offset can stand for both, and the log of an exposure for a lone offset.
+    if schema.places("offset") or len(kept) <= len(schema.places("exposure")):
+        return
+    name = "offset" if "offset" in kept else "exposure"
+    problem = f"The model was fitted with an {name}, and is explained without one. Pass "
+    warn(Message(problem, Argument(name, ...), "."))
+
+
+def _refuse_offset_inside(predictor: Predictor, schema: Schema, sample: Any) -> None:
+    """A wrapper's own calls give its members no offset, and we cannot tell where one would go."""
+    has_offset = bool(schema.places("offset"))
+    for member in () if hides_link(predictor) else members_of(predictor, sample):
+        if (has_offset and member.link) or library_of(unwrap(member.model)[1]) == "xgboost":
+            problem = " cannot reach the raw scores of this model's members. For a mean of models, "
+            argument = _OFFSET if has_offset else _EXPOSURE
+            raise ValueError(Message(argument, problem, "use paribus.blend or a VotingRegressor."))
 
 
 def _with_offset(engine: Engine, schema: Schema) -> Engine:

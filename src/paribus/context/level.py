@@ -7,6 +7,7 @@ from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.messages import Argument, Message, Y
 from paribus.data.warning import warn
+from paribus.engines.composite.engine import leaves
 from paribus.models.links import LOG
 from paribus.models.objectives import objective_of
 from paribus.models.wrappers.unwrapping import is_a, unwrap
@@ -18,8 +19,8 @@ _FAR = 1.25
 
 def warn_if_off_level(context: Context) -> None:
     """A forgotten offset is the usual cause, and few models remember that they had one."""
-    link, data = context.predictor.link, context.data
-    if link is None or link.units != LOG.units or not data.has_y or _is_no_mean(context):
+    data = context.data
+    if not data.has_y or not _is_multiplicative(context) or _is_no_mean(context):
         return
     table = data if isinstance(data, Table) else context.sample(10 * _ROWS)
     kept, y = np.flatnonzero(table.weights > 0), table.y
@@ -47,6 +48,13 @@ def warn_if_off_level(context: Context) -> None:
     advice = "Check that it was fitted with this" if has_some else "If it was fitted with one, pass"
     either = Message(Argument("offset", ...), " or ", Argument("exposure", ...))
     warn(Message(found, Y, f" is {wanted:.3g}. {advice} ", either, "."))
+
+
+def _is_multiplicative(context: Context) -> bool:
+    """Whether it has an exposure or a log link, or is made of models that all have that link."""
+    own = context.predictor.link
+    links = [own] if own else [each.predictor.link for each in leaves(context.engine)]
+    return context.schema.is_per_unit or all(link and link.units == LOG.units for link in links)
 
 
 def _is_no_mean(context: Context) -> bool:

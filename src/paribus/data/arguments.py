@@ -27,7 +27,7 @@ def whole_number(argument: str, value: Any, minimum: int = 1) -> int:
 
 
 def flag(argument: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_) and not (is_whole(value) and value in (0, 1)):
+    if not isinstance(value, bool | np.bool_ | None) and not (is_whole(value) and value in (0, 1)):
         raise TypeError(Message(Argument(argument), f" must be True or False, not {value!r}."))
     return bool(value)
 

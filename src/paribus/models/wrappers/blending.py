@@ -11,7 +11,7 @@ from paribus.data.types import Array, Floats
 from paribus.models.adapting import adapt
 from paribus.models.predictor import Predictor
 from paribus.models.traits import traits_of
-from paribus.models.wrappers.unwrapping import is_a, unwrap
+from paribus.models.wrappers.unwrapping import is_a, overridden, unwrap
 
 _TRIAL_ROWS = 16
 
@@ -62,6 +62,13 @@ def blend(
 def as_model(model: Any) -> Any:
     """LightGBM's `CVBooster` predicts a list, of which its users take the mean."""
     return blend(model.boosters) if is_a(model, "CVBooster") else model
+
+
+def as_blend(model: Any) -> "Blend | None":
+    """The model as a mean of others that take its own input, if it is one."""
+    if is_a(model, "VotingRegressor") and not overridden(model):
+        return blend(model.estimators_, model._weights_not_none)
+    return model if isinstance(model, Blend) else None
 
 
 def _shares(weights: Any, count: int) -> Floats:

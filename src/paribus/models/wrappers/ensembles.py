@@ -1,6 +1,7 @@
 """Votes, stacks, bags and other models that hold models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -36,6 +37,18 @@ def compose(predictor: Predictor, sample: Any) -> Composition | None:
     if composer is None or overridden(last):
         return None
     return composer(last, method_of(predictor), site)
+
+
+def members_of(predictor: Predictor, sample: Any) -> Iterator[Predictor]:
+    """The models inside a composed one, at any depth."""
+    with suppress(Unsupported):
+        waiting = [composed] if (composed := compose(predictor, sample)) else []
+        while waiting:
+            for part in waiting.pop().parts:
+                if isinstance(part, Composition):
+                    waiting.append(part)
+                else:
+                    yield from (part.predictor, *members_of(part.predictor, sample))
 
 
 def estimator_of(predictor: Predictor) -> Any:
