@@ -44,9 +44,11 @@ class LeafSets(NamedTuple):
     """By bin, then by word. One more line allows every leaf."""
     values: Floats
     """By word and bit. A word without the row's leaf reads a last entry of zero."""
-    outputs: Ints
+    first_output: int
     start: Ints
-    """By such output: its first word."""
+    """By output, from that one on: its first word."""
+    has_word_each: bool
+    """Whether every such output has just one word."""
 
 
 def leaf_sets(forest: Forest) -> list[LeafSets] | None:
@@ -113,8 +115,9 @@ def _leaf_sets(
         np.repeat(outputs - forest.output[trees], sizes),
     )
     values[np.divmod(bit[is_leaf], size)] = forest.value[nodes[is_leaf], part[is_leaf]]
-    distinct, first_tree = np.unique(outputs, return_index=True)
-    return LeafSets(bins, allowed, values, distinct, first_word[np.append(first_tree, -1)])
+    start = first_word[outputs.searchsorted(np.arange(outputs[0], outputs[-1] + 2))]
+    has_word_each = bool((np.diff(start) == 1).all())
+    return LeafSets(bins, allowed, values, int(outputs[0]), start, has_word_each)
 
 
 @kernel

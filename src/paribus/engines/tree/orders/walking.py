@@ -88,7 +88,7 @@ def _walk_some(sets: LeafSets, trips: _Trips, scores: Floats, some: slice) -> No
         bins=np.zeros((2, count), np.uint32),
         changed=np.zeros(len(trips.start), np.uint32),
         reached=aligned(count + 1, words, dtype=sets.allowed.dtype.type),
-        totals=np.zeros(len(sets.outputs)),
+        totals=np.zeros(len(sets.start) - 1),
     )
     trips = trips._replace(pairs=trips.pairs[some], orders=trips.orders[some])
     _walk(sets, trips, scratch, scores[some])
@@ -124,6 +124,16 @@ def _total(values: Floats, leaves: Words, start: int, stop: int) -> float:
     for word in range(start, stop):
         a += _value(values, leaves, word)
     return (a + b) + (c + d)
+
+
+@step
+def _look_up(sets: LeafSets, leaves: Words, totals: Floats) -> None:
+    if sets.has_word_each:  # as before a median of small trees; a loop for each would be slow
+        for i in range(len(totals)):
+            totals[i] = _value(sets.values, leaves, i)
+    else:
+        for i in range(len(totals)):
+            totals[i] = _total(sets.values, leaves, sets.start[i], sets.start[i + 1])
 
 
 @step
@@ -164,9 +174,8 @@ def _walk(sets: LeafSets, trips: _Trips, scratch: _TripScratch, scores: Floats) 
         for leg in range(2):
             _reach(sets.allowed, bins[leg], bins[1 - leg], signed(changed[g]), reached)
             for turn in range(leg, g + 1):  # the way back starts where the way there ends
-                is_new = turn == 0 or changed[turn] > changed[turn - 1]
+                if turn == 0 or changed[turn] > changed[turn - 1]:
+                    _look_up(sets, reached[changed[turn]], totals)
+                out = scores[trip, unsigned(leg * g + turn), sets.first_output :]
                 for i in range(len(totals)):
-                    if is_new:
-                        start, stop = sets.start[i], sets.start[i + 1]
-                        totals[i] = _total(sets.values, reached[changed[turn]], start, stop)
-                    scores[trip, unsigned(leg * g + turn), unsigned(sets.outputs[i])] += totals[i]
+                    out[i] += totals[i]

@@ -10,10 +10,11 @@ from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.engines.tree.shapley.background import CHUNK_ROWS
 from paribus.engines.tree.shapley.game import ForestGame, n_cells
-from paribus.engines.tree.shapley.patches import Patches, cut
+from paribus.engines.tree.shapley.patches import MAX_BITS, Patches, cut
 from paribus.engines.tree.shapley.quadrature import n_points
 from paribus.engines.tree.shapley.tables import n_strips
 from paribus.engines.tree.shapley.walk import walk_steps
+from paribus.engines.tree.simd.lanes import LANES
 
 # Limits on memory. A table entry takes 64 bytes; a count takes 8.
 KEPT_ENTRIES = 3_000_000
@@ -82,18 +83,23 @@ class Planner:
 
     def batches(self, trees: Bools, pairs: bool) -> list[Patches]:
         """The trees' patches, in runs whose tables are small."""
+        if not trees.any():
+            return []
         patches = self.patches_of(trees)
         batch = np.cumsum(self._table_entries(patches, pairs)) // BATCH_ENTRIES
         edges = [*np.flatnonzero(np.diff(batch, prepend=-1)), len(batch)]
         return [patches.take(slice(start, end)) for start, end in pairwise(edges)]
 
     def plan(self, n_rows: int, n_background: int | None, pairs: bool) -> TreeRoutes:
-        game, possible = self.game, self._can_tabulate(pairs)
-        making, looking = self._table_work(pairs)
+        game = self.game
         cells = n_cells(game.n_groups, pairs) * game.n_outputs * (1 + pairs) + len(game.columns)
         most_rows = max(1, BLOCK_CELLS // cells)
         remaking_rows = min(most_rows, REMAKING_BLOCK_ROWS)
-        fixed = _CELL * n_rows * cells
+        fixed, block_rows = _CELL * n_rows * cells, min(most_rows, BLOCK_ROWS)
+        if n_background is None and self._tables_never_pay(n_rows, pairs):
+            none, work = np.zeros_like(self._has_splits), self._quadrature_work(n_rows, pairs).sum()
+            return TreeRoutes(none, none, self._has_splits, block_rows, 1e-9 * (fixed + work))
+        possible, (making, looking) = self._can_tabulate(pairs), self._table_work(pairs)
         if n_background is None:
             walking, remaking = self._quadrature_work(n_rows, pairs), np.full(len(making), np.inf)
             later = self._quadrature_work(_LATER_ROWS, pairs) - _LATER_ROWS * looking
@@ -112,7 +118,7 @@ class Planner:
         remade = possible & ~kept & (remaking < walking)
         walked = self._has_splits & ~kept & ~remade
         work = fixed + np.select([kept, remade, walked], [keeping, remaking, walking]).sum()
-        block_rows = remaking_rows if remade.any() else min(most_rows, BLOCK_ROWS)
+        block_rows = remaking_rows if remade.any() else block_rows
         return TreeRoutes(kept, remade, walked, block_rows, 1e-9 * work)
 
     @property
@@ -140,6 +146,17 @@ class Planner:
         filling = patches.entries() * (_NEW_ENTRY * strips + _LEAF_ENTRY * leaves * (strips + 1))
         look_up = np.where(patches.n_bits > _NEAR_BITS, _FAR_LOOK_UP, _LOOK_UP)
         return self._by_tree(leaves * solving + filling), self._by_tree(_INDEX + strips * look_up)
+
+    def _tables_never_pay(self, n_rows: int, pairs: bool) -> bool:
+        """Whether every tree of the covers is so deep that it need not even be cut into patches.
+
+        Filling a tree's tables costs at least as much again as solving its leaves.
+        """
+        forest, d = self.game.forest, np.minimum(self.game.paths.n_players, MAX_BITS)
+        sizes = np.arange(MAX_BITS + 1)
+        by_size = _LEAF_SET * (sizes + 4) * 2.0**sizes * (-(-sizes // LANES) + 1)
+        solving = np.add.reduceat(by_size[d] * (forest.right < 0), forest.roots[:-1])
+        return bool((2 * solving > self._quadrature_work(n_rows + _LATER_ROWS, pairs)).all())
 
     def _quadrature_work(self, n_rows: int, pairs: bool) -> Floats:
         game, roots = self.game, self.game.forest.roots
