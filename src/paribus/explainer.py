@@ -285,7 +285,8 @@ class Explainer:
             "mse", "rmse", "mae", "mape", "msle", "poisson", "gamma", "tweedie", "log_loss",
             "brier", "error_rate", "concordance", or "own" for the one that the model was trained
             for; a scikit-learn metric, scorer or scorer name; or a function `(y, prediction)` that
-            returns one loss, or one per row. The default is squared error; log loss for a
+            returns one loss, or one per row; of two classes it gets the probability of the one that
+            is explained. The default is squared error; log loss for a
             classifier, or the error rate if it has no probabilities; concordance for a survival
             model; and with `exposure` the model's own, else Poisson deviance. Scores are turned
             into losses, so larger always means more important.

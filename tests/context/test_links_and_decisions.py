@@ -5,6 +5,7 @@ import pytest
 from catboost import CatBoostClassifier
 from numpy.testing import assert_allclose
 from scipy.special import expit, logit, softmax
+from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
@@ -58,6 +59,8 @@ def test_several_scores_are_a_softmax_or_separate_sigmoids():
     options, scores = {"link": "logit", "returns": "raw"}, X.to_numpy()
     classes = Explainer(np.asarray, X, GRADE, **options)
     assert_allclose(predictions(classes), softmax(scores, axis=1), atol=1e-11)
+    one_hot = Explainer(np.asarray, X, np.eye(3)[GRADE], **options)
+    assert_allclose(predictions(one_hot), softmax(scores, axis=1), atol=1e-11)
     labels = Explainer(np.asarray, X, LABELS, **options)
     assert_allclose(predictions(labels), expit(scores), atol=1e-11)
     two = Explainer(lambda rows: rows[["b", "a"]], X, YES_NO, **options)
@@ -149,6 +152,11 @@ def stepped(**options):
         lambda: make_pipeline(
             StandardScaler(), TunedThresholdClassifierCV(LogisticRegression(), thresholds=9, cv=2)
         ).fit(X, YES_NO),
+        lambda: StackingClassifier(
+            [("forest", forest())],
+            FixedThresholdClassifier(LogisticRegression(), threshold=0.2),
+            cv=2,
+        ).fit(X, YES_NO),
         cut_catboost,
     ],
 )
@@ -167,3 +175,14 @@ def test_a_threshold_decides_the_explained_class_from_that_probability_on(pos_la
 def test_a_threshold_shows_that_a_function_gives_probabilities():
     ex = Explainer(lambda rows: expit(score(rows)), X, YES_NO, threshold=0.2)
     assert ((decisions(ex) == "yes") == (expit(SCORE) >= 0.2)).all()
+
+
+def test_a_cut_off_that_cannot_be_seen_is_pointed_out():
+    class Service(LogisticRegression):
+        def predict(self, rows):
+            return self.classes_[(self.predict_proba(rows)[:, 1] >= 0.15).astype(int)]
+
+    model = Service().fit(X, YES_NO)
+    with pytest.warns(UserWarning, match=r"otherwise than at a probability of 0.5.*threshold="):
+        Explainer(model, X)
+    assert (decisions(Explainer(model, X, threshold=0.15)) == model.predict(X)).all()

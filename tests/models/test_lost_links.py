@@ -115,7 +115,7 @@ def test_a_formulas_first_level_is_the_explained_class():
 
 def test_a_cox_regression_gives_hazard_ratios():
     results = sm.PHReg(np.exp(-Y), X, BITS).fit()
-    assert_raw(results, X, X @ results.params, "log of prediction")
+    assert_raw(results, X[::-2], X[::-2] @ results.params, "log of prediction")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from paribus.data.warning import warn
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
 from paribus.models.adapting import adapt
+from paribus.models.objectives import objective_of
 from paribus.models.predictor import Predictor
 from paribus.models.wrappers.blending import as_model
 
@@ -80,6 +82,8 @@ def bind(
 
     def bind_one(model: Any, schema: Schema) -> tuple[Engine, str]:
         predictor = adapt(as_model(model), schema.write(check_rows.rows()), target_names(y))
+        if len(predictor.outputs) == 1 and objective_of(predictor.model).predicts == "risk":
+            predictor = replace(predictor, outputs=("risk",))  # y is a time, which risk shortens
         own = _checked_predictions(predictor, source, check_rows)
         known_y = some_y or (lambda: table.y)
         deployed = deployment or Deployment()

@@ -20,9 +20,9 @@ from paribus.engines.composite.formula import Formula, Member
 from paribus.engines.contract import Engine
 from paribus.models.adapting import adapt
 from paribus.models.deployed import (
-    UnknownCutoffError,
     kept_offsets,
     own_cutoff,
+    share_decided_otherwise,
     unused_intercept,
 )
 from paribus.models.links import LOG
@@ -32,6 +32,8 @@ from paribus.models.wrappers.ensembles import members_of
 from paribus.models.wrappers.unwrapping import is_a, library_of, unwrap
 
 _OFFSET, _EXPOSURE = Argument("offset"), Argument("exposure")
+_FEW_DECISIONS = 0.03
+"""A support vector machine's labels and probabilities can differ on about this share of rows."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Deployment:
         if self.pos_label is not None or self.threshold is not None:
             engine = self._binary(engine, check_rows, y)
         if self.threshold is None:
-            engine = _with_own_cutoff(engine)
+            engine = _with_own_cutoff(engine, check_rows)
         classes = engine.predictor.classes
         if self.pos_label is not None and classes and self.pos_label == classes[0]:
             engine = deploying.for_other_class(engine)
@@ -134,14 +136,17 @@ def _may_hold_classes(y: Any) -> bool:
     return y is None or (y.ndim == 1 and len(set(y.tolist())) <= 2)
 
 
-def _with_own_cutoff(engine: Engine) -> Engine:
-    try:
-        cutoff = own_cutoff(engine.predictor)
-    except UnknownCutoffError:
-        problem = "The model decides by a score that is not its probability. Decisions here are "
-        warn(Message(problem, "at 0.5; ", Argument("threshold", ...), " sets another."))
-        return engine
-    return engine if cutoff == Cutoff() else with_predictor(engine, cutoff=cutoff)
+def _with_own_cutoff(engine: Engine, check_rows: Table) -> Engine:
+    cutoff = own_cutoff(engine.predictor)
+    engine = engine if cutoff == Cutoff() else with_predictor(engine, cutoff=cutoff)
+    share = share_decided_otherwise(engine.predictor, engine.schema.write(check_rows.rows()))
+    if share > _FEW_DECISIONS:
+        problem = (
+            f"The model's predict decides {share:.0%} of some rows otherwise than at a probability "
+            f"of {cutoff.value or 0.5:g}, which is where decisions are made here. "
+        )
+        warn(Message(problem, Argument("threshold", ...), " sets another cut-off."))
+    return engine
 
 
 def _warn_of_kept_offsets(engine: Engine, schema: Schema) -> None:

@@ -84,14 +84,16 @@ def _logit_form(
     count, classes = len(model.outputs), model.classes
     if classes is None:
         is_fraction = y is not None and y.dtype.kind == "f" and bool((y % 1).any())
-        is_multilabel = model.units != "prediction" or (y is not None and y.ndim == 2)
+        has_columns = y is not None and y.ndim == 2
+        is_one_hot = y is not None and has_columns and y.dtype.kind in "biuf" and _sum_to_one(y)
+        is_multilabel = model.units != "prediction" or (has_columns and not is_one_hot)
         if y is None and responses is not None and count > 1:
             is_multilabel = not _sum_to_one(responses)
         if is_fraction:
-            return LOGIT, {"outputs": model.outputs}
+            return SOFTMAX if is_one_hot else LOGIT, {"outputs": model.outputs}
         if is_multilabel:
             return LOGIT, {"outputs": model.outputs, "units": "probability"}
-        classes = _classes(y, count)
+        classes = _classes(None if is_one_hot else y, count)
     outputs = classes[1:] if len(classes) == 2 else classes
     link = LOGIT if len(classes) == 2 else SOFTMAX
     return link, {"outputs": outputs, "units": "probability", "classes": classes}

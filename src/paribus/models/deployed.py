@@ -1,5 +1,6 @@
 """What a fitted model shows of how it is deployed: its cut-off, and its need of an offset."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from paribus.data.types import Floats
 from paribus.models.boosters import xgboost_booster
 from paribus.models.predictor import Cutoff, Predictor
-from paribus.models.wrappers.unwrapping import PER_TARGET, is_a, library_of, unwrap
+from paribus.models.wrappers.unwrapping import PER_TARGET, is_a, library_of, overridden, unwrap
 
 
 def own_cutoff(predictor: Predictor) -> Cutoff:
@@ -26,23 +27,35 @@ def own_cutoff(predictor: Predictor) -> Cutoff:
         return Cutoff()
     is_score = model.response_method == "decision_function" or predictor.units == "decision score"
     cutoff = Cutoff(None if isinstance(value, str) else float(value), is_inclusive=True)
-    if label == predictor.classes[0]:
+    if label == model.classes_[0]:  # inside a stack, the classes are 0 and 1
         cutoff = cutoff.for_other_class("decision score" if is_score else "probability")
     if not is_score or predictor.units == "decision score" or cutoff.value is None:
         return cutoff
     if predictor.link is None:
-        raise UnknownCutoffError
+        return Cutoff()  # that score has no known relation to the probability
     return cutoff._replace(value=predictor.link.respond(np.array([cutoff.value])).item())
 
 
-class UnknownCutoffError(Exception):
-    """The model cuts a score that has no known relation to its probability."""
+def share_decided_otherwise(predictor: Predictor, sample: Any) -> float:
+    """The share of rows in which `predict` shows a cut-off that `own_cutoff` could not see."""
+    model, classes = predictor.model, predictor.classes
+    if len(classes or ()) != 2 or not hasattr(model, "predict_proba"):
+        return 0.0
+    is_plain = library_of(unwrap(model)[1]) in ("xgboost", "lightgbm", "catboost")
+    if (is_plain and not overridden(unwrap(model)[1])) or not hasattr(model, "predict"):
+        return 0.0
+    labels = np.ravel(model.predict(deepcopy(sample)))
+    ours = np.array(classes, object)[predictor.decide(predictor.predict(sample, "response"))]
+    is_labels = labels.shape == ours.shape and set(labels.tolist()) <= set(classes or ())
+    return float((labels != ours).mean()) if is_labels else 0.0
 
 
 def _decider(model: Any) -> Any:
     """The estimator whose `predict` has the last word."""
     if is_a(model, "Pipeline"):
         return _decider(model.steps[-1][1])
+    if is_a(model, "StackingClassifier"):
+        return _decider(model.final_estimator_)
     if is_a(model, "FrozenEstimator"):
         return _decider(model.estimator)
     return _decider(model.best_estimator_) if is_a(model, "BaseSearchCV") else model

@@ -52,7 +52,7 @@ def _is(model: Any, *names: str) -> bool:
 
 
 def _hazard(results: Any, kind: str, table: Any) -> Any:
-    return results.predict(table, pred_type=kind).predicted_values
+    return results.predict(exog=table, pred_type=kind).predicted_values
 
 
 def _repeated(score: Any, width: int, table: Any) -> Any:

@@ -4,6 +4,7 @@ import warnings
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import huber, pseudo_huber
 from sklearn import ensemble, linear_model, metrics, svm
@@ -265,3 +266,16 @@ def test_engines_agree_with_scikit_learn_where_single_precision_saturates(loss):
         found = Explainer(model, X, 1 - y, engine=engine).importance(loss=loss).baseline
         expected = (loss or metrics.log_loss)(1 - y, model.predict_proba(X))
         assert found == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+def test_a_time_beside_an_event_is_not_taken_for_bounds(order):
+    from xgboost import XGBRegressor
+
+    time = np.arange(1.0, 31)
+    model = XGBRegressor(objective="survival:cox", n_estimators=2, n_jobs=1).fit(
+        time[:, None], time
+    )
+    assert Explainer(model, time[:, None], pd.Series(time, name="age")).pdp(0).outputs == ("risk",)
+    with pytest.raises(ValueError, match="Of a time and an event"):
+        Explainer(model, time[:, None], np.c_[time, time % 2][:, order]).importance()

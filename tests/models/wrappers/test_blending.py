@@ -55,3 +55,11 @@ def test_a_cross_validated_booster_is_the_mean_of_its_folds():
 def test_a_blend_that_makes_no_sense_is_refused(members, weights, message):
     with pytest.raises(ValueError, match=message):
         Explainer(blend([model.fit(X, y) for model, y in members], weights), X)
+
+
+def test_members_that_speak_of_different_classes_are_refused():
+    import statsmodels.api as sm
+
+    of_the_first = sm.formula.glm("y ~ a", X.assign(y=YES_NO), family=sm.families.Binomial()).fit()
+    with pytest.raises(ValueError, match="same classes in the same order"):
+        Explainer(blend([light().fit(X, YES_NO), of_the_first]), X)

@@ -14,7 +14,7 @@ from paribus.data.arguments import preview
 from paribus.data.messages import Argument, InPython, Message, Y
 from paribus.data.warning import warn
 from paribus.methods.losses import row_losses
-from paribus.methods.losses.concordance import discordance
+from paribus.methods.losses.concordance import discordance, holds_lifetimes
 from paribus.methods.losses.functions import function_loss, need_weights
 from paribus.methods.losses.loss import Loss
 from paribus.methods.losses.target import Target
@@ -139,8 +139,11 @@ def _concordance(trial: LossTrial) -> Loss:
         )
         remedy = InPython(" Pass a function (y, prediction) that gives 1 − C.")
         raise ValueError(Message(Argument("loss", "concordance"), problem, remedy))
-    if trial.y.dtype.kind not in "iuf" or trial.y.shape[1:] not in ((), (2,)):
-        forms = " must hold times, negative where censored, or two columns with their bounds."
+    if not holds_lifetimes(trial.y):
+        forms = (
+            " must hold times, negative where censored, or two columns with their bounds. Of a "
+            "time and an event, pass np.where(event, time, -time)."
+        )
         raise ValueError(Message("For a survival model, ", Y, forms))
     whole = partial(discordance, trial.objective.predicts == "risk")
     return Loss("1 − concordance", trial.unmatched_target(), whole=whole, is_size_free=True)

@@ -25,6 +25,14 @@ def discordance(is_risk: bool, y: Array, predictions: Floats, weights: Floats | 
     return float(1 - weights[ended] @ in_order / pairs)
 
 
+def holds_lifetimes(y: Array) -> bool:
+    """Two columns are bounds, unless one of them looks like the flag of an event."""
+    if y.dtype.kind not in "iuf" or y.shape[1:] not in ((), (2,)):
+        return False
+    has_flag = y.ndim == 2 and np.isin(y, (0, 1)).all(axis=0).any()
+    return not has_flag and bool(np.less_equal(*lifetimes(y)).all())
+
+
 def lifetimes(y: Array) -> tuple[Floats, Floats]:
     """The least and the most that each life lasted.
 

@@ -158,6 +158,9 @@ def check_same_outputs(predictors: Sequence[Predictor], whole: str) -> None:
         raise ValueError(
             f"{whole} needs models with the same outputs, not {sorted(counts)} of them."
         )
+    known = dict.fromkeys(each.classes for each in predictors if each.classes)
+    if len(named := [each for each in known if each != tuple(range(len(each)))]) > 1:
+        raise ValueError(f"{whole} needs the same classes in the same order, not {preview(named)}.")
     estimators = [each for each in predictors if hasattr(each.model, "predict")]
     if len({each.units == "prediction" for each in estimators}) > 1:
         raise ValueError(f"{whole} needs models of one kind, not classifiers and regressors.")
