@@ -131,7 +131,7 @@ def _pool(size: int, prepare: Callable[[], Any] | None = None) -> Iterator[Threa
     """Threads with the settings of the current one: a model must behave alike on all of them."""
     variables, ended = copy_context(), threading.Event()
     sklearn = sys.modules.get("sklearn")
-    configuration = sklearn and sklearn.get_config()
+    configuration = sklearn.get_config() if sklearn else {}
 
     def start() -> None:
         for variable, value in [*variables.items(), (_WORKERS, None), (_ENDED, ended)]:

@@ -4,6 +4,7 @@ Kernels take encoded rows by column: a C-ordered `(columns, rows)` array.
 """
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from paribus.engines.tree.simd.bits import WORD, aligned, at_most, at_most_or_na
 from paribus.models.trees.forest import Forest
 
 # As plain integers, each would be a type of its own to numba, and be compiled for.
-_NAN_LEFT, _NAN_RIGHT, _BY_LEVEL = np.arange(3)
+_NAN_LEFT, _NAN_RIGHT, _BY_LEVEL = cast(list[int], np.arange(3))
 
 
 def by_column(encoded: Floats) -> Floats:

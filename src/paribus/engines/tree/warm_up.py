@@ -27,14 +27,15 @@ _GROUPS = [(j,) for j in range(_FEATURES)]
 
 def warm_up() -> str:
     """Fill the kernels' cache, and give the folder that holds it. `OSError` if there is none."""
-    if any(each._cache.cache_path is None for each in KERNELS):
+    folders = [each._cache.cache_path for each in KERNELS]
+    if None in folders:
         raise OSError("No folder for compiled kernels can be written. Name one in NUMBA_CACHE_DIR.")
     rows = np.random.default_rng(0).normal(size=(64, _FEATURES))
     _effects(_engine(rows, depth=3), rows)
     _combinations(_engine(rows, depth=3), rows)
     for depth in 3, 6, _FEATURES:  # the size of its trees decides how a forest's SHAP is found
         _shapley(_engine(rows, depth), rows)
-    return os.path.commonpath([each._cache.cache_path for each in KERNELS])
+    return str(os.path.commonpath(folders))
 
 
 class _Unchanged:

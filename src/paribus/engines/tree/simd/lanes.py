@@ -91,7 +91,7 @@ def store(typing: Any, matrix: Any, row: Any, start: Any, lanes: Any) -> Any:
 
 
 @step
-def add_to(matrix: Floats, row: int, start: int, lanes: Any) -> None:
+def add_to(matrix: Floats, row: Any, start: Any, lanes: Any) -> None:
     store(matrix, row, start, load(matrix, row, start) + lanes)
 
 

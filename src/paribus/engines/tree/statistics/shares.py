@@ -7,7 +7,7 @@ among them. The numeric and one-hot parts of a combination get no share.
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from paribus.models.tree_model import Encoding, TreeModel
 
 @dataclass(frozen=True)
 class SharedShapley:
-    """Implements the part of `ExactShapley` that needs no background."""
+    """Implements `ExactShapley`, for the training covers alone."""
 
     trees: TreeModel
     schema: Schema
@@ -30,9 +30,15 @@ class SharedShapley:
         shapley, players, _ = self._game(groups)
         return shapley.seconds(players, n_rows, None, pairs)
 
-    def solver(self, groups: Groups, summary: None, n_rows: int, pairs: bool) -> Solver:
+    def solver(self, groups: Groups, summary: Any, n_rows: int, pairs: bool) -> Solver:
         shapley, players, shares = self._game(groups)
         return _SharingSolver(shapley.solver(players, None, n_rows, pairs), shares)
+
+    def summarise(self, groups: Groups, rows: Floats, weights: Floats) -> NoReturn:
+        raise TypeError("This game has no background.")
+
+    def against(self, groups: Groups, rows: Floats, donors: Floats, picks: Ints) -> NoReturn:
+        raise TypeError("This game has no background.")
 
     def _game(self, groups: Groups) -> tuple[TreeShapley, Groups, Floats]:
         """The game of sets of groups, its players, and `(players, groups)`: what each passes on."""
@@ -67,16 +73,16 @@ class _ByPlayer:
 
 @dataclass(frozen=True, eq=False)
 class _SharingSolver:
-    solver: Any
+    solver: Solver
     shares: Floats
 
     @property
     def block_rows(self) -> int:
-        return int(self.solver.block_rows)
+        return self.solver.block_rows
 
     @property
     def base(self) -> Floats:
-        return np.asarray(self.solver.base)
+        return self.solver.base
 
     def __call__(self, rows: Floats) -> Floats:
         return self._shared(self.solver(rows))
