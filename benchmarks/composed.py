@@ -45,7 +45,7 @@ def measure(model, X, engine, scale, n_rows, method):
     """Whole calls, with the building of the `Explainer`. SHAP explains `n_rows` rows."""
     build = partial(explainer, model, X, engine=engine)
     with threadpool_limits(1):
-        warm = explainer(model, X[:100], engine=engine)  # loads the compiled kernels
+        warm = build()  # loads the compiled kernels
         warm.pdp(X.columns[0], grid=2)
         if warm.engine != "generic":
             warm.shap(X[:2], scale=scale, method=method)
