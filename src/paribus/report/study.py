@@ -60,6 +60,11 @@ class Study:
         return self.whole.data.n_rows
 
     @property
+    def n_counted(self) -> int:
+        """Without the rows of zero weight, where the sample shows that it has all the others."""
+        return self.table.n_rows if self.table.n_rows < self.sizes.rows else self.n_rows
+
+    @property
     def names(self) -> tuple[Name, ...]:
         return self.context.schema.names
 
@@ -226,18 +231,6 @@ class Study:
     def decide(self, predictions: Floats) -> Ints:
         """Positions in `classes`."""
         return self.context.predictor.decide(predictions)
-
-    @property
-    def rule(self) -> str:
-        """How the model decides."""
-        if not self.has_one_output:
-            return "The model decides for the likeliest class."
-        assert self.classes is not None
-        cutoff, explained = self.context.predictor.cutoff, named(self.classes[-1])
-        usual = 0.0 if self.context.predictor.units == "decision score" else 0.5
-        value = self.unit.amount(usual if cutoff.value is None else cutoff.value, 4)
-        side = f"{value} or more" if cutoff.is_inclusive else f"above {value}"
-        return f"The model decides {explained} where the {self.quantity(0)} is {side}: its cut-off."
 
     @property
     def noun(self) -> str:

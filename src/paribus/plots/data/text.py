@@ -106,6 +106,8 @@ def _whole(value: Any) -> str:
         return " to ".join(map(_end_of_range, dict.fromkeys((value.left, value.right))))
     if isinstance(value, np.datetime64 | pd.Timestamp):
         time = pd.Timestamp(value)
+        if time.second or time.microsecond:
+            return str(time.strftime("%Y-%m-%d %H:%M:%S.%f")).rstrip("0").removesuffix(".")
         return str(time.strftime("%Y-%m-%d" if time == time.normalize() else "%Y-%m-%d %H:%M"))
     if isinstance(value, np.timedelta64 | pd.Timedelta):
         return str(pd.Timedelta(value)).removeprefix("0 days ").removesuffix(" 00:00:00")

@@ -36,6 +36,8 @@ class Points:
     density: Density = _NO_DENSITY
     counts: Ints | None = None
     has_missing: bool = False
+    is_cut: bool = False
+    """Whether the feature has rarer levels too."""
 
     @property
     def n_known(self) -> int:
@@ -58,7 +60,14 @@ class Points:
         if axis.has_levels or is_flag or not len(axis.positions):
             known = axis.level_counts if axis.has_levels else axis.histogram.counts[: 2 * is_flag]
             counts = np.array([*known, *[axis.missing_count] * has_missing], np.int64)
-            return cls(axis.name, axis.title, texts, counts=counts, has_missing=has_missing)
+            return cls(
+                axis.name,
+                axis.title,
+                texts,
+                counts=counts,
+                has_missing=has_missing,
+                is_cut=axis.has_levels and len(axis.shown) < len(marks),
+            )
 
         def place(positions: Any) -> Floats:
             forward = axis.uneven.forward if axis.uneven else np.asarray

@@ -69,7 +69,7 @@ def contributions_section(study: Study, output: int) -> Section:
             f"lowered it. The colour is the feature's own value. {about_scale(study)}"
         ),
         cards=cards,
-        basis=f"Computed for {rows_used(len(values), study.n_rows)}. {about_method(study)}{cut}",
+        basis=f"Computed for {rows_used(len(values), study.n_counted)}. {about_method(study)}{cut}",
     )
 
 
@@ -98,4 +98,4 @@ def about_scale(study: Study) -> str:
 def about_method(study: Study) -> str:
     count = study.background.data.n_rows
     how = "exact" if study.shap.exact else "estimated by sampling"
-    return f"Contributions are {how}, against {rows_used(count, study.n_rows)}."
+    return f"Contributions are {how}, against {rows_used(count, study.n_counted)}."

@@ -34,7 +34,7 @@ def facts_section(study: Study) -> Section:
         "middle one of the numbers.",
         [Card(tables=[features])],
         basis=(
-            f"The table describes {rows_used(study.table.n_rows, study.n_rows)}.{cut} "
+            f"The table describes {rows_used(study.table.n_rows, study.n_counted)}.{cut} "
             f"The {context.engine.name} engine did the work ({context.engine_reason.rstrip('.')})."
         ),
     )

@@ -15,6 +15,7 @@ from paribus.report.charts.curves import Curve, Curves
 from paribus.report.charts.points import Points
 from paribus.report.parts import Card, Chart, Finding, Section, TextTable
 from paribus.report.sections.calibration import calibration_card
+from paribus.report.sections.decisions import decision_rule
 from paribus.report.study import Study
 from paribus.report.words import SHARE, Unit, full, named, rows_used
 
@@ -42,7 +43,7 @@ def fit_section(study: Study) -> Section | None:
         fit.cards,
         fit.figures,
         findings=[Finding(fit.sentence, "fit")],
-        basis=f"Measured on {rows_used(study.table.n_rows, study.n_rows)}.",
+        basis=f"Measured on {rows_used(study.table.n_rows, study.n_counted)}.",
     )
 
 
@@ -169,7 +170,7 @@ def _confusion(study: Study, codes: Ints, decided: Ints) -> Card:
         for name, *line in zip(names, counts, shares, strict=True)
     ]
     table = TextTable(["Rows", *(f"Decided {name}" for name in names)], lines)
-    remark = f"{study.rule} Each line's percentages add up to 100."
+    remark = f"{decision_rule(study)} Each line's percentages add up to 100."
     return Card(title="Decisions against what happened", tables=[table], remark=remark)
 
 

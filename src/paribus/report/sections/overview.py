@@ -26,7 +26,7 @@ _OTHER_ERROR = "That is a measure of error: the smaller, the better the model."
 
 def importance_section(study: Study) -> Section:
     result, width = study.importance, len(study.names)
-    basis = f"Measured on {rows_used(result.n_rows, study.n_rows)}"
+    basis = f"Measured on {rows_used(result.n_rows, study.n_counted)}"
     if study.loss is None:
         introduction = "A long bar means that the feature moves predictions far from the average."
         measure = "Average size of its contribution"
@@ -109,7 +109,7 @@ def associations_section(study: Study) -> Section | None:
         )
     strengths = np.array([pair[2] for pair in shown]).round(2)
     drawing = bars([pair[:2] for pair in shown], strengths, None, ("Pair", "Association"), Unit())
-    basis = f"Measured on {rows_used(result.n_rows, study.n_rows)}"
+    basis = f"Measured on {rows_used(result.n_rows, study.n_counted)}"
     if len(result.features) < len(study.names):
         basis += f", among the {len(result.features)} most important features"
     return Section(

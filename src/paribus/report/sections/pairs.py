@@ -39,10 +39,16 @@ def pairs_section(study: Study, found: Interactions, output: int) -> Section:
     most, least = 3 if len(study.outputs) == 1 else 1, _NOTABLE * study.spread(output)
     notable = [pair for pair in ranked[:most] if sizes[pair] > least]
     sentence = _overall(study, found, output, ranked[0], sizes[ranked[0]])
+    findings = [Finding(sentence, f"interactions-{output}")] if notable else []
+    if notable and study.context.predictor.link:
+        sentence += " Turning the model's inner score into a prediction makes some or all of this."
+        raw = interactions(study.context, notable, rows=study.sizes.paired, scale="raw")
+        is_in_score = any(raw.pairwise[pair][output] > _NOTABLE**2 for pair in notable)
+        findings = [Finding(sentence, f"interactions-{output}")] * is_in_score
     values = np.array([sizes[pair] for pair in ranked])
     shift = study.unit.title("Typical shift of the prediction", is_change=True)
     drawing = bars(ranked, study.unit.factor * values, None, ("Pair", shift), Unit())
-    basis = f"Measured on {rows_used(found.n_rows, study.n_rows)}"
+    basis = f"Measured on {rows_used(found.n_rows, study.n_counted)}"
     if len(found.overall) < len(study.names):
         basis += f", for the {len(found.overall)} most important features"
     return study.section(
@@ -57,7 +63,7 @@ def pairs_section(study: Study, found: Interactions, output: int) -> Section:
             Card([Chart("", sentence, drawing)], "The strongest pairs"),
             *(_pair_card(study, pair, output) for pair in notable),
         ],
-        findings=[Finding(sentence, f"interactions-{output}")] if notable else [],
+        findings=findings,
         basis=f"{basis}.",
     )
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from paribus.data.precision import relative_rounding
 from paribus.data.types import Floats, Name
 from paribus.methods.effects.ale import ale
 from paribus.methods.effects.extrapolation import extrapolation
@@ -102,10 +103,15 @@ def curves_section(study: Study, effects: FeatureEffects, output: int) -> Sectio
     names = study.charted(output)
     doubtful = effects.most_doubtful(names, output)
     cards = {name: _card(study, effects, name, output, name in doubtful) for name in names}
-    findings = [
-        Finding(shapes.direction(_local(study, effects, name, output)), cards[name].anchor)
+    leading = {
+        name: _local(study, effects, name, output)
         for name in study.leading(output)
         if name in cards
+    }
+    findings = [
+        Finding(shapes.direction(local) + shapes.scope(local), cards[name].anchor)
+        for name, local in leading.items()
+        if shapes.has_effect(local)
     ]
     findings += [
         Finding(chart.sentence, card.anchor)
@@ -137,7 +143,7 @@ def curves_section(study: Study, effects: FeatureEffects, output: int) -> Sectio
 
 
 def _basis(study: Study, effects: FeatureEffects, names: list[Name]) -> str:
-    first, second = (rows_used(each.n_rows, study.n_rows) for each in (effects.ice, effects.ale))
+    first, second = (rows_used(each.n_rows, study.n_counted) for each in (effects.ice, effects.ale))
     basis = f"The first chart of a feature averages {first}; the second uses {second}."
     if len(names) < len(study.names):
         basis += (
@@ -154,8 +160,8 @@ def _card(study: Study, effects: FeatureEffects, name: Name, output: int, warns:
     rows = effects.ice[name].individual[:, effects.ice[name]._axis().shown, output]
     first, second, third, _ = _TERMS
     charts = [
-        Chart(first, shapes.ice_sentence(average, rows), average.drawing()),
-        Chart(second, shapes.ale_sentence(local), local.drawing()),
+        Chart(first, shapes.ice_sentence(average, rows) + shapes.scope(average), average.drawing()),
+        Chart(second, shapes.ale_sentence(local) + shapes.scope(local), local.drawing()),
     ]
     if means := _means(study, effects, name, output):
         charts.append(Chart(third, shapes.fit_sentence(means), means.drawing()))
@@ -175,7 +181,7 @@ def _card(study: Study, effects: FeatureEffects, name: Name, output: int, warns:
         warning=f"{doubt} {advice}" if warns else "",
         remark=" ".join([doubt] * (not warns) + list(effects.ice[name].notes)).strip(),
         feature=str(name),
-        gist=shapes.gist(local),
+        gist=shapes.gist(local) + shapes.scope(local),
     )
 
 
@@ -201,6 +207,9 @@ def _local(study: Study, effects: FeatureEffects, name: Name, output: int) -> Cu
     axis, order = replace(walked, numbers=np.sort(shown)), np.argsort(shown)
     series = replace(series, values=series.values[order], errors=series.errors[order])
     points, curve = Points.of(axis, has_missing), Curve.of("Effect", series, has_missing)
+    noise = relative_rounding() * np.abs(study.predictions[:, output]).max()
+    if not (np.abs(curve.values) > noise).any():
+        curve = Curve(curve.name, np.where(np.isnan(curve.values), np.nan, 0.0))
     return Curves(points, [curve], study.quantity(output), study.unit, is_change=True)
 
 

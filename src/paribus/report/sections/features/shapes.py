@@ -42,8 +42,24 @@ def ice_sentence(chart: Curves, rows: Floats) -> str:
 
 def ale_sentence(chart: Curves) -> str:
     sentence = direction(chart)
-    has_effect = _extremes(chart) is not None
-    return f"Among similar rows, t{sentence[1:]}" if has_effect else sentence
+    return f"Among similar rows, t{sentence[1:]}" if has_effect(chart) else sentence
+
+
+def has_effect(chart: Curves) -> bool:
+    return _extremes(chart) is not None
+
+
+def scope(chart: Curves) -> str:
+    """To follow a sentence that does not speak for all of a feature's levels."""
+    count = chart.points.n_known
+    return f" That is among its {count} commonest labels; others may differ." * chart.points.is_cut
+
+
+def _size(chart: Curves, low: int, high: int) -> str:
+    """ALE adds up steps of different rows, which can come to more than a probability can differ."""
+    values = chart.curves[0].values
+    size = values[high] - values[low]
+    return "" if chart.unit.is_share and size > 1 else chart.unit.size(size)
 
 
 def direction(chart: Curves) -> str:
@@ -54,9 +70,8 @@ def direction(chart: Curves) -> str:
     if extremes is None:
         return f"Small changes in {name} leave the {chart.quantity} as it is, on average."
     low, high = extremes
-    values = chart.curves[0].values
     contrast = (
-        f"{chart.unit.size(values[high] - values[low])} higher where {name} is {points.said(high)} "
+        f"{_size(chart, low, high) or 'far'} higher where {name} is {points.said(high)} "
         f"than where it is {points.said(low)}"
     )
     if trend := _trend_of(chart):
@@ -68,11 +83,12 @@ def gist(chart: Curves) -> str:
     """The same in a few words, beside the feature's name."""
     if (extremes := _extremes(chart)) is None:
         return "No effect on average."
-    (low, high), values, said = extremes, chart.curves[0].values, chart.points.said
-    size = chart.unit.size(values[high] - values[low])
+    (low, high), said = extremes, chart.points.said
+    size = _size(chart, low, high)
     if trend := _trend_of(chart):
-        return f"As it grows, the prediction {trend}, over a range of {size}."
-    return f"The prediction is {size} higher where it is {said(high)} than {said(low)}."
+        span = f"a range of {size}" if size else "a wide range"
+        return f"As it grows, the prediction {trend}, over {span}."
+    return f"The prediction is {size or 'far'} higher where it is {said(high)} than {said(low)}."
 
 
 def fit_sentence(chart: Curves) -> str:

@@ -11,6 +11,7 @@ from paribus.plots.data.waterfall import Waterfall
 from paribus.report.charts.bands import LABEL_WIDTH, waterfall
 from paribus.report.parts import Card, Chart, Drawing, TextTable
 from paribus.report.sections.contributions import contribution_unit, score_name
+from paribus.report.sections.decisions import beside_cutoff
 from paribus.report.study import Study
 from paribus.report.words import full, named, value_texts
 from paribus.results.shap_values import ShapValues
@@ -71,6 +72,7 @@ def _story(study: Study, steps: Waterfall, output: int) -> str:
     """From the same two numbers as the chart's ends."""
     start, end = _ends(steps)
     before, after = study.unit.apart(start, end)
+    after = beside_cutoff(study, end, after)
     way = "up from" if end > start else "down from" if end < start else "the same as"
     sentence = f"The {study.quantity(output)} is {after}, {way} the starting point of {before}."
     if not study.has_one_output and (steps.prediction - steps.base) * (end - start) < 0:

@@ -76,7 +76,7 @@ def rows_section(study: Study, examples: Sequence[Example], embedded: Table | No
         _introduction(study, embedded),
         cards,
         basis=(
-            f"The examples are chosen among {rows_used(study.table.n_rows, study.n_rows)}. "
+            f"The examples are chosen among {rows_used(study.table.n_rows, study.n_counted)}. "
             f"{about_method(study)} {_about_names(study)}"
         ),
     )

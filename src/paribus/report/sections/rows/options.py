@@ -3,6 +3,7 @@
 import numpy as np
 
 from paribus.methods.counterfactuals.method import counterfactuals
+from paribus.report.sections.decisions import beside_cutoff
 from paribus.report.study import Study
 from paribus.report.words import listed, named
 
@@ -43,8 +44,10 @@ def nearest_options(study: Study, row: int, output: int) -> list[tuple[str, list
     ]
     options = zip(changes, found.predictions[:, output], found.supported, strict=True)
     sentences = [
-        f"With {text}, the {study.quantity(output)} would be {study.unit.amount(prediction)}."
-        + " No similar row has such values." * (not is_supported)
+        f"With {text}, the {study.quantity(output)} would be "
+        f"{beside_cutoff(study, prediction, study.unit.amount(prediction))}."
+        + " No similar row has such values."
+        * (not is_supported)
         for text, prediction, is_supported in options
     ]
     heading = f"Nearest changes that make the decision {named(classes[wanted])}"

@@ -1,0 +1,26 @@
+"""A classifier's cut-off, in words."""
+
+from paribus.report.study import Study
+from paribus.report.words import named
+
+
+def decision_rule(study: Study) -> str:
+    if not study.has_one_output:
+        return "The model decides for the likeliest class."
+    value, explained = study.unit.amount(_cutoff(study), 4), named(study.name_of(0))
+    side = f"{value} or more" if study.context.predictor.cutoff.is_inclusive else f"above {value}"
+    return f"The model decides {explained} where the {study.quantity(0)} is {side}: its cut-off."
+
+
+def beside_cutoff(study: Study, prediction: float, text: str) -> str:
+    """A prediction's text, with its side of the cut-off where rounding hides that."""
+    cutoff = _cutoff(study)
+    is_decided_so = study.classes is not None and study.has_one_output
+    if not is_decided_so or prediction == cutoff or text != study.unit.amount(cutoff):
+        return text
+    return f"just {'over' if prediction > cutoff else 'under'} {text}"
+
+
+def _cutoff(study: Study) -> float:
+    given = study.context.predictor.threshold
+    return (0.0 if study.units == "decision score" else 0.5) if given is None else given
