@@ -22,9 +22,9 @@ def summary_of(page):
 
 
 def test_a_tiny_group_is_left_out_and_random_groups_could_differ_by_chance():
-    by = ["alone", *_random.choice(["f", "m"], N - 1)]
+    by = ["solitary", *_random.choice(["f", "m"], N - 1)]
     page = Explainer(chance, X, Y, link="logit").report(by=by)
-    assert "alone" not in text_of(page) + str(content_of(page)["drawings"])
+    assert "solitary" not in text_of(page) + str(content_of(page)["drawings"])
     assert "Groups of fewer than 5 rows are left out" in text_of(page)
     shifts = text_of(page).partition("sets the groups apart most")[2].partition(". ")[0]
     assert shifts.endswith("which could be chance")
@@ -51,7 +51,9 @@ def test_sentences_say_when_they_cover_only_the_commonest_labels():
 
 def test_no_probability_differs_by_more_than_a_hundred_points():
     table = pd.DataFrame({"a": np.arange(40.0), "b": np.arange(40.0)})
-    explainer = Explainer(lambda rows: expit(9 * (rows["a"] - rows["b"])), table, link="logit")
+    explainer = Explainer(
+        lambda rows: 9 * (rows["a"] - rows["b"]), table, link="logit", returns="raw"
+    )
     assert "rises as “a” grows. It is far higher where" in text_of(explainer.report())
 
 
@@ -65,6 +67,19 @@ def test_labels_that_are_times_keep_their_seconds():
     table = X.set_axis(pd.date_range("2024-01-01 09:30:09", periods=N, freq="500ms"))
     rows = content_of(Explainer(chance, table).report(lookup=[1, 2], max_rows=20))["lookup"]
     assert [row["name"] for row in rows] == ["2024-01-01 09:30:09.5", "2024-01-01 09:30:10"]
+
+
+def test_levels_that_would_read_alike_are_told_apart():
+    towns = pd.DataFrame({"town": ["Oslo", "Oslo ", "missing", None] * 6})
+    page = Explainer(lambda rows: 1.0 * (rows["town"] == "Oslo"), towns).report()
+    names = [line[0] for line in drawings_of(page, "feature-0-0")[0]["lines"]]
+    assert names == ["Oslo", "'Oslo '", "'missing'", "missing"]
+
+
+def test_tied_predictions_leave_no_row_alone_in_the_calibration():
+    y = np.append(np.zeros(N - 1), 988)
+    page = Explainer(lambda rows: 988.0 * (rows["a"] == X["a"].iloc[-1]), X, y).report()
+    assert [line[-1] for line in drawings_of(page, "fit")[0]["lines"]] == [str(N)]
 
 
 def test_leaving_out_rows_of_zero_weight_is_not_called_sampling():

@@ -139,6 +139,7 @@ def test_a_survival_model_is_judged_by_concordance():
     times = _random.exponential(np.exp(-2 * X["debt"])) * np.where(np.arange(N) % 4, 1, -1)
     model = xgboost.XGBRegressor(objective="survival:cox", **TREES).fit(X, times)
     page = Explainer(model, X, times).report()
+    assert "a risk: the higher it is, the sooner the event" in text_of(page)
     assert figure(page, "Concordance") > 0.75
     assert "relies most on “debt”" in text_of(page)
     assert not re.search("true value|observed|off by", text_of(page))
@@ -148,7 +149,7 @@ def test_a_survival_model_is_judged_by_concordance():
 def test_a_ranker_is_not_judged_by_squared_error():
     y = STATUS == "late"
     model = xgboost.XGBRanker(**TREES).fit(X, y, qid=np.arange(N) // 20)
-    page = Explainer(model, X, y.astype(int)).report()
+    page = Explainer(model, X, y.astype(int)).report(by=np.arange(N) % 2)
     assert "fit" not in anchors_of(page)
     assert "only rank rows" in text_of(page)
     assert "relies most on “debt”" in text_of(page)

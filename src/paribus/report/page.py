@@ -22,6 +22,10 @@ _MEANINGS = {
     "class share": f" A class share says how often it picks a class. Shares {_POINTS}",
     "decision score": " It gives a decision score: the higher, the more it favours the class.",
 }
+_SCORES = {
+    "risk": "a risk: the higher it is, the sooner the event",
+    "rank": "a ranking score: the higher it is, the earlier a row is listed",
+}
 
 
 def make_page(
@@ -59,6 +63,8 @@ def _opening(study: Study) -> str:
         if len(study.classes) == 2:
             what = "a row" if study.target is None else named(study.target)
             subject = f"whether {what} is {named(study.classes[1])} or {named(study.classes[0])}"
+    elif study.objective.predicts in _SCORES:
+        subject = _SCORES[study.objective.predicts]
     elif len(names := study.context.predictor.outputs) > len(study.outputs):
         subject = f"{len(names):,} outputs"
     else:

@@ -15,9 +15,8 @@ from paribus.methods.dependence.associations import association_matrix
 from paribus.methods.importance.permutation import importance
 from paribus.methods.losses.choosing import own_loss, resolve_loss
 from paribus.methods.losses.loss import Loss
-from paribus.methods.losses.trial import LossTrial
 from paribus.methods.shap import Game, Plan, make_plan, pack, read_game, run
-from paribus.models.objectives import UNKNOWN, Objective
+from paribus.models.objectives import Objective, objective_of
 from paribus.report.parts import Section
 from paribus.report.sizes import REPEATS, Sizes, shap_evals
 from paribus.report.words import Unit, full, named
@@ -79,7 +78,7 @@ class Study:
 
     @cached_property
     def objective(self) -> Objective:
-        return LossTrial.of(self.context).objective if self.table.has_y else UNKNOWN
+        return objective_of(self.context.predictor.model)
 
     @cached_property
     def loss(self) -> Loss | None:
@@ -257,6 +256,8 @@ class Study:
 
     def quantity(self, output: int) -> str:
         """Such as "predicted price" or "probability of “late”"."""
+        if self.objective.predicts == "rank":
+            return "ranking score"
         if not self.predicts_classes or "prediction" in (self.units, self.name_of(output)):
             return self.associations._quantity(output)
         return f"{self.units} of {self.event(output)}"

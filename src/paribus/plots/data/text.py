@@ -88,7 +88,10 @@ def cell(column: Column, value: float, limit: float = 28, digits: int = 4) -> st
     if math.isnan(value):
         return "missing"
     if column.is_categorical:
-        text = label(column.levels[int(value)], math.inf)
+        level = column.levels[int(value)]
+        text = label(level, math.inf)
+        if isinstance(level, str) and (text != level or text == "missing"):
+            text = repr(level)  # or it would read as another level, or as no value
         return text if width(text) <= limit else labels(column.levels, limit)[int(value)]
     if column.is_time:
         time, zone = column.times(np.array([value]))[0], column.timezone

@@ -19,6 +19,8 @@ def calibration_card(study: Study, observed: Floats, output: int) -> Card:
     predicted, weights, unit = study.predictions[:, output], study.table.weights, study.unit
     count = int(np.clip(len(predicted) // (2 * FEWEST_ROWS), 1, _GROUPS))
     groups = np.searchsorted(Distribution.of(predicted, weights).cuts(count), predicted)
+    is_large = np.bincount(groups) >= FEWEST_ROWS  # ties can leave a small group: it joins another
+    groups = (is_large.cumsum() - 1).clip(0)[groups]
     moments = Moments.by_bin(np.c_[predicted, observed], weights, groups, groups.max() + 1)
     (expected, found), digits = moments.mean.T, digits_for(moments.mean[:, 0])
     quantity = study.quantity(output)

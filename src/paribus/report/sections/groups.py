@@ -48,7 +48,7 @@ def compare_groups(study: Study, by: Any) -> SubgroupComparison:
     return compare_parts(
         {label: each.part_of for label, each in parts.items()},
         features=[],
-        loss=study.loss,
+        loss=study.loss or ("mse" if study.table.has_y else None),  # a ranker's is not shown
         rows=max(min(_FEWEST_EXPLAINED, explained), explained // len(parts)),
         scale="auto",
         max_evals=shap_evals(study.context),

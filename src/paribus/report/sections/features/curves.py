@@ -133,7 +133,8 @@ def curves_section(study: Study, effects: FeatureEffects, output: int) -> Sectio
         introduction=(
             "The most important come first; open one for its charts. A band or a line around a "
             "value is its margin of error: with other rows of the same kind, the value would lie "
-            "that close 19 times in 20. Trust a curve less where there is little data."
+            "that close 19 times in 20. Trust a curve less where there is little data. On an "
+            "“uneven scale” far values are squeezed together, so a straight effect looks bent."
         ),
         cards=list(cards.values()),
         terms=[(title, meaning) for title, meaning in _TERMS.items() if title in titles],

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from paribus.data.types import Name
 from paribus.methods.effects.regions import regions
 from paribus.plots.data.text import percent
@@ -32,9 +30,13 @@ def regions_chart(study: Study, name: Name, output: int, ice: Any, average: Curv
         return None
     weights = found.masks * study.context.sample(size).weights
     means = weights @ ice.individual[:, ice._axis().shown, output] / weights.sum(axis=1)[:, None]
-    missing = [np.nan] * average.points.has_missing
+    points = replace(
+        average.points, texts=average.points.texts[: means.shape[1]], has_missing=False
+    )
+    if points.counts is not None:
+        points = replace(points, counts=points.counts[: means.shape[1]])
     curves = [
-        Curve(f"{rule} ({percent(share)} of rows)", np.append(mean, missing))
+        Curve(f"{rule} ({percent(share)} of rows)", mean)
         for rule, share, mean in zip(found.rules, found.shares, means, strict=True)
     ]
     sentence = (
@@ -42,4 +44,6 @@ def regions_chart(study: Study, name: Name, output: int, ice: Any, average: Curv
         f"These {len(curves)} kinds of row account for {percent(found.explained)} of the "
         "differences between the rows' curves."
     )
-    return Chart(TITLE, sentence, replace(average, curves=curves, faint=None).drawing())
+    return Chart(
+        TITLE, sentence, replace(average, points=points, curves=curves, faint=None).drawing()
+    )

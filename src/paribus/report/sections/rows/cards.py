@@ -54,6 +54,7 @@ def _reasons(values: ShapValues, outputs: Sequence[int]) -> dict[int, list[str]]
     for k in set(outputs):
         rows = np.flatnonzero(np.equal(outputs, k))
         table = values[rows].reasons(_REASONS, output=values.outputs[k])
+        table["text"] = table["text"].str.replace(" the softmax score of ", " the score of ")
         texts = (
             table["text"].where(table["contribution"] != 0, "").to_numpy().reshape(len(rows), -1)
         )
