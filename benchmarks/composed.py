@@ -49,14 +49,14 @@ def measure(model, X, engine, scale, n_rows, method):
         warm.pdp(X.columns[0], grid=2)
         if warm.engine != "generic":
             warm.shap(X[:2], scale=scale, method=method)
-        building = _steady(build)[0]
+        first = _steady(lambda: build().shap(X[:1], scale=scale, method=method))[0]
         pdp_seconds, effects = _steady(lambda: build().pdp())
         seconds, found = _steady(lambda: build().shap(X[:n_rows], scale=scale, method=method))
     errors = np.zeros_like(found.values) if found.exact else found.std_error
     return Run(
         pdp_seconds,
         np.concatenate([effect.values.ravel() for effect in effects.values()]),
-        building + (seconds - building) * len(X) / n_rows,
+        first + (seconds - first) * (len(X) - 1) / (n_rows - 1),  # preparing is paid once
         found.values[:_SLOW_ROWS],
         errors[:_SLOW_ROWS],
     )
