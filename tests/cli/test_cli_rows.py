@@ -75,6 +75,9 @@ def test_counterfactuals_take_classes_and_levels_by_their_text(run, houses):
     table = run(command).table()
     assert (table["prediction"] > 0.5).all()
     assert not table["text"].str.contains("Zürich in place").any()
+    listed = run(f"{command} --allowed floor_area=1900,1990").table()["text"]
+    assert set(listed.str.extract(r"floor area ([\d,.]+) in")[0].dropna()) <= {"1900", "1990"}
+    assert listed.str.contains("floor area").any()
 
 
 @pytest.mark.parametrize(
@@ -84,6 +87,7 @@ def test_counterfactuals_take_classes_and_levels_by_their_text(run, houses):
         ("counterfactuals --to high", "--to takes a range"),
         ("counterfactuals --to 9: --allowed rooms", "--allowed takes a column"),
         ("counterfactuals --to 9: --allowed rooms=up --fixed rooms", "--fixed"),
+        ("counterfactuals --to 9: --allowed rooms=up --allowed rooms=1:2", "one column twice"),
         ("reasons -o r.png", "ends in .csv"),
         ("report --lookup --static", "--static"),
     ],

@@ -13,6 +13,7 @@ import xgboost
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.special import expit, softmax
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestClassifier, StackingRegressor, VotingRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import mean_poisson_deviance
@@ -108,6 +109,9 @@ def test_a_vote_hands_the_offset_to_its_members_and_a_stack_refuses_it():
     stack = StackingRegressor(members, cv="prefit").fit(X, CLAIMS)
     with pytest.raises(ValueError, match="exposure cannot reach the raw scores"):
         Explainer(stack, X, exposure=YEARS, engine="generic")
+    logs = TransformedTargetRegressor(members[0][1], func=np.log1p, inverse_func=np.expm1)
+    with pytest.raises(ValueError, match="offset cannot reach the raw scores"):
+        Explainer(logs.fit(X, CLAIMS), X, offset=LOGS, link="log")
 
 
 def test_a_forgotten_offset_is_pointed_out_in_a_blend_too():

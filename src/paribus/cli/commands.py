@@ -194,7 +194,7 @@ def counterfactuals(
     to: Annotated[str | None, option("A class, or a range such as 0.8: or 5:9.", "GOAL")] = None,
     fixed: Annotated[list[str] | None, option("Never change this. Repeatable.", "COL")] = None,
     allowed: Annotated[
-        list[str] | None, option("up, down, LOW:HIGH or labels as a,b. Repeatable.", "COL=RULE")
+        list[str] | None, option("up, down, LOW:HIGH or values as a,b. Repeatable.", "COL=RULE")
     ] = None,
     max_changes: Annotated[int, option("The most changes in one option.", "N", min=1)] = 3,
     n: Annotated[int, option("The most options for a row.", "N", "-n", min=1)] = 3,

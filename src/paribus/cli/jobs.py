@@ -62,8 +62,11 @@ class Job:
         """From options of the form COL=TEXT."""
         if bad := [text for text in texts or () if "=" not in text]:
             raise ValueError(f"{flag} takes a column, '=' and its setting, not {bad[0]!r}.")
-        pairs = (text.split("=", 1) for text in texts or ())
-        return {self.features.find(name, flag): setting for name, setting in pairs}
+        pairs = [text.split("=", 1) for text in texts or ()]
+        settings = {self.features.find(name, flag): setting for name, setting in pairs}
+        if len(settings) < len(pairs):
+            raise ValueError(f"{flag} names one column twice. Give each one setting.")
+        return settings
 
     def goal(self, text: str) -> Any:
         classes = self.explainer._context.predictor.classes or ()
@@ -75,19 +78,21 @@ class Job:
     def rules(self, texts: list[str] | None) -> dict[str, Any]:
         schema, rules = self.explainer._context.schema, dict[str, Any]()
         for name, rule in self.by_feature(texts, "--allowed").items():
-            levels, labels = schema.columns[schema.position(name)].levels, rule.split(",")
+            column, labels = schema.columns[schema.position(name)], rule.split(",")
+            levels, read = column.levels, str if column.is_time else float
             if rule in ("up", "down") and rule not in levels:
                 rules[name] = rule
             elif levels:
                 rules[name] = [label_among(levels, each, "--allowed") for each in labels]
             else:
-                rules[name] = _range(rule, "--allowed")
+                is_range = ":" in rule or len(labels) == 1
+                rules[name] = _range(rule, "--allowed", read) if is_range else [*map(read, labels)]
         return rules
 
 
-def _range(text: str, flag: str) -> Any:
+def _range(text: str, flag: str, read: Callable[[str], Any] = float) -> Any:
     try:
-        low, high = (float(end) if end else None for end in text.split(":"))
+        low, high = (read(end) if end else None for end in text.split(":"))
     except ValueError:
         raise ValueError(f"{flag} takes a range such as 5:9, 5: or :9, not {text!r}.") from None
     return low, high

@@ -1,5 +1,6 @@
 """The arguments that say what a model's predictions mean where it is deployed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from paribus.context.stated_link import SomeY, as_classifier, with_link, with_predictor
 from paribus.data.arguments import one_of, preview
 from paribus.data.dataset import Table
-from paribus.data.messages import Argument, Message
+from paribus.data.messages import Argument, InPython, Message
 from paribus.data.schema import Schema
 from paribus.data.types import Floats
 from paribus.data.warning import warn
@@ -78,8 +79,9 @@ class Deployment:
         _warn_of_kept_offsets(engine, schema)
         if self.link is not None:
             engine = with_link(engine, self.link, self.returns == "raw", check_rows.rows(), y)
-        elif schema.carried:
-            _refuse_offset_inside(predictor, schema, schema.write(check_rows.rows()))
+        if schema.carried and predictor.units == "prediction":
+            sample = schema.write(check_rows.rows())
+            _refuse_offset_inside(members_of(predictor, sample), schema)
         return _with_offset(engine, schema) if schema.carried else engine, reason
 
     def _blended(
@@ -117,7 +119,9 @@ class Deployment:
         classes, units = engine.predictor.classes, engine.predictor.units
         if classes is None or len(classes) != 2:
             has = "no single target of classes" if classes is None else f"{len(classes)} classes"
-            raise ValueError(Message(argument, f" is for two classes, but the model has {has}."))
+            hint = Message(" A function becomes a classifier with ", Argument("link", "logit"), ".")
+            problem = f" is for two classes, but the model has {has}."
+            raise ValueError(Message(argument, problem, "" if classes else hint))
         if self.pos_label is not None and self.pos_label not in classes:
             problem = f" must be one of the model's classes {preview(classes)}, not "
             raise ValueError(Message(Argument("pos_label"), problem, f"{self.pos_label!r}."))
@@ -159,14 +163,17 @@ def _warn_of_kept_offsets(engine: Engine, schema: Schema) -> None:
     warn(Message(problem, Argument(name, ...), "."))
 
 
-def _refuse_offset_inside(predictor: Predictor, schema: Schema, sample: Any) -> None:
-    """A wrapper's own calls give its members no offset, and we cannot tell where one would go."""
+def _refuse_offset_inside(members: Iterable[Predictor], schema: Schema) -> None:
+    """A wrapper's own calls give its members no offset, and leave XGBoost's intercept in."""
     has_offset = bool(schema.places("offset"))
-    for member in () if hides_link(predictor) else members_of(predictor, sample):
+    for member in members:
         if (has_offset and member.link) or library_of(unwrap(member.model)[1]) == "xgboost":
-            problem = " cannot reach the raw scores of this model's members. For a mean of models, "
-            argument = _OFFSET if has_offset else _EXPOSURE
-            raise ValueError(Message(argument, problem, "use paribus.blend or a VotingRegressor."))
+            problem = " cannot reach the raw scores of this model's members."
+            remedy = InPython(
+                " Use paribus.blend for a mean of models. Of a log target, explain its regressor_ "
+                'with link="log" and returns="raw".'
+            )
+            raise ValueError(Message(_OFFSET if has_offset else _EXPOSURE, problem, remedy))
 
 
 def _with_offset(engine: Engine, schema: Schema) -> Engine:

@@ -140,7 +140,7 @@ def _score(name: str, link: Link, responses: Floats) -> Floats:
         problem = (
             f" has no raw score for a prediction of {bad:g}, which the model gives some rows. "
         )
-        remedy = Message("Pass ", Argument("scale", "response"), ".")
+        remedy = Message("Leave it out, or pass ", Argument("scale", "response"), ".")
         raise ValueError(Message(Argument("link", name), problem, remedy))
     is_softmax = link.units == SOFTMAX.units
     return np.asarray(scores - scores.mean(axis=1, keepdims=True) if is_softmax else scores)

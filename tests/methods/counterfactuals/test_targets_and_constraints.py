@@ -204,3 +204,12 @@ def test_the_models_own_last_bit_decides_at_the_end_of_a_range():
         rows=[0], target=(None, 0.3), fixed=1
     )
     assert found.table.tolist() == [[0, 0.2]]  # since 0.1 + 0.2 > 0.3
+
+
+def test_a_one_hot_block_offers_only_levels_that_x_has_and_none_that_is_missing():
+    homes = pd.Categorical(["rent", "own", None] * 30, ["free", "own", "rent"])
+    X = pd.get_dummies(pd.DataFrame({"home": homes}), dummy_na=True, dtype=int)
+    found = Explainer(lambda rows: 1 - rows["home_rent"], X).counterfactuals(
+        rows=[0], target=(0.5, None), allowed={"home_own": [0]}
+    )
+    assert list(found.unsolved) == [0]

@@ -118,6 +118,10 @@ def read_choices(context: Context, fixed: Any, allowed: Any) -> list[Choices]:
     keys = [] if fixed is None else [fixed] if is_one else list(fixed)
     held = {i for key in keys for j in columns_of("fixed", key) for i in block_of.get(j, (j,))}
     rules = {columns_of("allowed", key): rule for key, rule in (allowed or {}).items()}
+    if len(rules) < len(allowed or {}):
+        raise ValueError(
+            Message(Argument("allowed"), " names one feature twice. Give it one rule.")
+        )
     ruled = [j for columns in rules for j in columns]
     if both := [names[j] for j in ruled if j in held]:
         held_by = Message(f"{both[0]!r} is held by ", Argument("fixed"), " and also in ")
@@ -220,10 +224,14 @@ def _warn_if_meant_as_range(column: Column, listed: Floats, n_values: int) -> No
         warn(Message(Argument("allowed"), problem, remedy))
 
 
+_MISSING_LEVELS = ("_nan", "_<NA>", "_None")
+"""How pandas and scikit-learn end the name of the column for a missing value."""
+
+
 def _of_block(
     context: Context, name: Name, block: tuple[int, ...], rules: Mapping[tuple[int, ...], Any]
 ) -> LevelChoices:
-    """Its levels are its columns, and "none of them" if X has such rows."""
+    """Its levels are the columns that X sets, and "none of them" if X has such rows."""
     columns = [context.schema.columns[j] for j in block]
     sample = context.sample(10_000)
     cells = np.column_stack([sample.column(j) for j in block])
@@ -231,6 +239,9 @@ def _of_block(
     is_set = np.eye(len(block) + bool((cells == zeros).all(axis=1).any()), len(block), dtype=bool)
     levels = np.asarray(np.where(is_set, ones, zeros), np.float64)
     kept = np.asarray(~np.isnan(levels).any(axis=1))
+    for place, (j, column) in enumerate(zip(block, columns, strict=True)):
+        is_missing = str(column.name).endswith(_MISSING_LEVELS)
+        kept[place] &= ones[place] in context.data.distribution(j).values and not is_missing
     if block in rules:
         if not pd.api.types.is_list_like(rules[block]):
             raise ValueError("A one-hot block takes a list of the columns that may be set.")
