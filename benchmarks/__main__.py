@@ -23,6 +23,7 @@ GROUPS = [
     "shap_accuracy",
     "questions",
     "conditional",
+    "report",
 ]
 PACKAGES = [
     *("numba", "scikit-learn", "xgboost", "xgboost-cpu", "lightgbm", "catboost"),
