@@ -246,3 +246,10 @@ def test_other_columns_decide_neither_the_separator_nor_the_decimal_mark(read):
 
 def test_a_header_above_an_unnamed_index_is_found(read):
     assert read(",x,k\n0,5.13,7\n1,2.5,8\n")["x"].tolist() == [5.13, 2.5]
+
+
+def test_of_two_sheets_with_the_columns_the_first_is_read(read, tmp_path):
+    with pd.ExcelWriter(tmp_path / "data.xlsx") as book:
+        pd.DataFrame({"a": [1], "y": [2]}).to_excel(book, sheet_name="A", index=False)
+        pd.DataFrame({"a": [3], "y": [4], "z": [5]}).to_excel(book, sheet_name="B", index=False)
+    assert read(None, "data.xlsx", target="y")["a"].tolist() == [1]

@@ -243,3 +243,19 @@ def test_a_lazy_frame_that_will_take_long_says_so_before_it_is_computed(monkeypa
     table = pd.DataFrame(RANDOM.normal(size=(400, 6)))
     with pytest.warns(UserWarning, match="Each request for the SHAP values of 400 rows may take"):
         Explainer(zero, in_parts(table, [200])).shap()
+
+
+def test_lazy_values_keep_scikit_learns_configuration():
+    import dask.dataframe as dd
+    from sklearn import config_context
+    from sklearn.compose import make_column_transformer
+    from sklearn.decomposition import PCA
+    from sklearn.linear_model import Ridge
+    from sklearn.pipeline import make_pipeline
+
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 2)), columns=["a", "b"])
+    with config_context(transform_output="pandas"):
+        by_name = make_column_transformer(("passthrough", ["pca0"]))
+        model = make_pipeline(PCA(), by_name, Ridge()).fit(X, X["a"])
+        lazy, expected = (Explainer(model, each).shap() for each in (dd.from_pandas(X, 2), X))
+    np.testing.assert_allclose(lazy.compute(), expected.values[..., 0])

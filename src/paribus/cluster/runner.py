@@ -1,10 +1,11 @@
 """Running tasks on a cluster: over a Dask frame's partitions, or over the blocks of a table."""
 
+import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from itertools import cycle
 from threading import Semaphore
 from typing import Any, TypeVar
@@ -84,6 +85,9 @@ class ClusterRunner(Runner):
         """The two arguments with which `run_block` runs the task on a worker."""
         if engine not in self._sent:
             self._sent[engine] = send(self.client, _Guarded(engine, self.n_jobs or 1))
+        sklearn = sys.modules.get("sklearn")
+        if sklearn and (settings := sklearn.get_config())["transform_output"] != "default":
+            task = partial(_configured, settings, task)
         return self._sent[engine], send(self.client, task)
 
     def finish(self, total: Any, parts: list[Any], data: Partitioned, label: str) -> Any:
@@ -115,6 +119,14 @@ class _Guarded:
 
     def __reduce__(self) -> Any:
         return _Guarded, (self.engine, self.n_jobs)
+
+
+def _configured(settings: dict[str, Any], task: Task[T], engine: Engine, block: Block) -> T:
+    """scikit-learn's settings belong to one thread, and a pipeline may need them on Dask's too."""
+    from sklearn import config_context
+
+    with config_context(**settings):
+        return task(engine, block)
 
 
 def run_block(block: Block, engine: Broadcast, task: Broadcast) -> Any:

@@ -34,7 +34,7 @@ class _Change:
 
     rows: Ints
     problem: str
-    remedy: str = " Convert it to the dtype that it has in X."
+    remedy: str = " Convert it to the dtype that it has in the Explainer's table."
     alters_values: bool = False
 
 
@@ -109,20 +109,22 @@ def _time_changes(column: Column, values: pd.Series, numbers: Floats) -> Iterato
     given, name = describe(column.name, values), repr(column.name)
     rounded = np.flatnonzero(np.abs(column.snap(numbers) - numbers) > 1)
     if len(rounded):
-        problem = f"has finer times in {name} than X, which holds {column.dtype}"
+        problem = (
+            f"has finer times in {name} than the Explainer's table, which holds {column.dtype}"
+        )
         yield _Change(rounded, problem, alters_values=column.holds_days)
     if given.is_time and str(given.timezone) != str(column.timezone):
-        problem = f"has {name} in the time zone {given.timezone}, but X has it in {column.timezone}"
+        problem = f"has {name} in the time zone {given.timezone}, and not {column.timezone}"
         yield _Change(np.arange(len(numbers)), problem)
     elif given.is_time and given.holds_days != column.holds_days:
-        problem = f"and X differ in whether {name} holds dates or times"
+        problem = f"and the Explainer's table differ in whether {name} holds dates or times"
         yield _Change(np.arange(len(numbers)), problem)
 
 
 def _level_changes(column: Column, values: pd.Series, numbers: Floats) -> Iterator[_Change]:
     given = describe(column.name, values) if is_declared(values) else column
     if (given.levels, given.ordered) != (column.levels, column.ordered):
-        problem = f"has the levels of {column.name!r} in other places than X"
+        problem = f"has the levels of {column.name!r} in other places than the Explainer's table"
         remedy = " Give both tables the same categories, in the same order."
         yield _Change(np.unique(numbers, return_index=True)[1], problem, remedy)
 

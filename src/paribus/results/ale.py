@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from paribus.data.arguments import one_of
+from paribus.data.arguments import flag, one_of
 from paribus.data.types import Array, Floats, Ints
 from paribus.plots.data.axis import title_of
 from paribus.plots.data.curves import CurveChart
@@ -82,6 +82,7 @@ class AccumulatedEffect(Effect):
         -------
         matplotlib axes
         """
+        spread = flag("spread", spread)
         one_of("view", view, ("effect", "counts", "std_error"))
         position = self._output(output)
         if len(self.features) == 1:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import position_of, preview, whole_number
+from paribus.data.arguments import flag, position_of, preview, whole_number
 from paribus.data.types import Array, Name
 from paribus.results.base import Output, Result
 from paribus.results.effect import APPROXIMATE_GRID, Effect
@@ -98,7 +98,7 @@ class Effects(Result, Mapping[Name, OneEffect]):
         panels = panel_axes(ax, len(shown), whole_number("columns", columns), note)
         for effect, panel in zip(shown, panels, strict=True):
             effect.plot(panel, output=output, **options)
-        if sharey:
+        if flag("sharey", sharey):
             share_range(list(panels))
         return panels
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import position_of, whole_number
+from paribus.data.arguments import flag, position_of, whole_number
 from paribus.data.column import Column
 from paribus.data.types import Floats, Ints, Name
 from paribus.plots.data.axis import FeatureAxis, title_of
@@ -108,6 +108,7 @@ class IndividualEffect(Effect):
         cmap : colour map or its name, optional
             For a numeric `color_by`.
         """
+        mean = None if mean is None else flag("mean", mean)
         options = whole_number("lines", lines), mean, own_values, color_by, extrapolation
         return draw(ax, self._chart(self._output(output), *options), color, cmap)
 

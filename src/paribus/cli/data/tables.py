@@ -90,7 +90,7 @@ def _read_workbook(inputs: Options, wanted: Collection[str]) -> DataFile:
         for sheet in ([inputs.sheet] if inputs.sheet else tops)
         for above, *cells in tops[sheet][places.start :].itertuples()
     )
-    names, above, sheet = _header(lines, wanted, inputs)
+    names, above, sheet = _header(lines, wanted, inputs, list(tops))
     if len(tops) > 1 and inputs.sheet is None:
         note(f"Read the sheet {sheet!r}; --sheet picks another of {preview(tops)}.")
     return _rows(partial(read, sheet, skiprows=above), names, above, inputs)
@@ -161,17 +161,20 @@ def _header_places(inputs: Options) -> range:
     return range(_HEADER_WITHIN) if skip is None else range(skip, skip + 1)
 
 
-def _header(lines: Iterable[_Line], wanted: Collection[str], inputs: Options) -> _Line:
+def _header(
+    lines: Iterable[_Line], wanted: Collection[str], inputs: Options, sheets: Sequence[str] = ()
+) -> _Line:
     """The first line that holds the most of the `wanted` columns."""
     asked = set(map(loose, wanted))
 
-    def merit(line: _Line) -> tuple[int, int]:
+    def merit(line: _Line) -> tuple[int, ...]:
         names = set(map(loose, line[0])) - {""}
         width = len(names) + (len(names) > 1 and not line[0][0])  # an index has no name
-        return len(names & asked), min(width, 3)  # a title may be the target's name
+        place = sheets.index(line[2]) if sheets else 0
+        return len(names & asked), min(width, 2), -place, min(width, 3)  # a title has few cells
 
     best = max(lines, key=merit, default=([], 0, ""))
-    held, width = merit(best)
+    held, width, *_ = merit(best)
     if not width:
         raise ValueError(f"{inputs.data.name} is empty where its header should be.")
     if not held and all(re.fullmatch(r"-?\d+\.\d+", cell) for cell in best[0][:2]):
