@@ -28,7 +28,7 @@ from paribus.models.deployed import (
 )
 from paribus.models.links import LOG
 from paribus.models.predictor import Cutoff, Predictor
-from paribus.models.wrappers.blending import Blend, as_blend
+from paribus.models.wrappers.blending import BlendedModel, as_blend
 from paribus.models.wrappers.ensembles import members_of
 from paribus.models.wrappers.unwrapping import is_a, library_of, unwrap
 
@@ -86,7 +86,7 @@ class Deployment:
 
     def _blended(
         self,
-        blend: Blend,
+        blend: BlendedModel,
         predictor: Predictor,
         check_rows: Table,
         schema: Schema,

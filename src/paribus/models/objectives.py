@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from paribus.models.boosters import lightgbm_booster, xgboost_booster
-from paribus.models.wrappers.blending import Blend
+from paribus.models.wrappers.blending import BlendedModel
 from paribus.models.wrappers.unwrapping import PER_TARGET, is_a, library_of, unwrap
 
 
@@ -58,7 +58,7 @@ def common_objective(models: Iterable[Any]) -> Objective:
 
 def _members(model: Any) -> list[Any]:
     """The models whose responses are averaged, or set side by side."""
-    if isinstance(model, Blend):
+    if isinstance(model, BlendedModel):
         return list(model.models)
     if is_a(model, "_BaseStacking"):
         return [model.final_estimator_]

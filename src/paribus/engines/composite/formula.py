@@ -82,7 +82,8 @@ class Formula:
         if scores.ndim == 3 and scores.shape[2] >= _MANY_SCORES:
             is_new = np.ones(scores.shape[:2], np.bool_)
             is_new[:, 1:] = (scores[:, 1:] != scores[:, :-1]).any(axis=2)
-            return self._finished(scores[is_new]).take(is_new.cumsum().reshape(is_new.shape) - 1, 0)
+            places = is_new.cumsum().reshape(is_new.shape) - 1
+            return np.asarray(self._finished(scores[is_new])[places])
         lines = np.atleast_2d(scores)
         step = max(1, _CACHED_CELLS // lines[0].size)
         with np.errstate(all="ignore"):

@@ -19,7 +19,11 @@ from paribus.engines.tree.statistics.engine import CombinationsEngine
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel
 from paribus.models.trees.forest import Tree, flatten
-from paribus.models.trees.readers.catboost_statistics import Combination, Part, join_combinations
+from paribus.models.trees.readers.catboost_statistics import (
+    Combination,
+    Component,
+    join_combinations,
+)
 
 _FEATURES = 12
 _GROUPS = [(j,) for j in range(_FEATURES)]
@@ -67,7 +71,7 @@ def _effects(engine: TreeEngine, rows: Floats) -> None:
 
 
 def _combinations(engine: TreeEngine, rows: Floats) -> None:
-    only = Combination([Part(0), Part(1, 0.0)], np.zeros(1, np.uint64), [np.zeros(2)])
+    only = Combination([Component(0), Component(1, 0.0)], np.zeros(1, np.uint64), [np.zeros(2)])
     trees = replace(engine.trees, statistics=join_combinations(_FEATURES, [only]))
     combining = CombinationsEngine(engine.predictor, engine.schema, trees)
     combining.predict(rows, "raw")

@@ -63,7 +63,7 @@ class Finder:
         segments: list[Segment] = []
         ranges: list[Segment] = []
         while len(segments) < MAX_SEGMENTS and len(left) and np.ptp(losses[left]):
-            search = _Search(self, losses, left)
+            search = _Round(self, losses, left)
             singles = [search.extended((), j) for j in range(len(self.slots))]
             singles.sort(key=_EVIDENCE, reverse=True)
             if not segments:
@@ -87,7 +87,7 @@ class Finder:
         return " and ".join(self.slots[j].describe(chosen) for j, chosen, _ in segment.conditions)
 
 
-class _Search:
+class _Round:
     """One round, among the rows at `rows`."""
 
     def __init__(self, finder: Finder, losses: Floats, rows: Ints) -> None:

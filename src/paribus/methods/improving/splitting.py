@@ -17,7 +17,7 @@ _BY = Argument("by")
 
 
 @dataclass(frozen=True, eq=False)
-class Partition:
+class Subgroups:
     """One call of `split`."""
 
     parent: Context
@@ -26,8 +26,8 @@ class Partition:
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    partition: Partition
+class SplitPart:
+    partition: Subgroups
     positions: Ints
     """In the parent's rows."""
 
@@ -45,13 +45,13 @@ def split(context: Context, by: Any) -> dict[Name, Context]:
         name, labels, groups = names[j], strata.labels, strata.of_numbers(table.column(j))
     else:
         name, labels, groups = _from_labels(context, by, table)
-    partition, parts = Partition(context, name), {}
+    partition, parts = Subgroups(context, name), {}
     for group, positions in sorted(pd.Series(groups).groupby(groups).indices.items()):
         if table.weights[positions].any():
             own = context.take(positions)
             # Positions start again from 0, so even a default index now says something.
             data = replace(own.data.whole("split"), has_default_labels=False)
-            parts[labels[group]] = replace(own, data=data, part_of=Part(partition, positions))
+            parts[labels[group]] = replace(own, data=data, part_of=SplitPart(partition, positions))
     return parts
 
 

@@ -14,7 +14,7 @@ from paribus.data.types import Bools, Floats, Name
 from paribus.methods.effects.pdp import pdp
 from paribus.methods.improving.contributions import affordable_rows, contributions
 from paribus.methods.improving.overview import EXPLAINED_ROWS, GRID, shown_features
-from paribus.methods.improving.splitting import Part
+from paribus.methods.improving.splitting import SplitPart
 from paribus.methods.losses.choosing import resolve_loss
 from paribus.methods.losses.loss import Loss
 from paribus.methods.shap import read_game
@@ -29,14 +29,14 @@ _Estimates = dict[str, tuple[Any, Any]]
 """By name, a value and its standard error."""
 
 
-def parts_of_one_split(contexts: Mapping[Name, Context]) -> dict[Name, Part] | None:
+def parts_of_one_split(contexts: Mapping[Name, Context]) -> dict[Name, SplitPart] | None:
     parts = {name: each.part_of for name, each in contexts.items() if each.part_of is not None}
     is_one = len(parts) == len(contexts) > 1 and len({p.partition for p in parts.values()}) == 1
     return parts if is_one else None
 
 
 def compare_parts(
-    parts: Mapping[Name, Part],
+    parts: Mapping[Name, SplitPart],
     *,
     features: Any,
     loss: Any,
@@ -90,7 +90,7 @@ def compare_parts(
     )
 
 
-def _default_rows(affordable: int, parts: Iterable[Part]) -> int:
+def _default_rows(affordable: int, parts: Iterable[SplitPart]) -> int:
     """The most rows of each part, such that all together are affordable."""
     limits = np.arange(_FEWEST_ROWS, EXPLAINED_ROWS + 1)
     totals = sum(np.minimum(limits, len(part.positions)) for part in parts)

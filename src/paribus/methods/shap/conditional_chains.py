@@ -16,7 +16,7 @@ from paribus.data.dataset import BLOCK_CELLS, Block
 from paribus.data.keys import content_hashes
 from paribus.data.types import Floats, Ints, Scale, Words
 from paribus.engines.contract import Engine
-from paribus.methods.dependence.sampling import Draws, Sampler
+from paribus.methods.dependence.sampling import Completions, Sampler
 from paribus.methods.shap.game import Explained
 from paribus.methods.shap.players import without_rounding_noise
 
@@ -100,7 +100,9 @@ class ConditionalChains:
         starts = self.sampler.starts(evenly).reshape(-1, self.orders.passes)
         return starts, random.integers(2**64, size=starts.shape, dtype=np.uint64)
 
-    def _draws(self, rows: Floats, starts: Ints, keys: Words) -> Iterator[tuple[slice, Draws]]:
+    def _draws(
+        self, rows: Floats, starts: Ints, keys: Words
+    ) -> Iterator[tuple[slice, Completions]]:
         """Enough orders for a call of the model, with the rows of all steps but the first."""
         turns, passes = self.orders.turns, self.orders.passes
         count, (n, width), g = len(self.player), rows.shape, turns.shape[1]
@@ -112,7 +114,7 @@ class ConditionalChains:
             np.stack([each.rows[:, :, 1:] for each in some], axis=1, out=mixed[..., :count])
             mixed[..., count:] = rows[:, None, None, None, count:]
             luck = np.stack([each.luck for each in some], axis=1)
-            yield slice(first, first + together), Draws(mixed, luck)
+            yield slice(first, first + together), Completions(mixed, luck)
 
     def _estimate(self, chain: Floats, luck: Floats) -> tuple[Floats, Floats]:
         """One row's `(g, k)` values and errors. Two regressions on zero-mean controls cut noise."""

@@ -19,7 +19,7 @@ _TRIAL_ROWS = 16
 def blend(
     models: Iterable[object] | Mapping[Any, object],
     weights: Iterable[float] | Mapping[Any, float] | None = None,
-) -> "Blend":
+) -> "BlendedModel":
     """One model from several: the weighted mean of their predictions or probabilities.
 
     An `Explainer` runs each member on its own fastest engine. A blend has no raw score.
@@ -55,7 +55,7 @@ def blend(
     members = [
         as_model(model) for model, share in zip(named.values(), shares, strict=True) if share
     ]
-    kind = ClassifierBlend if any(map(_classifies, members)) else Blend
+    kind = BlendedClassifier if any(map(_classifies, members)) else BlendedModel
     return kind(members, shares[shares > 0])
 
 
@@ -64,11 +64,11 @@ def as_model(model: Any) -> Any:
     return blend(model.boosters) if is_a(model, "CVBooster") else model
 
 
-def as_blend(model: Any) -> "Blend | None":
+def as_blend(model: Any) -> "BlendedModel | None":
     """The model as a mean of others that take its own input, if it is one."""
     if is_a(model, "VotingRegressor") and not overridden(model):
         return blend(model.estimators_, model._weights_not_none)
-    return model if isinstance(model, Blend) else None
+    return model if isinstance(model, BlendedModel) else None
 
 
 def _shares(weights: Any, count: int) -> Floats:
@@ -91,7 +91,7 @@ def _classifies(model: Any) -> bool:
     return hasattr(model, "predict_proba") or traits_of(unwrap(model)[1]).classifies
 
 
-class Blend:
+class BlendedModel:
     def __init__(self, models: Sequence[Any], weights: Floats) -> None:
         self.models, self.weights = tuple(models), weights
         self._predictors: list[Predictor] | None = None
@@ -122,7 +122,7 @@ class Blend:
         return self._predictors
 
 
-class ClassifierBlend(Blend):
+class BlendedClassifier(BlendedModel):
     def __init__(self, models: Sequence[Any], weights: Floats) -> None:
         super().__init__(models, weights)
         known = [model.classes_ for model in models if len(getattr(model, "classes_", ()))]

@@ -93,10 +93,12 @@ class Site:
         identity = LinearRegression()
         vars(identity).update(coef_=np.eye(width), intercept_=np.zeros(width))
         call = partial(transform, self.steps)
-        return Part(_Columns(self.on_columns().behind_steps(identity), call, tuple(range(width))))
+        return Part(
+            _Passthrough(self.on_columns().behind_steps(identity), call, tuple(range(width)))
+        )
 
 
-class _Columns(Predictor):
+class _Passthrough(Predictor):
     """Its outputs are cells, which unlike predictions may be missing."""
 
     def predict(self, table: Any, scale: Scale) -> Floats:

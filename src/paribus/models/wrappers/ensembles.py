@@ -11,7 +11,7 @@ from paribus.data.types import Floats
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import Unsupported
 from paribus.models.wrappers import boosting
-from paribus.models.wrappers.blending import Blend
+from paribus.models.wrappers.blending import BlendedModel
 from paribus.models.wrappers.calibration import calibrated
 from paribus.models.wrappers.composition import (
     Composition,
@@ -31,7 +31,7 @@ def compose(predictor: Predictor, sample: Any) -> Composition | None:
     """The members of a composed model, or None for any other. `sample` is some of its input."""
     steps, last = unwrap(estimator_of(predictor))
     site = Site(steps, sample, len(predictor.outputs))
-    if isinstance(last, Blend):
+    if isinstance(last, BlendedModel):
         return Composition.mean(list(map(site.part, last.models)), site.width, last.weights)
     composer = next((each for kind, each in _COMPOSERS.items() if is_a(last, kind)), None)
     if composer is None or overridden(last):

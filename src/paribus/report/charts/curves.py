@@ -12,7 +12,7 @@ from paribus.plots.data.curves import Series
 from paribus.plots.data.text import Z95
 from paribus.report.charts import bands
 from paribus.report.charts.common import SERIES, by_series, layer, paint, rounded, spots, whole
-from paribus.report.charts.points import END, Points
+from paribus.report.charts.points import END, ChartPoints
 from paribus.report.parts import Columns, Drawing, Key, Spec, TextTable
 from paribus.report.words import Unit, counted, digits_for
 
@@ -22,7 +22,7 @@ _SLOT = 30
 
 
 class Curve(NamedTuple):
-    """A value for each of the chart's `Points`; NaN where there is none."""
+    """A value for each of the chart's `ChartPoints`; NaN where there is none."""
 
     name: str
     values: Floats
@@ -39,7 +39,7 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True)
 class Curves:
-    points: Points
+    points: ChartPoints
     curves: Sequence[Curve]
     quantity: str
     unit: Unit
@@ -137,7 +137,7 @@ class Curves:
         return Drawing(_LINES, data, self._table(), _HEIGHT, points.title, up, legend)
 
 
-def _density(points: Points) -> Columns:
+def _density(points: ChartPoints) -> Columns:
     left, right, shares = points.density
     heights = np.ceil(_DENSITY_HEIGHT * shares / shares.max(initial=1e-300))
     columns = {"x": left, "to": right, "top": _HEIGHT - heights}

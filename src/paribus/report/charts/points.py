@@ -25,7 +25,7 @@ _NO_DENSITY = Density(*np.empty((3, 0)))
 
 
 @dataclass(frozen=True)
-class Points:
+class ChartPoints:
     name: str
     title: str
     texts: Sequence[str]

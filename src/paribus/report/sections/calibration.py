@@ -6,7 +6,7 @@ from paribus.context.moments import Moments
 from paribus.data.distribution import Distribution
 from paribus.data.types import Floats
 from paribus.report.charts.curves import Curve, Curves
-from paribus.report.charts.points import Points
+from paribus.report.charts.points import ChartPoints
 from paribus.report.parts import Card, Chart
 from paribus.report.study import FEWEST_ROWS, Study
 from paribus.report.words import digits_for, full
@@ -25,7 +25,7 @@ def calibration_card(study: Study, observed: Floats, output: int) -> Card:
     (expected, found), digits = moments.mean.T, digits_for(moments.mean[:, 0])
     quantity = study.quantity(output)
     texts = [unit.amount(each, digits) for each in expected]
-    points = Points.plain(
+    points = ChartPoints.plain(
         "Group", unit.title(quantity), unit.factor * expected, texts, moments.count[:, 0]
     )
     curves = [Curve("Predicted", expected), Curve("Observed", found, moments.std_error[:, 1])]

@@ -12,7 +12,7 @@ from paribus.methods.losses.loss import Loss
 from paribus.plots.data.text import number, percent
 from paribus.report.charts.bands import bars
 from paribus.report.charts.curves import Curve, Curves
-from paribus.report.charts.points import Points
+from paribus.report.charts.points import ChartPoints
 from paribus.report.parts import Card, Chart, Finding, Section, TextTable
 from paribus.report.sections.calibration import calibration_card
 from paribus.report.sections.decisions import decision_rule
@@ -182,7 +182,9 @@ def _lift(study: Study, codes: Ints, explained: str) -> Card:
     shares = np.arange(1, 11) / 10
     caught = np.interp(shares, taken, hits) / hits[-1]
     title = "rows taken, highest predictions first (%)"
-    points = Points.plain("Rows taken", title, 100 * shares, [percent(each) for each in shares])
+    points = ChartPoints.plain(
+        "Rows taken", title, 100 * shares, [percent(each) for each in shares]
+    )
     curves = [Curve("By the model", caught / shares), Curve("At random", np.ones(len(shares)))]
     sentence = (
         f"The tenth of the rows with the highest predictions holds {percent(caught[0])} of all "

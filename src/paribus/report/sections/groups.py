@@ -14,7 +14,7 @@ from paribus.methods.improving.splitting import split
 from paribus.methods.improving.subgroups import compare_parts
 from paribus.report.charts.common import SERIES
 from paribus.report.charts.curves import Curve, Curves
-from paribus.report.charts.points import Points
+from paribus.report.charts.points import ChartPoints
 from paribus.report.parts import Card, Chart, Finding, Section
 from paribus.report.sections.contributions import contribution_unit, score_name
 from paribus.report.sizes import shap_evals
@@ -101,7 +101,7 @@ def _outcomes(
 ) -> Card:
     """`names` has the words for some columns of the comparison's table."""
     shown, what = heaviest(found._counts, _GROUPS), "Group" if found.by is None else full(found.by)
-    points = Points.named(what, [found.models[i] for i in shown], found._counts[shown])
+    points = ChartPoints.named(what, [found.models[i] for i in shown], found._counts[shown])
     curves = [Curve(name, *_estimate(found, key)[:, shown]) for key, name in names.items()]
     sentence = " ".join(_widest_difference(points, curve, unit) for curve in curves)
     return Card([Chart("", sentence, Curves(points, curves, quantity, unit).drawing())], title)
@@ -125,7 +125,7 @@ def _distances(values: Floats, errors: Floats) -> tuple[Floats, str]:
     return (clear, "") if clear.any() else (distances, ", which could be chance")
 
 
-def _widest_difference(points: Points, curve: Curve, unit: Unit) -> str:
+def _widest_difference(points: ChartPoints, curve: Curve, unit: Unit) -> str:
     """The most distant groups that chance does not explain, or else the most distant of all."""
     values, errors = curve.values, np.nan * curve.values if curve.errors is None else curve.errors
     distances, doubt = _distances(values, errors)
@@ -155,6 +155,6 @@ def _shifts_card(study: Study, found: SubgroupComparison, output: int) -> Card:
             f"{unit.size(first.max())} more to the {score_name(study, output)} for "
             f"{named(names[high])} than for {named(names[low])}{doubt}."
         )
-    points = Points.named("Feature", [study.names[j] for j in order])
+    points = ChartPoints.named("Feature", [study.names[j] for j in order])
     chart = Curves(points, curves, score_name(study, output), unit, is_change=True)
     return Card([Chart("", sentence, chart.drawing())], "Why they differ")

@@ -11,7 +11,7 @@ from paribus.methods.effects.pdp import pdp
 from paribus.plots.data.text import percent
 from paribus.report.charts.bands import bars
 from paribus.report.charts.curves import Curve, Curves
-from paribus.report.charts.points import Points
+from paribus.report.charts.points import ChartPoints
 from paribus.report.parts import Card, Chart, Finding, Section
 from paribus.report.sizes import POINTS
 from paribus.report.study import Study
@@ -113,7 +113,7 @@ def _pair_card(study: Study, pair: tuple[Name, Name], output: int) -> Card:
 
 def pair_chart(effect: Any, output: int, quantity: str, unit: Unit) -> tuple[str, Curves | None]:
     """Name the step in one feature whose effect depends most on the other, among real cells."""
-    first, second = (Points.of(effect._axis(side), False) for side in (0, 1))
+    first, second = (ChartPoints.of(effect._axis(side), False) for side in (0, 1))
     shown = np.ix_(effect._axis(0).shown, effect._axis(1).shown)
     counts = effect.counts[shown]
     surface = np.where(counts > 0, effect.values[..., output][shown], np.nan)

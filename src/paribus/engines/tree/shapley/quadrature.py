@@ -28,7 +28,7 @@ _TILE = 256
 """Rows in one walk: enough to share each edge's divisions, few enough to stay in cache."""
 
 
-class _Rule(NamedTuple):
+class _GaussRule(NamedTuple):
     t: Floats
     weight: Floats
     missed: Floats
@@ -76,9 +76,9 @@ def integrate(
 
 
 @cache
-def _rule(count: int) -> _Rule:
+def _rule(count: int) -> _GaussRule:
     roots, weights = np.polynomial.legendre.leggauss(count)
-    return _Rule((1 + roots) / 2, weights / 2, -2 / (1 - roots))
+    return _GaussRule((1 + roots) / 2, weights / 2, -2 / (1 - roots))
 
 
 def _new_stack(levels: int, points: int) -> _PathStack:
@@ -104,7 +104,7 @@ def _descend(
     node: int,
     share: float,
     scale: float,
-    rule: _Rule,
+    rule: _GaussRule,
     stack: _PathStack,
     is_leaf: bool,
     size: int,
@@ -132,7 +132,7 @@ def _ascend(
     paths: Paths,
     node: int,
     is_left: bool,
-    rule: _Rule,
+    rule: _GaussRule,
     stack: _PathStack,
     sums: Floats,
     line: int,
@@ -159,7 +159,7 @@ def _credit_pair(
     paths: Paths,
     node: int,
     other: int,
-    rule: _Rule,
+    rule: _GaussRule,
     stack: _PathStack,
     sums: Floats,
     line: int,
@@ -182,7 +182,7 @@ def _integrate(
     forest: Forest,
     paths: Paths,
     trees: Ints,
-    rule: _Rule,
+    rule: _GaussRule,
     stack: _PathStack,
     columns: Floats,
     n_rows: int,

@@ -6,6 +6,6 @@ on each other, and `mixture` fits a Gaussian mixture to each set. `sampler` draw
 """
 
 from paribus.methods.dependence.sampling.fitting import Fit, fit_sampler
-from paribus.methods.dependence.sampling.sampler import Draws, Sampler
+from paribus.methods.dependence.sampling.sampler import Completions, Sampler
 
-__all__ = ["Draws", "Fit", "Sampler", "fit_sampler"]
+__all__ = ["Completions", "Fit", "Sampler", "fit_sampler"]

@@ -24,7 +24,7 @@ from paribus.models.links import softmax
 _BY_ROW = ("cells", "scores", "is_missing", "masses")
 
 
-class Draws(NamedTuple):
+class Completions(NamedTuple):
     rows: Floats
     """`(n, chains, steps, p)`, where step s has the columns of the first s turns present."""
     luck: Floats
@@ -56,7 +56,7 @@ class Sampler:
         """Rows of the background by their shares, from numbers between 0 and 1."""
         return np.cumsum(self.shares)[:-1].searchsorted(uniforms, "right")
 
-    def chains(self, rows: Floats, turns: Ints, starts: Ints, keys: Words) -> Iterator[Draws]:
+    def chains(self, rows: Floats, turns: Ints, starts: Ints, keys: Words) -> Iterator[Completions]:
         """For each order, the draws before every turn.
 
         `turns`, `(orders, p)`, says when each column becomes present, counting from 0. `starts` and
@@ -81,7 +81,7 @@ class Sampler:
             np.copyto(drawn, rows[:, None, None], where=is_present)
             for bound in self.bounds:
                 bound.enforce(drawn, is_present)
-            yield Draws(drawn, luck * ~is_present)
+            yield Completions(drawn, luck * ~is_present)
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class LinkedColumns:
         evidence = self.mixture.evidence[codes + np.cumsum(sizes) - sizes]
         return _Given(np.nan_to_num(scores), patterns, pattern, evidence)
 
-    def draw(self, given: _Given, is_present: Bools, starts: Ints, keys: Words) -> Draws:
+    def draw(self, given: _Given, is_present: Bools, starts: Ints, keys: Words) -> Completions:
         """A step for each row of `is_present`, of which each has more columns than the last."""
         numeric, mixture, m = self.numeric, self.mixture, len(self.cells)
         factors = Factors.of(mixture.covariances, is_present[:, numeric], given.patterns)
@@ -148,7 +148,7 @@ class LinkedColumns:
             np.copyto(drawn[:, :, absent, j], moved, where=is_known)
         chances = softmax(logs + np.log(mixture.shares))
         expected = chances @ mixture.means + factors.mean_move(standard, chances, given.pattern)
-        return Draws(drawn, scores - expected[:, None])
+        return Completions(drawn, scores - expected[:, None])
 
     def _race(self, starts: Ints, keys: Words) -> tuple[Floats, Floats]:
         """Each chain's log waiting time for every component, and its place among the members.

@@ -16,7 +16,7 @@ Corner: TypeAlias = tuple[Place, ...]
 """One place on each axis."""
 
 
-class Part(NamedTuple):
+class Summand(NamedTuple):
     """One summand of an effect: differences along both axes, along one, or none (the mean)."""
 
     dimensions: tuple[int, ...]
@@ -32,7 +32,7 @@ class Part(NamedTuple):
 class Difference(NamedTuple):
     """One local effect of each row: a first or second difference, or the prediction itself."""
 
-    part: Part
+    part: Summand
     sides: tuple[Side, ...]
     signs: dict[Corner, int]
 
@@ -67,7 +67,7 @@ class Design:
         return tuple(slice(axis.n_slots) for axis in self.axes)
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[Summand]:
         """The effect proper comes first."""
         everything = range(len(self.axes))
         sizes = range(len(self.axes), -1, -1) if self.total else [len(self.axes)]
@@ -75,7 +75,7 @@ class Design:
         for dimensions in (each for size in sizes for each in combinations(everything, size)):
             axes = tuple(self.axes[d] for d in dimensions)
             stop = start + prod(axis.n_steps for axis in axes)
-            parts.append(Part(dimensions, axes, slice(start, stop)))
+            parts.append(Summand(dimensions, axes, slice(start, stop)))
             start = stop
         return parts
 
@@ -118,7 +118,7 @@ class Design:
             columns.append(np.where(valid, part.steps.start + flat, self.n_steps))
         return np.stack(columns, axis=1)
 
-    def _signs(self, part: Part, sides: tuple[Side, ...]) -> dict[Corner, int]:
+    def _signs(self, part: Summand, sides: tuple[Side, ...]) -> dict[Corner, int]:
         ends = [{Place.OWN: 1}] * len(self.axes)
         for dimension, side in zip(part.dimensions, sides, strict=True):
             ends[dimension] = {side.start: -1, side.end: 1}

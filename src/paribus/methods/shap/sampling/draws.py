@@ -19,7 +19,7 @@ from paribus.methods.shap.sampling.trips import Trips, travel
 from paribus.methods.shap.sums import values_against
 
 
-class Request(NamedTuple):
+class RowDraws(NamedTuple):
     """Some draws for one explained row."""
 
     row: Floats
@@ -76,7 +76,7 @@ class PairedOrders:
     def costs(self, differing: Bools) -> Ints:
         return np.asarray(2 * np.maximum(_count(differing) - 1, 0))
 
-    def __call__(self, engine: Engine, requests: Sequence[Request]) -> list[Draws]:
+    def __call__(self, engine: Engine, requests: Sequence[RowDraws]) -> list[Draws]:
         counts = [len(each.picks) for each in requests]
         picks = np.concatenate([each.picks for each in requests])
         differing = np.concatenate([each.differing for each in requests])
@@ -110,7 +110,7 @@ class TreeValues:
     def costs(self, differing: Bools) -> Ints:
         return np.ones(len(differing), np.int64)
 
-    def __call__(self, engine: Engine, requests: Sequence[Request]) -> list[Draws]:
+    def __call__(self, engine: Engine, requests: Sequence[RowDraws]) -> list[Draws]:
         used, picks = np.unique([each.picks for each in requests], return_inverse=True)
         rows, picks = np.array([each.row for each in requests]), picks.reshape(len(requests), -1)
         values = values_against(

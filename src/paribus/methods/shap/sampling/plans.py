@@ -18,7 +18,7 @@ from paribus.methods.shap.sampling.draws import (
     paired_cost,
 )
 from paribus.methods.shap.sampling.estimators import Estimator, EveryRow, RandomRows
-from paribus.methods.shap.sampling.rounds import FIRST_ROUND, Sampler
+from paribus.methods.shap.sampling.rounds import FIRST_ROUND, Rounds
 from paribus.methods.shap.sampling.tree_means import TreeMeans
 from paribus.methods.shap.sampling.trips import parts
 
@@ -97,13 +97,13 @@ def _random_rows(game: Game, donors: BackgroundPool) -> RandomRows:
     )
 
 
-def _sampler(game: Game, drawer: Drawer, estimator: Estimator, budget: int) -> Sampler:
+def _sampler(game: Game, drawer: Drawer, estimator: Estimator, budget: int) -> Rounds:
     max_draws = min(_room_for_draws(game), budget, _CHEAP_DRAWS * budget // drawer.max_cost)
     seed = int(game.context.random("shap").integers(2**63))
-    return Sampler(drawer, estimator, budget, max_draws, seed)
+    return Rounds(drawer, estimator, budget, max_draws, seed)
 
 
-def _shortened(game: Game, sampler: Sampler) -> Sampler:
+def _shortened(game: Game, sampler: Rounds) -> Rounds:
     """One round of as many draws as give the error that the whole budget gives without the trees.
 
     A trial on some background rows measures the variance both with and without their control.
@@ -131,16 +131,16 @@ def _room_for_draws(game: Game) -> int:
     return max(DEFAULT_DRAWS, BLOCK_CELLS // 4 // cells)
 
 
-def _evals(sampler: Sampler) -> int:
+def _evals(sampler: Rounds) -> int:
     return min(sampler.budget, sampler.max_draws * sampler.drawer.max_cost)
 
 
-def _block_rows(game: Game, sampler: Sampler, n_scores: int = 1) -> int:
+def _block_rows(game: Game, sampler: Rounds, n_scores: int = 1) -> int:
     fitting = min(_BLOCK_EVALS, BLOCK_CELLS // n_scores) // _evals(sampler)
     return max(1, min(_BLOCK_ROWS, fitting, _room_for_draws(game) // sampler.max_draws))
 
 
-def _plan(game: Game, sampler: Sampler, sampled: str) -> Plan:
+def _plan(game: Game, sampler: Rounds, sampled: str) -> Plan:
     members, walkers = zip(
         *parts(Member(game.context.engine, game.scale), game.groups), strict=True
     )

@@ -11,7 +11,7 @@ from paribus.data.types import Floats
 from paribus.engines.contract import Engine
 from paribus.methods.shap.game import Explained
 from paribus.methods.shap.players import without_rounding_noise
-from paribus.methods.shap.sampling.draws import Drawer, Draws, Request, differing_players
+from paribus.methods.shap.sampling.draws import Drawer, Draws, RowDraws, differing_players
 from paribus.methods.shap.sampling.estimators import Estimator
 from paribus.methods.shap.sampling.tree_means import TreeMeans
 
@@ -47,7 +47,7 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Sampler:
+class Rounds:
     drawer: Drawer
     estimator: Estimator
     budget: int
@@ -112,7 +112,7 @@ class Sampler:
         for i, each in enumerate(rows):
             each.values, each.std_error = values[..., i], std_error[..., i]
 
-    def _buy_draws(self, progress: Progress) -> Request | None:
+    def _buy_draws(self, progress: Progress) -> RowDraws | None:
         """Background rows that double the draws, or as many as the budget still pays for."""
         made, step = progress.count, self.estimator.step
         wanted = min(made or max(2, -(-self.first_round // step)) * step, self.max_draws - made)
@@ -125,4 +125,6 @@ class Sampler:
         count = int((np.cumsum(costs) <= progress.budget).sum()) // step * step
         progress.budget = progress.budget - int(costs.sum()) if count == wanted else 0
         row, prediction, random = progress.row, progress.prediction, progress.random
-        return Request(row, prediction, picks[:count], differing[:count], random) if count else None
+        return (
+            RowDraws(row, prediction, picks[:count], differing[:count], random) if count else None
+        )

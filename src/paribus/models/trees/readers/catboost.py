@@ -17,8 +17,8 @@ from paribus.models.inputs import Inputs, Labels
 from paribus.models.tree_model import Unsupported
 from paribus.models.trees.forest import Tree
 from paribus.models.trees.readers.catboost_statistics import (
+    Component,
     Json,
-    Part,
     read_statistics,
 )
 from paribus.models.trees.readers.reading import Reading
@@ -111,18 +111,18 @@ class _Splits:
         feature = self._labelled[split["cat_feature_index"]]
         return feature["flat_feature_index"], feature["values"].index(split["value"])
 
-    def _part(self, element: Json) -> Part:
+    def _part(self, element: Json) -> Component:
         if element["combination_element"] == "float_feature":
             split = self._by_border(element)
-            return Part(split.column, split.threshold, takes_missing=not split.missing_left)
+            return Component(split.column, split.threshold, takes_missing=not split.missing_left)
         if element["combination_element"] == "cat_feature_exact_value":
             column, code = self._by_label(element)
-            return Part(column, code - 1, code)
+            return Component(column, code - 1, code)
         feature = self._labelled[element["cat_feature_index"]]
         if feature.get("values"):
             raise Unsupported("it codes one column both as one-hot and by target statistics")
         self._hashed.add(feature["flat_feature_index"])
-        return Part(feature["flat_feature_index"])
+        return Component(feature["flat_feature_index"])
 
     def labels(self) -> dict[int, Labels]:
         """How each categorical column is coded."""

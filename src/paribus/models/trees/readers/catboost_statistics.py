@@ -15,7 +15,7 @@ _NO_KEY = np.iinfo(np.uint64).max
 """The export lists one empty slot of each hash table under this key."""
 
 
-class Part(NamedTuple):
+class Component(NamedTuple):
     """One part of a combination, as `Statistics` describes it."""
 
     column: int
@@ -25,14 +25,14 @@ class Part(NamedTuple):
 
 
 class Combination(NamedTuple):
-    parts: Sequence[Part]
+    parts: Sequence[Component]
     keys: Words
     values: Sequence[Floats]
     """By statistic: its value for a key that training never had, then for each key."""
 
 
 def read_statistics(
-    model: Json, first: int, part_of: Callable[[Json], Part]
+    model: Json, first: int, part_of: Callable[[Json], Component]
 ) -> tuple[Statistics, list[int]]:
     """The statistics, and for each of the model's own in turn, the column that holds it."""
     listed = model["features_info"]["ctrs"]

@@ -14,7 +14,7 @@ from paribus.methods.effects.ice import ice
 from paribus.methods.effects.m_plot import m_plot
 from paribus.plots.data.text import percent
 from paribus.report.charts.curves import Curve, Curves
-from paribus.report.charts.points import Points
+from paribus.report.charts.points import ChartPoints
 from paribus.report.parts import Card, Chart, Finding, Section
 from paribus.report.sections.features import regions, shapes
 from paribus.report.sizes import POINTS
@@ -193,7 +193,7 @@ def _average(study: Study, effects: FeatureEffects, name: Name, output: int) -> 
     random = study.context.random("report lines", study.names.index(name))
     drawn = random.permutation(effect.n_rows)[: max(8, _FAINT_LINES // len(study.outputs))]
     points, curve = (
-        Points.of(chart.axis, has_missing),
+        ChartPoints.of(chart.axis, has_missing),
         Curve.of("Average", chart.series[0], has_missing),
     )
     faint = None if points.places is None else effect.individual[drawn][:, chart.axis.shown, output]
@@ -207,7 +207,7 @@ def _local(study: Study, effects: FeatureEffects, name: Name, output: int) -> Cu
     shown, (series,) = walked.numbers[walked.shown], effect._chart(output).series
     axis, order = replace(walked, numbers=np.sort(shown)), np.argsort(shown)
     series = replace(series, values=series.values[order], errors=series.errors[order])
-    points, curve = Points.of(axis, has_missing), Curve.of("Effect", series, has_missing)
+    points, curve = ChartPoints.of(axis, has_missing), Curve.of("Effect", series, has_missing)
     noise = relative_rounding() * np.abs(study.predictions[:, output]).max()
     if not (np.abs(curve.values) > noise).any():
         curve = Curve(curve.name, np.where(np.isnan(curve.values), np.nan, 0.0))
@@ -220,7 +220,7 @@ def _means(study: Study, effects: FeatureEffects, name: Name, output: int) -> Cu
         return None
     chart, has_missing = effect._chart(output), effect.missing is not None
     axis = effect._axis()
-    points = Points.of(axis, has_missing)
+    points = ChartPoints.of(axis, has_missing)
     counts = np.array([*effect.counts[axis.shown], *[axis.missing_count] * has_missing], np.int64)
     if not (counts >= FEWEST_ROWS).any():
         return None
