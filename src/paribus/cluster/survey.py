@@ -115,7 +115,7 @@ def _categories(levels: Levels, column: pd.Series) -> pd.Index:
     """The levels in the dtype of a partition's own categories, which a model may insist on."""
     plain = pd.Index(levels)
     typed = plain.astype(column.astype("category").cat.categories.dtype)
-    return typed if typed.equals(plain) else plain
+    return typed if list(typed) == list(plain) else plain
 
 
 def _survey(piece: RawPartition) -> Survey:

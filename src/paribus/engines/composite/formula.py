@@ -79,18 +79,11 @@ class Formula:
         assert self.finish is not None
         if not scores.size:  # a library's own code would refuse no rows
             return np.empty((*scores.shape[:-1], self.finish(np.ones((1, scores.shape[-1]))).size))
-        if scores.ndim == 3 and scores.shape[2] >= _MANY_SCORES:
-            is_new = np.ones(scores.shape[:2], np.bool_)
-            is_new[:, 1:] = (scores[:, 1:] != scores[:, :-1]).any(axis=2)
-            places = is_new.cumsum().reshape(is_new.shape) - 1
-            return np.asarray(self._finished(scores[is_new])[places])
         lines = np.atleast_2d(scores)
         step = max(1, _CACHED_CELLS // lines[0].size)
         with np.errstate(all="ignore"):
             parts = (lines[start : start + step] for start in range(0, len(lines), step))
-            values = np.concatenate(
-                [self.finish(each.reshape(-1, each.shape[-1])) for each in parts]
-            )
+            values = np.concatenate([_of_lines(self.finish, each) for each in parts])
         if not np.isfinite(values).all():
             raise ValueError(
                 "The model gives NaN or infinity for some rows. It must give a number for every "
@@ -130,6 +123,17 @@ class Formula:
 def weighted(outputs: Floats, weights: Floats) -> Floats:
     """`outputs @ weights`, which for one output is several times quicker as a plain product."""
     return outputs * weights[0] if len(weights) == 1 else outputs @ weights
+
+
+def _of_lines(finish: Step, scores: Floats) -> Floats:
+    """`finish` of `(..., scores)`, with one line for each of the leading entries."""
+    if scores.ndim != 3 or scores.shape[2] < _MANY_SCORES:
+        return finish(scores.reshape(-1, scores.shape[-1]))
+    is_new = np.ones(scores.shape[:2], np.bool_)
+    # Adding up the changes is several times quicker than `any` over a short axis.
+    changes = (scores[:, 1:] != scores[:, :-1]).astype(np.float32)
+    is_new[:, 1:] = np.einsum("ngs->ng", changes) > 0
+    return np.asarray(finish(scores[is_new])[is_new.cumsum() - 1])
 
 
 def _chained(first: Step, second: Step, scores: Floats) -> Floats:
