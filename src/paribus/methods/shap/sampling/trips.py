@@ -131,16 +131,16 @@ def _by_coalitions(member: Member, trips: Trips, own: Floats, others: Floats) ->
     along[:] = others[trips.pairs[:, 1:]]
     along[:, 1 : g + 1] = own[trips.pairs[:, :1]]
     along[trips.lengths == 0] = along[trips.lengths == 0, :1]
-    turns = trips.turns[:, kept]
+    turns = np.ascontiguousarray(trips.turns[:, kept], np.min_scalar_type(g))  # read at every step
     trip, size = np.nonzero(np.arange(1, g) < trips.lengths[:, None])
     step = max(1, min(_MIXED_ROWS, BLOCK_CELLS // g))
     for start in range(0, len(trip), step):
         t, s = trip[start : start + step], size[start : start + step] + 1
-        donor, used = pd.factorize(trips.pairs[t, 1])
-        pairs, present = np.column_stack([trips.pairs[t, 0], donor]), turns[t] < s[:, None]
+        pairs, present = trips.pairs.take(t, 0), turns.take(t, 0) < s[:, None].astype(turns.dtype)
+        pairs[:, 1], used = pd.factorize(pairs[:, 1])
         mixed = member.engine.coalitions(
             member.own(trips.rows),
-            member.own(trips.donors[used]),
+            member.own(trips.donors.take(used, 0)),
             np.tile(pairs, (2, 1)),
             np.concatenate([present, ~present]),
             groups,
