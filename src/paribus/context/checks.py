@@ -1,7 +1,6 @@
 """The check that a model is still the one that was bound."""
 
 import operator
-import warnings
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from paribus.data.dataset import Table
 from paribus.data.precision import agree
 from paribus.data.types import Floats
+from paribus.data.warning import warn
 from paribus.engines.contract import Engine
 from paribus.models.pipelines.encodings import DirectEncoding
 from paribus.models.predictor import Predictor
@@ -53,7 +53,7 @@ class ModelWatch:
         if not self._has_own_copy:
             raise ValueError(problem + "Build a new Explainer.")
         remedy = "Results describe its earlier trees. Build a new Explainer for the present ones."
-        warnings.warn(problem + remedy, stacklevel=4)
+        warn(problem + remedy)
 
     def _has_changed(self) -> bool:
         try:

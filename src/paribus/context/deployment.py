@@ -113,9 +113,10 @@ class Deployment:
     def _binary(self, engine: Engine, check_rows: Table, y: SomeY) -> Engine:
         """The engine as a classifier of two classes, which `pos_label` and `threshold` need."""
         argument = Argument("threshold" if self.pos_label is None else "pos_label")
-        responses = engine.predictor.predict(engine.schema.write(check_rows.rows()), "response")
-        if responses.min() >= 0 and responses.max() <= 1 and _may_hold_classes(y()):
-            engine = as_classifier(engine, y)
+        if engine.predictor.units == "prediction":  # on a cluster, y costs a pass
+            responses = engine.predictor.predict(engine.schema.write(check_rows.rows()), "response")
+            if responses.min() >= 0 and responses.max() <= 1 and _may_hold_classes(y()):
+                engine = as_classifier(engine, y)
         classes, units = engine.predictor.classes, engine.predictor.units
         if classes is None or len(classes) != 2:
             has = "no single target of classes" if classes is None else f"{len(classes)} classes"

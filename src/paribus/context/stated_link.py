@@ -7,11 +7,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from paribus.data.arguments import preview
-from paribus.data.column import distinct_labels
 from paribus.data.messages import Argument, Message, Y
+from paribus.data.targets import classes_in
 from paribus.data.types import Array, Floats
 from paribus.engines.composite.deploying import from_raw, from_response
 from paribus.engines.contract import Engine
@@ -100,16 +99,12 @@ def _logit_form(
 
 
 def _classes(y: Array | None, n_outputs: int) -> tuple[Any, ...]:
-    """0, 1, 2 and so on, or else the sorted labels."""
     count = max(2, n_outputs)
-    labels = [] if y is None else distinct_labels(pd.Series(y))
-    if set(labels) <= set(range(count)):
-        return (False, True) if y is not None and y.dtype == np.bool_ else tuple(range(count))
-    if len(labels) != count:
+    if len(labels := classes_in(y, count)) != count:
         problem = f" makes a classifier of {count} classes, but "
         found = f" has {len(labels):,}: {preview(labels)}."
         raise ValueError(Message(Argument("link", "logit"), problem, Y, found))
-    return tuple(labels)
+    return labels
 
 
 def _sum_to_one(responses: Floats) -> bool:

@@ -4,6 +4,9 @@ import numpy as np
 
 from paribus.data.types import Floats
 
+TIE_DECIMALS = 12
+"""Engines round probabilities to these, so that equal sums in another order stay equal."""
+
 
 def is_single(values: Floats) -> bool:
     """Whether these numbers look as if they were computed in single precision."""

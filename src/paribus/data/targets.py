@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from paribus.data.column import distinct_labels
 from paribus.data.messages import WEIGHTS, Message, Y
 from paribus.data.reading import as_array
 from paribus.data.types import Array, Floats, Name
@@ -112,3 +113,12 @@ def _same_labels_in_another_order(given: Any, X: Any) -> bool:
     if given.index.nlevels != X.index.nlevels or given.index.equals(X.index):
         return False
     return bool(given.index.isin(X.index).all() and X.index.isin(given.index).all())
+
+
+def classes_in(y: Array | None, count: int) -> tuple[Any, ...]:
+    """0, 1, 2 and so on up to `count` where y fits those, or else all its labels, sorted."""
+    labels = [] if y is None else distinct_labels(pd.Series(y))
+    if not set(labels) <= set(range(count)):
+        return tuple(labels)
+    is_flag = y is not None and y.dtype == np.bool_ and count == 2
+    return (False, True) if is_flag else tuple(range(count))

@@ -8,6 +8,7 @@ import numpy as np
 from paribus.data.types import Floats
 from paribus.models.boosters import xgboost_booster
 from paribus.models.predictor import Cutoff, Predictor
+from paribus.models.statsmodels import is_statsmodels
 from paribus.models.wrappers.unwrapping import PER_TARGET, is_a, library_of, overridden, unwrap
 
 
@@ -82,7 +83,5 @@ def unused_intercept(model: Any) -> Floats:
 
 def kept_offsets(model: Any) -> list[str]:
     """Which of "offset" and "exposure" the model was fitted with, where it remembers."""
-    if not type(model).__module__.startswith("statsmodels."):
-        return []
-    inner = getattr(model, "model", None)
+    inner = model.model if is_statsmodels(model) else None
     return [name for name in ("offset", "exposure") if np.any(getattr(inner, name, None))]

@@ -18,9 +18,12 @@ class Cutoff(NamedTuple):
     is_inclusive: bool = False
     """Whether a prediction that is exactly there decides for that class."""
 
-    def passed_by(self, predictions: Floats, units: str) -> Bools:
+    def level(self, units: str) -> float:
         usual = 0.0 if units == "decision score" else 0.5
-        value = usual if self.value is None else self.value
+        return usual if self.value is None else self.value
+
+    def passed_by(self, predictions: Floats, units: str) -> Bools:
+        value = self.level(units)
         return predictions >= value if self.is_inclusive else predictions > value
 
     def for_other_class(self, units: str) -> "Cutoff":

@@ -7,14 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from paribus.data.precision import TIE_DECIMALS
 from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.composite.formula import Formula, Member
 from paribus.engines.contract import Engine, Sweep, group_of_feature
 from paribus.engines.generic.engine import GenericEngine
 from paribus.models.predictor import Predictor
-
-_TIE_DECIMALS = 12
 
 
 class DelegatingEngine(Engine):
@@ -130,11 +129,11 @@ class CompositeEngine(DelegatingEngine):
 
     def resolution(self, scale: Scale) -> float:
         is_probability = self.predictor.units_of(scale) == "probability"
-        return 10.0**-_TIE_DECIMALS if is_probability else 0.0
+        return 10.0**-TIE_DECIMALS if is_probability else 0.0
 
     def _with_ties(self, values: Floats, scale: Scale) -> Floats:
         """As on the tree engine: losses that rank rows must not rank them by their last bits."""
-        return values.round(_TIE_DECIMALS) if self.resolution(scale) else values
+        return values.round(TIE_DECIMALS) if self.resolution(scale) else values
 
     def sums_are_fast(self, scale: Scale) -> bool:
         formula = self.formula(scale)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from paribus.data.precision import TIE_DECIMALS
 from paribus.data.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.contract import Engine, mixed_rows
@@ -12,8 +13,6 @@ from paribus.engines.threads import parallel_map
 from paribus.engines.tree.pieces import slices
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel
-
-_TIE_DECIMALS = 12
 
 
 class ForestEngine(Engine):
@@ -62,7 +61,7 @@ class ForestEngine(Engine):
 
     def resolution(self, scale: Scale) -> float:
         is_probability = scale == "response" and self.predictor.units == "probability"
-        return 10.0**-_TIE_DECIMALS if is_probability else 0.0
+        return 10.0**-TIE_DECIMALS if is_probability else 0.0
 
     def _is_sum_of_leaves(self, scale: Scale) -> bool:
         return self.trees.link is None or (scale == "raw" and self.predictor.link is not None)
@@ -75,7 +74,7 @@ class ForestEngine(Engine):
         """Equal votes, summed in another order, differ in their last bits. Losses such as AUC and
         accuracy would rank rows by that noise, so a classifier's scores are rounded, in place.
         """
-        return scores.round(_TIE_DECIMALS, out=scores) if self.resolution(scale) else scores
+        return scores.round(TIE_DECIMALS, out=scores) if self.resolution(scale) else scores
 
     @property
     def _width(self) -> int:

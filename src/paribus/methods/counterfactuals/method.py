@@ -168,11 +168,10 @@ def _targets(context: Context, goals: Array) -> dict[str, Any]:
     if not isinstance(goals[0], ClassGoal):
         return {"_bounds": goals[0].bounds}
     assert predictor.classes is not None
-    usual = 0.0 if predictor.units == "decision score" else 0.5
     return {
         "_classes": predictor.classes,
         "_wanted": np.array([goal.place for goal in goals]),
-        "_cutoff": usual if predictor.threshold is None else predictor.threshold,
+        "_cutoff": predictor.cutoff.level(predictor.units),
     }
 
 

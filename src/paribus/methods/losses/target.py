@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from paribus.data.arguments import preview
-from paribus.data.column import distinct_labels
 from paribus.data.messages import InCommand, Message, Y
+from paribus.data.targets import classes_in
 from paribus.data.types import Array, Floats, Ints
 from paribus.models.predictor import Cutoff
 
@@ -109,10 +109,8 @@ def match_target(y: Array, target: Target, as_classes: bool) -> Target:
 
 def _classes_of(y: Array, n_outputs: int) -> tuple[Any, ...]:
     """The classes behind a function's outputs: 0, 1, 2 and so on, or else the sorted labels."""
-    labels, count = distinct_labels(pd.Series(y)), max(2, n_outputs)
-    if set(labels) <= set(range(count)):
-        return (False, True) if y.dtype == np.bool_ and count == 2 else tuple(range(count))
-    if len(labels) != count:
+    count = max(2, n_outputs)
+    if len(labels := classes_in(y, count)) != count:
         suits = f"The model has {n_outputs} output(s), which would suit {count} classes, but "
         problem = (
             f" is one column with {len(labels):,} distinct values: {preview(labels)}. For classes, "
@@ -120,4 +118,4 @@ def _classes_of(y: Array, n_outputs: int) -> tuple[Any, ...]:
             "per output and use a loss such as 'mse'."
         )
         raise ValueError(Message(suits, Y, problem))
-    return tuple(labels)
+    return labels

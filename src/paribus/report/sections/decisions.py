@@ -22,5 +22,4 @@ def beside_cutoff(study: Study, prediction: float, text: str) -> str:
 
 
 def _cutoff(study: Study) -> float:
-    given = study.context.predictor.threshold
-    return (0.0 if study.units == "decision score" else 0.5) if given is None else given
+    return study.context.predictor.cutoff.level(study.units)
