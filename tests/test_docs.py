@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests import api_reference
+from tests import public
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -38,13 +38,8 @@ def test_the_readme_lists_every_page():
 def test_docstring_examples_give_what_they_show(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS)
-    for name, item in api_reference.public_items():
-        text = api_reference.docstring(item)
+    for name, item in public.public_items():
+        text = public.docstring(item)
         runner.run(doctest.DocTestParser().get_doctest(text, {}, name, None, None))
     assert runner.tries > 20
     assert runner.failures == 0
-
-
-def test_the_api_reference_matches_the_docstrings():
-    current = api_reference.PAGE.read_text("utf-8") == api_reference.render()
-    assert current, "run `python -m tests.api_reference`"

@@ -12,30 +12,30 @@ if TYPE_CHECKING:
     from paribus.explainer import out_of_fold as out_of_fold
     from paribus.models.wrappers.blending import blend as blend
     from paribus.report import Report as Report
-    from paribus.results.ale import AccumulatedEffect as AccumulatedEffect
     from paribus.results.associations import Associations as Associations
     from paribus.results.base import Result as Result
-    from paribus.results.binned_means import BinnedMeans as BinnedMeans
-    from paribus.results.comparison import Comparison as Comparison
-    from paribus.results.counterfactuals import Counterfactuals as Counterfactuals
-    from paribus.results.effect import Effect as Effect
-    from paribus.results.effects import Effects as Effects
-    from paribus.results.errors import Errors as Errors
-    from paribus.results.extrapolation import Extrapolation as Extrapolation
-    from paribus.results.feature_selection import FeatureSelection as FeatureSelection
+    from paribus.results.comparing.comparison import Comparison as Comparison
+    from paribus.results.comparing.feature_selection import FeatureSelection as FeatureSelection
+    from paribus.results.comparing.subgroups import SubgroupComparison as SubgroupComparison
+    from paribus.results.effects.ale import AccumulatedEffect as AccumulatedEffect
+    from paribus.results.effects.binned_means import BinnedMeans as BinnedMeans
+    from paribus.results.effects.collection import Effects as Effects
+    from paribus.results.effects.effect import Effect as Effect
+    from paribus.results.effects.extrapolation import Extrapolation as Extrapolation
+    from paribus.results.effects.individual_effect import IndividualEffect as IndividualEffect
+    from paribus.results.effects.interactions import Interactions as Interactions
+    from paribus.results.effects.overlay import Overlay as Overlay
+    from paribus.results.effects.partial_dependence import PartialDependence as PartialDependence
+    from paribus.results.effects.regions import Regions as Regions
     from paribus.results.importance import Importance as Importance
-    from paribus.results.individual_effect import IndividualEffect as IndividualEffect
-    from paribus.results.interactions import Interactions as Interactions
-    from paribus.results.overlay import Overlay as Overlay
-    from paribus.results.partial_dependence import PartialDependence as PartialDependence
-    from paribus.results.regions import Regions as Regions
-    from paribus.results.shap_interactions import ShapInteractions as ShapInteractions
-    from paribus.results.shap_values import ShapValues as ShapValues
+    from paribus.results.rows.counterfactuals import Counterfactuals as Counterfactuals
+    from paribus.results.rows.errors import Errors as Errors
+    from paribus.results.rows.unusual_rows import UnusualRows as UnusualRows
+    from paribus.results.shap.interactions import ShapInteractions as ShapInteractions
+    from paribus.results.shap.values import ShapValues as ShapValues
     from paribus.results.storage.files import load as load
-    from paribus.results.subgroups import SubgroupComparison as SubgroupComparison
-    from paribus.results.unusual_rows import UnusualRows as UnusualRows
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name loads on first use, which keeps `import paribus` quick.
 _HOMES = {
@@ -44,27 +44,27 @@ _HOMES = {
     "out_of_fold": "explainer",
     "blend": "models.wrappers.blending",
     "Result": "results.base",
-    "Effect": "results.effect",
-    "Effects": "results.effects",
-    "PartialDependence": "results.partial_dependence",
-    "IndividualEffect": "results.individual_effect",
-    "AccumulatedEffect": "results.ale",
-    "BinnedMeans": "results.binned_means",
-    "Overlay": "results.overlay",
-    "Extrapolation": "results.extrapolation",
+    "Effect": "results.effects.effect",
+    "Effects": "results.effects.collection",
+    "PartialDependence": "results.effects.partial_dependence",
+    "IndividualEffect": "results.effects.individual_effect",
+    "AccumulatedEffect": "results.effects.ale",
+    "BinnedMeans": "results.effects.binned_means",
+    "Overlay": "results.effects.overlay",
+    "Extrapolation": "results.effects.extrapolation",
     "Importance": "results.importance",
     "Associations": "results.associations",
-    "Interactions": "results.interactions",
-    "ShapValues": "results.shap_values",
-    "ShapInteractions": "results.shap_interactions",
-    "Errors": "results.errors",
-    "UnusualRows": "results.unusual_rows",
-    "FeatureSelection": "results.feature_selection",
-    "Comparison": "results.comparison",
+    "Interactions": "results.effects.interactions",
+    "ShapValues": "results.shap.values",
+    "ShapInteractions": "results.shap.interactions",
+    "Errors": "results.rows.errors",
+    "UnusualRows": "results.rows.unusual_rows",
+    "FeatureSelection": "results.comparing.feature_selection",
+    "Comparison": "results.comparing.comparison",
     "Report": "report",
-    "Counterfactuals": "results.counterfactuals",
-    "Regions": "results.regions",
-    "SubgroupComparison": "results.subgroups",
+    "Counterfactuals": "results.rows.counterfactuals",
+    "Regions": "results.effects.regions",
+    "SubgroupComparison": "results.comparing.subgroups",
     "load": "results.storage.files",
 }
 __all__ = list(_HOMES)

@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 
 import paribus
 from paribus.cli import jobs
-from paribus.data.messages import Urgent
+from paribus.data.arguments.messages import Urgent
 
 LINEAR = "keyed.csv -m m.pkl --trust-pickle"
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from paribus.cli.wording import in_options
-from paribus.data.messages import Message, Y
+from paribus.data.arguments.messages import Message, Y
 
 
 @pytest.fixture

@@ -13,7 +13,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from paribus import Explainer
-from paribus.engines.composite.engine import by_model
 from tests.models.wrappers.compositions import AMOUNT, GRADE, LABELS, YES_NO, X, composed, forest
 
 SCORE = (X["a"] - X["b"]).to_numpy()
@@ -27,7 +26,7 @@ def predictions(ex, scale="response"):
     """By the engine, which must agree with calls of the model."""
     engine, rows = ex._context.engine, ex._context.data.rows()
     found = engine.predict(rows, scale)
-    assert_allclose(found, by_model(engine).predict(rows, scale), atol=1e-8)
+    assert_allclose(found, engine.by_model().predict(rows, scale), atol=1e-8)
     return found
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from paribus import Explainer, load
 from paribus.data.keys import content_hashes
-from paribus.data.schema import Schema
-from paribus.data.targets import events_and_times, read_y
+from paribus.data.table.schema import Schema
+from paribus.data.table.targets import events_and_times, read_y
 
 TEXT = ["b", None, "a"]
 VECTORS = [[1.0, 2.0], None, [3.0, 4.0]]

@@ -12,7 +12,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from scipy import sparse
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 
 TIMES = pd.to_datetime(["2024-03-31 01:30:00", None, "1969-07-20 20:17:40"])
 COLUMNS = {

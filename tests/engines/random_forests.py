@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.engines.generic.engine import GenericEngine
 from paribus.engines.tree.engine import TreeEngine
 from paribus.models.predictor import Predictor

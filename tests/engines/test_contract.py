@@ -71,7 +71,7 @@ def test_curves_and_their_sums(seed, link, scale, sizes, weighted):
     for engine in engines:
         close(list(engine.curves(rows, sweeps, scale)), expected)
         close(
-            engine.curve_sums(rows, weights, sweeps, scale),
+            engine.sums(scale).of(rows, weights, sweeps),
             np.einsum("n,sngk->sgk", weights, expected),
         )
 
@@ -138,7 +138,7 @@ def test_training_curves_follow_free_splits_and_average_the_others(seed, feature
             score[tree.output : tree.output + tree.value.shape[1]] += by_covers(
                 tree, 0, encoded, free
             )
-    close(engine.training_curves(rows[0], [Sweep(features, points)])[0], expected)
+    close(engine.covers("raw").curves(rows[0], [Sweep(features, points)])[0], expected)
 
 
 @pytest.mark.usefixtures("tree_size")
@@ -150,7 +150,7 @@ def test_more_rows_than_one_bitset_holds(n_rows):
     sweeps, weights = [Sweep((0,), random_values(rng, (3, 1)))], rng.random(n_rows)
     close(*(list(each.swapped(rows, [donor], GROUPS, "raw")) for each in (tree, plain)))
     for shares in (weights, np.ones(n_rows)):
-        close(*(each.curve_sums(rows, shares, sweeps, "raw") for each in (tree, plain)))
+        close(*(each.sums("raw").of(rows, shares, sweeps) for each in (tree, plain)))
 
 
 @given(seeds)

@@ -10,10 +10,10 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
 from paribus import Explainer
-from paribus.context.binding import read_table
+from paribus.context.reading import read_table
 from paribus.data import dataset
 from paribus.data.dataset import BLOCK_CELLS
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.engines.threads import in_order, parallel_map, submit, thread_pool
 from paribus.engines.tree import pieces
 from paribus.engines.tree.shapley import background, game, planning

@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from paribus import Explainer
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.models.adapting import adapt
 from paribus.models.linear import is_additive
 from tests.models.zoo import BINARY, BITS, CLASSES, LABELS, PLAIN, POSITIVE, WITH_NAN, Y, case

@@ -16,8 +16,9 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
 from paribus import Explainer
-from paribus.context.binding import bind, read_table
-from paribus.data.schema import Schema
+from paribus.context.binding import bind
+from paribus.context.reading import read_table
+from paribus.data.table.schema import Schema
 from paribus.engines.contract import Sweep
 from tests.models.zoo import CAT, CAT_LEVELS, LABELLED, LGB_LEVELS, PLAIN, WITH_NAN, Y, case
 

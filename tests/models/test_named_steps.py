@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from paribus import Explainer
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.models.pipelines.columnwise import owners
 from paribus.models.tree_model import Unsupported
 from tests.models.zoo import optional

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from paribus import Explainer
-from paribus.context.binding import read_table
-from paribus.data.schema import Schema
+from paribus.context.reading import read_table
+from paribus.data.table.schema import Schema
 from paribus.engines.contract import Sweep
 from tests.models.zoo import FALLBACKS, TREES, case
 

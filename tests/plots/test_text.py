@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paribus.data.column import Column
+from paribus.data.table.column import Column
 from paribus.plots.data.text import cell, labels, percent, width
 
 

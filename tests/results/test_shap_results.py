@@ -90,7 +90,7 @@ def test_to_shap_feeds_the_plots_of_the_shap_package(result):
 
 
 def test_a_waterfall_names_original_values_and_ends_at_the_prediction(result):
-    ax = result.waterfall(4, max_features=2)
+    ax = result.waterfall(4, top=2)
     last = ax.patches[-1]
 
     assert "3 other features" in texts(ax)
@@ -132,7 +132,7 @@ def test_a_group_has_no_dependence_plot(explainer):
 def test_the_pair_map_leads_with_the_strongest_pair():
     table = np.random.default_rng(0).normal(size=(20, 4))
     pairs = Explainer(lambda rows: 9 * rows[:, 0] + rows[:, 1] * rows[:, 3], table)
-    ax = pairs.shap_interactions().plot(max_features=2)
+    ax = pairs.shap_interactions().plot(top=2)
     assert {label.get_text() for label in ax.get_yticklabels()} == {"x1", "x3"}
 
 
@@ -151,7 +151,7 @@ def test_odd_columns_are_drawn_with_their_names_as_typed():
 
     assert {"$x$", "_empty", "<b>", "7"} <= set(texts(result.beeswarm())) & set(texts(result.bar()))
     for feature, colour in zip(table, [*table.columns[1:], "$x$"], strict=True):
-        assert f"SHAP values of {feature}" in texts(result.dependence(feature, color=colour))
+        assert f"SHAP values of {feature}" in texts(result.dependence(feature, color_by=colour))
     assert "_empty = missing" in texts(result.waterfall(0))
 
 
@@ -162,9 +162,3 @@ def test_sparse_rows_stay_sparse_inside_the_result():
     assert sparse.issparse(result[:5]._rows.numbers)
     np.testing.assert_array_equal(result.to_frame()["feature_value"], table.toarray().ravel())
     assert "SHAP values of x2" in texts(result.dependence(2))
-
-
-def test_top_and_max_features_are_one_argument(result):
-    assert texts(result.beeswarm(top=2)) == texts(result.beeswarm(max_features=2))
-    with pytest.raises(TypeError, match="same argument"):
-        result.beeswarm(top=2, max_features=3)

@@ -1,4 +1,7 @@
-"""Programs written against a release keep working: add to `public_api.txt`, never remove."""
+"""The public names change only on purpose: `python -m tests.whole.test_public_api` lists them anew.
+
+A line that leaves `public_api.txt` is a break, and needs its upgrade step in `CHANGELOG.md`.
+"""
 
 import dataclasses
 import inspect
@@ -9,7 +12,7 @@ from pathlib import Path
 import typer.main
 
 from paribus.cli.commands import app
-from tests.api_reference import public_items
+from tests.public import public_items
 
 PINNED = Path(__file__).with_name("public_api.txt")
 
@@ -36,12 +39,8 @@ def _parameters(name, function):
         yield f"{name}({where}: {each.replace(annotation=each.empty)})"
 
 
-def test_nothing_that_was_promised_is_gone():
-    assert set(PINNED.read_text("utf-8").splitlines()) - set(promises()) == set()
-
-
-def test_nothing_is_public_by_accident():
-    assert set(promises()) - set(PINNED.read_text("utf-8").splitlines()) == set()
+def test_the_public_names_are_those_listed():
+    assert set(promises()) == set(PINNED.read_text("utf-8").splitlines())
 
 
 def loaded_by(script):
@@ -62,3 +61,7 @@ def test_explaining_a_function_loads_no_compiler_plotter_or_model_library():
     script = "import paribus\nparibus.Explainer(lambda rows: rows[:, 0], [[1.0], [2.0]]).pdp()"
     heavy = {"numba", "matplotlib", "xgboost", "lightgbm", "catboost", "polars", "dask", "shap"}
     assert loaded_by(script) & heavy == set()
+
+
+if __name__ == "__main__":
+    PINNED.write_text("".join(f"{line}\n" for line in sorted(set(promises()))), "utf-8")

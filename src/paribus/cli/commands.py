@@ -11,7 +11,13 @@ import typer
 
 from paribus import __version__
 from paribus.cli.inputs import Options, Scale, option
-from paribus.data.options import BINS, GRID_POINTS, REPEATS, REPORT_CLASSES, REPORT_FEATURES
+from paribus.data.arguments.options import (
+    BINS,
+    GRID_POINTS,
+    REPEATS,
+    REPORT_CLASSES,
+    REPORT_FEATURES,
+)
 
 if TYPE_CHECKING:
     from paribus.cli.jobs import Job

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import typer
 
-from paribus.data.options import LinkName, WantedEngine
+from paribus.data.arguments.options import LinkName, WantedEngine
 
 ModelFormat = Literal["xgboost", "lightgbm", "catboost", "skops", "pickle"]
 Scale = Literal["response", "raw"]

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from paribus.cli.clusters import connected
 from paribus.cli.data.names import Names, label_among
 from paribus.cli.explainers import make_explainer
 from paribus.cli.inputs import Options
 from paribus.cli.models.model_files import load_model
 from paribus.cli.output.answers import write_result
 from paribus.cli.output.writing import PAGES, RESULTS, TABLES, check_output, is_picture
+from paribus.cli.scheduler import connected
 from paribus.cli.wording import in_options, note
 from paribus.explainer import Explainer
 

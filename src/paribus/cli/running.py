@@ -8,7 +8,7 @@ from typing import Any
 
 from paribus.cli.commands import app
 from paribus.cli.wording import in_options, printable
-from paribus.data.messages import Urgent
+from paribus.data.arguments.messages import Urgent
 
 _LONGEST_MESSAGE = 700
 

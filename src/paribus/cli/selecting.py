@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from paribus.cli.clusters import open_parquet
 from paribus.cli.data.columns import refuse_totals, typed
 from paribus.cli.data.leaks import may_be_left_out
 from paribus.cli.data.names import Names
@@ -15,6 +14,7 @@ from paribus.cli.data.tables import DataFile, is_parquet, read_file
 from paribus.cli.inputs import Options
 from paribus.cli.models.expectations import Expected
 from paribus.cli.models.matching import model_columns
+from paribus.cli.scheduler import open_parquet
 from paribus.cli.wording import note
 
 _Typing = Callable[[DataFile], pd.DataFrame]

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping
 
-from paribus.data.messages import Argument, InPython, Message
+from paribus.data.arguments.messages import Argument, InPython, Message
 
 _IN_COMMAND = {
     "X": "the data",

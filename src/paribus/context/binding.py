@@ -1,28 +1,25 @@
 """Binding a model to its data: every check that is made once, before any method runs."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from paribus.context.check_rows import check_positions
 from paribus.context.checks import ModelWatch
 from paribus.context.deployment import Deployment
 from paribus.context.folds import CrossValidated, fold_engine
 from paribus.context.stated_link import SomeY
-from paribus.data.arguments import is_whole, one_of, whole_number
-from paribus.data.carried import Role, checked, names_columns
+from paribus.data.arguments.checks import is_whole, one_of, whole_number
+from paribus.data.arguments.messages import Argument, InPython, Message
+from paribus.data.arguments.warning import warn
 from paribus.data.dataset import Table
-from paribus.data.messages import Argument, InPython, Message
 from paribus.data.precision import agree
-from paribus.data.reading import Source, open_table
-from paribus.data.schema import Schema
-from paribus.data.targets import NO_WEIGHT, per_row, read_weights, read_y, target_names
+from paribus.data.table.reading import Source, open_table
+from paribus.data.table.schema import Schema
+from paribus.data.table.targets import target_names
 from paribus.data.types import Floats
-from paribus.data.warning import warn
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
 from paribus.models.adapting import adapt
@@ -39,27 +36,6 @@ _CHANGED_BY_REBUILDING = Message(
     Argument("categorical", ...),
     ").",
 )
-
-
-def read_table(
-    X: Any, y: Any, sample_weight: Any, schema: Schema, carrying: Mapping[Role, Any] | None = None
-) -> Table:
-    """`carrying` holds the arguments from which the schema's carried columns were made."""
-    n_rows = open_table(X).shape[0]
-    arrays = [
-        checked(role, column)
-        for role, given in (carrying or {}).items()
-        if given is not None and not names_columns(given)
-        for column in per_row(role, given, X, n_rows).reshape(n_rows, -1).T
-    ]
-    if len(schema.places("exposure")) > 1:
-        raise ValueError(Message(Argument("exposure"), " must be one column."))
-    numbers = schema.read(X, given=None if carrying is None else arrays)
-    weights = None if sample_weight is None else read_weights(sample_weight, X, n_rows)
-    if weights is not None and not weights.any():
-        raise ValueError(NO_WEIGHT)
-    index = X.index if isinstance(X, pd.DataFrame) else None
-    return Table.of(schema, numbers, weights, None if y is None else read_y(y, X, n_rows), index)
 
 
 def bind(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS, Table
-from paribus.data.reading import Source
+from paribus.data.table.reading import Source
 from paribus.data.types import Floats, Ints
 
 _EVEN_ROWS = 128

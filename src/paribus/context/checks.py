@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from paribus.data.arguments.warning import warn
 from paribus.data.dataset import Table
 from paribus.data.precision import agree
 from paribus.data.types import Floats
-from paribus.data.warning import warn
 from paribus.engines.contract import Engine
 from paribus.models.pipelines.encodings import DirectEncoding
 from paribus.models.predictor import Predictor
@@ -30,10 +30,7 @@ class ModelWatch:
         """`seen` is the model as it was adapted, and its response on `check_rows`."""
         some = slice(None, None, max(1, check_rows.n_rows // _WATCHED_ROWS))
         self._rows, self._schema = check_rows.rows(some).copy(), check_rows.schema
-        self._predictor, self._is_read = (
-            seen[0],
-            engine.name == "tree",
-        )
+        self._predictor, self._is_read = seen[0], engine.reads_trees
         self._expected = seen[1][some]
         encoding = getattr(getattr(engine, "trees", None), "encoding", None)
         self._has_own_copy = isinstance(encoding, DirectEncoding)

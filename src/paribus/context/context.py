@@ -11,19 +11,18 @@ import numpy as np
 import pandas as pd
 from narwhals.dependencies import is_dask_dataframe
 
-from paribus.context.deployment import Deployment, hides_link
+from paribus.context.deployment import Deployment, hides_link, in_totals
 from paribus.context.other_tables import check_other_table
-from paribus.data.arguments import by_label, is_whole, one_of, preview, whole_number
+from paribus.data.arguments.checks import by_label, is_whole, one_of, preview, whole_number
+from paribus.data.arguments.messages import Argument, Message
+from paribus.data.arguments.warning import warn
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
-from paribus.data.messages import Argument, Message
-from paribus.data.reading import is_tensor, open_table
-from paribus.data.schema import Schema
+from paribus.data.table.reading import is_tensor, open_table
+from paribus.data.table.schema import Schema
+from paribus.data.table.vectors import Vector
 from paribus.data.types import Array, Floats, Ints, Name, Scale
-from paribus.data.vectors import Vector
-from paribus.data.warning import warn
-from paribus.engines.composite.deploying import times_exposure
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner, Task
 from paribus.engines.threads import parallel_map, thread_pool
@@ -82,7 +81,7 @@ class Context:
         if not self.schema.is_per_unit:
             return self
         if "totals" not in self.memo:
-            data, engine = self.data.in_totals(), times_exposure(self.engine)
+            data, engine = self.data.in_totals(), in_totals(self.engine)
             self.memo["totals"] = replace(self, data=data, engine=engine)
         totals: Context = self.memo["totals"]
         return totals

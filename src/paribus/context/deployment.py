@@ -8,17 +8,15 @@ from typing import Any
 import numpy as np
 
 from paribus.context.stated_link import SomeY, as_classifier, with_link, with_predictor
-from paribus.data.arguments import one_of, preview
+from paribus.data.arguments.checks import one_of, preview
+from paribus.data.arguments.messages import Argument, InPython, Message
+from paribus.data.arguments.warning import warn
 from paribus.data.dataset import Table
-from paribus.data.messages import Argument, InPython, Message
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Floats
-from paribus.data.warning import warn
 from paribus.engines.choosing import choose_engine
 from paribus.engines.composite import deploying
-from paribus.engines.composite.engine import leaves
-from paribus.engines.composite.formula import Formula, Member
-from paribus.engines.contract import Engine
+from paribus.engines.contract import Engine, Formula, Member
 from paribus.models.adapting import adapt
 from paribus.models.deployed import (
     kept_offsets,
@@ -137,6 +135,11 @@ class Deployment:
         return engine
 
 
+def in_totals(engine: Engine) -> Engine:
+    """The engine whose predictions compare with y: with an exposure, not that of rates."""
+    return deploying.times_exposure(engine) if engine.schema.places("exposure") else engine
+
+
 def _may_hold_classes(y: Any) -> bool:
     return y is None or (y.ndim == 1 and len(set(y.tolist())) <= 2)
 
@@ -155,7 +158,7 @@ def _with_own_cutoff(engine: Engine, check_rows: Table) -> Engine:
 
 
 def _warn_of_kept_offsets(engine: Engine, schema: Schema) -> None:
-    kept = {name for each in leaves(engine) for name in kept_offsets(each.predictor.model)}
+    kept = {name for each in engine.leaves() for name in kept_offsets(each.predictor.model)}
     # One offset can stand for both, and the log of an exposure for a lone offset.
     if schema.places("offset") or len(kept) <= len(schema.places("exposure")):
         return

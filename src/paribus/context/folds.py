@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import preview
-from paribus.data.schema import Schema
+from paribus.data.arguments.checks import preview
+from paribus.data.arguments.warning import warn
+from paribus.data.table.schema import Schema
 from paribus.data.types import Floats, Ints
-from paribus.data.warning import warn
 from paribus.engines.composite.folds import FoldEngine
 from paribus.engines.contract import Engine
 from paribus.models.wrappers.blending import check_same_outputs

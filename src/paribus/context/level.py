@@ -4,10 +4,9 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.context.moments import Moments
+from paribus.data.arguments.messages import Argument, Message, Y
+from paribus.data.arguments.warning import warn
 from paribus.data.dataset import BLOCK_CELLS, Table
-from paribus.data.messages import Argument, Message, Y
-from paribus.data.warning import warn
-from paribus.engines.composite.engine import leaves
 from paribus.models.links import LOG
 from paribus.models.objectives import objective_of
 from paribus.models.wrappers.unwrapping import is_a, unwrap
@@ -53,7 +52,7 @@ def warn_if_off_level(context: Context) -> None:
 def _is_multiplicative(context: Context) -> bool:
     """Whether it has an exposure or a log link, or is made of models that all have that link."""
     own = context.predictor.link
-    links = [own] if own else [each.predictor.link for each in leaves(context.engine)]
+    links = [own] if own else [each.predictor.link for each in context.engine.leaves()]
     return context.schema.is_per_unit or all(link and link.units == LOG.units for link in links)
 
 

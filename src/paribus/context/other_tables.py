@@ -13,10 +13,10 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from paribus.data.column import Column, describe, is_declared
+from paribus.data.arguments.messages import Argument, InPython, Message
 from paribus.data.dataset import Table
-from paribus.data.messages import Argument, InPython, Message
-from paribus.data.reading import Source, open_table
+from paribus.data.table.column import Column, describe, is_declared
+from paribus.data.table.reading import Source, open_table
 from paribus.data.types import Floats, Ints
 from paribus.models.predictor import Predictor
 from paribus.models.wrappers.unwrapping import library_of

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.arguments import preview
-from paribus.data.messages import Argument, Message, Y
-from paribus.data.targets import classes_in
+from paribus.data.arguments.checks import preview
+from paribus.data.arguments.messages import Argument, Message, Y
+from paribus.data.table.targets import classes_in
 from paribus.data.types import Array, Floats
 from paribus.engines.composite.deploying import from_raw, from_response
 from paribus.engines.contract import Engine

@@ -5,10 +5,10 @@ from time import perf_counter
 import numpy as np
 
 from paribus.context.context import Context
+from paribus.data.arguments.messages import Urgent
+from paribus.data.arguments.warning import warn
 from paribus.data.dataset import BLOCK_CELLS
-from paribus.data.messages import Urgent
 from paribus.data.types import Scale
-from paribus.data.warning import warn
 
 LONG_SECONDS = 60.0
 

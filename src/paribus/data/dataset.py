@@ -8,10 +8,10 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
+from paribus.data.arguments.messages import Argument, Message, Y
 from paribus.data.distribution import Distribution
 from paribus.data.keys import content_hashes, copy_numbers, row_keys, scramble
-from paribus.data.messages import Argument, Message, Y
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Array, Floats, Ints, Words
 
 BLOCK_CELLS = 2**22
@@ -27,7 +27,7 @@ class Block:
     """Some rows, dense and in memory."""
 
     rows: Floats
-    """`(n, width)` numbers, as `paribus.data.column` defines them. Never write to them."""
+    """`(n, width)` numbers, as `paribus.data.table.column` defines them. Never write to them."""
     weights: Floats
     """`(n,)`; ones where the user gave none."""
     y: Array | None

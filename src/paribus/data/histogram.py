@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paribus.data.column import Column
 from paribus.data.distribution import Distribution
+from paribus.data.table.column import Column
 from paribus.data.types import Array, Floats, Ints
 
 _MARKS = 256

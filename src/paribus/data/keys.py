@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from paribus.data.column import Column
+from paribus.data.table.column import Column
 from paribus.data.types import Floats, Words
 
 

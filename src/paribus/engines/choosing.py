@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Table
-from paribus.data.messages import Argument, Message
 from paribus.data.precision import agree, is_single
 from paribus.data.types import Floats
-from paribus.engines.composite.engine import CompositeEngine, leaves
-from paribus.engines.composite.formula import Formula, Member
-from paribus.engines.contract import Engine
+from paribus.engines.composite.engine import CompositeEngine
+from paribus.engines.contract import Engine, Formula, Member
 from paribus.engines.generic.encoded import encode_once
 from paribus.engines.generic.engine import GenericEngine
 from paribus.models.linear import is_additive
@@ -111,7 +110,7 @@ def _composite(
     engine = build(composition)
     kinds = Counter(each.summary for each in choices)
     listed = "; ".join(kind if n == 1 else f"{n} × {kind}" for kind, n in kinds.items())
-    if not any(each.name == "tree" or _is_linear(each) for each in leaves(engine)):
+    if not (engine.reads_trees or any(map(_is_linear, engine.leaves()))):
         raise Unsupported(f"none of its members has a faster engine ({listed})")
     count = _verify(engine, check_rows)
     is_unread = any(each.is_unread for each in choices)
@@ -141,7 +140,7 @@ def _verify(engine: Engine, check_rows: Table) -> int:
         if agree(expected, found, share_of_range=1e-9):
             return len(rows)
         # A steep calibrator magnifies the rounding of a member that adds in single precision.
-        answers = (each.predictor.predict(write(real), "raw") for each in leaves(engine))
+        answers = (each.predictor.predict(write(real), "raw") for each in engine.leaves())
         is_near = agree(expected, found, 1e-3) or np.allclose(expected, found, rtol=1e-6, atol=0)
         if is_near and any(map(_is_rounded, answers)):
             return len(rows)

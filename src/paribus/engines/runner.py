@@ -43,7 +43,7 @@ class Runner:
     ) -> Iterator[T]:
         """The result of `task` on each block of `size` rows, in order."""
         calls_model = engine.calls_model
-        alone = engine.has_own_threads or (engine.name == "generic" and table.n_rows <= size)
+        alone = engine.has_own_threads or (not engine.reads_trees and table.n_rows <= size)
         n_threads = 1 if alone or table.n_rows == 1 else self.n_threads
         results = in_order(partial(task, engine), table.blocks(size), n_threads, calls_model)
         with closing(results), self.bar(table.n_rows, label) as advance:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.arguments import is_whole, preview
-from paribus.data.reading import Source, open_table
+from paribus.data.arguments.checks import is_whole, preview
+from paribus.data.table.reading import Source, open_table
 from paribus.data.types import Name
 
 

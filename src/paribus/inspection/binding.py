@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from paribus.context.binding import bind, make_runner, read_table
+from paribus.context.binding import bind, make_runner
 from paribus.context.check_rows import even_spread
 from paribus.context.context import Context
+from paribus.context.reading import read_table
 from paribus.data.dataset import Table
-from paribus.data.reading import Source
-from paribus.data.schema import Schema
+from paribus.data.table.reading import Source
+from paribus.data.table.schema import Schema
 from paribus.data.types import Array, Floats, Scale
 from paribus.engines.generic.engine import GenericEngine
 from paribus.models.predictor import Predictor

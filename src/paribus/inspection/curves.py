@@ -13,9 +13,9 @@ from sklearn.utils import Bunch
 from sklearn.utils.extmath import cartesian
 
 from paribus.context.context import Context, refuse_large_result
-from paribus.data.arguments import preview
+from paribus.data.arguments.checks import preview
 from paribus.data.dataset import Block, Table
-from paribus.data.reading import Source
+from paribus.data.table.reading import Source
 from paribus.data.types import Array, Floats, Scale
 from paribus.engines.contract import Engine, Sweep
 from paribus.engines.tree.engine import TreeEngine
@@ -91,7 +91,9 @@ def _by_recursion(context: Context, panels: list[Panel]) -> list[Any]:
         return [_left_to_sklearn(context, panel) for panel in panels]
     context, sweeps = _sweeps(context, panels)
     row = context.data.whole("a row").rows(slice(1))[0]
-    curves = _without_base(context.engine).training_curves(row, sweeps)
+    covers = _without_base(context.engine).covers("raw")
+    assert covers is not None
+    curves = covers.curves(row, sweeps)
     return [panel.bunch(curve) for panel, curve in zip(panels, curves, strict=True)]
 
 
@@ -147,7 +149,7 @@ def _block_sums(
     """Each sweep's weighted sum of curves. It also fills this block's rows of `lines`."""
     sums: dict[int, Floats] = {}
     if plain := [place for place in range(len(sweeps)) if place not in lines]:
-        found = engine.curve_sums(block.rows, block.weights, [sweeps[i] for i in plain], scale)
+        found = engine.sums(scale).of(block.rows, block.weights, [sweeps[i] for i in plain])
         sums.update(zip(plain, found, strict=True))
     if lines:
         curves = engine.curves(block.rows, [sweeps[place] for place in lines], scale)

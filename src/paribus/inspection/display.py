@@ -8,7 +8,7 @@ import numpy as np
 from sklearn import inspection
 from sklearn.base import is_classifier
 
-from paribus.data.arguments import flag, is_whole, preview
+from paribus.data.arguments.checks import flag, is_whole, preview
 from paribus.data.dataset import Table
 from paribus.data.types import Array, Name
 from paribus.inspection.arguments import (

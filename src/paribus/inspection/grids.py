@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import sklearn
 
-from paribus.data.arguments import whole_number
-from paribus.data.column import Column, distinct_labels
+from paribus.data.arguments.checks import whole_number
 from paribus.data.dataset import Table
+from paribus.data.table.column import Column, distinct_labels
 from paribus.data.types import Array, Floats
 
 _SKLEARN = tuple(int(part) for part in sklearn.__version__.split(".")[:2])

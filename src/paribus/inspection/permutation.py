@@ -11,9 +11,9 @@ from sklearn.metrics import check_scoring
 from sklearn.utils import Bunch, check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 
-from paribus.data.arguments import is_whole, whole_number
+from paribus.data.arguments.checks import is_whole, whole_number
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
-from paribus.data.reading import Source, open_table
+from paribus.data.table.reading import Source, open_table
 from paribus.data.types import Floats, Ints
 from paribus.engines.contract import Engine
 from paribus.inspection.arguments import open_any

@@ -15,7 +15,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.validation import check_is_fitted
 
-from paribus.data.arguments import one_of
+from paribus.data.arguments.checks import one_of
 
 _BOOSTED = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
 _RECURSIVE = (

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.random import sample_without_replacement
 
-from paribus.data.reading import Source
+from paribus.data.table.reading import Source
 from paribus.data.types import Ints
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from paribus.data.reading import as_array, is_tensor, open_table
+from paribus.data.table.reading import as_array, is_tensor, open_table
 from paribus.data.types import Array, Name
 from paribus.models.boosters import Traits, catboost_loss, query_column
 from paribus.models.column_order import check_column_order, check_hidden_order

@@ -6,10 +6,10 @@ from typing import Any, NoReturn
 import narwhals as nw
 import numpy as np
 
-from paribus.data.arguments import preview
-from paribus.data.messages import Message, X
+from paribus.data.arguments.checks import preview
+from paribus.data.arguments.messages import Message, X
 from paribus.data.precision import agree
-from paribus.data.reading import open_table
+from paribus.data.table.reading import open_table
 from paribus.data.types import Floats, Name
 from paribus.models.statsmodels import is_statsmodels, statsmodels_names
 from paribus.models.wrappers.unwrapping import is_a, library_of, parts_of

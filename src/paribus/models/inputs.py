@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from paribus.data.column import Column
+from paribus.data.table.column import Column
 from paribus.data.types import Floats, Ints, Name
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Scale
 from paribus.models.pipelines.columnwise import owners
 from paribus.models.predictor import Predictor

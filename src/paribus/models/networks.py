@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from paribus.data.reading import as_array, is_tensor
+from paribus.data.table.reading import as_array, is_tensor
 from paribus.models.wrappers.unwrapping import class_paths
 
 _MODE = threading.RLock()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Floats, Ints
 from paribus.models.links import Link
 from paribus.models.trees.forest import Forest, Statistics

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.data.arguments import flag, whole_number
-from paribus.data.messages import Argument, Message
+from paribus.data.arguments.checks import flag, whole_number
+from paribus.data.arguments.messages import Argument, Message
 from paribus.results.storage.replacing import check_destination, replacing
 
 __all__ = ["Report", "report"]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.data.column import Column
 from paribus.data.dataset import Table
+from paribus.data.table.column import Column
 from paribus.data.types import Floats, Ints, Name
 from paribus.methods.dependence.associations import association_matrix
 from paribus.methods.importance.permutation import importance
@@ -22,7 +22,7 @@ from paribus.report.sizes import REPEATS, Sizes, shap_evals
 from paribus.report.words import Unit, full, named
 from paribus.results.associations import Associations
 from paribus.results.importance import Importance
-from paribus.results.shap_values import ShapValues
+from paribus.results.shap.values import ShapValues
 
 FEWEST_ROWS = 5
 """A mean of fewer rows says little about the model, and too much about those rows."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.column import Column
+from paribus.data.table.column import Column
 from paribus.data.types import Floats
 from paribus.plots.data.text import cell, label, number, signed
 

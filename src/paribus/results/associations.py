@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import position_of
+from paribus.data.arguments.checks import position_of, whole_number
 from paribus.data.histogram import heaviest
 from paribus.data.types import Floats, Ints, Name
 from paribus.plots.data.maps import Matrix
 from paribus.plots.data.text import labels
-from paribus.results.base import ColourMap, Result, top_of
+from paribus.results.base import ColourMap, Result
 from paribus.results.tables import objects, one_type
 
 if TYPE_CHECKING:
@@ -49,7 +49,6 @@ class Associations(Result):
         *,
         top: int = 25,
         cmap: ColourMap = None,
-        max_features: int = 25,
     ) -> "Axes":
         """Draw a heat map, with associated features next to each other.
 
@@ -63,7 +62,7 @@ class Associations(Result):
         """
         from paribus.plots.core.matrix import draw_matrix
 
-        return draw_matrix(ax, self._matrix(top_of(top, max_features, 25, 2)), cmap)
+        return draw_matrix(ax, self._matrix(whole_number("top", top, 2)), cmap)
 
     def _matrix(self, top: int) -> Matrix:
         shown, every = self._neighbours_together(self._most_associated(top)), labels(self.features)

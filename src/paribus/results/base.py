@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypeAlias, TypedDict
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import position_of, whole_number
+from paribus.data.arguments.checks import position_of
 from paribus.data.types import Name, Scale
 
 if TYPE_CHECKING:
@@ -22,15 +22,6 @@ Output: TypeAlias = Name | None
 Colour: TypeAlias = str | Sequence[Any] | None
 """One of matplotlib's colours, or one for each series of a chart."""
 ColourMap: TypeAlias = "str | Colormap | None"
-
-
-def top_of(top: int, max_features: int, default: int, minimum: int = 1) -> int:
-    """How many features to draw. `max_features` is another name of `top`."""
-    if max_features == default:
-        return whole_number("top", top, minimum)
-    if top not in (default, max_features):
-        raise TypeError("top and max_features are the same argument. Pass only top.")
-    return whole_number("max_features", max_features, minimum)
 
 
 class Provenance(TypedDict):

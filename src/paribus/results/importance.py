@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import position_of
+from paribus.data.arguments.checks import position_of, whole_number
 from paribus.data.types import Floats, Name
 from paribus.plots.data.ranking import Ranking
-from paribus.results.base import Colour, Result, top_of
+from paribus.results.base import Colour, Result
 from paribus.results.tables import name_column
 
 if TYPE_CHECKING:
@@ -96,7 +96,6 @@ class Importance(Result):
         *,
         top: int = 20,
         color: Colour = None,
-        max_features: int = 20,
     ) -> "Axes":
         """Draw sorted bars with 95% intervals.
 
@@ -108,8 +107,6 @@ class Importance(Result):
             How many of the most important features to show.
         color : colour, optional
             Of the bars; the first of the style's colours by default.
-        max_features : int
-            Another name of `top`.
 
         Returns
         -------
@@ -117,7 +114,7 @@ class Importance(Result):
         """
         from paribus.plots.core.ranking import draw_ranking
 
-        return draw_ranking(ax, self._ranking(top_of(top, max_features, 20)), color)
+        return draw_ranking(ax, self._ranking(whole_number("top", top)), color)
 
     def _ranking(self, top: int) -> Ranking:
         has_errors = (self.std_error > 0).any()

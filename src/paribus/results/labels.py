@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import preview
+from paribus.data.arguments.checks import preview
 from paribus.data.dataset import Table
 from paribus.data.types import Ints
 from paribus.plots.data import text

@@ -12,7 +12,6 @@ from sklearn.ensemble import VotingRegressor
 from sklearn.neighbors import KNeighborsRegressor
 
 from paribus import Explainer
-from paribus.engines.composite.engine import by_model
 from paribus.engines.contract import Sweep
 from tests.models.wrappers.compositions import (
     AMOUNT,
@@ -40,7 +39,7 @@ def answers(engine, rows):
     return [
         engine.predict(rows, "response"),
         *engine.curves(rows, sweeps, "response"),
-        *engine.curve_sums(rows, np.arange(len(rows)) / 100, sweeps, "response"),
+        *engine.sums("response").of(rows, np.arange(len(rows)) / 100, sweeps),
         *engine.swapped(rows, [donors], [(0,), (1, 2)], "response"),
         engine.coalitions(rows, donors, pairs, present, [(0, 2), (1,)], "response"),
     ]
@@ -50,7 +49,9 @@ def answers(engine, rows):
 def test_every_call_of_the_engine_equals_calls_of_the_model(name):
     context = explainer(name)._context
     engine, rows = pickle.loads(pickle.dumps(context.engine)), context.data.rows(slice(25))
-    for found, expected in zip(answers(engine, rows), answers(by_model(engine), rows), strict=True):
+    for found, expected in zip(
+        answers(engine, rows), answers(engine.by_model(), rows), strict=True
+    ):
         assert_allclose(found, expected, atol=5e-6)
 
 

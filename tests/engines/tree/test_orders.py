@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from paribus import Explainer
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.engines.tree.orders import TreeWalker, leaf_sets, leaves
 from paribus.models.tree_model import TreeModel
 from paribus.models.trees.forest import flatten

@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from paribus import Explainer
-from paribus.context.binding import read_table
-from paribus.data.schema import Schema
+from paribus.context.reading import read_table
+from paribus.data.table.schema import Schema
 from paribus.engines import choosing
 from paribus.engines.tree.checking.probes import node_probes
 from paribus.engines.tree.row_lists.routing import route

@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from paribus import Explainer
-from paribus.data.column import Column
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
+from paribus.data.table.column import Column
 from paribus.methods.axes.bins import bin_edges, locate
 from tests.methods.effects.cases import mixed_score, mixed_table, odd_model, odd_table
 

@@ -392,7 +392,6 @@ def test_result_pickles_and_plots_sorted_with_its_note(twins):
     assert "permuted separately" in repr(result)
 
 
-def test_plot_takes_a_colour_and_either_name_of_its_size(twins):
-    for size in ({"top": 2}, {"max_features": 2}):
-        bars = twins.importance().plot(color="#ff0000", **size).patches
-        assert [bar.get_facecolor() for bar in bars] == [(1, 0, 0, 1)] * 2
+def test_plot_takes_a_colour_and_a_size(twins):
+    bars = twins.importance().plot(color="#ff0000", top=2).patches
+    assert [bar.get_facecolor() for bar in bars] == [(1, 0, 0, 1)] * 2

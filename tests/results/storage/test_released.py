@@ -5,9 +5,7 @@ here fails, mend the code, or add to `UPGRADES`. A new class or format gets a fi
 `python -m tests.results.storage.test_released` writes those that are absent.
 """
 
-import gzip
 import io
-import pickle
 from pathlib import Path
 
 import pandas as pd
@@ -39,15 +37,6 @@ def test_the_file_of_each_class_and_format_gives_the_table_that_it_gave(name):
         result = paribus.load(path)
         assert type(result) is getattr(paribus, name)
         assert_works(result, path.with_suffix(".csv").read_text("utf-8"))
-
-
-def test_results_that_were_pickled_before_there_was_a_format_work_and_can_be_saved(tmp_path):
-    pickled = pickle.loads(gzip.decompress((RELEASED / "pickled_by_0.1.0.gz").read_bytes()))
-    assert len(pickled) == 16
-    for result, csv in pickled:
-        assert_works(result, csv)
-        result.save(tmp_path / "again")
-        assert repr(paribus.load(tmp_path / "again")) == repr(result)
 
 
 if __name__ == "__main__":

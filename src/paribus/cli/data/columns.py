@@ -12,7 +12,7 @@ from paribus.cli.data.names import tidy
 from paribus.cli.data.tables import DataFile, is_parquet
 from paribus.cli.inputs import Options
 from paribus.cli.wording import note
-from paribus.data.arguments import preview
+from paribus.data.arguments.checks import preview
 
 Learned = Mapping[str, list[str] | None]
 """By column, the texts that a model knows as labels; None where it takes any text."""

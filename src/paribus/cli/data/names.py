@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
-from paribus.data.arguments import preview
+from paribus.data.arguments.checks import preview
 
 
 def tidy(text: Any) -> str:

@@ -17,7 +17,7 @@ from paribus.cli.data.names import loose, tidy
 from paribus.cli.extras import require
 from paribus.cli.inputs import Options
 from paribus.cli.wording import note
-from paribus.data.arguments import preview
+from paribus.data.arguments.checks import preview
 
 _SEPARATORS = {".csv": None, ".txt": None, ".tsv": "\t", ".tab": "\t"}
 _HEADER_WITHIN = 50

@@ -12,8 +12,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from paribus.cli.data.leaks import identifier_reason, leaks
 from paribus.cli.inputs import Options
 from paribus.cli.wording import note
-from paribus.data.arguments import preview
-from paribus.data.carried import checked
+from paribus.data.arguments.checks import preview
+from paribus.data.table.carried import checked
 
 _HELD_OUT_EVERY = 4
 _FEWEST_ROWS = 20

@@ -13,7 +13,7 @@ import pandas as pd
 from paribus.cli.data.names import Names, tidy
 from paribus.cli.models.expectations import Expected, as_cut_by_xgboost
 from paribus.cli.wording import note
-from paribus.data.arguments import preview
+from paribus.data.arguments.checks import preview
 from paribus.models.wrappers.unwrapping import is_a
 
 

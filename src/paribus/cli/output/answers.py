@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from paribus.cli.clusters import partitions_of
 from paribus.cli.inputs import Options
 from paribus.cli.output.writing import WHOLE, is_picture, write_picture, write_table
+from paribus.cli.scheduler import partitions_of
 from paribus.cli.wording import in_options, note
-from paribus.data.arguments import preview
-from paribus.results.shap_values import ShapValues
+from paribus.data.arguments.checks import preview
+from paribus.results.shap.values import ShapValues
 
 _LINES_AT_ONCE = 500_000
 

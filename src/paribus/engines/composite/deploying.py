@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Floats, Scale
 from paribus.engines.composite.engine import CompositeEngine
-from paribus.engines.composite.formula import Formula, Member
-from paribus.engines.contract import Engine
+from paribus.engines.contract import Engine, Formula, Member
 from paribus.models.links import Link
 from paribus.models.predictor import Predictor
 

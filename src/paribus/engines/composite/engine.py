@@ -8,11 +8,18 @@ from typing import Any, Self
 import numpy as np
 
 from paribus.data.precision import TIE_DECIMALS
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
-from paribus.engines.composite.formula import Formula, Member
-from paribus.engines.contract import Engine, Sweep, group_of_feature
-from paribus.engines.generic.engine import GenericEngine
+from paribus.engines.contract import (
+    Covers,
+    Engine,
+    Formula,
+    Member,
+    Splits,
+    Sums,
+    Sweep,
+    group_of_feature,
+)
 from paribus.models.predictor import Predictor
 
 
@@ -21,37 +28,45 @@ class DelegatingEngine(Engine):
 
     def __init__(self, predictor: Predictor, schema: Schema, engines: Sequence[Engine]) -> None:
         super().__init__(predictor, schema)
-        self.engines = tuple(dict.fromkeys(engines))
+        self.members = tuple(dict.fromkeys(engines))
         self.name = "tree" if any(each.name == "tree" for each in engines) else "generic"
 
     @property
     def calls_model(self) -> bool:
-        return any(each.calls_model for each in self.engines)
+        return any(each.calls_model for each in self.members)
 
     @property
     def has_own_threads(self) -> bool:
-        return any(each.has_own_threads for each in self.engines)
+        return any(each.has_own_threads for each in self.members)
 
     def block_rows(self, per_row: int, held: int | None = None) -> int:
         """Every member encodes every block, so blocks are as large as memory allows."""
         held = held or per_row
-        return min(each.block_rows(held, held * len(self.engines)) for each in self.engines)
+        return min(each.block_rows(held, held * len(self.members)) for each in self.members)
 
-    def sum_rows(self) -> int:
-        return min(each.sum_rows() for each in self.engines)
+    def splits(self) -> Splits | None:
+        known = [splits for each in self.members if (splits := each.splits())]
+        if len(known) < len(self.members):
+            return None
+        used = np.asarray(np.any([each.used_features for each in known], axis=0))
+        jumps = [each.may_jump for each in known if each.may_jump]
 
-    def used_features(self) -> Bools:
-        return np.asarray(np.any([each.used_features() for each in self.engines], axis=0))
+        def may_jump(row: Floats, sweep: Sweep) -> Bools:
+            widths = (each.schema.width for each in self.members)
+            found = [jump(row[:width], sweep) for jump, width in zip(jumps, widths, strict=True)]
+            return np.asarray(np.any(found, axis=0))
 
-    def may_jump(self, row: Floats, sweep: Sweep) -> Bools | None:
-        found = [each.may_jump(row[: each.schema.width], sweep) for each in self.engines]
-        known = [each for each in found if each is not None]
-        return np.asarray(np.any(known, axis=0)) if len(known) == len(found) else None
+        return Splits(used, may_jump if len(jumps) == len(known) else None)
+
+    def by_model(self) -> Engine:
+        if not self.schema.carried:
+            return super().by_model()
+        return self.with_engines(lambda each: each.by_model())
 
     def with_engines(self, change: Callable[[Engine], Engine]) -> Self:
         """This engine, with another in the place of each member's."""
         other = copy(self)
-        other.engines = tuple(map(change, self.engines))
+        other.members = tuple(map(change, self.members))
         return other
 
     def with_schema(self, schema: Schema) -> Self:
@@ -74,7 +89,7 @@ class CompositeEngine(DelegatingEngine):
 
     def with_engines(self, change: Callable[[Engine], Engine]) -> Self:
         other = super().with_engines(change)
-        engines = dict(zip(self.engines, other.engines, strict=True))
+        engines = dict(zip(self.members, other.members, strict=True))
         other._formulas = {
             scale: replace(each, members=tuple(Member(engines[e], s) for e, s in each.members))
             for scale, each in self._formulas.items()
@@ -111,7 +126,7 @@ class CompositeEngine(DelegatingEngine):
         scale: Scale,
     ) -> Floats:
         def ask(member: Member) -> Floats:
-            own, kept = own_groups(groups, member.engine)
+            own, kept = member.engine.own_groups(groups)
             marks = present if len(kept) == len(groups) else present[:, kept]
             tables = member.own(rows), member.own(donors)
             return member.engine.coalitions(*tables, pairs, marks, own, member.scale)
@@ -135,58 +150,38 @@ class CompositeEngine(DelegatingEngine):
         """As on the tree engine: losses that rank rows must not rank them by their last bits."""
         return values.round(TIE_DECIMALS) if self.resolution(scale) else values
 
-    def sums_are_fast(self, scale: Scale) -> bool:
+    def sums(self, scale: Scale) -> Sums:
+        formula, by_curves = self.formula(scale), super().sums(scale)
+        if not formula.is_sum:
+            return by_curves
+        parts = [engine.sums(own) for engine, own in formula.members]
+
+        def add_up(rows: Floats, weights: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
+            if not (total := weights.sum()):
+                return by_curves.of(rows, weights, sweeps)
+            both = zip(formula.members, parts, strict=True)
+            found = [part.of(member.own(rows), weights, sweeps) for member, part in both]
+            carried = weights @ self.carried(rows) / total
+            return [
+                total * formula((each / total for each in sums), carried)
+                for sums in zip(*found, strict=True)
+            ]
+
+        return Sums(add_up, common_block_rows(parts))
+
+    def covers(self, scale: Scale) -> Covers | None:
         formula = self.formula(scale)
-        return formula.is_sum and all(engine.sums_are_fast(s) for engine, s in formula.members)
+        if not formula.is_sum or formula.offset_weights is not None:
+            return None
+        known = [(m, covers) for m in formula.members if (covers := m.engine.covers(m.scale))]
 
-    def curve_sums(
-        self, rows: Floats, weights: Floats, sweeps: Sequence[Sweep], scale: Scale
-    ) -> list[Floats]:
-        formula, total = self.formula(scale), weights.sum()
-        if not formula.is_sum or not total:
-            return super().curve_sums(rows, weights, sweeps, scale)
-        found = [
-            m.engine.curve_sums(m.own(rows), weights, sweeps, m.scale) for m in formula.members
-        ]
-        carried = weights @ self.carried(rows) / total
-        return [
-            total * formula((each / total for each in sums), carried)
-            for sums in zip(*found, strict=True)
-        ]
+        def curves(row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
+            found = [covers.curves(member.own(row), sweeps) for member, covers in known]
+            return [formula(each, self.carried(row)) for each in zip(*found, strict=True)]
 
-    def has_covers(self, scale: Scale) -> bool:
-        formula = self.formula(scale)
-        is_plain_sum = formula.is_sum and formula.offset_weights is None
-        return is_plain_sum and all(engine.has_covers(s) for engine, s in formula.members)
-
-    def training_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
-        if not self.has_covers("raw"):
-            raise ValueError(
-                'background="training" needs a model that is a sum of trees, and no offset. Leave '
-                "background out, or pass a table."
-            )
-        formula = self.formula("raw")
-        found = [each.engine.training_curves(each.own(row), sweeps) for each in formula.members]
-        return [formula(curves, self.carried(row)) for curves in zip(*found, strict=True)]
+        return Covers(curves) if len(known) == len(formula.members) else None
 
 
-def own_groups(groups: Groups, engine: Engine) -> tuple[Groups, list[int]]:
-    """The groups without the carried columns that `engine` lacks, and where those left were."""
-    width = engine.schema.width
-    narrowed = [tuple(j for j in group if j < width) for group in groups]
-    kept = [place for place, group in enumerate(narrowed) if group]
-    return [narrowed[place] for place in kept], kept
-
-
-def by_model(engine: Engine) -> Engine:
-    """An engine whose predictions come from calls of the user's model itself."""
-    if isinstance(engine, DelegatingEngine) and engine.schema.carried:
-        return engine.with_engines(by_model)
-    return GenericEngine(engine.predictor, engine.schema)
-
-
-def leaves(engine: Engine) -> list[Engine]:
-    """The engines that do the work, at any depth."""
-    if not isinstance(engine, DelegatingEngine):
-        return [engine]
-    return [leaf for member in engine.engines for leaf in leaves(member)]
+def common_block_rows(parts: Sequence[Sums]) -> int | None:
+    """The `block_rows` of sums that are made of these."""
+    return min(each.block_rows or 0 for each in parts) or None

@@ -5,20 +5,19 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
-from paribus.engines.composite.engine import DelegatingEngine
-from paribus.engines.contract import Engine, Sweep
+from paribus.engines.composite.engine import DelegatingEngine, common_block_rows
+from paribus.engines.contract import Engine, Sums, Sweep
 
 
 class FoldEngine(DelegatingEngine):
-    """A row's last number is its fold: the position of its engine in `engines`."""
+    """A row's last number is its fold: the position of its engine in `folds`."""
 
-    def by_fold(self, rows: Floats) -> list[tuple[Engine, Ints]]:
-        """Each engine that has some of these rows, with their positions."""
-        folds = rows[:, -1].astype(np.intp)
-        return [(self.engines[fold], np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
+    @property
+    def folds(self) -> tuple[Engine, ...]:
+        return self.members
 
     def block_rows(self, per_row: int, held: int | None = None) -> int:
-        return min(each.block_rows(per_row, 2 * (held or per_row)) for each in self.engines)
+        return min(each.block_rows(per_row, 2 * (held or per_row)) for each in self.members)
 
     def predict(self, rows: Floats, scale: Scale) -> Floats:
         predictions = np.empty((len(rows), self.n_outputs))
@@ -58,19 +57,17 @@ class FoldEngine(DelegatingEngine):
         return predictions
 
     def resolution(self, scale: Scale) -> float:
-        return max(each.resolution(scale) for each in self.engines)
+        return max(each.resolution(scale) for each in self.members)
 
-    def sums_are_fast(self, scale: Scale) -> bool:
-        return all(each.sums_are_fast(scale) for each in self.engines)
+    def sums(self, scale: Scale) -> Sums:
+        def add_up(rows: Floats, weights: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
+            found = [
+                engine.sums(scale).of(rows[own, :-1], weights[own], sweeps)
+                for engine, own in self.by_fold(rows)
+            ]
+            return [np.sum(sums, axis=0) for sums in zip(*found, strict=True)]
 
-    def curve_sums(
-        self, rows: Floats, weights: Floats, sweeps: Sequence[Sweep], scale: Scale
-    ) -> list[Floats]:
-        found = [
-            engine.curve_sums(rows[own, :-1], weights[own], sweeps, scale)
-            for engine, own in self.by_fold(rows)
-        ]
-        return [np.sum(sums, axis=0) for sums in zip(*found, strict=True)]
+        return Sums(add_up, common_block_rows([each.sums(scale) for each in self.members]))
 
 
 def _in_row_order(

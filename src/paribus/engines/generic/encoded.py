@@ -12,9 +12,10 @@ from scipy import sparse
 
 from paribus.data.dataset import Table
 from paribus.data.precision import agree
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Floats, Ints, Scale
-from paribus.engines.contract import Sweep, encoded_points
+from paribus.engines.contract import Sweep
+from paribus.engines.encoded_rows import encoded_points
 from paribus.engines.generic.engine import GenericEngine
 from paribus.models.adapting import adapt
 from paribus.models.inputs import Inputs

@@ -9,7 +9,8 @@ import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
-from paribus.engines.contract import Engine, Sweep, mixed_rows
+from paribus.engines.contract import Engine, Sweep
+from paribus.engines.encoded_rows import mixed_rows
 from paribus.engines.threads import stop_if_abandoned
 
 CALL_ROWS = 2**15

@@ -1,14 +1,16 @@
 """What the engines share that answer from a forest, and never call the model."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from paribus.data.precision import TIE_DECIMALS
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
-from paribus.engines.contract import Engine, mixed_rows
+from paribus.engines.contract import Covers, Engine, ExactShapley, Splits, Sweep
+from paribus.engines.encoded_rows import mixed_rows
 from paribus.engines.threads import parallel_map
 from paribus.engines.tree.pieces import slices
 from paribus.models.predictor import Predictor
@@ -21,6 +23,10 @@ class ForestEngine(Engine):
     def __init__(self, predictor: Predictor, schema: Schema, trees: TreeModel) -> None:
         super().__init__(predictor, schema)
         self.trees = trees
+
+    @property
+    def calls_model(self) -> bool:
+        return False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without what is cached, which is quicker made again than sent."""
@@ -49,15 +55,23 @@ class ForestEngine(Engine):
         scores = np.concatenate([np.empty((0, self.n_outputs)), *parts])
         return self._on_scale(self._with_ties(scores, scale), scale)
 
-    def used_features(self) -> Bools:
+    def splits(self) -> Splits:
         forest, statistics = self.trees.forest, self.trees.statistics
         columns = np.flatnonzero(np.bincount(forest.column + 1)[1:])
         if statistics is not None:
             columns = np.append(columns[columns < statistics.first], statistics.column)
-        return np.isin(np.arange(len(self.schema.columns)), self.trees.encoding.owner[columns])
+        owners = self.trees.encoding.owner[columns]
+        return Splits(np.isin(np.arange(len(self.schema.columns)), owners))
 
-    def has_covers(self, scale: Scale) -> bool:
-        return self.trees.has_covers and self._is_sum_of_leaves(scale)
+    def covers(self, scale: Scale) -> Covers | None:
+        has_covers = self.trees.has_covers and self._is_sum_of_leaves(scale)
+        return Covers(self._cover_curves, self._cover_shapley) if has_covers else None
+
+    @abstractmethod
+    def _cover_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]: ...
+
+    @abstractmethod
+    def _cover_shapley(self) -> ExactShapley: ...
 
     def resolution(self, scale: Scale) -> float:
         is_probability = scale == "response" and self.predictor.units == "probability"

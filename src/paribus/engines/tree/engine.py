@@ -1,6 +1,7 @@
 """The tree engine, for forests in which each split belongs to one feature."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
 from weakref import WeakKeyDictionary
 
@@ -8,12 +9,8 @@ import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
-from paribus.engines.contract import (
-    ExactShapley,
-    Sweep,
-    disjoint_runs,
-    encoded_points,
-)
+from paribus.engines.contract import ExactShapley, Splits, Sums, Sweep
+from paribus.engines.encoded_rows import disjoint_runs, encoded_points
 from paribus.engines.runner import merge
 from paribus.engines.threads import parallel_map
 from paribus.engines.tree.base import ForestEngine
@@ -23,7 +20,7 @@ from paribus.engines.tree.bitsets.rowsets import SET_ROWS
 from paribus.engines.tree.bitsets.swaps import swapped_scores
 from paribus.engines.tree.covers import cover_scores
 from paribus.engines.tree.crossovers import bitsets_sum_faster, bitsets_swap_faster
-from paribus.engines.tree.index import SplitIndex, Splits
+from paribus.engines.tree.index import GroupSplits, SplitIndex
 from paribus.engines.tree.orders import LeafSets, TreeWalker, leaf_sets
 from paribus.engines.tree.pieces import slices
 from paribus.engines.tree.points import Points, make_points
@@ -45,9 +42,6 @@ class TreeEngine(ForestEngine):
         cells_per_row = max(self._width, results, len(self.trees.forest.output))
         return max(1, min(SET_ROWS, BLOCK_CELLS // cells_per_row))
 
-    def sum_rows(self) -> int:
-        return max(1, min(_SUM_ROWS, BLOCK_CELLS // self._width))
-
     def _scores(self, encoded: Floats) -> Floats:
         return raw_scores(self.trees.forest, encoded)
 
@@ -55,7 +49,7 @@ class TreeEngine(ForestEngine):
         forest, columns = self.trees.forest, by_column(self._encode(rows))
         routes = route(forest, columns, len(rows))
 
-        def curves_of(sweep: tuple[Splits, Points]) -> Floats:
+        def curves_of(sweep: tuple[GroupSplits, Points]) -> Floats:
             return self._on_scale(curve_scores(forest, columns, routes, *sweep).T, scale)
 
         cells = max((len(sweep.points) for sweep in sweeps), default=0) * routes.scores.size
@@ -81,18 +75,20 @@ class TreeEngine(ForestEngine):
             for each in self._with_ties(scores, scale):
                 yield self._on_scale(each.swapaxes(1, 2), scale)
 
-    def sums_are_fast(self, scale: Scale) -> bool:
-        return self._is_sum_of_leaves(scale) and bitsets_sum_faster(self._tree_nodes)
+    def sums(self, scale: Scale) -> Sums:
+        are_fast = self._is_sum_of_leaves(scale) and bitsets_sum_faster(self._tree_nodes)
+        block_rows = max(1, min(_SUM_ROWS, BLOCK_CELLS // self._width))
+        return Sums(partial(self._sums, scale), block_rows if are_fast else None)
 
-    def curve_sums(
-        self, rows: Floats, weights: Floats, sweeps: Sequence[Sweep], scale: Scale
+    def _sums(
+        self, scale: Scale, rows: Floats, weights: Floats, sweeps: Sequence[Sweep]
     ) -> list[Floats]:
         walks, points = list(disjoint_runs(sweeps)), [len(sweep.points) for sweep in sweeps]
         per_walk = sum(len(sweep.features) for sweep in sweeps) / len(walks)
         pays = bitsets_sum_faster(self._tree_nodes, len(rows), per_walk, float(np.mean(points)))
         if not (pays and self._is_sum_of_leaves(scale)):
             size = self.block_rows(max(points))
-            by_curves = partial(super().curve_sums, sweeps=sweeps, scale=scale)
+            by_curves = partial(self._sums_of_curves, scale, sweeps=sweeps)
             cuts = slices(len(rows), size)
             return list(
                 reduce(merge, parallel_map(lambda cut: by_curves(rows[cut], weights[cut]), cuts))
@@ -107,7 +103,10 @@ class TreeEngine(ForestEngine):
         found = parallel_map(walk, [self._prepared(together, rows[0]) for together in walks])
         return [sums for together in found for sums in together]
 
-    def may_jump(self, row: Floats, sweep: Sweep) -> Bools:
+    def splits(self) -> Splits:
+        return replace(super().splits(), may_jump=self._may_jump)
+
+    def _may_jump(self, row: Floats, sweep: Sweep) -> Bools:
         forest, splits = self.trees.forest, self._index.splits(sweep.features)
         (encoded,) = encoded_points([sweep], row, self._encode, self.trees.encoding.owner)
         jumps = np.zeros(len(encoded) - 1, np.bool_)
@@ -119,23 +118,18 @@ class TreeEngine(ForestEngine):
             jumps |= sides[1:] != sides[:-1]
         return jumps
 
-    def training_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
-        if not self.trees.has_covers:
-            raise ValueError(
-                'background="training" needs to know how much training data reached each leaf, '
-                "which this model does not store. Leave background out, or pass a table."
-            )
+    def _cover_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
         return [
             cover_scores(self.trees.forest, points) for _, points in self._prepared(sweeps, row)
         ]
 
-    def shapley(self, scale: Scale) -> ExactShapley | None:
+    def _cover_shapley(self) -> ExactShapley:
         from paribus.engines.tree.shapley import TreeShapley
 
-        return TreeShapley(self.trees, self.schema) if self._is_sum_of_leaves(scale) else None
+        return TreeShapley(self.trees, self.schema)
 
-    def training_shapley(self, scale: Scale) -> ExactShapley | None:
-        return self.shapley(scale) if self.has_covers(scale) else None
+    def shapley(self, scale: Scale) -> ExactShapley | None:
+        return self._cover_shapley() if self._is_sum_of_leaves(scale) else None
 
     def walker(self, groups: Groups, scale: Scale) -> TreeWalker | None:
         if not self._is_sum_of_leaves(scale) or self._leaf_sets is None:
@@ -151,11 +145,11 @@ class TreeEngine(ForestEngine):
         return SplitIndex(self.trees.forest, self.trees.encoding.owner, len(self.schema.columns))
 
     @cached_property
-    def _sweeps(self) -> WeakKeyDictionary[Sweep, tuple[Splits, Points]]:
+    def _sweeps(self) -> WeakKeyDictionary[Sweep, tuple[GroupSplits, Points]]:
         """Every block meets the same sweeps, and a pipeline is slow to encode them."""
         return WeakKeyDictionary()
 
-    def _prepared(self, sweeps: Sequence[Sweep], row: Floats) -> list[tuple[Splits, Points]]:
+    def _prepared(self, sweeps: Sequence[Sweep], row: Floats) -> list[tuple[GroupSplits, Points]]:
         new = [sweep for sweep in sweeps if sweep not in self._sweeps]
         encoded = encoded_points(new, row, self._encode, self.trees.encoding.owner)
         for sweep, values in zip(new, encoded, strict=True):

@@ -13,7 +13,7 @@ _REMEMBERED = 256
 """Every block asks for the same groups of features."""
 
 
-class Splits(NamedTuple):
+class GroupSplits(NamedTuple):
     nodes: Ints
     """Ascending, so tree by tree and parents first."""
     trees: Ints
@@ -33,15 +33,15 @@ class SplitIndex:
         self._starts = np.searchsorted(feature[order], np.arange(n_features + 1))
         self._tree = np.repeat(np.arange(len(forest.output), dtype=np.int32), np.diff(forest.roots))
         self._owner = owner
-        self._known: dict[tuple[int, ...], Splits] = {}
+        self._known: dict[tuple[int, ...], GroupSplits] = {}
 
-    def splits(self, features: tuple[int, ...]) -> Splits:
+    def splits(self, features: tuple[int, ...]) -> GroupSplits:
         found = self._known.get(features) or self._find(features)
         if len(self._known) < _REMEMBERED:
             self._known[features] = found
         return found
 
-    def _find(self, features: tuple[int, ...]) -> Splits:
+    def _find(self, features: tuple[int, ...]) -> GroupSplits:
         parts = [self._nodes[self._starts[j] : self._starts[j + 1]] for j in features]
         if len(features) == 1:
             nodes, owned = parts[0], self._owner == features[0]
@@ -49,9 +49,9 @@ class SplitIndex:
             nodes, owned = np.sort(np.concatenate(parts)), np.isin(self._owner, features)
         columns, slot = np.flatnonzero(owned), np.full(len(owned), -1, np.int32)
         slot[columns] = np.arange(len(columns))
-        return Splits(nodes, self._tree[nodes], columns, slot)
+        return GroupSplits(nodes, self._tree[nodes], columns, slot)
 
 
-def group_of_column(groups: Sequence[Splits]) -> Ints:
+def group_of_column(groups: Sequence[GroupSplits]) -> Ints:
     """By encoded column: the position of its group, or -1."""
     return group_of_feature([splits.columns.tolist() for splits in groups], len(groups[0].slot))

@@ -11,7 +11,7 @@ import numpy as np
 
 from paribus.data.types import Array, Floats, Ints, Words
 from paribus.engines.tree.compiling import step
-from paribus.engines.tree.index import Splits
+from paribus.engines.tree.index import GroupSplits
 from paribus.engines.tree.simd.bits import WORD, lowest_one
 from paribus.engines.tree.splits import by_column, left_word
 from paribus.models.trees.forest import Forest
@@ -27,7 +27,7 @@ class Points(NamedTuple):
     """The set of all points."""
 
 
-def make_points(encoded: Floats, splits: Splits) -> Points:
+def make_points(encoded: Floats, splits: GroupSplits) -> Points:
     """From the `(G, len(splits.columns))` encoded values of the points."""
     values = by_column(encoded)
     everything = np.packbits(np.arange(values.shape[1]) < len(encoded), bitorder="little")

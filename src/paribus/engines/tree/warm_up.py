@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Floats
 from paribus.engines.contract import Engine, Sweep
 from paribus.engines.tree.compiling import KERNELS
@@ -64,8 +64,9 @@ def _effects(engine: TreeEngine, rows: Floats) -> None:
     engine.predict(rows, "raw")
     list(engine.curves(rows, sweeps, "raw"))
     list(engine.swapped(rows, [rows], _GROUPS, "raw"))
-    engine.curve_sums(rows, np.ones(len(rows)), sweeps, "raw")
-    engine.training_curves(rows[0], sweeps)
+    engine.sums("raw").of(rows, np.ones(len(rows)), sweeps)
+    if covers := engine.covers("raw"):
+        covers.curves(rows[0], sweeps)
     splits = SplitIndex(forest, _Unchanged.owner, _FEATURES).splits((0,))
     deep_swapped_scores(forest, by_column(rows), len(rows), side_by_side([rows]), [splits])
 

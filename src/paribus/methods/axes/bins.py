@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paribus.data.column import Column
 from paribus.data.distribution import Distribution
+from paribus.data.table.column import Column
 from paribus.data.types import Floats, Ints
 from paribus.methods.axes.requests import given_numbers, point_count
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
-from paribus.data.column import Column
 from paribus.data.dataset import Table
+from paribus.data.table.column import Column
 from paribus.data.types import Floats, Ints
 
 _BINS = 64

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from paribus.context.context import Context
-from paribus.data.arguments import position_of
+from paribus.data.arguments.checks import position_of
 from paribus.data.types import Name
-from paribus.results.effect import Effect
-from paribus.results.effects import Effects
+from paribus.results.effects.collection import Effects
+from paribus.results.effects.effect import Effect
 
 Term: TypeAlias = tuple[int, ...]
 """The position of one feature, or those of a pair."""

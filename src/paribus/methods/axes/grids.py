@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.context import Context
-from paribus.data.column import DAY, Column
+from paribus.data.arguments.options import GRID_POINTS
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
-from paribus.data.options import GRID_POINTS
+from paribus.data.table.column import DAY, Column
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.axes.features import Selection
 from paribus.methods.axes.requests import (

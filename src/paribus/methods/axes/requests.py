@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.context import Context
-from paribus.data.arguments import is_whole, preview, whole_number
-from paribus.data.column import Column
+from paribus.data.arguments.checks import is_whole, preview, whole_number
+from paribus.data.arguments.messages import Argument, Message
+from paribus.data.arguments.warning import warn
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import heaviest
-from paribus.data.messages import Argument, Message
+from paribus.data.table.column import Column
 from paribus.data.types import Floats
-from paribus.data.warning import warn
 from paribus.methods.axes.features import Selection
 
 MAX_LEVELS = 5_000

@@ -3,8 +3,8 @@
 from typing import Any
 
 from paribus.context.context import Context
+from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Table
-from paribus.data.messages import Argument, Message
 
 
 def asked_rows(context: Context, X: Any, rows: Any, purpose: str) -> tuple[Context, Table]:

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.context import Context
-from paribus.data.column import Column
+from paribus.data.arguments.messages import Argument, InPython, Message
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
-from paribus.data.messages import Argument, InPython, Message
+from paribus.data.table.column import Column
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.axes.bins import bin_edges
 

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.context import Context
-from paribus.data.arguments import position_of
-from paribus.data.column import Column
+from paribus.data.arguments.checks import position_of
+from paribus.data.arguments.messages import Argument, InPython, Message
+from paribus.data.arguments.warning import warn
 from paribus.data.histogram import heaviest
-from paribus.data.messages import Argument, InPython, Message
+from paribus.data.table.column import Column
 from paribus.data.types import Floats, Name
-from paribus.data.warning import warn
+from paribus.engines.contract import used_features
 from paribus.methods.counterfactuals.values import Precision, Stretches, stretches_of
 from paribus.methods.dependence.groups import one_hot_groups
 
@@ -130,7 +131,7 @@ def read_choices(context: Context, fixed: Any, allowed: Any) -> list[Choices]:
         (j,): name for j, name in enumerate(names) if j not in block_of
     }
     features |= {columns: name for name, columns in blocks.items()}
-    is_used = context.engine.used_features()
+    is_used = used_features(context.engine)
     found = (
         _checked(context, name, columns, rules)
         for columns, name in sorted(features.items(), key=lambda item: item[0])

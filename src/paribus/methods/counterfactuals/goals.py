@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import position_of, preview
-from paribus.data.messages import Argument, InCommand, InPython, Message
+from paribus.data.arguments.checks import position_of, preview
+from paribus.data.arguments.messages import Argument, InCommand, InPython, Message
 from paribus.data.types import Bools, Floats, Ints
 from paribus.engines.contract import Engine
 from paribus.models.predictor import Predictor

@@ -10,13 +10,12 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.context.waiting import warn_of_wait
-from paribus.data.arguments import flag, whole_number
-from paribus.data.column import Column
+from paribus.data.arguments.checks import flag, whole_number
+from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Block
-from paribus.data.messages import Argument, Message
-from paribus.data.schema import Schema
+from paribus.data.table.column import Column
+from paribus.data.table.schema import Schema
 from paribus.data.types import Array, Bools, Floats, Ints
-from paribus.engines.composite.engine import by_model
 from paribus.engines.contract import Engine
 from paribus.methods.axes.conditions import exact_text
 from paribus.methods.axes.rows import asked_rows
@@ -26,8 +25,8 @@ from paribus.methods.counterfactuals.search import Question, are_supported, sear
 from paribus.methods.counterfactuals.shrinking import shrink, with_one_undone
 from paribus.methods.dependence.support import support_of
 from paribus.plots.data.text import cell
-from paribus.results.counterfactuals import Change, Counterfactuals
 from paribus.results.labels import RowLabels
+from paribus.results.rows.counterfactuals import Change, Counterfactuals
 
 _BLOCK_ROWS = 8
 _ROW_SECONDS, _ROW_PREDICTIONS = 0.02, 10_000
@@ -60,7 +59,7 @@ def counterfactuals(
     wanted, choices = read_target(predictor, target), read_choices(context, fixed, allowed)
     wider, table = asked_rows(context, X, rows, "counterfactuals() of all rows, or by position,")
     _warn_of_wait(context, table.n_rows)
-    before = replace(wider, engine=by_model(wider.engine)).predict(table, "response")
+    before = replace(wider, engine=wider.engine.by_model()).predict(table, "response")
     columns = (j for each in choices for j in each.columns)
     supports = {j: support_of(context, j) for j in columns} if stays_inside else None
 
@@ -118,7 +117,7 @@ def _block_options(
     option, undone = with_one_undone(question, rows, changed)
     predictions = np.empty((0, engine.n_outputs))
     if len(changed):
-        predictions = by_model(engine).predict(np.r_[changed, undone], "response")
+        predictions = engine.by_model().predict(np.r_[changed, undone], "response")
     meets = question.goal.is_met(engine.predictor, predictions)
     is_valid = meets[: len(changed)]
     is_valid[option[meets[len(changed) :]]] = False

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.data.column import DAY, Column
 from paribus.data.distribution import Distribution
+from paribus.data.table.column import DAY, Column
 from paribus.data.types import Bools, Floats
 from paribus.engines.contract import Sweep
 from paribus.methods.axes.grids import are_days, nearest_midnights
@@ -88,8 +88,11 @@ def _stretches(
     def spread_out(values: Floats) -> Floats:
         return np.unique(precision.round(values).clip(*ends))
 
+    splits = context.engine.splits()
+
     def may_jump(points: Floats) -> Bools | None:
-        return context.engine.may_jump(row, Sweep((feature,), points[:, None]))
+        sweep = Sweep((feature,), points[:, None])
+        return splits.may_jump(row, sweep) if splits and splits.may_jump else None
 
     shares = np.linspace(0, 1, _SEEDS)
     seeds = spread_out(np.r_[finite.quantiles(shares), low + (high - low) * shares])

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.context import Context, refuse_large_result
-from paribus.data.arguments import preview
-from paribus.data.messages import Argument, Message
-from paribus.data.schema import Schema
+from paribus.data.arguments.checks import preview
+from paribus.data.arguments.messages import Argument, Message
+from paribus.data.table.schema import Schema
 from paribus.data.types import Groups, Name
 from paribus.methods.dependence.associations import STRONG, association_matrix, association_sample
 from paribus.methods.dependence.one_hot import one_hot_blocks

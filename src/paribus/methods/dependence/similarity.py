@@ -16,8 +16,8 @@ from scipy import sparse
 from scipy.special import chdtri
 
 from paribus.context.context import Context
-from paribus.data.column import Column
 from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.table.column import Column
 from paribus.data.types import Floats, Ints
 
 _MAX_ROWS = 5_000

@@ -108,7 +108,7 @@ class _CurveJob:
 
     def sum_rows(self, engine: Engine) -> int:
         """The rows in a block whose curves are only summed."""
-        return engine.sum_rows() if engine.sums_are_fast(self.scale) else self.curve_rows(engine)
+        return engine.sums(self.scale).block_rows or self.curve_rows(engine)
 
 
 def average_curves(
@@ -160,7 +160,7 @@ def _estimate(sums: Floats, spread: _Spread, totals: Floats, is_exact: Bools) ->
 def _reusable_positions(context: Context, sample: Table, scale: Scale) -> Ints | None:
     """The sample's rows, where leaving them out of the main pass is possible and pays."""
     is_in_memory = isinstance(context.data, Table) and context.data.origin is None
-    return sample.positions if is_in_memory and not context.engine.sums_are_fast(scale) else None
+    return sample.positions if is_in_memory and not context.engine.sums(scale).are_fast else None
 
 
 def _sample_groups(sample: Table, strata: Strata) -> Ints:
@@ -198,13 +198,13 @@ def _block_sums(job: _CurveJob, engine: Engine, block: Block) -> list[Floats]:
     """For each sweep, `(groups, G * k)`."""
     rows, weights, groups = job.part(block)
     n_groups = len(job.strata)
-    if n_groups > 1 and not engine.sums_are_fast(job.scale):  # all groups share the model's calls
+    if n_groups > 1 and not engine.sums(job.scale).are_fast:  # all groups share the model's calls
         members = sparse.csr_array((weights, (groups, np.arange(len(rows)))), (n_groups, len(rows)))
         return [members @ each for each in _flat_curves(job, engine, rows)]
     sums = [np.zeros((n_groups, len(sweep.points) * engine.n_outputs)) for sweep in job.sweeps]
     for group in np.flatnonzero(np.bincount(groups)):
         own = groups == group if n_groups > 1 else slice(None)
-        parts = engine.curve_sums(rows[own], weights[own], job.sweeps, job.scale)
+        parts = engine.sums(job.scale).of(rows[own], weights[own], job.sweeps)
         for total, part in zip(sums, parts, strict=True):
             total[group] += part.ravel()
     return sums

@@ -6,12 +6,12 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.context.moments import Moments
+from paribus.data.arguments.options import GRID_POINTS, PERCENTILES
 from paribus.data.dataset import BLOCK_CELLS, Table
-from paribus.data.options import GRID_POINTS, PERCENTILES
 from paribus.methods.axes.features import OneOrMany, select
 from paribus.methods.axes.grids import Grid, make_grids
 from paribus.methods.dependence.support import plausible
-from paribus.results.extrapolation import Extrapolation
+from paribus.results.effects.extrapolation import Extrapolation
 
 SAMPLE_ROWS = 1_000
 

@@ -9,18 +9,18 @@ import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
 from paribus.context.moments import Moments
-from paribus.data.arguments import flag
-from paribus.data.column import DAY
+from paribus.data.arguments.checks import flag
+from paribus.data.arguments.messages import Argument, Message
+from paribus.data.arguments.options import GRID_POINTS, PERCENTILES
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
-from paribus.data.messages import Argument, Message
-from paribus.data.options import GRID_POINTS, PERCENTILES
+from paribus.data.table.column import DAY
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine, Sweep
 from paribus.engines.runner import merge
 from paribus.methods.axes.features import OneOrMany, Selection, select
 from paribus.methods.axes.grids import Grid, make_grids
 from paribus.methods.axes.rows import asked_rows, require_weight
-from paribus.results.individual_effect import DrawnRows, IndividualEffect
+from paribus.results.effects.individual_effect import DrawnRows, IndividualEffect
 from paribus.results.labels import RowLabels
 
 MAX_DRAWN_ROWS = 1_000

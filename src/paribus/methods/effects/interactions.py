@@ -10,14 +10,14 @@ import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
 from paribus.context.waiting import warn_of_wait
+from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Block, Table
-from paribus.data.messages import Argument, Message
 from paribus.data.precision import relative_rounding
 from paribus.data.types import Floats, Ints, Scale
 from paribus.engines.contract import Engine, Sweep
 from paribus.methods.axes.features import select
 from paribus.methods.axes.rows import require_weight
-from paribus.results.interactions import Interactions
+from paribus.results.effects.interactions import Interactions
 
 DEFAULT_ROWS = 1_000
 PAIRED_FEATURES = 10
@@ -157,7 +157,7 @@ class _Sample:
             points = self.table.take(own)
             sweeps, slots = zip(*(_sweep(points, each) for each in sets), strict=True)
             task = partial(_sums, sweeps, self.base, self.scale)
-            fast = self.context.engine.sums_are_fast(self.scale)
+            fast = self.context.engine.sums(self.scale).are_fast
             size = self.context.engine.block_rows(1) if fast else self._block_rows(sweeps)
             sums = self.context.sum(task, size, "pairs", rows)
             for values, total, slot in zip(found, sums, slots, strict=True):
@@ -224,5 +224,5 @@ def _both_means(
 def _sums(
     sweeps: Sequence[Sweep], base: Floats, scale: Scale, engine: Engine, block: Block
 ) -> list[Floats]:
-    sums = engine.curve_sums(block.rows, block.weights, sweeps, scale)
+    sums = engine.sums(scale).of(block.rows, block.weights, sweeps)
     return [each - block.weights.sum() * base for each in sums]

@@ -10,9 +10,9 @@ import pandas as pd
 
 from paribus.context.context import Context
 from paribus.context.moments import Moments
+from paribus.data.arguments.options import BINS
 from paribus.data.dataset import Block
 from paribus.data.histogram import Histogram
-from paribus.data.options import BINS
 from paribus.data.types import Array, Floats, Ints, Scale
 from paribus.engines.contract import Engine
 from paribus.methods.axes.bins import bin_edges, locate
@@ -21,7 +21,7 @@ from paribus.methods.axes.grids import nearest
 from paribus.methods.axes.requests import Request, choose_levels, read_requests
 from paribus.models.objectives import objective_of
 from paribus.models.predictor import Predictor
-from paribus.results.binned_means import BinnedMeans
+from paribus.results.effects.binned_means import BinnedMeans
 
 
 def m_plot(context: Context, features: Any, *, bins: Any, scale: str) -> OneOrMany:

@@ -8,8 +8,8 @@ from paribus.methods.axes.features import OneOrMany, select
 from paribus.methods.effects.ale import ale
 from paribus.methods.effects.m_plot import m_plot
 from paribus.methods.effects.pdp import pdp
-from paribus.results.effect import Effect
-from paribus.results.overlay import Overlay
+from paribus.results.effects.effect import Effect
+from paribus.results.effects.overlay import Overlay
 
 
 def overlay(context: Context, features: Any, *, bins: Any, scale: str) -> OneOrMany:

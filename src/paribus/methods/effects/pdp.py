@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
-from paribus.data.arguments import one_of
+from paribus.data.arguments.checks import one_of
+from paribus.data.arguments.messages import Argument, InPython, Message
+from paribus.data.arguments.options import GRID_POINTS, PERCENTILES
 from paribus.data.dataset import Table
-from paribus.data.messages import Argument, InPython, Message
-from paribus.data.options import GRID_POINTS, PERCENTILES
 from paribus.data.types import Scale
-from paribus.engines.composite.engine import leaves
 from paribus.engines.contract import Sweep
 from paribus.engines.threads import submit
 from paribus.methods.axes.features import OneOrMany, Selection, select
@@ -22,7 +21,7 @@ from paribus.methods.axes.requests import refuse_many_cells
 from paribus.methods.axes.strata import Strata, stratify
 from paribus.methods.effects.averaging import SPREAD_ROWS, Average, average_curves
 from paribus.methods.effects.layout import Layout, count_rows
-from paribus.results.partial_dependence import PartialDependence
+from paribus.results.effects.partial_dependence import PartialDependence
 
 
 def pdp(
@@ -77,7 +76,7 @@ def pdp(
 
 def _check_training(context: Context, background: str, scale: Scale, by: Any) -> None:
     one_of("background, unless it is a table,", background, ("training",))
-    if all(leaf.calls_model for leaf in leaves(context.engine)):
+    if not context.engine.reads_trees:
         raise ValueError(
             'background="training" needs the tree engine, but the generic one is in use: '
             f"{context.engine_reason.rstrip('.')}. Leave background out, or pass a table."
@@ -87,7 +86,7 @@ def _check_training(context: Context, background: str, scale: Scale, by: Any) ->
             f'background="training" averages {context.predictor.link.units}, and the link of a '
             'mean is not the mean response. Pass scale="raw", or leave background out.'
         )
-    if not context.engine.has_covers(scale):
+    if context.engine.covers(scale) is None:
         raise ValueError(
             'background="training" needs a sum of trees that store how much training data reached '
             "each leaf, and this model is not one. Pass the training table as background."
@@ -127,8 +126,8 @@ def _averages(
     from_training: bool,
 ) -> list[Average]:
     live = [sweep for sweep in sweeps if len(sweep.points)]  # an empty column has no points
-    if from_training:
-        curves = source.engine.training_curves(sample.rows(slice(1))[0], live)
+    if from_training and (covers := source.engine.covers(scale)):
+        curves = covers.curves(sample.rows(slice(1))[0], live)
         found = [Average(each.reshape(1, -1), np.zeros((1, each.size))) for each in curves]
     else:
         found = average_curves(source, sample, live, scale, strata) if live else []

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
-from paribus.data.arguments import flag, one_of, whole_number
+from paribus.data.arguments.checks import flag, one_of, whole_number
+from paribus.data.arguments.messages import Argument, InPython, Message, Y
+from paribus.data.arguments.options import REPEATS
 from paribus.data.dataset import BLOCK_CELLS, Table
-from paribus.data.messages import Argument, InPython, Message, Y
-from paribus.data.options import REPEATS
 from paribus.data.types import Floats, Groups, Ints
-from paribus.engines.contract import group_of_feature
+from paribus.engines.contract import group_of_feature, used_features
 from paribus.methods.dependence.associations import STRONG, association_sample, association_tiles
 from paribus.methods.dependence.donors import (
     Closeness,
@@ -87,7 +87,7 @@ def importance(
 def _used_groups(context: Context, groups: Groups) -> Ints:
     """The groups that may move a prediction; at least one, which gives the baseline."""
     group = group_of_feature(groups, len(context.schema.columns))
-    used = np.unique(group[context.engine.used_features()])
+    used = np.unique(group[used_features(context.engine)])
     return used if len(used) else group[:1]
 
 

@@ -8,7 +8,7 @@ from paribus.context.moments import Moments
 from paribus.data.dataset import Table
 from paribus.data.types import Floats, Ints
 from paribus.methods.losses.loss import Loss
-from paribus.results.comparison import BLEND_WEIGHTS, Blend
+from paribus.results.comparing.comparison import BLEND_WEIGHTS, Blend
 
 
 class Scored(NamedTuple):

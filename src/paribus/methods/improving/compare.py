@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.data.arguments import whole_number
+from paribus.data.arguments.checks import whole_number
 from paribus.data.dataset import Table
 from paribus.data.types import Floats, Ints, Name, Scale
 from paribus.methods.effects.pdp import pdp
@@ -22,7 +22,7 @@ from paribus.methods.improving.subgroups import compare_parts, parts_of_one_spli
 from paribus.methods.losses.choosing import resolve_loss
 from paribus.methods.losses.loss import Loss
 from paribus.methods.shap import read_game
-from paribus.results.comparison import Comparison, Pair
+from paribus.results.comparing.comparison import Comparison, Pair
 
 _SCORED_ROWS = 100_000
 _FOLDS = 5

@@ -6,7 +6,7 @@ from paribus.context.context import refuse_large_result
 from paribus.data.dataset import Table
 from paribus.methods.shap import Game, exact_seconds, make_plan, pack, run
 from paribus.methods.shap.sampling import DEFAULT_DRAWS, DEFAULT_EVALS, TREE_DRAWS, paired_cost
-from paribus.results.shap_values import ShapValues
+from paribus.results.shap.values import ShapValues
 
 _EVALS = 2**22
 """Predicted rows, over all explained rows, for a model that has to be called."""

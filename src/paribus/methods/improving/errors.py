@@ -7,7 +7,7 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.context.moments import Moments
-from paribus.data.arguments import whole_number
+from paribus.data.arguments.checks import whole_number
 from paribus.data.dataset import Table
 from paribus.data.types import Array, Bools, Floats
 from paribus.methods.improving.contributions import contributions
@@ -17,7 +17,7 @@ from paribus.methods.losses.choosing import resolve_loss
 from paribus.methods.losses.target import Target
 from paribus.methods.shap import read_game
 from paribus.models.links import sigmoid
-from paribus.results.errors import Errors, Share
+from paribus.results.rows.errors import Errors, Share
 
 _SEARCH_ROWS = 100_000
 _SEARCH_CELLS = 2**24

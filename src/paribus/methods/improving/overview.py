@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import position_of
+from paribus.data.arguments.checks import position_of
 from paribus.data.types import Name
-from paribus.results.shap_values import ShapValues
+from paribus.results.shap.values import ShapValues
 
 EXPLAINED_ROWS = 1_000
 GRID = 30

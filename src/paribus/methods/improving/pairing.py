@@ -9,13 +9,13 @@ import pandas as pd
 from scipy import sparse
 
 from paribus.context.context import Context
-from paribus.data.arguments import one_of, preview
-from paribus.data.column import Column
+from paribus.data.arguments.checks import one_of, preview
 from paribus.data.dataset import Table
+from paribus.data.table.column import Column
 from paribus.data.types import Name, Scale
 from paribus.results.labels import RowLabels
-from paribus.results.shap_rows import ExplainedRows
-from paribus.results.shap_values import ShapValues
+from paribus.results.shap.rows import ExplainedRows
+from paribus.results.shap.values import ShapValues
 
 _SAME_ROWS = "compare needs explainers of the same rows, in the same order"
 

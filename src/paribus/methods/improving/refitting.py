@@ -15,11 +15,10 @@ import numpy as np
 from scipy import sparse
 
 from paribus.context.context import Context
-from paribus.context.deployment import Deployment
+from paribus.context.deployment import Deployment, in_totals
 from paribus.data.dataset import BLOCK_CELLS, Table
-from paribus.data.targets import events_and_times
+from paribus.data.table.targets import events_and_times
 from paribus.data.types import Array, Bools, Floats
-from paribus.engines.composite.deploying import times_exposure
 from paribus.engines.contract import Engine
 from paribus.models.adapting import adapt
 from paribus.models.wrappers.unwrapping import class_paths, is_a, unwrap
@@ -70,7 +69,7 @@ class Refitter:
         check_rows = Table(schema.carrying(), features)
         predictor = adapt(model, schema.write(check_rows.rows()), None)
         engine, _ = self.deployment.engine(predictor, check_rows, schema, wanted, lambda: table.y)
-        return times_exposure(engine) if schema.places("exposure") else engine
+        return in_totals(engine)
 
 
 def _as_fitted(model: Any, y: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.context.moments import Moments
-from paribus.data.arguments import is_whole, whole_number
+from paribus.data.arguments.checks import is_whole, whole_number
 from paribus.data.dataset import Table
 from paribus.data.types import Bools, Floats, Groups, Ints
 from paribus.engines.runner import Runner
@@ -21,7 +21,7 @@ from paribus.methods.improving.folds import deal
 from paribus.methods.improving.refitting import Refitter, blanked
 from paribus.methods.losses.choosing import resolve_loss
 from paribus.methods.losses.loss import Loss
-from paribus.results.feature_selection import FeatureSelection
+from paribus.results.comparing.feature_selection import FeatureSelection
 
 MAX_PLAYERS = 1_000
 """Each is shuffled in a table of all columns, so the work grows with the square of their number."""

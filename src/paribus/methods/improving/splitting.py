@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.context import Context
-from paribus.data.column import describe
+from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Table
-from paribus.data.messages import Argument, Message
+from paribus.data.table.column import describe
 from paribus.data.types import Array, Ints, Name
 from paribus.methods.axes.strata import MAX_GROUPS, stratify
 

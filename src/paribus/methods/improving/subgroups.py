@@ -8,7 +8,7 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.context.moments import Moments
-from paribus.data.arguments import whole_number
+from paribus.data.arguments.checks import whole_number
 from paribus.data.dataset import Table
 from paribus.data.types import Bools, Floats, Name
 from paribus.methods.effects.pdp import pdp
@@ -19,7 +19,7 @@ from paribus.methods.losses.choosing import resolve_loss
 from paribus.methods.losses.loss import Loss
 from paribus.methods.shap import read_game
 from paribus.plots.data.text import Z95
-from paribus.results.subgroups import SubgroupComparison
+from paribus.results.comparing.subgroups import SubgroupComparison
 
 _FEWEST_ROWS = 30
 _MOST_ROWS = 10_000

@@ -12,8 +12,8 @@ from paribus.data.types import Floats, Ints
 from paribus.methods.axes.rows import require_weight
 from paribus.methods.improving.contributions import affordable_rows, contributions
 from paribus.methods.shap import read_game
-from paribus.results.shap_values import ShapValues
-from paribus.results.unusual_rows import UnusualRows
+from paribus.results.rows.unusual_rows import UnusualRows
+from paribus.results.shap.values import ShapValues
 
 _NEIGHBOURS = 10
 _REFERENCE_ROWS = 5_000

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.data.arguments import preview
-from paribus.data.messages import Argument, InPython, Message, Y
-from paribus.data.warning import warn
+from paribus.data.arguments.checks import preview
+from paribus.data.arguments.messages import Argument, InPython, Message, Y
+from paribus.data.arguments.warning import warn
 from paribus.methods.losses import row_losses
 from paribus.methods.losses.concordance import discordance, holds_lifetimes
 from paribus.methods.losses.functions import function_loss, need_weights

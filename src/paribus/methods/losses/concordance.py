@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paribus.data.messages import Message, Y
+from paribus.data.arguments.messages import Message, Y
 from paribus.data.types import Array, Floats, Ints
 
 _TIE = 1e-11

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.messages import InPython, Message
+from paribus.data.arguments.messages import InPython, Message
 from paribus.data.types import Array, Floats
 from paribus.methods.losses.loss import Loss
 from paribus.methods.losses.target import as_given

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.messages import Message, Y
+from paribus.data.arguments.messages import Message, Y
 from paribus.data.types import Array, Floats
 from paribus.methods.losses.target import Target
 

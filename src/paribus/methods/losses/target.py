@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments import preview
-from paribus.data.messages import InCommand, Message, Y
-from paribus.data.targets import classes_in
+from paribus.data.arguments.checks import preview
+from paribus.data.arguments.messages import InCommand, Message, Y
+from paribus.data.table.targets import classes_in
 from paribus.data.types import Array, Floats, Ints
 from paribus.models.predictor import Cutoff
 

@@ -8,8 +8,6 @@ from paribus.context.context import Context
 from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.precision import agree
 from paribus.data.types import Array, Floats
-from paribus.engines.composite.engine import leaves
-from paribus.engines.composite.folds import FoldEngine
 from paribus.engines.contract import Engine
 from paribus.methods.losses.target import Target, match_target
 from paribus.models.objectives import Objective, common_objective
@@ -93,9 +91,9 @@ class LossTrial:
 
 def _objective(engine: Engine, rows: Floats) -> Objective:
     """What the model was trained for; without its loss, where a stated link changes its outputs."""
-    folds = engine.engines if isinstance(engine, FoldEngine) else [engine]
+    folds = engine.folds or [engine]
     objective, whole = common_objective(each.predictor.model for each in folds), folds[0].predictor
-    inner = leaves(engine)[0].predictor
+    inner = engine.leaves()[0].predictor
     if whole.link is None or inner.link is not None or inner.model is not whole.model:
         return objective
     stated, own = (each.predict(engine.schema.write(rows), "response") for each in (whole, inner))

@@ -13,9 +13,7 @@ from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Block, Dataset
 from paribus.data.precision import is_single, relative_rounding
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
-from paribus.engines.composite.engine import DelegatingEngine
-from paribus.engines.composite.formula import Member
-from paribus.engines.contract import Engine
+from paribus.engines.contract import Engine, Member
 from paribus.engines.runner import Task
 from paribus.methods.shap.game import Explained, Game, Plan
 from paribus.methods.shap.players import sum_by_group
@@ -87,8 +85,7 @@ class Terms:
 
 def has_additive_terms(member: Member) -> bool:
     engine, scale = member
-    is_whole_model = not isinstance(engine, DelegatingEngine)
-    return is_whole_model and is_additive(engine.predictor, engine.schema, scale)
+    return not engine.members and is_additive(engine.predictor, engine.schema, scale)
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from paribus.data.arguments.messages import Argument, InPython, Message
+from paribus.data.arguments.warning import warn
 from paribus.data.dataset import BLOCK_CELLS, Dataset, Table
 from paribus.data.keys import scramble
-from paribus.data.messages import Argument, InPython, Message
 from paribus.data.types import Floats, Ints
-from paribus.data.warning import warn
 from paribus.engines.contract import group_of_feature
 from paribus.methods.dependence.sampling import Fit, fit_sampler
 from paribus.methods.shap.background import mean_prediction

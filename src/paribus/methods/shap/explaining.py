@@ -6,12 +6,12 @@ import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
 from paribus.context.waiting import warn_of_wait
+from paribus.data.arguments.messages import InCommand, InPython, Message
 from paribus.data.dataset import Table
-from paribus.data.messages import InCommand, InPython, Message
 from paribus.methods.shap.game import Explained, Game, Plan, read_game, rows_to_explain
 from paribus.methods.shap.routes import make_plan
-from paribus.results.shap_rows import ExplainedRows
-from paribus.results.shap_values import Response, ShapValues
+from paribus.results.shap.rows import ExplainedRows
+from paribus.results.shap.values import Response, ShapValues
 
 
 def shap(

@@ -12,7 +12,6 @@ import numpy as np
 
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.data.types import Floats
-from paribus.engines.composite.folds import FoldEngine
 from paribus.engines.contract import Engine
 from paribus.methods.shap.background import mean_prediction
 from paribus.methods.shap.game import Explained, Game, Plan
@@ -22,9 +21,8 @@ from paribus.methods.shap.players import with_last_player
 def fold_games(game: Game) -> list[Game]:
     """The game of each fold's model; or this game alone, if it has no folds."""
     context = game.context
-    if not isinstance(context.engine, FoldEngine):
+    if not (engines := context.engine.folds):
         return [game]
-    engines = context.engine.engines
 
     def without_folds(data: Dataset) -> Table:
         table = data.whole("Out-of-fold SHAP")
@@ -59,10 +57,9 @@ def by_fold(game: Game, plan_of: Callable[[Game], Plan]) -> Plan:
 
 
 def _explain(plans: list[Plan], base: Floats, engine: Engine, block: Block) -> Explained:
-    assert isinstance(engine, FoldEngine)
     parts, folds = [], engine.by_fold(block.rows)
     for member, own in folds:
-        plan = plans[engine.engines.index(member)]
+        plan = plans[engine.folds.index(member)]
         rows = Block(block.rows[own, :-1], block.weights[own], None, block.positions[own])
         values, predictions, std_error = plan.task(member, rows)
         std_error = np.zeros_like(values) if std_error is None else std_error

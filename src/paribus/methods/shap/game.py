@@ -6,9 +6,9 @@ from hashlib import blake2b
 from typing import Any, NamedTuple, TypeVar
 
 from paribus.context.context import Context
-from paribus.data.arguments import flag, is_whole, one_of
+from paribus.data.arguments.checks import flag, is_whole, one_of
+from paribus.data.arguments.messages import InPython, Message
 from paribus.data.dataset import Dataset, Table
-from paribus.data.messages import InPython, Message
 from paribus.data.types import Floats, Groups, Name, Scale
 from paribus.engines.runner import Task
 from paribus.methods.dependence.groups import resolve_groups

@@ -6,7 +6,7 @@ from paribus.context.context import Context, refuse_large_result
 from paribus.methods.shap.explaining import result_fields, run, warn_of_wait_for
 from paribus.methods.shap.game import read_game, rows_to_explain
 from paribus.methods.shap.routes import make_pair_plan
-from paribus.results.shap_interactions import ShapInteractions
+from paribus.results.shap.interactions import ShapInteractions
 
 
 def shap_interactions(context: Context, X: Any, *, background: Any, scale: str) -> ShapInteractions:

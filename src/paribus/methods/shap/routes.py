@@ -4,9 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from paribus.data.arguments import one_of, whole_number
+from paribus.data.arguments.checks import one_of, whole_number
 from paribus.data.dataset import Dataset
-from paribus.engines.composite.engine import leaves
 from paribus.methods.shap.background import distinct_rows
 from paribus.methods.shap.conditional import conditional_plan
 from paribus.methods.shap.enumeration import enumeration_plan
@@ -98,7 +97,7 @@ def _remedy(pairs: bool) -> str:
 
 def _why_no_covers(game: Game) -> str:
     context, instead = game.context, "pass the training table as background"
-    if any(engine.name != "tree" for engine in leaves(context.engine)):
+    if context.engine.calls_model:
         return (
             "background='training' reads the covers stored in a tree model, which needs the tree "
             f"engine for all of it. It is not in use: {context.engine_reason.rstrip('.')}. "

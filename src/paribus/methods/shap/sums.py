@@ -11,9 +11,7 @@ import numpy as np
 from paribus.context.moments import Moments
 from paribus.data.dataset import Block
 from paribus.data.types import Floats, Groups, Ints, Scale
-from paribus.engines.composite.engine import CompositeEngine, own_groups
-from paribus.engines.composite.formula import Formula, Member, weighted
-from paribus.engines.contract import Engine, ExactShapley
+from paribus.engines.contract import Engine, ExactShapley, Formula, Member, weighted
 from paribus.engines.runner import Task
 from paribus.methods.shap.additive import additive_plan, has_additive_terms, on_the_diagonal
 from paribus.methods.shap.game import Explained, Game, Plan
@@ -25,7 +23,7 @@ _SUM_ROWS = 2**15
 
 def as_sum(engine: Engine, scale: Scale) -> Formula:
     """The predictions as one weighted sum, of members that are no such sums themselves."""
-    if not (isinstance(engine, CompositeEngine) and (outer := engine.formula(scale)).is_sum):
+    if (outer := engine.formula(scale)) is None or not outer.is_sum:
         return Formula.of(Member(engine, scale))
     members: list[Member] = []
     weights: list[Floats] = []
@@ -81,7 +79,7 @@ def values_against(
     formula = as_sum(engine, scale)
     values = np.zeros((*picks.shape, len(groups), engine.n_outputs))
     for member, weights in zip(formula.members, formula.weights or (), strict=True):
-        trees, (own, kept) = member.engine.shapley(member.scale), own_groups(groups, member.engine)
+        trees, (own, kept) = member.engine.shapley(member.scale), member.engine.own_groups(groups)
         assert trees is not None
         found = trees.against(own, member.own(rows), member.own(donors), picks)
         values[:, :, : len(kept)] += weighted(found, weights)

@@ -6,8 +6,7 @@ from typing import Any
 
 from paribus.data.dataset import BLOCK_CELLS, Block
 from paribus.data.types import Groups, Scale
-from paribus.engines.composite.formula import Member
-from paribus.engines.contract import Engine, ExactShapley, Solver
+from paribus.engines.contract import Engine, ExactShapley, Member, Solver
 from paribus.engines.threads import thread_pool
 from paribus.methods.shap.game import Explained, Game, Plan
 
@@ -17,7 +16,10 @@ _SUMMARY_ROWS = 2**15
 
 def trees_of(game: Game, member: Member) -> ExactShapley | None:
     engine, scale = member
-    return engine.training_shapley(scale) if game.background is None else engine.shapley(scale)
+    if game.background is not None:
+        return engine.shapley(scale)
+    covers = engine.covers(scale)
+    return covers.shapley() if covers and covers.shapley else None
 
 
 def tree_plan(game: Game, trees: ExactShapley, n_rows: int, pairs: bool) -> Plan:

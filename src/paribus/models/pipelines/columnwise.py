@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS, Table
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Ints, Name
 from paribus.models.pipelines.named_steps import is_named_step, is_skrub, origins
 from paribus.models.tree_model import Encoding, Unsupported

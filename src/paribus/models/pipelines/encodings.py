@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from paribus.data.arguments import preview
-from paribus.data.column import Column, describe
+from paribus.data.arguments.checks import preview
+from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import BLOCK_CELLS
-from paribus.data.messages import Argument, Message
-from paribus.data.reading import open_table
-from paribus.data.schema import Schema
+from paribus.data.table.column import Column, describe
+from paribus.data.table.reading import open_table
+from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats, Ints
 from paribus.models.inputs import Inputs
 from paribus.models.wrappers.unwrapping import transform

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats
 from paribus.models.pipelines.encodings import PipelineEncoding
 from paribus.models.tree_model import Encoding

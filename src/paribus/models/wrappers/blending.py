@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.arguments import preview
-from paribus.data.reading import open_table
+from paribus.data.arguments.checks import preview
+from paribus.data.table.reading import open_table
 from paribus.data.types import Array, Floats
 from paribus.models.adapting import adapt
 from paribus.models.predictor import Predictor

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FixedLocator, Locator, MaxNLocator
 
-from paribus.data.column import Column
+from paribus.data.table.column import Column
 from paribus.plots.core import style
 from paribus.plots.core.ticks import DateLabels, DateTicks, Fitting, length, points
 from paribus.plots.data.axis import FeatureAxis

@@ -28,7 +28,7 @@ class Look:
 
     @classmethod
     def of(cls, ax: Axes, color: Any = None, cmap: Any = None) -> "Look":
-        if not (chosen := colours_in(color)) and color is not None:
+        if not (chosen := _colours_in(color)) and color is not None:
             raise ValueError(f'color must be a colour such as "teal", or several, not {color!r}.')
         if not (
             cmap is None
@@ -111,7 +111,7 @@ class Look:
         return to_hex(start + share * (end - start))
 
 
-def colours_in(given: Any) -> tuple[Any, ...]:
+def _colours_in(given: Any) -> tuple[Any, ...]:
     """One colour or several as a tuple, which is empty if `given` is neither."""
     if is_color_like(given):
         return (given,)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus.data.column import DAY, Kind
 from paribus.data.histogram import Histogram, heaviest
+from paribus.data.table.column import DAY, Kind
 from paribus.data.types import Array, Floats, Ints
 from paribus.plots.data.text import label, labels
 from paribus.plots.data.uneven import UnevenScale

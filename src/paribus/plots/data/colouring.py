@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paribus.data.column import Column
 from paribus.data.histogram import heaviest
+from paribus.data.table.column import Column
 from paribus.data.types import Bools, Floats, Ints
 from paribus.plots.data.text import cell, label, labels
 

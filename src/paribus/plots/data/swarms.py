@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus.data.column import Column
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
+from paribus.data.table.column import Column
 from paribus.data.types import Floats, Name
 from paribus.plots.data.axis import FeatureAxis
 from paribus.plots.data.colouring import Colouring

@@ -11,7 +11,7 @@ from unicodedata import east_asian_width
 import numpy as np
 import pandas as pd
 
-from paribus.data.column import Column
+from paribus.data.table.column import Column
 
 Z95 = 1.959964
 """Standard errors in half a 95% interval."""

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from paribus.data.column import DAY, Column
+from paribus.data.table.column import DAY, Column
 from paribus.data.types import Floats, Ints
 from paribus.plots.data.axis import Density, FeatureAxis
 from paribus.plots.data.text import label, labels, number

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from paribus.data.column import Column
 from paribus.data.distribution import Distribution
+from paribus.data.table.column import Column
 from paribus.plots.data.text import percent
 from paribus.report.parts import Card, Section, TextTable
 from paribus.report.study import Study

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Table
 from paribus.data.histogram import heaviest
-from paribus.data.messages import Argument, Message
 from paribus.data.types import Floats, Name
 from paribus.methods.improving.splitting import split
 from paribus.methods.improving.subgroups import compare_parts
@@ -20,7 +20,7 @@ from paribus.report.sections.contributions import contribution_unit, score_name
 from paribus.report.sizes import shap_evals
 from paribus.report.study import FEWEST_ROWS, Study
 from paribus.report.words import SHARE, Unit, full, named, rows_used
-from paribus.results.subgroups import SubgroupComparison
+from paribus.results.comparing.subgroups import SubgroupComparison
 
 _SHIFTS = 8
 _GROUPS = 24

@@ -16,7 +16,7 @@ from paribus.report.parts import Card, Chart, Finding, Section
 from paribus.report.sizes import POINTS
 from paribus.report.study import Study
 from paribus.report.words import Unit, full, named, rows_used
-from paribus.results.interactions import Interactions
+from paribus.results.effects.interactions import Interactions
 
 _BARS = 8
 _LINES = 4

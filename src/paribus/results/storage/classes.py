@@ -16,43 +16,44 @@ VERSION = 1
 UPGRADES: dict[int, Callable[[str, dict[str, Any]], tuple[str, dict[str, Any]]]] = {}
 """By version: from an object's class name and fields in that version to those in the next."""
 
-_HOMES = {
-    "AccumulatedEffect": "results.ale:AccumulatedEffect",
+RESULTS = {
+    "AccumulatedEffect": "results.effects.ale:AccumulatedEffect",
     "Associations": "results.associations:Associations",
-    "BinnedMeans": "results.binned_means:BinnedMeans",
-    "Comparison": "results.comparison:Comparison",
-    "Counterfactuals": "results.counterfactuals:Counterfactuals",
-    "Effects": "results.effects:Effects",
-    "Errors": "results.errors:Errors",
-    "Extrapolation": "results.extrapolation:Extrapolation",
-    "FeatureSelection": "results.feature_selection:FeatureSelection",
+    "BinnedMeans": "results.effects.binned_means:BinnedMeans",
+    "Comparison": "results.comparing.comparison:Comparison",
+    "Counterfactuals": "results.rows.counterfactuals:Counterfactuals",
+    "Effects": "results.effects.collection:Effects",
+    "Errors": "results.rows.errors:Errors",
+    "Extrapolation": "results.effects.extrapolation:Extrapolation",
+    "FeatureSelection": "results.comparing.feature_selection:FeatureSelection",
     "Importance": "results.importance:Importance",
-    "IndividualEffect": "results.individual_effect:IndividualEffect",
-    "Interactions": "results.interactions:Interactions",
-    "Overlay": "results.overlay:Overlay",
-    "PartialDependence": "results.partial_dependence:PartialDependence",
-    "Regions": "results.regions:Regions",
-    "ShapInteractions": "results.shap_interactions:ShapInteractions",
-    "ShapValues": "results.shap_values:ShapValues",
-    "SubgroupComparison": "results.subgroups:SubgroupComparison",
-    "UnusualRows": "results.unusual_rows:UnusualRows",
-    # Their parts.
-    "Change": "results.counterfactuals:Change",
-    "Column": "data.column:Column",
-    "DrawnRows": "results.individual_effect:DrawnRows",
-    "ExplainedRows": "results.shap_rows:ExplainedRows",
+    "IndividualEffect": "results.effects.individual_effect:IndividualEffect",
+    "Interactions": "results.effects.interactions:Interactions",
+    "Overlay": "results.effects.overlay:Overlay",
+    "PartialDependence": "results.effects.partial_dependence:PartialDependence",
+    "Regions": "results.effects.regions:Regions",
+    "ShapInteractions": "results.shap.interactions:ShapInteractions",
+    "ShapValues": "results.shap.values:ShapValues",
+    "SubgroupComparison": "results.comparing.subgroups:SubgroupComparison",
+    "UnusualRows": "results.rows.unusual_rows:UnusualRows",
+}
+_PARTS = {
+    "Change": "results.rows.counterfactuals:Change",
+    "Column": "data.table.column:Column",
+    "DrawnRows": "results.effects.individual_effect:DrawnRows",
+    "ExplainedRows": "results.shap.rows:ExplainedRows",
     "Histogram": "data.histogram:Histogram",
-    "LossShare": "results.errors:Share",
-    "ModelBlend": "results.comparison:Blend",
-    "ModelPair": "results.comparison:Pair",
-    "Response": "results.shap_values:Response",
+    "LossShare": "results.rows.errors:Share",
+    "ModelBlend": "results.comparing.comparison:Blend",
+    "ModelPair": "results.comparing.comparison:Pair",
+    "Response": "results.shap.values:Response",
     "RowLabels": "results.labels:RowLabels",
 }
 
 
 @cache
 def classes() -> dict[str, Any]:
-    return {name: resolve_name(f"paribus.{home}") for name, home in _HOMES.items()}
+    return {name: resolve_name(f"paribus.{home}") for name, home in (RESULTS | _PARTS).items()}
 
 
 @cache

@@ -11,8 +11,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from paribus.data.types import Array
-from paribus.results.base import Result
-from paribus.results.storage.classes import VERSION
+from paribus.results.storage.classes import RESULTS, VERSION, classes
 from paribus.results.storage.document import Encoder, UnknownContentError, decode
 from paribus.results.storage.replacing import check_destination, replacing
 
@@ -22,7 +21,7 @@ _MAX_PACKING = 100
 _UPGRADE = "Upgrade Paribus to open it."
 
 
-def save(result: Result, path: str | os.PathLike[str]) -> None:
+def save(result: object, path: str | os.PathLike[str]) -> None:
     """See `Result.save`."""
     check_destination(path := Path(path))
     encoder = Encoder()
@@ -65,7 +64,7 @@ def load(path: str | os.PathLike[str]) -> Any:
             if (version := document["version"]) > VERSION:
                 raise UnknownContentError(f"format version {version}, and this one reads {VERSION}")
             result = decode(document["objects"], version, partial(_read_array, archive))
-            if not isinstance(result, Result):
+            if not any(type(result) is classes()[name] for name in RESULTS):
                 raise ValueError("it holds no result")
         except UnknownContentError as error:
             raise ValueError(

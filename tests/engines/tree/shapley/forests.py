@@ -6,7 +6,7 @@ from math import factorial
 
 import numpy as np
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.engines.tree.shapley import TreeShapley
 from paribus.models.tree_model import TreeModel
 from paribus.models.trees.forest import Tree, flatten

@@ -30,7 +30,7 @@ from paribus.engines.tree.bitsets.rowsets import (
     drop_lowest,
 )
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.index import Splits, group_of_column
+from paribus.engines.tree.index import GroupSplits, group_of_column
 from paribus.engines.tree.pieces import slices
 from paribus.engines.tree.points import Points, add_steps, points_reaching
 from paribus.engines.tree.splits import side_by_side
@@ -85,7 +85,7 @@ def score_sums(
     forest: Forest,
     batches: Sequence[TreeBatch],
     parts: Sequence[Callable[[], EncodedRows]],
-    sweeps: Sequence[tuple[Splits, Points]],
+    sweeps: Sequence[tuple[GroupSplits, Points]],
 ) -> list[Floats]:
     """For each sweep, `(G, k)`: the weighted sum of raw scores. No two sweeps share a feature."""
     sweep_of = group_of_column([splits for splits, _ in sweeps])
@@ -122,7 +122,7 @@ def _new_stack(forest: Forest, n_sweeps: int, rows: Words) -> _NodeStack:
     return _NodeStack(new_row_sets(*shape, len(rows)), sweep, branch, np.empty(shape[0], int))
 
 
-def _curve(forest: Forest, sums: _Sums, splits: Splits, points: Points) -> Floats:
+def _curve(forest: Forest, sums: _Sums, splits: GroupSplits, points: Points) -> Floats:
     steps = np.zeros((len(sums.own), points.size + 1))
     _add_branches(forest, sums, splits, points, np.empty_like(points.everything), steps)
     return sums.own + np.cumsum(steps[:, :-1], axis=1).T
@@ -130,7 +130,7 @@ def _curve(forest: Forest, sums: _Sums, splits: Splits, points: Points) -> Float
 
 @kernel
 def _add_branches(
-    forest: Forest, sums: _Sums, splits: Splits, points: Points, members: Words, steps: Floats
+    forest: Forest, sums: _Sums, splits: GroupSplits, points: Points, members: Words, steps: Floats
 ) -> None:
     for i in range(len(splits.nodes)):
         node, out = splits.nodes[i], steps[forest.output[splits.trees[i]] :]

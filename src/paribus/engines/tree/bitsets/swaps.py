@@ -20,7 +20,7 @@ from paribus.engines.tree.bitsets.decisions import TreeBatch, answer_all, decide
 from paribus.engines.tree.bitsets.row_walks import all_rows, first_row, last_below, new_row_sets
 from paribus.engines.tree.bitsets.rowsets import assign, assign_both, assign_without, drop_lowest
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.index import Splits, group_of_column
+from paribus.engines.tree.index import GroupSplits, group_of_column
 from paribus.engines.tree.pieces import runs
 from paribus.models.trees.forest import Forest
 
@@ -63,7 +63,7 @@ def swapped_scores(
     columns: Floats,
     n_rows: int,
     donors: Floats,
-    groups: Sequence[Splits],
+    groups: Sequence[GroupSplits],
 ) -> Floats:
     """`(groups, donors, k, n)` scores of up to `SET_ROWS` rows; `donors` is `(q, donors, rows)`."""
     group_of = group_of_column(groups)

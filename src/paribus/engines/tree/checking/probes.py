@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus.data.column import Column
 from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.table.column import Column
 from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.models.pipelines.encodings import DirectEncoding
 from paribus.models.trees.forest import Forest

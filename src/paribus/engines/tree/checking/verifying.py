@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paribus.data.dataset import Table
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Floats
 from paribus.engines.contract import Engine
 from paribus.engines.tree.checking.probes import Probes, cell_probes, node_probes, without_refused

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Words
 from paribus.engines.contract import group_of_feature
 from paribus.engines.tree.compiling import kernel, step

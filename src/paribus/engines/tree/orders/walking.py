@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Floats, Groups, Ints, Words
 from paribus.engines.contract import group_of_feature
 from paribus.engines.threads import parallel_map

@@ -12,7 +12,7 @@ import numpy as np
 
 from paribus.data.types import Floats, Ints, Words
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.index import Splits
+from paribus.engines.tree.index import GroupSplits
 from paribus.engines.tree.points import (
     Points,
     copy,
@@ -36,7 +36,7 @@ class _Walk(NamedTuple):
 
 
 def curve_scores(
-    forest: Forest, columns: Floats, routes: Routes, splits: Splits, points: Points
+    forest: Forest, columns: Floats, routes: Routes, splits: GroupSplits, points: Points
 ) -> Floats:
     """`(k, G, n)` raw scores."""
     n_outputs, n_rows = routes.scores.shape
@@ -66,7 +66,7 @@ def _add_crossings(
     forest: Forest,
     columns: Floats,
     routes: Routes,
-    splits: Splits,
+    splits: GroupSplits,
     points: Points,
     walk: _Walk,
     steps: Floats,

@@ -13,7 +13,7 @@ import numpy as np
 from paribus.data.types import Floats, Ints
 from paribus.engines.threads import parallel_map
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.index import Splits
+from paribus.engines.tree.index import GroupSplits
 from paribus.engines.tree.pieces import slices
 from paribus.engines.tree.points import copy
 from paribus.engines.tree.row_lists.routing import Routes, add_subtree, new_stack, route
@@ -25,7 +25,7 @@ _PIECES = 32
 
 
 def deep_swapped_scores(
-    forest: Forest, columns: Floats, n_rows: int, donors: Floats, groups: Sequence[Splits]
+    forest: Forest, columns: Floats, n_rows: int, donors: Floats, groups: Sequence[GroupSplits]
 ) -> Floats:
     """`(groups, donors, k, n)` scores, from `donors` of shape `(q, donors, rows)`."""
     routes = route(forest, columns, n_rows)
@@ -50,7 +50,7 @@ def deep_swapped_scores(
 def _add_changes(
     forest: Forest,
     routes: Routes,
-    splits: Splits,
+    splits: GroupSplits,
     changed: Floats,
     left_tree: Ints,
     scratch: Ints,

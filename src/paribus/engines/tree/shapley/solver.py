@@ -8,7 +8,7 @@ from operator import iadd
 
 import numpy as np
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints
 from paribus.engines.contract import group_of_feature
 from paribus.engines.threads import parallel_map

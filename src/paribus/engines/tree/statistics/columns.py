@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats, Ints, Words
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.simd.bits import WORD, aligned

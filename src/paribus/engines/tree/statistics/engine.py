@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale, Words
-from paribus.engines.contract import ExactShapley, Sweep, Walker, encoded_points
+from paribus.engines.contract import ExactShapley, Sweep, Walker
+from paribus.engines.encoded_rows import encoded_points
 from paribus.engines.tree.base import ForestEngine
 from paribus.engines.tree.orders.combinations import CombinationsWalker
 from paribus.engines.tree.pieces import slices
@@ -62,16 +63,16 @@ class CombinationsEngine(ForestEngine):
             block.put(inputs, own[:, inputs])
             yield self._on_scale(self._with_ties(block.scores + changes, scale), scale)
 
-    def training_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
+    def _cover_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
         raise ValueError(
             'background="training" gives no curves for a CatBoost model whose target statistics '
             "combine columns. Leave background out, or pass a table."
         )
 
-    def training_shapley(self, scale: Scale) -> ExactShapley | None:
+    def _cover_shapley(self) -> ExactShapley:
         from paribus.engines.tree.statistics.shares import SharedShapley
 
-        return SharedShapley(self.trees, self.schema) if self.has_covers(scale) else None
+        return SharedShapley(self.trees, self.schema)
 
     def walker(self, groups: Groups, scale: Scale) -> Walker | None:
         if not self._is_sum_of_leaves(scale):

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from paribus.data.schema import Schema
+from paribus.data.table.schema import Schema
 from paribus.data.types import Floats, Groups, Ints
 from paribus.engines.contract import Solver, group_of_feature
 from paribus.engines.tree.shapley import TreeShapley

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus.data.column import Column
+from paribus.data.table.column import Column
 from paribus.data.types import Bools, Floats, Ints
 from paribus.methods.dependence.sampling.bounds import bounds_among
 from paribus.methods.dependence.sampling.linking import indicators, linked_sets

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
-from paribus.data.column import Column
 from paribus.data.distribution import Distribution
+from paribus.data.table.column import Column
 from paribus.data.types import Floats, Ints
 
 _MAX_LEVELS = 60

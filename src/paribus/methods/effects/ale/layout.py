@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.context import Context
-from paribus.data.arguments import preview
-from paribus.data.column import Column
+from paribus.data.arguments.checks import preview
+from paribus.data.arguments.options import BINS
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
-from paribus.data.options import BINS
+from paribus.data.table.column import Column
 from paribus.data.types import Floats
 from paribus.methods.axes.bins import bin_edges
 from paribus.methods.axes.features import Selection

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.data.arguments import flag
+from paribus.data.arguments.checks import flag
+from paribus.data.arguments.messages import Argument, Message
+from paribus.data.arguments.options import BINS
+from paribus.data.arguments.warning import warn
 from paribus.data.histogram import Histogram
-from paribus.data.messages import Argument, Message
-from paribus.data.options import BINS
 from paribus.data.precision import relative_rounding
 from paribus.data.types import Array, Floats, Scale
-from paribus.data.warning import warn
 from paribus.methods.axes.features import OneOrMany, select
 from paribus.methods.axes.requests import refuse_many_cells
 from paribus.methods.effects.ale.accumulating import effect_values
@@ -21,7 +21,7 @@ from paribus.methods.effects.ale.errors import standard_errors
 from paribus.methods.effects.ale.layout import make_axes
 from paribus.methods.effects.ale.measuring import measure
 from paribus.methods.effects.ale.pooling import Pool
-from paribus.results.ale import AccumulatedEffect
+from paribus.results.effects.ale import AccumulatedEffect
 
 MAX_SUMS = 8_000_000
 """The most running means behind one effect: about 250 MB with their squares."""

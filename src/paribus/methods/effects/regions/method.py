@@ -8,11 +8,11 @@ import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
 from paribus.context.moments import Moments
-from paribus.data.arguments import one_of, position_of, whole_number
+from paribus.data.arguments.checks import one_of, position_of, whole_number
+from paribus.data.arguments.messages import Argument, Message
+from paribus.data.arguments.options import PERCENTILES
 from paribus.data.dataset import Block, Table
 from paribus.data.histogram import Histogram
-from paribus.data.messages import Argument, Message
-from paribus.data.options import PERCENTILES
 from paribus.data.precision import is_single, relative_rounding
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine, Sweep
@@ -22,9 +22,9 @@ from paribus.methods.axes.rows import require_weight
 from paribus.methods.effects.regions.growing import Grower
 from paribus.methods.effects.regions.rules import leaves
 from paribus.results.base import Provenance
+from paribus.results.effects.partial_dependence import PartialDependence
+from paribus.results.effects.regions import Regions
 from paribus.results.labels import RowLabels
-from paribus.results.partial_dependence import PartialDependence
-from paribus.results.regions import Regions
 
 MAX_DEPTH = 6
 _CLUSTER_ROWS = 20_000

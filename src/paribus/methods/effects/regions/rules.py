@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus.data.column import Column
 from paribus.data.dataset import Table
+from paribus.data.table.column import Column
 from paribus.data.types import Floats, Ints
 from paribus.methods.axes.conditions import exact_text
 from paribus.methods.effects.regions.growing import Node

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from paribus.data.column import Column
 from paribus.data.dataset import Table
+from paribus.data.table.column import Column
 from paribus.data.types import Bools, Floats, Ints
 from paribus.methods.axes.conditions import roundest
 

@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
-from paribus.engines.composite.formula import Member
-from paribus.engines.contract import Engine
+from paribus.engines.contract import Engine, Member
 from paribus.methods.shap.background import BackgroundPool
 from paribus.methods.shap.players import sum_by_group
 from paribus.methods.shap.sampling.trips import Trips, travel

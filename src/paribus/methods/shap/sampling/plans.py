@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from paribus.data.arguments.messages import InPython, Message
 from paribus.data.dataset import BLOCK_CELLS, Dataset
-from paribus.data.messages import InPython, Message
-from paribus.engines.composite.formula import Member
+from paribus.engines.contract import Member
 from paribus.methods.shap.background import BackgroundPool, background_pool
 from paribus.methods.shap.game import Game, Plan
 from paribus.methods.shap.sampling.controls import Controls

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from paribus.data.types import Floats
-from paribus.engines.composite.formula import Member
-from paribus.engines.contract import Solver
+from paribus.engines.contract import Member, Solver
 from paribus.methods.shap.background import BackgroundPool
 from paribus.methods.shap.game import Game
 from paribus.methods.shap.sampling.trips import parts

@@ -13,9 +13,7 @@ import pandas as pd
 
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Floats, Groups, Ints
-from paribus.engines.composite.engine import CompositeEngine, own_groups
-from paribus.engines.composite.formula import Formula, Member
-from paribus.engines.contract import Walker, group_of_feature
+from paribus.engines.contract import Formula, Member, Walker, group_of_feature
 from paribus.methods.shap.additive import AdditiveWalker, has_additive_terms
 
 _MIXED_ROWS = 2**14
@@ -93,12 +91,10 @@ def travel(
 def _formula(whole: Member, groups: Groups) -> Formula | None:
     """One step of taking it apart, if that leads to a walker."""
     engine, scale = whole
-    if isinstance(engine, CompositeEngine):
-        formula = engine.formula(scale)
-    elif scale == "response" and engine.predictor.link and not _walker(whole, groups):
+    if (formula := engine.formula(scale)) is None:
+        if scale != "response" or not engine.predictor.link or _walker(whole, groups):
+            return None
         formula = Formula((Member(engine, "raw"),), finish=engine.predictor.link.respond)
-    else:
-        return None
     found = (walker for member in formula.members for _, walker in parts(member, groups))
     return formula if any(found) else None
 
@@ -126,7 +122,7 @@ def _carried(whole: Member, trips: Trips) -> Floats:
 
 def _by_coalitions(member: Member, trips: Trips, own: Floats, others: Floats) -> Floats:
     """A trip of d differing players takes 2 (d - 1) predictions, since its ends are known."""
-    g, (groups, kept) = len(trips.groups), own_groups(trips.groups, member.engine)
+    g, (groups, kept) = len(trips.groups), member.engine.own_groups(trips.groups)
     along = np.empty((len(trips.pairs), 2 * g + 1, own.shape[1]))
     along[:] = others[trips.pairs[:, 1:]]
     along[:, 1 : g + 1] = own[trips.pairs[:, :1]]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paribus.data.reading import open_table
+from paribus.data.table.reading import open_table
 from paribus.data.types import Bools, Floats, Ints, Name
 from paribus.models.inputs import Inputs, Labels
 from paribus.models.tree_model import Unsupported

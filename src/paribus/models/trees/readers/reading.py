@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paribus.data.reading import open_table
+from paribus.data.table.reading import open_table
 from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.models.inputs import Inputs
 from paribus.models.tree_model import Unsupported

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.reading import open_table
+from paribus.data.table.reading import open_table
 from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.models.inputs import Inputs, Labels, TrainingLabels
 from paribus.models.tree_model import Unsupported

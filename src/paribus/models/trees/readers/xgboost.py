@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.reading import open_table
+from paribus.data.table.reading import open_table
 from paribus.data.types import Bools, Floats
 from paribus.models.boosters import XGBOOST_LINKS, query_column, xgboost_booster
 from paribus.models.inputs import Inputs, Labels, TrainingLabels

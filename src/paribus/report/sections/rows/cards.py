@@ -14,7 +14,7 @@ from paribus.report.sections.contributions import contribution_unit, score_name
 from paribus.report.sections.decisions import beside_cutoff
 from paribus.report.study import Study
 from paribus.report.words import full, named, value_texts
-from paribus.results.shap_values import ShapValues
+from paribus.results.shap.values import ShapValues
 
 _STEPS = 7
 _REASONS = 4

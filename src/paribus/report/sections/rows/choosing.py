@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.data.arguments import is_whole
-from paribus.data.carried import Role
+from paribus.data.arguments.checks import is_whole
+from paribus.data.arguments.messages import Argument, InPython, Message
+from paribus.data.arguments.warning import warn
 from paribus.data.dataset import Table
-from paribus.data.messages import Argument, InPython, Message
+from paribus.data.table.carried import Role
 from paribus.data.types import Floats
-from paribus.data.warning import warn
 from paribus.report.parts import FoundRow, Section
 from paribus.report.sections.contributions import about_method, about_scale, is_on_score
 from paribus.report.sections.rows.cards import row_cards

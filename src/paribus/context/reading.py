@@ -1,0 +1,34 @@
+"""Reading X, and all that comes with one entry per row, into a table."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from paribus.data.arguments.messages import Argument, Message
+from paribus.data.dataset import Table
+from paribus.data.table.carried import Role, checked, names_columns
+from paribus.data.table.reading import open_table
+from paribus.data.table.schema import Schema
+from paribus.data.table.targets import NO_WEIGHT, per_row, read_weights, read_y
+
+
+def read_table(
+    X: Any, y: Any, sample_weight: Any, schema: Schema, carrying: Mapping[Role, Any] | None = None
+) -> Table:
+    """`carrying` holds the arguments from which the schema's carried columns were made."""
+    n_rows = open_table(X).shape[0]
+    arrays = [
+        checked(role, column)
+        for role, given in (carrying or {}).items()
+        if given is not None and not names_columns(given)
+        for column in per_row(role, given, X, n_rows).reshape(n_rows, -1).T
+    ]
+    if len(schema.places("exposure")) > 1:
+        raise ValueError(Message(Argument("exposure"), " must be one column."))
+    numbers = schema.read(X, given=None if carrying is None else arrays)
+    weights = None if sample_weight is None else read_weights(sample_weight, X, n_rows)
+    if weights is not None and not weights.any():
+        raise ValueError(NO_WEIGHT)
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    return Table.of(schema, numbers, weights, None if y is None else read_y(y, X, n_rows), index)

@@ -1,0 +1,1 @@
+"""The defaults and checks of public arguments, and the messages that name them."""

@@ -1,0 +1,73 @@
+"""Checks of the plain arguments that many calls share."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.arguments.messages import Argument, Message
+from paribus.data.types import Name
+
+Choice = TypeVar("Choice")
+
+
+def is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def whole_number(argument: str, value: Any, minimum: int = 1) -> int:
+    if not is_whole(value):
+        raise TypeError(Message(Argument(argument), f" must be a whole number, not {value!r}."))
+    if value < minimum:
+        raise ValueError(Message(Argument(argument), f" must be at least {minimum}, not {value}."))
+    return int(value)
+
+
+def flag(argument: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_ | None) and not (is_whole(value) and value in (0, 1)):
+        raise TypeError(Message(Argument(argument), f" must be True or False, not {value!r}."))
+    return bool(value)
+
+
+def by_label(mask: Any, labels: pd.Index | None) -> Any:
+    """A mask whose unique index holds every label, in the order of those. Others stay as given."""
+    is_mask = isinstance(mask, pd.Series) and mask.dtype.kind == "b"
+    if not is_mask or labels is None or not mask.index.is_unique:
+        return mask
+    if mask.index.nlevels == labels.nlevels and labels.isin(mask.index).all():
+        mask = mask.reindex(labels)
+    return mask.to_numpy(np.bool_, na_value=False)
+
+
+def one_of(argument: str, value: Any, choices: Sequence[Choice]) -> Choice:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(
+            Message(Argument(argument), f" must be one of {list(choices)}, not {value!r}.")
+        )
+    return choices[choices.index(value)]
+
+
+def preview(items: Iterable[Any], limit: int = 8) -> str:
+    """A list for an error message, cut short where it is long."""
+    listed = list(items)
+    rest = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
+    return f"{listed[:limit]}{rest}"
+
+
+def position_of(key: Any, names: Sequence[Name], what: str = "feature") -> int:
+    """Find `key` among `names`: as a name, or as a position where no name equals it."""
+    if not isinstance(key, Name):
+        raise TypeError(f"A {what} is a name or a position, not {type(key).__name__}.")
+    if key in names:
+        return names.index(key)
+    if is_whole(key):
+        position = int(key)  # type: ignore[call-overload]
+        if -len(names) <= position < len(names):
+            return int(position % len(names))
+        raise ValueError(f"There is no {what} {key}: positions run from 0 to {len(names) - 1}.")
+    by_text = {str(name): name for name in names}
+    closest = [by_text[text] for text in get_close_matches(str(key), by_text, n=3)]
+    raise ValueError(f"There is no {what} {key!r}. Try one of {preview(closest or names)}.")

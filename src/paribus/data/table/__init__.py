@@ -1,0 +1,1 @@
+"""The way between a user's table and a matrix of numbers."""

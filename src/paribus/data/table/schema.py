@@ -1,0 +1,264 @@
+"""The columns of X, and the way between a user's table and a matrix of numbers."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from paribus.data.arguments.checks import position_of, preview
+from paribus.data.arguments.messages import Argument, Message
+from paribus.data.table.carried import Carried, Role, carried_by, checked, without_columns
+from paribus.data.table.column import Column, describe
+from paribus.data.table.reading import Library, Source, open_table
+from paribus.data.table.writing import Writer, writer_for
+from paribus.data.types import Bools, Floats, Name
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    columns: tuple[Column, ...]
+    library: Library
+    labels: tuple[Name, ...] | None
+    """The column names that the model sees; `feature_names` can show the user others."""
+    writer: Writer
+    carried: tuple[Carried, ...] = ()
+    """The columns of numbers that follow the features."""
+    is_per_unit: bool = False
+    """Whether y and the weights of its tables are those of the rate per unit of exposure."""
+
+    @classmethod
+    def of(
+        cls,
+        table: Any,
+        categorical: Any = None,
+        feature_names: Any = None,
+        carrying: Mapping[Role, Any] | None = None,
+    ) -> "Schema":
+        """`carrying` holds the arguments that name or give the carried columns."""
+        source = open_table(table)
+        names = _names(source, feature_names)
+        flagged = {names[j] for j in _flagged(categorical, names)}
+        given = (carrying or {}).items()
+        carried = tuple(c for role, each in given for c in carried_by(role, each, source, names))
+        if places := [each.place for each in carried if each.place is not None]:
+            names = tuple(name for j, name in enumerate(names) if j not in places)
+            features = without_columns(source, places)
+            table = type(table)(features) if source.library == "sparse" else features
+            source = open_table(table)
+        if 0 in source.shape:
+            rows, count = source.shape
+            raise ValueError(f"X is empty: it has {rows} rows and {count} columns.")
+        columns = tuple(_describe(source, j, name, name in flagged) for j, name in enumerate(names))
+        writer = writer_for(source, columns, table)
+        has_exposure = any(each.role == "exposure" for each in carried)
+        return cls(columns, source.library, source.labels, writer, carried, has_exposure)
+
+    @property
+    def width(self) -> int:
+        """The numbers in a row: the features, then what it carries."""
+        return len(self.columns) + len(self.carried)
+
+    @cached_property
+    def all_columns(self) -> tuple[Column, ...]:
+        return (*self.columns, *(Column(each.role, "numeric") for each in self.carried))
+
+    def places(self, role: Role) -> tuple[int, ...]:
+        """Where a row has its offsets, its exposure or its fold."""
+        start = len(self.columns)
+        return tuple(start + j for j, each in enumerate(self.carried) if each.role == role)
+
+    def carrying(self, carried: tuple[Carried, ...] = ()) -> "Schema":
+        """The same features, with other carried columns or with none."""
+        return self if carried == self.carried else replace(self, carried=carried)
+
+    @cached_property
+    def names(self) -> tuple[Name, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def position(self, feature: Any) -> int:
+        return position_of(feature, self.names)
+
+    def write(self, rows: Floats) -> Any:
+        """A new table for the model, with the container, column order and dtypes of X."""
+        return self.writer.write(rows[:, : len(self.columns)] if self.carried else rows)
+
+    def widens(self, values: Floats, features: Sequence[int] | None = None) -> Bools:
+        """By column of `values`: whether it is of integers, and gets a number that it cannot hold.
+
+        The columns are those of `features`, or else all.
+        """
+        limits = self._integer_limits if features is None else self._integer_limits[list(features)]
+        is_integer, found = ~np.isnan(limits[:, 0]), np.zeros(len(limits), np.bool_)
+        cells = values[:, np.flatnonzero(is_integer)]
+        held = np.rint(cells).clip(*limits[is_integer].T)
+        found[is_integer] = (np.abs(held - cells) > 0).any(axis=0)
+        return found
+
+    @cached_property
+    def _integer_limits(self) -> Floats:
+        """`(p, 2)`: each column's least and greatest integer; NaN for other kinds."""
+        limits = np.full((len(self.columns), 2), np.nan)
+        for j, column in enumerate(self.columns):
+            if column.is_integer:
+                limits[j] = np.iinfo(column.dtype).min, np.iinfo(column.dtype).max
+        return limits
+
+    def read(self, table: Any, argument: str = "X", given: Sequence[Floats] | None = None) -> Any:
+        """The numbers of a table with the columns of X: `(n, width)`, sparse if the table is.
+
+        `given` holds the carried columns that came as arrays, which only X has.
+        """
+        source = open_table(table, argument)
+        order = self.order_in(source, argument)
+        carried = self._read_carried(source, order[len(self.columns) :], argument, given)
+        if source.library == "sparse":
+            return self._read_sparse(open_table(self.for_model(table, argument)), carried)
+        rows = np.empty((source.shape[0], self.width), order="F")
+        for j, column in enumerate(self.columns):
+            if (
+                source.library == "numpy" == self.library
+                and column.kind == "numeric"
+                and source.native.dtype != object
+            ):
+                rows[:, j] = source.native[:, order[j]]
+            else:
+                rows[:, j] = column.to_numbers(source.series(order[j]))
+        for j, numbers in enumerate(carried, len(self.columns)):
+            rows[:, j] = numbers
+        return rows
+
+    def for_model(self, table: Any, argument: str = "X") -> Any:
+        """A user's table without the columns that it carries."""
+        if not self._named:
+            return table
+        source = open_table(table, argument)
+        return without_columns(source, self.order_in(source, argument)[len(self.columns) :])
+
+    def including(self, table: Any, argument: str = "X") -> "Schema":
+        """This schema, with the levels that `table` adds. Present numbers keep their meaning."""
+        source = open_table(table, argument)
+        order = self.order_in(source, argument)
+        return self.with_columns(
+            [
+                column.including(source.series(order[j])) if column.is_categorical else column
+                for j, column in enumerate(self.columns)
+            ]
+        )
+
+    def with_columns(self, columns: Sequence[Column]) -> "Schema":
+        if all(new is old for new, old in zip(columns, self.columns, strict=True)):
+            return self
+        return replace(self, columns=tuple(columns), writer=self.writer.for_columns(columns))
+
+    def order_in(self, source: Source, argument: str) -> Sequence[int]:
+        """Where each feature is, and then each carried column that X had among its own.
+
+        That is by name if both tables have names, else by position.
+        """
+        count, carried = len(self.columns) + len(self._named), [c.label for c in self._named]
+        if source.labels is not None:
+            _refuse_duplicates(source.labels, argument)
+            found = {label: j for j, label in enumerate(source.labels)}
+            for wanted in (self.labels, self.names):
+                if wanted is not None and all(label in found for label in (*wanted, *carried)):
+                    return [found[label] for label in (*wanted, *carried)]
+            if self.labels is not None or found.keys() & set(self.names):
+                absent = [x for x in (*(self.labels or self.names), *carried) if x not in found]
+                raise ValueError(f"{argument} lacks the columns {preview(absent)}.")
+        if source.shape[1] != count:
+            raise ValueError(f"{argument} has {source.shape[1]} columns, but {count} are expected.")
+        places = [each.place for each in self._named if each.place is not None]
+        return [*(j for j in range(count) if j not in places), *places] if places else range(count)
+
+    @property
+    def _named(self) -> list[Carried]:
+        return [each for each in self.carried if each.place is not None]
+
+    def _read_carried(
+        self, source: Source, places: Sequence[int], argument: str, given: Sequence[Floats] | None
+    ) -> list[Floats]:
+        named, arrays, columns = iter(places), iter(given or ()), []
+        for role, place, _ in self.carried:
+            if place is not None:
+                columns.append(checked(role, source.series(next(named))))
+            elif given is not None:
+                columns.append(next(arrays))
+            elif role == "exposure":  # a rate is the same at any exposure
+                columns.append(np.ones(source.shape[0]))
+            else:
+                raise ValueError(_lacking(role, argument))
+        return columns
+
+    def _read_sparse(self, source: Source, carried: Sequence[Floats]) -> Any:
+        matrix = source.native.astype(np.float64)
+        if carried:
+            matrix = sparse.hstack([matrix, sparse.csr_array(np.array(carried).T)], format="csr")
+        coded = [j for j, column in enumerate(self.columns) if column.is_categorical]
+        if not coded:
+            return matrix
+        matrix = matrix.tolil()
+        for j in coded:
+            matrix[:, [j]] = self.columns[j].to_numbers(source.series(j))[:, None]
+        return matrix.tocsr()
+
+
+def _lacking(role: Role, argument: str) -> str:
+    if role == "fold":
+        return (
+            f"Out of fold, each row is predicted by the model that did not see it, so the rows of "
+            f"another table ({argument}) have no model. Choose rows of X with rows=, or explain "
+            "paribus.blend(models) on new rows."
+        )
+    problem = f" was given as an array, so the rows of another table ({argument}) have none. "
+    return Message(Argument(role), problem, "Put it in a column of both tables, and pass its name.")
+
+
+def _describe(source: Source, position: int, name: Name, categorical: bool) -> Column:
+    if source.labels is None and source.native.dtype.kind in "iuf" and not categorical:
+        return Column(name, "numeric", source.native.dtype)
+    if source.library == "sparse" and source.native.dtype.kind == "b":
+        return Column(name, "categorical", levels=(False, True))
+    return describe(name, source.series(position), categorical)
+
+
+def _names(source: Source, feature_names: Any) -> tuple[Name, ...]:
+    count = source.shape[1]
+    if source.labels is not None:
+        _refuse_duplicates(source.labels, "X")
+    if feature_names is None:
+        return source.labels or tuple(f"x{j}" for j in range(count))
+    names = tuple(_as_list(feature_names))
+    if len(names) != count:
+        raise ValueError(f"feature_names has {len(names)} names, but X has {count} columns.")
+    _refuse_duplicates(names, "feature_names")
+    return names
+
+
+def _refuse_duplicates(names: Sequence[Name], argument: str) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(
+            f"{argument} has duplicate column names, which would make results ambiguous: "
+            f"{preview(repeated)}. Give each column its own name."
+        )
+
+
+def _flagged(categorical: Any, names: Sequence[Name]) -> set[int]:
+    items = [] if categorical is None else _as_list(categorical)
+    if not items or not all(isinstance(item, bool | np.bool_) for item in items):
+        return {position_of(item, names) for item in items}
+    if len(items) != len(names):
+        raise ValueError(
+            f"categorical is a mask of {len(items)} entries, but X has {len(names)} columns."
+        )
+    return {j for j, flag in enumerate(items) if flag}
+
+
+def _as_list(items: Any) -> list[Any]:
+    if not pd.api.types.is_list_like(items):
+        return [items]
+    return list(items.tolist() if hasattr(items, "tolist") else items)

@@ -1,0 +1,101 @@
+"""What some engines can do beyond the required calls: short cuts, and facts about the model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from paribus.data.types import Bools, Floats, Groups, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Values that some features take together, in every row."""
+
+    features: tuple[int, ...]
+    points: Floats
+    """`(G, len(features))`."""
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Weighted sums of the rows' curves."""
+
+    of: Callable[[Floats, Floats, Sequence[Sweep]], list[Floats]]
+    """From rows, their weights and sweeps to `(G, k)` for each sweep."""
+    block_rows: int | None = None
+    """The rows to give it at once, if it costs much less than the curves and takes any number."""
+
+    @property
+    def are_fast(self) -> bool:
+        return self.block_rows is not None
+
+
+@dataclass(frozen=True)
+class Splits:
+    """What a model's splits tell of where its prediction can change."""
+
+    used_features: Bools
+    """`(p,)`: False where a feature changes no prediction."""
+    may_jump: Callable[[Floats, Sweep], Bools] | None = None
+    """`(G - 1,)`: whether any row's prediction can differ between each point and the next.
+
+    It takes any one row of X, `(p,)`, to stand in the other columns while the points are encoded.
+    """
+
+
+@dataclass(frozen=True)
+class Covers:
+    """Averages over the training data, from how much of it reached each leaf."""
+
+    curves: Callable[[Floats, Sequence[Sweep]], list[Floats]]
+    """From any one row of X, and sweeps, to `(G, k)` for each sweep."""
+    shapley: "Callable[[], ExactShapley] | None" = None
+    """Shapley values against that data. A composed model leaves them to its members."""
+
+
+class Solver(Protocol):
+    """Exact Shapley values of one game, ready for any block of rows. Picklable."""
+
+    @property
+    def block_rows(self) -> int: ...
+
+    @property
+    def base(self) -> Floats:
+        """`(k,)`: the value of the empty coalition."""
+
+    def __call__(self, rows: Floats) -> Floats:
+        """`(n, g, k)` values, or `(n, g, g, k)` if made for pairs."""
+
+    def with_predictions(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The values, and the `(n, k)` predictions, from one encoding of the rows."""
+
+
+class ExactShapley(Protocol):
+    """Shapley values from a model's structure. `groups` are the players, and cover X."""
+
+    def seconds(self, groups: Groups, n_rows: int, n_background: int | None, pairs: bool) -> float:
+        """A rough cost on one core, from counts alone. No background means training covers."""
+
+    def summarise(self, groups: Groups, rows: Floats, weights: Floats) -> Any:
+        """What a solver needs of a block of background rows. Summaries merge with `+`."""
+
+    def solver(self, groups: Groups, summary: Any | None, n_rows: int, pairs: bool) -> Solver:
+        """A solver tuned for about `n_rows` rows. No summary means training covers."""
+
+    def against(self, groups: Groups, rows: Floats, donors: Floats, picks: Ints) -> Floats:
+        """`(n, t, g, k)`: row i's values against each lone background row `donors[picks[i, t]]`."""
+
+
+class Walker(Protocol):
+    """Predictions while the groups of a row change one by one."""
+
+    @property
+    def seconds(self) -> float:
+        """A rough cost of one prediction on one core."""
+
+    def __call__(self, rows: Floats, donors: Floats, pairs: Ints, orders: Ints) -> Floats:
+        """`(t, 2g + 1, k)`: the predictions on round trips, before and after each step.
+
+        Trip i starts as `donors[pairs[i, 1]]`. The groups take the values of `rows[pairs[i, 0]]`
+        in the order `orders[i]`, and then go back to the donor's in that same order.
+        """

@@ -1,0 +1,241 @@
+"""The explainer itself, which binds a model to its data."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from narwhals.dependencies import is_dask_dataframe
+
+from paribus.context.binding import bind, make_runner, make_seed
+from paribus.context.context import Context
+from paribus.context.deployment import Deployment
+from paribus.context.folds import CrossValidated
+from paribus.context.level import warn_if_off_level
+from paribus.context.reading import read_table
+from paribus.data.arguments.options import (
+    ByRow,
+    Feature,
+    Features,
+    LinkName,
+    Seed,
+    TableLike,
+    WantedEngine,
+)
+from paribus.data.arguments.warning import warn
+from paribus.data.dataset import Dataset
+from paribus.data.table.carried import Role
+from paribus.data.table.reading import open_table
+from paribus.data.table.schema import Schema
+from paribus.data.table.targets import is_survival, target_names
+from paribus.data.types import Scale
+from paribus.explainer.counterfactuals import CounterfactualQuestions
+from paribus.explainer.effects import EffectQuestions
+from paribus.explainer.improving import ImprovingQuestions
+from paribus.explainer.report import ReportQuestions
+from paribus.explainer.shap import ShapQuestions
+from paribus.models.objectives import objective_of
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+class Explainer(
+    ImprovingQuestions, EffectQuestions, ShapQuestions, CounterfactualQuestions, ReportQuestions
+):
+    """A fitted model with the table on which to explain it.
+
+    Neither is ever changed. One explainer can serve several threads, and works after a fork.
+
+    Parameters
+    ----------
+    model : estimator, pipeline, booster or callable
+        Fitted. It always receives the container, column order and dtypes of X, except that an
+        integer column widens to float for a fractional value that you ask for.
+    X : pandas, polars, pyarrow or Dask table, 2-D array, or sparse matrix
+        The rows to explain and to average over. Strings, categories and booleans are categorical.
+    y : array of shape (n,) or (n, targets), optional
+        The true values or class labels, by position. Methods that measure a loss need them.
+    sample_weight : array of shape (n,), optional
+        Non-negative weights. An integer weight acts as that many copies of a row.
+    categorical : names, positions or a mask, optional
+        Further columns to treat as labels, such as integer codes.
+    feature_names : sequence, optional
+        The names to use in calls and results. An array's columns are otherwise x0, x1 and so on.
+    name : str, optional
+        What to call the model in reports.
+    engine : {"auto", "generic", "tree"}
+        "auto" reads the model's trees where it can. "tree" raises, with the reason, where not.
+    n_jobs : int
+        Threads; -1 is one per core. Results do not depend on it. Pass 1 if the model cannot be
+        called from several threads at once.
+    random_state : int, generator or None
+        The seed of all samples and shuffles.
+    progress : bool, optional
+        By default a bar shows on a terminal or in a notebook once work passes a second.
+    client : distributed.Client, optional
+        A Dask cluster on which to run, also for a table in memory. A Dask table otherwise uses
+        the active client.
+    offset : array of shape (n,) or (n, raw scores), or the name of a column of X, optional
+        A term on the raw scale that the model was fitted with, such as `base_margin` or
+        `init_score`. A named column is no feature, and other tables carry their own. In SHAP values
+        it is one more player, last, named "offset".
+    exposure : array of shape (n,), or the name of a column of X, optional
+        Positive, for a model fitted with the offset log(exposure). Effects and SHAP values explain
+        the rate per unit, and losses compare y with the rate times the exposure.
+    link : {"log", "logit", "identity"}, optional
+        For a model that shows none, such as a function, a network, a calibrator or a transformed
+        target. The raw score is then the link of the response. "logit" makes a classifier, unless
+        y holds fractions.
+    returns : {"response", "raw"}
+        "raw" says that the model gives the score before `link`.
+    pos_label : class, optional
+        The one of two classes that results speak of; by default the second.
+    threshold : float, optional
+        Decide for that class where its probability is at least this. By default decisions follow
+        the model's own cut-off, or else p > 0.5.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from paribus import Explainer
+    >>> X = pd.DataFrame({"age": [20, 35, 50], "noise": [3, 1, 2]})
+    >>> ex = Explainer(lambda rows: 2 * rows["age"], X)
+    >>> ex.pdp("age").values[:, 0]
+    array([ 40.,  70., 100.])
+    """
+
+    def __init__(
+        self,
+        model: object,
+        X: TableLike,
+        y: ByRow | None = None,
+        *,
+        sample_weight: ByRow | None = None,
+        categorical: Feature | Features | None = None,
+        feature_names: Features | None = None,
+        name: str | None = None,
+        engine: WantedEngine = "auto",
+        n_jobs: int | None = -1,
+        random_state: Seed = 0,
+        progress: bool | None = None,
+        client: "Client | None" = None,
+        offset: Feature | ByRow | None = None,
+        exposure: Feature | ByRow | None = None,
+        link: LinkName | None = None,
+        returns: Scale = "response",
+        pos_label: Hashable | None = None,
+        threshold: float | None = None,
+    ) -> None:
+        runner, seed = make_runner(n_jobs, progress), make_seed(random_state)
+        deployment = Deployment(link, returns, pos_label, threshold)
+        carrying: dict[Role, Any] = {"offset": offset, "exposure": exposure}
+        data: Dataset
+        if is_dask_dataframe(X):
+            from paribus.distributed import bind_partitioned
+
+            data, chosen, reason, runner = bind_partitioned(
+                model,
+                X,
+                y,
+                sample_weight,
+                categorical,
+                feature_names,
+                engine,
+                progress,
+                client,
+                carrying,
+                deployment,
+                n_jobs,
+            )
+            n_given = data.n_rows
+        else:
+            if isinstance(model, CrossValidated):
+                carrying["fold"] = model.fold_of_rows(open_table(X).shape[0])
+            schema = Schema.of(X, categorical, feature_names, carrying)
+            data = read_table(X, y, sample_weight, schema, carrying)
+            chosen, reason = bind(model, X, y, data, engine, deployment)
+            n_given = data.n_rows
+            if "fold" in carrying and (carrying["fold"] < 0).any():
+                data = data.take(np.flatnonzero(carrying["fold"] >= 0))
+            if client is not None:
+                from paribus.distributed import ClusterRunner
+
+                runner = ClusterRunner(client, progress, n_jobs)
+        first = model.models[0] if isinstance(model, CrossValidated) else model
+        name = name or getattr(first, "__name__", type(first).__name__)
+        (target, *others) = target_names(y) or (None,)
+        self._context = Context(
+            data,
+            chosen,
+            reason,
+            runner,
+            seed,
+            str(name),
+            deployment=deployment,
+            target=None if others else target,
+            n_given=None if n_given == data.n_rows else n_given,
+        )
+        warn_if_off_level(self._context)
+        if is_survival(y) and not objective_of(chosen.predictor.model).is_survival:
+            warn(
+                "y holds events and times, but this model is not known to predict survival. "
+                "Losses then compare its predictions with the times, negative where censored. Pass "
+                "the survival model itself, or a function (y, prediction) as loss."
+            )
+
+    @property
+    def engine(self) -> Literal["tree", "generic"]:
+        """The engine in use: "tree" or "generic"."""
+        return self._context.engine.name
+
+    @property
+    def engine_reason(self) -> str:
+        """Why that engine is in use."""
+        return self._context.engine_reason
+
+    def __repr__(self) -> str:
+        context = self._context
+        shape = f"{context.data.n_rows:,} rows x {len(context.schema.columns):,} features"
+        return f"Explainer({context.name}; {shape}; {self.engine} engine)"
+
+
+def out_of_fold(
+    models: Iterable[object] | Mapping[str, Any],
+    X: TableLike,
+    y: ByRow | None = None,
+    folds: Iterable[Any] | None = None,
+    **options: Any,
+) -> Explainer:
+    """An `Explainer` of cross-validated models: each row is predicted by the one that never saw it.
+
+    Positions stay those of X, and rows in no fold are left out. SHAP values explain a row's own
+    model against the whole background; their last entry, "fold", holds how far that model's mean
+    is from the mean of all. Other tables and `select_features` are refused.
+
+    Parameters
+    ----------
+    models : list of fitted models, or the result of scikit-learn's `cross_validate`
+        That needs `return_estimator=True` and `return_indices=True`, and then no `folds`.
+    X, y
+        The table of the cross-validation, in memory, and its true values.
+    folds : list, optional
+        For each model, the positions of its held-out rows, or its `(train, test)` pair.
+    **options
+        As in `Explainer`.
+
+    Returns
+    -------
+    Explainer
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from paribus import out_of_fold
+    >>> X = np.arange(4.0)[:, None]
+    >>> models = [lambda rows: rows[:, 0], lambda rows: 10 * rows[:, 0]]
+    >>> out_of_fold(models, X, folds=[[0, 1], [2, 3]]).m_plot(0).values[:, 0]
+    array([ 0.,  1., 20., 30.])
+    """
+    if is_dask_dataframe(X):
+        raise TypeError("out_of_fold needs X in memory, since folds hold positions of its rows.")
+    return Explainer(CrossValidated.of(models, folds), X, y, **options)

@@ -1,0 +1,1 @@
+"""Comparisons of models, of subgroups and of sets of features."""

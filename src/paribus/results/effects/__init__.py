@@ -1,0 +1,1 @@
+"""What one feature, or a pair, does to the prediction."""

@@ -1,0 +1,365 @@
+"""SHAP values: each feature's part in each prediction."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from paribus.data.arguments.checks import is_whole, one_of, position_of, whole_number
+from paribus.data.types import Floats, Ints, Name
+from paribus.plots.data.swarms import SwarmChart
+from paribus.plots.data.waterfall import Waterfall
+from paribus.results.base import Colour, ColourMap, Output
+from paribus.results.importance import Importance
+from paribus.results.shap import charts
+from paribus.results.shap.base import Attribution
+from paribus.results.shap.reasons import reasons
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_CLASS_SCORES = ("softmax score", "log-odds against the rest", "decision score")
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """Base values and predictions on a raw scale, after the link."""
+
+    units: str
+    base: Floats
+    predictions: Floats
+
+    @classmethod
+    def of(
+        cls, respond: Callable[[Floats], Floats], units: str, base: Floats, predictions: Floats
+    ) -> "Response":
+        return cls(units, respond(base[None])[0], respond(predictions))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ShapValues(Attribution):
+    """Each feature's part in each prediction.
+
+    `base_values + values.sum(axis=1)` is `predictions`. `result[:100]` keeps some rows, and
+    `result[..., "yes"]` keeps one output.
+
+    Attributes
+    ----------
+    features : tuple
+        The features and groups, in column order. Then comes "offset" if the model has one, and
+        for cross-validated models "fold", which rankings and reasons leave out.
+    values : ndarray of shape (rows, features, outputs)
+        The SHAP values.
+    base_values : ndarray of shape (outputs,)
+        The mean prediction over the background.
+    predictions : ndarray of shape (rows, outputs)
+        The model's predictions for the explained rows.
+    exact : bool
+        False where the values are estimated by sampling.
+    std_error : ndarray of shape (rows, features, outputs)
+        The standard errors of that sampling; zeros when exact.
+    method : str
+        How the values were computed, in words.
+    conditional : bool
+        Whether absent features were drawn given the present ones.
+    realism : float or None
+        For conditional values, how alike the drawn rows and held-out rows of the background are:
+        from 1, where a classifier cannot tell them apart, to 0, where it always can. NaN where the
+        background is too small to tell.
+    notes : tuple of str
+        What to know before trusting the values. Plots and the printed form show them.
+    """
+
+    std_error: Floats
+    conditional: bool = False
+    realism: float | None = None
+    notes: tuple[str, ...] = ()
+    _response: Response | None = None
+
+    def to_frame(self) -> pd.DataFrame:
+        """One line per row, feature and output, with `value` and `std_error`.
+
+        `feature_value` is the row's own value of a numeric feature. If there are categories or
+        times, `feature_label` holds theirs, as text. Conditional values add `conditional`, and
+        `row_label` comes last if the table had an index of its own.
+        """
+        own = {name: cells.repeat(len(self.outputs)) for name, cells in self._rows.typed().items()}
+        estimates = {"value": self.values.ravel(), "std_error": self.std_error.ravel()}
+        last = {"conditional": True} if self.conditional else {}
+        return pd.DataFrame(
+            self._key_columns("feature") | own | estimates | last | self._label_column()
+        )
+
+    def reasons(
+        self,
+        n: int = 4,
+        *,
+        direction: Literal["both", "up", "down"] = "both",
+        names: Mapping[Any, str] | None = None,
+        output: Output = None,
+    ) -> pd.DataFrame:
+        """Each row's largest contributions, with a sentence for each.
+
+        Parameters
+        ----------
+        n : int
+            The most reasons for a row.
+        direction : {"both", "up", "down"}
+            "up" keeps only those that raise the prediction, and "down" those that lower it, so
+            fewer may come.
+        names : mapping from feature to str, optional
+            Your wording of features and groups, for the sentences.
+        output : name or position, optional
+            The class or target. By default each row's predicted class, or else the first output.
+
+        Returns
+        -------
+        DataFrame
+            `row`, `rank` (from 1), `feature`, `value` (the row's own; empty for a group),
+            `contribution` and `text`. `output` follows where it is each row's predicted class,
+            and then `conditional` and `row_label`, as in `to_frame`.
+        """
+        n, direction = whole_number("n", n), one_of("direction", direction, ("both", "up", "down"))
+        return reasons(self, n, direction, names, output)
+
+    def importance(self, output: Output = None) -> Importance:
+        """The mean absolute SHAP value of each feature, with the weights of the rows.
+
+        Parameters
+        ----------
+        output : name or position, optional
+            One class or target. By default the means of all outputs are added.
+
+        Returns
+        -------
+        Importance
+            Its standard errors cover the sampling of the explained rows.
+        """
+        outputs = range(len(self.outputs)) if output is None else [self._output(output)]
+        shares, count = self._rows.shares, int(np.count_nonzero(self._rows.shares))
+        values = self._sizes()[:, outputs].sum(axis=1)
+        scatter, step = np.zeros(len(values)), max(1, 2**20 // self.values[0].size)
+        for start in range(0, len(self), step):
+            sizes = np.abs(self.values[start : start + step, :, outputs]).sum(axis=2)
+            scatter += shares[start : start + step] ** 2 @ (sizes - values) ** 2
+        of = f"{self.units}, summed over outputs" if outputs[1:] else self._quantity(outputs[0])
+        columns, ranked = self._rows.columns, slice(self._n_ranked)
+        values, scatter = values[ranked], scatter[ranked]
+        return Importance(
+            features=self.features[ranked],
+            values=values,
+            std_error=np.sqrt(scatter * (count / (count - 1) if count > 1 else np.nan)),
+            repeats=values[:, None],
+            baseline=0.0,
+            measure=f"mean |{self._value_name}| on the {of}",
+            members=tuple(
+                tuple(columns[j].name for j in group) for group in self._rows.groups[ranked]
+            ),
+            notes=self.notes,
+            _name="Conditional " * self.conditional + "SHAP importance",
+            **self._provenance(tuple(self.outputs[k] for k in outputs)),
+        )
+
+    def to_shap(self) -> Any:
+        """The same values as a `shap.Explanation`, for the plots of the shap package.
+
+        As is usual there, a single output has no axis of its own.
+        """
+        import shap
+
+        last, data = 0 if len(self.outputs) == 1 else slice(None), self._rows.values()
+        for player, j in self._rows.single:
+            if self._rows.columns[j].is_time:  # its waterfall cannot write times
+                data[:, player] = [str(time) for time in data[:, player]]
+        return shap.Explanation(
+            self.values[..., last].copy(),
+            base_values=np.tile(self.base_values, (len(self), 1))[..., last],
+            data=data,
+            feature_names=[str(name) for name in self.features],
+            output_names=None if last == 0 else [str(name) for name in self.outputs],
+            error_std=None if self.exact else self.std_error[..., last].copy(),
+        )
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        output: Output = None,
+        top: int = 12,
+        color: Colour = None,
+        cmap: ColourMap = None,
+    ) -> "Axes":
+        """Draw the beeswarm, or the waterfall if there is only one row."""
+        if len(self) == 1:
+            return self.waterfall(0, ax, output=output, top=top, color=color)
+        return self.beeswarm(ax, output=output, top=top, color=color, cmap=cmap)
+
+    def waterfall(
+        self,
+        row: int = 0,
+        ax: "Axes | None" = None,
+        *,
+        label: Name = None,
+        output: Output = None,
+        top: int = 10,
+        color: Colour = None,
+    ) -> "Axes":
+        """Draw the steps from the mean prediction to one row's prediction.
+
+        On a raw scale both ends also give the probability or amount, and under a log link each
+        step gives its factor.
+
+        Parameters
+        ----------
+        row : int
+            A position among the rows of this result.
+        ax : matplotlib axes, optional
+            Where to draw; new axes by default.
+        label : optional
+            In place of `row`, one of `row_labels`.
+        output : name or position, optional
+            The class or target. By default the predicted class, or else the first output.
+        top : int
+            How many features get a bar of their own. The others share one.
+        color : colour or pair of colours, optional
+            Of the steps up and the steps down.
+        """
+        from paribus.plots.shap.waterfall import draw_waterfall
+
+        if not is_whole(row):
+            raise TypeError(f"row must be a position such as 0, not {row!r:.60}. Or pass label=.")
+        if label is not None and row != 0:
+            raise ValueError("Pass row or label, not both.")
+        row = (
+            position_of(row, range(len(self)), "row")
+            if label is None
+            else self._rows.labels.find(label)
+        )
+        k = None if output is None else self._output(output)
+        return draw_waterfall(ax, self._waterfall(row, k, whole_number("top", top)), color)
+
+    def beeswarm(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        output: Output = None,
+        top: int = 12,
+        color: Colour = None,
+        cmap: ColourMap = None,
+    ) -> "Axes":
+        """Draw one dot per row and feature, coloured by the feature's own value.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+            Where to draw; new axes by default.
+        output : name or position, optional
+            The class or target; the first by default.
+        top : int
+            How many of the most important features to show.
+        color : colour, optional
+            One for all dots.
+        cmap : colour map or its name, optional
+            From a feature's low values to its high ones.
+        """
+        from paribus.plots.shap.dots import draw_beeswarm
+
+        chart = self._swarms(self._output(output), whole_number("top", top))
+        return draw_beeswarm(ax, chart, color, cmap)
+
+    def bar(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        output: Output = None,
+        top: int = 20,
+        color: Colour = None,
+    ) -> "Axes":
+        """Draw `importance(output)`: the mean absolute values, largest first."""
+        return self.importance(output).plot(ax, top=top, color=color)
+
+    def dependence(
+        self,
+        feature: Name,
+        ax: "Axes | None" = None,
+        *,
+        color_by: Name = "auto",
+        output: Output = None,
+        color: Any = "auto",
+        cmap: ColourMap = None,
+    ) -> "Axes":
+        """Draw a feature's SHAP values against its own values.
+
+        Parameters
+        ----------
+        feature : name or position
+            A single feature: a group has no value to draw against.
+        ax : matplotlib axes, optional
+            Where to draw; new axes by default.
+        color_by : feature, "auto" or None
+            The feature that colours the dots. "auto" takes the one that best explains their
+            vertical scatter, which is the strongest interaction, or none if there is no scatter.
+        output : name or position, optional
+            The class or target; the first by default.
+        color : colour or list of colours, optional
+            Of all dots, or of the levels of a `color_by` that you name.
+        cmap : colour map or its name, optional
+            For a numeric `color_by`.
+        """
+        from paribus.plots.shap.dots import draw_dependence
+
+        if color is not None and color_by == "auto":
+            color_by = None
+        chart = charts.scatter(self, feature, self._output(output), color_by)
+        return draw_dependence(ax, chart, color, cmap)
+
+    def _waterfall(self, row: int, output: int | None, top: int) -> Waterfall:
+        if output is None:
+            output = int(self.predictions[row].argmax()) if self._are_classes else 0
+        return charts.waterfall(self, row, output, top)
+
+    def _swarms(self, output: int, top: int, rows: int = charts.DRAWN_ROWS) -> SwarmChart:
+        return charts.swarms(self, output, top, rows)
+
+    @property
+    def _are_classes(self) -> bool:
+        """Whether there are several outputs, of which the model predicts the highest."""
+        are_shares = self.units in ("probability", "class share")
+        is_one_of = are_shares and bool(np.isclose(self.base_values.sum(), 1, atol=1e-4))
+        return len(self.outputs) > 1 and (is_one_of or self.units in _CLASS_SCORES)
+
+    @property
+    def _is_logarithm(self) -> bool:
+        return self._response is not None and self.units.startswith("log of ")
+
+    @property
+    def _value_name(self) -> str:
+        return "conditional " * self.conditional + "SHAP value"
+
+    def _selected(self, rows: Ints, outputs: Ints) -> dict[str, Any]:
+        response = self._response
+        if response is not None:
+            predictions = response.predictions[rows][:, outputs]
+            response = Response(response.units, response.base[outputs], predictions)
+        own = {"std_error": self.std_error[rows][..., outputs], "_response": response}
+        return super()._selected(rows, outputs) | own
+
+    def _heading(self) -> str:
+        return "\n".join([super()._heading(), *self.notes])
+
+    def _title(self) -> str:
+        return "Conditional " * self.conditional + "SHAP values"
+
+    def _preview(self) -> pd.DataFrame:
+        if len(self) == 1:
+            frame = self.to_frame().drop(
+                columns=["feature_label", "conditional", "row_label"], errors="ignore"
+            )
+            own = self._rows.values().repeat(len(self.outputs))
+            frame["feature_value"] = pd.Series(own, dtype=own.dtype)
+            frame = frame.sort_values("value", key=abs, ascending=False, kind="stable")
+            return frame.drop(columns=["row", *["std_error"] * self.exact])
+        frame = self.importance().to_frame()[["feature", "importance"]]
+        return frame.rename(columns={"importance": "mean absolute value"})
