@@ -6,13 +6,24 @@ BIN := $(VENV)/bin
 DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
 SCRIPT := src/paribus/report/templates/page.js
 
-.PHONY: demo test lint sklearn-suite bench bench-here
+.PHONY: demo test test-heavy coverage lint docs sklearn-suite bench bench-here
 
 demo: $(VENV)/.core
 	$(BIN)/paribus demo
 
 test: $(VENV)/.test
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+# With torch, scikit-survival and imbalanced-learn, which get an environment of their own.
+test-heavy:
+	$(MAKE) .venv-heavy/.heavy VENV=.venv-heavy
+	.venv-heavy/bin/pytest -n 2 $(ARGS)
+
+coverage: $(VENV)/.test
+	$(BIN)/pytest -n 2 --dist loadfile --cov $(ARGS)
+
+docs: $(VENV)/.docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --doctree-dir build/docs docs site
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -19,12 +19,21 @@ settings.register_profile("long", max_examples=400, **_COMMON)
 settings.load_profile(os.environ.get("PARIBUS_HYPOTHESIS", "quick"))
 
 
+def pytest_terminal_summary(terminalreporter):
+    """List the tests that lacked a library in the file PARIBUS_SKIPPED, to run them elsewhere."""
+    if path := os.environ.get("PARIBUS_SKIPPED"):
+        skipped = terminalreporter.stats.get("skipped", [])
+        names = {each.nodeid for each in skipped if "could not import" in each.longreprtext}
+        Path(path).write_text("".join(f"{name}\n" for name in sorted(names)), "utf-8")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder with `data/` (the UCI tables) and `reference/` (values from R)."""
     folder = Path(os.environ.get("PARIBUS_SHARED", "unset"))
     if not (folder / "data").is_dir():
-        report = pytest.fail if os.environ.get("CI") else pytest.skip
+        # CI must not lose these tests by accident, so there it takes "none" to skip them.
+        report = pytest.fail if os.environ.get("CI") and folder.name != "none" else pytest.skip
         report("set PARIBUS_SHARED to the folder that holds data/ and reference/")
     return folder
 

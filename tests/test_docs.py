@@ -19,6 +19,10 @@ def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "manual"}
     for block in BLOCK.findall(page.read_text("utf-8")):
+        for library in re.findall(
+            r"^(?:import|from) (torch|sksurv|imblearn)\b", block, re.MULTILINE
+        ):
+            pytest.importorskip(library)
         exec(compile(block, page.name, "exec"), names)
     assert any("paribus" in str(getattr(item, "__module__", item)) for item in names.values())
 
