@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Table
 from paribus.data.table.carried import Role, checked, names_columns
+from paribus.data.table.clusters import check_cluster_count, cluster_codes, cluster_labels
 from paribus.data.table.reading import open_table
 from paribus.data.table.schema import Schema
 from paribus.data.table.targets import NO_WEIGHT, per_row, read_weights, read_y
@@ -32,3 +34,17 @@ def read_table(
         raise ValueError(NO_WEIGHT)
     index = X.index if isinstance(X, pd.DataFrame) else None
     return Table.of(schema, numbers, weights, None if y is None else read_y(y, X, n_rows), index)
+
+
+def with_clusters(table: Table, X: Any, clusters: Any, argument: str = "X") -> Table:
+    """`table`, which was read from X, with the clusters in X's column or else those given."""
+    if (column := table.schema.clusters_in(X, argument)) is not None:
+        clusters = column.to_numpy()
+    if clusters is None:
+        return table
+    return table.with_clusters(cluster_codes(cluster_labels(clusters, X, table.n_rows)))
+
+
+def check_clusters(table: Table) -> None:
+    if table.clusters is not None:
+        check_cluster_count(int(np.count_nonzero(np.bincount(table.clusters, table.weights))))

@@ -34,14 +34,16 @@ class Block:
     positions: Ints
     """Where these rows are in their table."""
     keys: Words | None = None
-    """On a cluster: one per row, whatever the order and partitions (see `paribus.data.keys`)."""
+    """On Dask: one per row, whatever the order and partitions (see `paribus.data.keys`)."""
+    clusters: Ints | None = None
+    """Each row's cluster, as a code below the dataset's `n_clusters`."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
 
 class Dataset(Protocol):
-    """What holds for a table in memory and for one spread over a cluster."""
+    """What holds for a table in memory and for a Dask frame."""
 
     @property
     def schema(self) -> Schema: ...
@@ -51,6 +53,9 @@ class Dataset(Protocol):
     def has_y(self) -> bool: ...
     @property
     def is_weighted(self) -> bool: ...
+    @property
+    def n_clusters(self) -> int | None:
+        """The number of possible codes of clusters, of which some may have no rows."""
 
     def distribution(self, feature: int) -> Distribution: ...
 
@@ -82,6 +87,9 @@ class Table:
     """The index of a pandas table."""
     has_default_labels: bool = True
     """Whether the labels, in the table that these rows were taken from, were the positions."""
+    clusters: Ints | None = None
+    """Each row's cluster. Rows that are taken from the table keep their codes."""
+    n_clusters: int | None = None
     _distributions: dict[int, Distribution] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -164,7 +172,9 @@ class Table:
         for start in range(0, self.n_rows, size):
             part = slice(start, min(start + size, self.n_rows))
             y = None if self.y is None else self.y[part]
-            yield Block(self.rows(part), self.weights[part], y, np.arange(part.start, part.stop))
+            clusters = None if self.clusters is None else self.clusters[part]
+            positions = np.arange(part.start, part.stop)
+            yield Block(self.rows(part), self.weights[part], y, positions, clusters=clusters)
 
     def take(self, index: Ints) -> "Table":
         weights = None if self.given_weights is None else self.given_weights[index]
@@ -176,7 +186,12 @@ class Table:
             y=y,
             origin=self.positions[index],
             labels=None if self.labels is None else self.labels[index],
+            clusters=None if self.clusters is None else self.clusters[index],
         )
+
+    def with_clusters(self, codes: Ints, count: int | None = None) -> "Table":
+        """`count` is the number of possible codes, where these rows may lack the last."""
+        return replace(self, clusters=codes, n_clusters=count or int(codes.max()) + 1)
 
     def distribution(self, feature: int) -> Distribution:
         kept = self._distributions

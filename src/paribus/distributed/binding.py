@@ -3,12 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+from dask.base import is_dask_collection
+
 from paribus.context.binding import bind
 from paribus.context.deployment import Deployment
 from paribus.context.folds import CrossValidated
 from paribus.context.other_tables import check_other_table
 from paribus.context.reading import read_table
-from paribus.data.table.carried import Role, names_columns
+from paribus.data.table.carried import Role, carried_by, names_columns
+from paribus.data.table.clusters import BUCKETS, check_cluster_count
+from paribus.data.table.reading import open_table
 from paribus.data.table.targets import NO_WEIGHT
 from paribus.data.types import Array
 from paribus.distributed.dataset import Partitioned
@@ -35,6 +40,7 @@ def bind_partitioned(
     carrying: Mapping[Role, Any] | None = None,
     deployment: Deployment | None = None,
     n_jobs: int | None = -1,
+    clusters: Any = None,
 ) -> tuple[Partitioned, Engine, str, ClusterRunner]:
     """The dataset, the engine, the reason for it, and the runner. Few rows reach this process."""
     if isinstance(model, CrossValidated):
@@ -46,13 +52,24 @@ def bind_partitioned(
                 f"X.assign({role}=...), and pass {role}={role!r}."
             )
     runner = ClusterRunner(active_client() if client is None else client, progress, n_jobs)
-    pieces = pieces_of(X, y, sample_weight)
+    column = (
+        None if pd.api.types.is_list_like(clusters) or is_dask_collection(clusters) else clusters
+    )
+    if column is not None:
+        names = list(X.columns if feature_names is None else feature_names)
+        (named,) = carried_by(
+            "clusters", column, open_table(pd.DataFrame(columns=X.columns)), names
+        )
+        clusters = X[named.label]
+    pieces = pieces_of(X, y, sample_weight, clusters)
     found = survey(runner.client, pieces)
-    naming = categorical, feature_names, carrying
+    naming = categorical, feature_names, carrying, column
     schema, rows = whole_schema(runner.client, pieces, X, found, *naming)
     if not found.n_positive:
         raise ValueError(NO_WEIGHT)
-    targets = y is not None, sample_weight is not None
+    if clusters is not None:
+        check_cluster_count(len(found.some_clusters))
+    targets = y is not None, sample_weight is not None, None if clusters is None else BUCKETS
     data = Partitioned(runner.client, schema, X, pieces, found.sizes, found.empty.index, *targets)
 
     def some_y() -> Array | None:

@@ -39,6 +39,7 @@ class Partitioned:
     """The form of the frame's index."""
     has_y: bool = False
     has_weights: bool = False
+    n_clusters: int | None = None
     _draws: dict[int, tuple[int, "_Draw"]] = field(default_factory=dict, init=False)
 
     @property
@@ -61,10 +62,11 @@ class Partitioned:
             parts = self.each_keyed(_draw, size, seed)
             draw = merged(parts, partial(_merge_draws, size)).compute(scheduler=self.client)
             self._draws[seed] = size, draw
-        _, numbers, weights, y, positions, index = draw.first(size).arrays
+        _, numbers, weights, y, positions, index, clusters = draw.first(size).arrays
         labels = pd.Index(index, self.empty_index.dtype, name=self.empty_index.name)
         is_default = labels.equals(pd.Index(positions))
-        return Table(self.schema, numbers, weights, y, positions, labels, is_default)
+        table = Table(self.schema, numbers, weights, y, positions, labels, is_default)
+        return table if clusters is None else table.with_clusters(clusters, self.n_clusters)
 
     def whole(self, purpose: str) -> Table:
         problem = f" is a Dask frame of {self.n_rows:,} rows. "
@@ -195,8 +197,8 @@ def _sketches(partition: Partition) -> list[Sketch]:
 class _Draw:
     """Rows in the order of the frame, with the ranks by which a sample picks them."""
 
-    arrays: tuple[Words, Floats, Floats | None, Array | None, Ints, Array]
-    """Ranks, and then the fields of a `Table`: numbers, weights, y, positions and labels."""
+    arrays: tuple[Words, Floats, Floats | None, Array | None, Ints, Array, Ints | None]
+    """Ranks, and then a table's numbers, weights, y, positions, labels and clusters."""
 
     def take(self, rows: Ints) -> "_Draw":
         return _Draw(tuple(None if each is None else each[rows] for each in self.arrays))  # type: ignore[arg-type]
@@ -215,7 +217,9 @@ def _draw(partition: Partition, size: int, seed: int) -> _Draw | None:
     if not len(candidates):
         return None
     places = table.positions + partition.start, partition.index.to_numpy()
-    everything = _Draw((ranks, table.numbers, table.given_weights, table.y, *places))
+    everything = _Draw(
+        (ranks, table.numbers, table.given_weights, table.y, *places, table.clusters)
+    )
     return everything.take(candidates[_lowest(ranks[candidates], size)])
 
 

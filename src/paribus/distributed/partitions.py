@@ -1,18 +1,21 @@
-"""A Dask frame as a list of lazy pieces, each with its own y and weights."""
+"""A Dask frame as a list of lazy pieces, each with its own y, weights and clusters."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
 from dask.sizeof import sizeof
 
 from paribus.data.dataset import Table
+from paribus.data.table.clusters import BUCKETS, cluster_hashes, cluster_labels
 from paribus.data.table.schema import Schema
 from paribus.data.table.targets import read_weights, read_y
-from paribus.data.types import Array, Floats
+from paribus.data.types import Array, Floats, Words
 
-_REMEDY = "Take X, y and sample_weight from one Dask frame, after any filter or repartition."
+_ARGUMENTS = ("y", "sample_weight", "clusters")
+_REMEDY = "Take it and X from one Dask frame, after any filter or repartition."
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,7 @@ class RawPartition:
     X: pd.DataFrame
     y: Any
     sample_weight: Any
+    clusters: Any = None
 
     def targets(self) -> Array | None:
         return None if self.y is None else read_y(self.y, self.X, len(self.X))
@@ -30,19 +34,26 @@ class RawPartition:
         given = self.sample_weight
         return None if given is None else read_weights(given, self.X, len(self.X))
 
+    def cluster_hashes(self) -> Words:
+        return cluster_hashes(cluster_labels(self.clusters, self.X, len(self.X)))
+
     def table(self, schema: Schema) -> Table:
-        return Table.of(schema, schema.read(self.X), self.weights(), self.targets())
+        table = Table.of(schema, schema.read(self.X), self.weights(), self.targets())
+        if self.clusters is None:
+            return table
+        return table.with_clusters((self.cluster_hashes() % BUCKETS).astype(np.intp), BUCKETS)
 
 
 @sizeof.register(RawPartition)  # type: ignore[untyped-decorator]
 def _size(piece: RawPartition) -> int:
     """Dask runs a task where its largest input is, and spills by size."""
-    return int(sizeof([piece.X, piece.y, piece.sample_weight]))
+    return int(sizeof([piece.X, piece.y, piece.sample_weight, piece.clusters]))
 
 
-def pieces_of(X: Any, y: Any = None, sample_weight: Any = None) -> list[Any]:
+def pieces_of(X: Any, y: Any = None, sample_weight: Any = None, clusters: Any = None) -> list[Any]:
     """Lazy pieces from one query, so that a shuffle in it leaves X and y in the same order."""
-    for argument, given in (("y", y), ("sample_weight", sample_weight)):
+    by_row = y, sample_weight, clusters
+    for argument, given in zip(_ARGUMENTS, by_row, strict=True):
         if given is not None and not isinstance(given, dd.Series | dd.DataFrame):
             raise TypeError(
                 f"X is a Dask frame, so {argument} must be a Dask series, not "
@@ -53,16 +64,16 @@ def pieces_of(X: Any, y: Any = None, sample_weight: Any = None) -> list[Any]:
                 f"{argument} has {given.npartitions:,} partitions, but X has {X.npartitions:,}. "
                 f"{_REMEDY}"
             )
-    joined = dd.map_partitions(_piece, X, y, sample_weight, meta=X, enforce_metadata=False)
+    joined = dd.map_partitions(_piece, X, *by_row, meta=X, enforce_metadata=False)
     # Optimizing would join small files, and SHAP values are to be stored as X is.
     return list(joined.simplify().to_delayed(optimize_graph=False))
 
 
-def _piece(X: pd.DataFrame, y: Any, sample_weight: Any) -> RawPartition:
-    for argument, given in (("y", y), ("sample_weight", sample_weight)):
+def _piece(X: pd.DataFrame, *by_row: Any) -> RawPartition:
+    for argument, given in zip(_ARGUMENTS, by_row, strict=True):
         if given is not None and not given.index.equals(X.index):
             raise ValueError(
                 f"{argument} is not aligned with X: in one partition their indexes differ "
                 f"({len(given):,} and {len(X):,} rows). {_REMEDY}"
             )
-    return RawPartition(X, y, sample_weight)
+    return RawPartition(X, *by_row)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.check_rows import even_spread, most_check_rows
+from paribus.data.table.clusters import ENOUGH_CLUSTERS
 from paribus.data.table.column import Column, describe, distinct_labels
 from paribus.data.table.schema import Schema
 from paribus.distributed.broadcast import Broadcast, send
@@ -32,12 +33,16 @@ class Survey:
     """The form of the first partition that has rows."""
     check_rows: pd.DataFrame
     """Real rows that show each column's dtype, missing values and extremes."""
+    some_clusters: tuple[int, ...] = ()
+    """The lowest hashes of the clusters that have weight: enough to tell whether they are few."""
 
     def __add__(self, other: "Survey") -> "Survey":
         frames = [frame for frame in (self.check_rows, other.check_rows) if len(frame)]
         rows = _check_rows(pd.concat(frames)) if frames else self.check_rows
         empty = (self if len(self.check_rows) else other).empty
-        return Survey(self.sizes + other.sizes, self.n_positive + other.n_positive, empty, rows)
+        clusters = tuple(sorted({*self.some_clusters, *other.some_clusters})[:ENOUGH_CLUSTERS])
+        n_positive = self.n_positive + other.n_positive
+        return Survey(self.sizes + other.sizes, n_positive, empty, rows, clusters)
 
 
 @dataclass(frozen=True)
@@ -124,8 +129,10 @@ def _survey(piece: RawPartition) -> Survey:
         return Survey([0], 0, piece.X, piece.X)
     piece.targets()  # a fault in y shows now, and not in the middle of a long job
     weights = piece.weights()
-    n_positive = n_rows if weights is None else int(np.count_nonzero(weights))
-    return Survey([n_rows], n_positive, piece.X.take([]), _check_rows(piece.X))
+    counted = np.ones(n_rows, np.bool_) if weights is None else weights > 0
+    hashes = [] if piece.clusters is None else np.unique(piece.cluster_hashes()[counted]).tolist()
+    clusters = tuple(hashes[:ENOUGH_CLUSTERS])
+    return Survey([n_rows], int(counted.sum()), piece.X.take([]), _check_rows(piece.X), clusters)
 
 
 def _check_rows(frame: pd.DataFrame) -> pd.DataFrame:

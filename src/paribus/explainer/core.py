@@ -11,7 +11,7 @@ from paribus.context.context import Context
 from paribus.context.deployment import Deployment
 from paribus.context.folds import CrossValidated
 from paribus.context.level import warn_if_off_level
-from paribus.context.reading import read_table
+from paribus.context.reading import check_clusters, read_table, with_clusters
 from paribus.data.arguments.options import (
     ByRow,
     Feature,
@@ -93,6 +93,9 @@ class Explainer(
     threshold : float, optional
         Decide for that class where its probability is at least this. By default decisions follow
         the model's own cut-off, or else p > 0.5.
+    clusters : array of shape (n,), or the name of a column of X, optional
+        The customer, patient or shop of each row, where rows are not independent. Standard errors
+        then count clusters, and inner folds keep them whole. A named column is no feature.
 
     Examples
     --------
@@ -125,6 +128,7 @@ class Explainer(
         returns: Scale = "response",
         pos_label: Hashable | None = None,
         threshold: float | None = None,
+        clusters: Feature | ByRow | None = None,
     ) -> None:
         runner, seed = make_runner(n_jobs, progress), make_seed(random_state)
         deployment = Deployment(link, returns, pos_label, threshold)
@@ -146,17 +150,19 @@ class Explainer(
                 carrying,
                 deployment,
                 n_jobs,
+                clusters,
             )
             n_given = data.n_rows
         else:
             if isinstance(model, CrossValidated):
                 carrying["fold"] = model.fold_of_rows(open_table(X).shape[0])
-            schema = Schema.of(X, categorical, feature_names, carrying)
-            data = read_table(X, y, sample_weight, schema, carrying)
+            schema = Schema.of(X, categorical, feature_names, carrying, clusters)
+            data = with_clusters(read_table(X, y, sample_weight, schema, carrying), X, clusters)
             chosen, reason = bind(model, X, y, data, engine, deployment)
             n_given = data.n_rows
             if "fold" in carrying and (carrying["fold"] < 0).any():
                 data = data.take(np.flatnonzero(carrying["fold"] >= 0))
+            check_clusters(data)
             if client is not None:
                 from paribus.distributed import ClusterRunner
 

@@ -1,6 +1,7 @@
 """Numbers that stay with their row but are no features: offsets, an exposure and a fold.
 
-They are the last columns of a table's numbers, in that order, and never reach the model.
+They are the last columns of a table's numbers, in that order, and never reach the model. A
+column of clusters is named in the same way, but a table keeps its codes apart from the numbers.
 """
 
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from paribus.data.arguments.messages import Argument, Message
 from paribus.data.table.reading import Source
 from paribus.data.types import Floats, Name
 
-Role = Literal["offset", "exposure", "fold"]
+Role = Literal["offset", "exposure", "fold", "clusters"]
 
 
 class Carried(NamedTuple):
@@ -27,7 +28,7 @@ class Carried(NamedTuple):
 
 
 def names_columns(given: Any) -> bool:
-    """Whether an `offset` or `exposure` argument points into X, and holds no numbers itself."""
+    """Whether an argument such as `offset` points into X, and holds no values itself."""
     is_listed = isinstance(given, list | tuple) and bool(given)
     return not pd.api.types.is_list_like(given) or (
         is_listed and all(isinstance(each, str) for each in given)
@@ -43,7 +44,7 @@ def carried_by(role: Role, given: Any, source: Source, names: Sequence[Name]) ->
     try:
         places = [position_of(key, names, "column") for key in np.array(given, object).flat]
     except (TypeError, ValueError) as error:
-        problem = f" must name a column, or hold one number per row. {error}"
+        problem = f" must name a column, or hold one entry per row. {error}"
         raise type(error)(Message(Argument(role), problem)) from None
     return [Carried(role, j, source.labels[j] if source.labels else None) for j in places]
 

@@ -30,6 +30,8 @@ class Schema:
     """The columns of numbers that follow the features."""
     is_per_unit: bool = False
     """Whether y and the weights of its tables are those of the rate per unit of exposure."""
+    cluster_column: Carried | None = None
+    """The column of X that holds its clusters. Other tables need not have it."""
 
     @classmethod
     def of(
@@ -38,6 +40,7 @@ class Schema:
         categorical: Any = None,
         feature_names: Any = None,
         carrying: Mapping[Role, Any] | None = None,
+        clusters: Any = None,
     ) -> "Schema":
         """`carrying` holds the arguments that name or give the carried columns."""
         source = open_table(table)
@@ -45,7 +48,9 @@ class Schema:
         flagged = {names[j] for j in _flagged(categorical, names)}
         given = (carrying or {}).items()
         carried = tuple(c for role, each in given for c in carried_by(role, each, source, names))
-        if places := [each.place for each in carried if each.place is not None]:
+        is_named = not pd.api.types.is_list_like(clusters)
+        aside = carried_by("clusters", clusters, source, names) if is_named else []
+        if places := [each.place for each in (*carried, *aside) if each.place is not None]:
             names = tuple(name for j, name in enumerate(names) if j not in places)
             features = without_columns(source, places)
             table = type(table)(features) if source.library == "sparse" else features
@@ -56,7 +61,7 @@ class Schema:
         columns = tuple(_describe(source, j, name, name in flagged) for j, name in enumerate(names))
         writer = writer_for(source, columns, table)
         has_exposure = any(each.role == "exposure" for each in carried)
-        return cls(columns, source.library, source.labels, writer, carried, has_exposure)
+        return cls(columns, source.library, source.labels, writer, carried, has_exposure, *aside)
 
     @property
     def width(self) -> int:
@@ -134,10 +139,17 @@ class Schema:
 
     def for_model(self, table: Any, argument: str = "X") -> Any:
         """A user's table without the columns that it carries."""
-        if not self._named:
+        if not self._named and self.cluster_column is None:
             return table
         source = open_table(table, argument)
-        return without_columns(source, self.order_in(source, argument)[len(self.columns) :])
+        others = self.order_in(source, argument)[len(self.columns) :]
+        return without_columns(source, others) if others else table
+
+    def clusters_in(self, table: Any, argument: str = "X") -> pd.Series | None:
+        """The column of clusters, if X had one and `table` has it too."""
+        source = open_table(table, argument)
+        places = self.order_in(source, argument)[len(self.columns) + len(self._named) :]
+        return source.series(places[0]) if places else None
 
     def including(self, table: Any, argument: str = "X") -> "Schema":
         """This schema, with the levels that `table` adds. Present numbers keep their meaning."""
@@ -156,24 +168,29 @@ class Schema:
         return replace(self, columns=tuple(columns), writer=self.writer.for_columns(columns))
 
     def order_in(self, source: Source, argument: str) -> Sequence[int]:
-        """Where each feature is, and then each carried column that X had among its own.
+        """Where each feature is, then each carried column of X's own, and last any clusters.
 
         That is by name if both tables have names, else by position.
         """
-        count, carried = len(self.columns) + len(self._named), [c.label for c in self._named]
+        count, named = len(self.columns) + len(self._named), self._named
+        optional = [] if self.cluster_column is None else [self.cluster_column]
         if source.labels is not None:
             _refuse_duplicates(source.labels, argument)
             found = {label: j for j, label in enumerate(source.labels)}
+            carried = [c.label for c in named] + [c.label for c in optional if c.label in found]
             for wanted in (self.labels, self.names):
                 if wanted is not None and all(label in found for label in (*wanted, *carried)):
                     return [found[label] for label in (*wanted, *carried)]
             if self.labels is not None or found.keys() & set(self.names):
                 absent = [x for x in (*(self.labels or self.names), *carried) if x not in found]
                 raise ValueError(f"{argument} lacks the columns {preview(absent)}.")
-        if source.shape[1] != count:
+        if source.shape[1] not in (count, count + len(optional)):
             raise ValueError(f"{argument} has {source.shape[1]} columns, but {count} are expected.")
-        places = [each.place for each in self._named if each.place is not None]
-        return [*(j for j in range(count) if j not in places), *places] if places else range(count)
+        places = [each.place for each in (*named, *optional) if each.place is not None]
+        if optional and source.shape[1] == count:
+            places = [place - (place > places[-1]) for place in places[:-1]]
+        order = range(source.shape[1])
+        return [*(j for j in order if j not in places), *places] if places else order
 
     @property
     def _named(self) -> list[Carried]:

@@ -1,0 +1,96 @@
+"""How `clusters` is read, and how its codes follow their rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from paribus import Explainer, out_of_fold
+from paribus.data.folds import deal
+
+RNG = np.random.default_rng(0)
+SHOP = RNG.integers(0, 30, 300)
+X = pd.DataFrame({"a": SHOP + 0.0, "shop": [f"s{i:02}" for i in SHOP], "b": RNG.normal(size=300)})
+FEATURES = X[["a", "b"]]
+
+
+def model(rows):
+    assert rows.shape[1] == 2
+    return np.asarray(rows["a"]) + np.asarray(rows["b"])
+
+
+def data_of(explainer):
+    return explainer._context.data
+
+
+def test_a_named_column_is_no_feature_and_gives_the_codes_of_its_labels(make_frame):
+    named = data_of(Explainer(model, make_frame(X.to_dict("list")), clusters="shop"))
+    listed = data_of(Explainer(model, FEATURES, clusters=X["shop"].tolist()))
+
+    assert named.schema.names == ("a", "b")
+    assert named.n_clusters == listed.n_clusters == 30
+    assert named.clusters.tolist() == listed.clusters.tolist() == SHOP.tolist()
+
+
+def test_codes_follow_their_rows():
+    ex = Explainer(model, X, clusters="shop")
+    folded = out_of_fold([model, model], X, folds=[range(100), range(150, 300)], clusters="shop")
+    parts = ex.split(X["b"] > 0).values()
+
+    for table in (data_of(ex).sample(50, 0), data_of(folded), *map(data_of, parts)):
+        assert table.n_clusters == 30
+        assert all((block.clusters == block.rows[:, 0]).all() for block in table.blocks(16))
+
+
+def test_other_tables_may_hold_the_column_or_not():
+    ex = Explainer(model, X, clusters="shop")
+    np.testing.assert_array_equal(ex.shap(X[:3]).values, ex.shap(FEATURES[:3]).values)
+
+    array = np.c_[SHOP, X["b"], SHOP / 10]
+    ex = Explainer(lambda rows: rows[:, 0], array, clusters=0, offset=2, link="identity")
+    np.testing.assert_array_equal(ex.shap(array[:3]).values, ex.shap(array[:3, 1:]).values)
+
+
+@pytest.mark.parametrize(
+    ("clusters", "message"),
+    [
+        ("shops", "clusters must name a column.*'shop'"),
+        (SHOP[1:], "clusters has 299 .*300"),
+        (X["shop"].mask(X.index == 7), "no label in row 7"),
+        (np.zeros(300), "one cluster"),
+        (np.c_[SHOP, SHOP], "must be one column"),
+    ],
+)
+def test_bad_clusters_are_refused(clusters, message):
+    with pytest.raises(ValueError, match=message):
+        Explainer(lambda rows: rows["a"], X, clusters=clusters)
+
+
+def test_few_clusters_of_positive_weight_get_a_note():
+    with pytest.warns(UserWarning, match="only 19 clusters"):
+        Explainer(model, X, clusters="shop", sample_weight=SHOP < 19)
+
+
+def test_dask_gives_a_cluster_one_code_in_every_partition():
+    frame = pytest.importorskip("dask.dataframe").from_pandas(X, npartitions=3)
+    for table, clusters in ((frame, "shop"), (frame[["a", "b"]], frame["shop"])):
+        sample = data_of(Explainer(model, table, clusters=clusters)).sample(300, 0)
+
+        assert pd.Series(sample.clusters).groupby(SHOP).nunique().max() == 1
+        assert len(set(sample.clusters)) >= 27
+    with pytest.warns(UserWarning, match="only 5 clusters"):
+        Explainer(model, frame[frame["a"] < 5], clusters="shop")
+
+
+def test_folds_keep_clusters_whole_and_spread_a_rare_class():
+    labels = np.where(SHOP == 29, 2, (SHOP < 5) & (X["b"] > 0))
+    folds = deal(data_of(Explainer(model, X, clusters="shop")), labels, 5, seed=0)
+
+    assert pd.Series(folds).groupby(SHOP).nunique().max() == 1
+    assert set(folds[labels == 1]) == set(range(5))
+    assert ((folds == -1) == (SHOP == 29)).all()
+
+
+def test_one_row_per_cluster_gives_the_folds_of_no_clusters():
+    plain, single = (data_of(Explainer(model, FEATURES, clusters=c)) for c in (None, range(300)))
+
+    assert deal(plain, SHOP % 2, 5, 0).tolist() == deal(single, SHOP % 2, 5, 0).tolist()
