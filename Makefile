@@ -23,7 +23,9 @@ coverage: $(VENV)/.test
 	$(BIN)/pytest -n 2 --dist loadfile --cov $(ARGS)
 
 docs: $(VENV)/.docs
-	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --doctree-dir build/docs docs site
+	rm -rf docs/api site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --doctree-dir build/docs \
+		--conf-dir docs/site docs site
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""The manual's code runs, its links lead somewhere, and its API reference is current."""
+"""The manual's code runs, its links lead somewhere, and it leaves nothing out."""
 
 import doctest
 import re
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import paribus
 from tests import public
 
 ROOT = Path(__file__).parent.parent
@@ -34,9 +35,16 @@ def test_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs" / "index.md").read_text("utf-8")
+    pages = [page.name for page in PAGES[1:] if page.name != "index.md"]
+    assert [name for name in pages if f"]({name})" not in index] == []
+
+
+def test_the_reference_lists_every_public_name():
+    listed = re.findall(r"^   ~?([\w.]+)$", (ROOT / "docs/reference.rst").read_text("utf-8"), re.M)
+    expected = {*paribus.__all__, *(f"inspection.{name}" for name in paribus.inspection.__all__)}
+    assert expected - set(listed) == set()
 
 
 def test_docstring_examples_give_what_they_show(tmp_path, monkeypatch):

@@ -85,7 +85,7 @@ def test_color_reaches_curves_bars_steps_and_dots():
 
 def test_a_feature_that_is_named_like_a_colour_still_colours_the_dots():
     X = pd.DataFrame({"x": np.arange(6.0), "red": list("ab") * 3})
-    ax = Explainer(lambda rows: rows.x, X).shap().dependence("x", color="red")
+    ax = Explainer(lambda rows: rows.x, X).shap().dependence("x", color_by="red")
     assert ax.get_legend().get_title().get_text() == "red"
 
 

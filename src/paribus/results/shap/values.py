@@ -287,7 +287,7 @@ class ShapValues(Attribution):
         *,
         color_by: Name = "auto",
         output: Output = None,
-        color: Any = "auto",
+        color: Colour = None,
         cmap: ColourMap = None,
     ) -> "Axes":
         """Draw a feature's SHAP values against its own values.
