@@ -1,7 +1,7 @@
 """What one feature, or a pair, does to the prediction."""
 
-from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any, Unpack, overload
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, Unpack, overload
 
 from paribus.data.arguments.options import (
     BINS,
@@ -28,6 +28,7 @@ from paribus.methods.effects.extrapolation import extrapolation
 from paribus.methods.effects.ice import ice
 from paribus.methods.effects.interactions import interactions
 from paribus.methods.effects.m_plot import m_plot
+from paribus.methods.effects.monotonicity import monotonicity
 from paribus.methods.effects.overlay import overlay
 from paribus.methods.effects.pdp import pdp
 from paribus.methods.effects.regions import regions
@@ -39,12 +40,10 @@ from paribus.results.effects.effect import Effect
 from paribus.results.effects.extrapolation import Extrapolation
 from paribus.results.effects.individual_effect import IndividualEffect
 from paribus.results.effects.interactions import Interactions
+from paribus.results.effects.monotonicity import Monotonicity
 from paribus.results.effects.overlay import Overlay
 from paribus.results.effects.partial_dependence import PartialDependence
 from paribus.results.effects.regions import Regions
-
-if TYPE_CHECKING:
-    pass
 
 
 class EffectQuestions(Bound):
@@ -502,3 +501,37 @@ class EffectQuestions(Bound):
             output=output,
             scale=scale,
         )
+
+    def monotonicity(
+        self, expected: Mapping[Any, str], *, rows: Rows | None = None, output: Hashable = None
+    ) -> Monotonicity:
+        """Check that the prediction never moves the wrong way as a feature grows.
+
+        Each row is moved over the feature's whole range in X, with its other features held as they
+        are. Tree models are tried at every split, and other models on a grid of about 250 values.
+
+        Parameters
+        ----------
+        expected : mapping from feature to {"up", "down"}
+            The way in which the prediction should move as each feature grows. A feature must hold
+            numbers, dates or an ordered category.
+        rows : int, positions or mask, optional
+            The size of a seeded sample, or the rows to check. By default all rows are checked.
+        output : name or position, optional
+            The class or target to check. A model with several needs it.
+
+        Returns
+        -------
+        Monotonicity
+            `holds` is the verdict, and `to_frame()` gives the worst move of each feature.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from paribus import Explainer
+        >>> X = pd.DataFrame({"income": [1, 2, 3], "debt": [0, 1, 2]})
+        >>> ex = Explainer(lambda rows: rows["income"] * rows["debt"], X)
+        >>> ex.monotonicity({"income": "up"}).holds, ex.monotonicity({"debt": "down"}).holds
+        (True, False)
+        """
+        return monotonicity(self._current(), expected, rows=rows, output=output)

@@ -1,6 +1,8 @@
 """The values at which a feature is tried."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -151,16 +153,16 @@ def _spaced(column: Column, finite: Distribution, count: int, shares: Floats) ->
     numbers = 2 * np.linspace(low / 2, high / 2, count)  # in halves, which cannot overflow
     if is_heaped:
         numbers[np.abs(numbers - heap).argmin()] = heap
-    return np.unique(_like_the_data(column, finite.values, numbers))
+    return np.unique(rounding(column, finite.values)(numbers))
 
 
-def _like_the_data(column: Column, values: Floats, numbers: Floats) -> Floats:
-    """Round to what the dtype holds, and to whole numbers or days where all values are."""
+def rounding(column: Column, values: Floats) -> Callable[[Floats], Floats]:
+    """Rounds to what the dtype holds, and to whole numbers or days where all `values` are."""
     if column.is_time:
-        return (
-            nearest_midnights(column, numbers) if are_days(column, values) else column.snap(numbers)
-        )
-    return column.snap(np.round(numbers) + 0.0 if _are_whole(values, 1) else numbers)  # no -0
+        return partial(nearest_midnights, column) if are_days(column, values) else column.snap
+    if _are_whole(values, 1):
+        return lambda numbers: column.snap(np.round(numbers) + 0.0)  # no -0
+    return column.snap
 
 
 def are_days(column: Column, times: Floats) -> bool:
@@ -168,13 +170,13 @@ def are_days(column: Column, times: Floats) -> bool:
 
 
 def nearest_midnights(column: Column, times: Floats) -> Floats:
-    days = np.round(_wall_clock(column, times) / DAY)
+    days = np.round(_wall_clock(column, times.ravel()) / DAY)
     if column.timezone is None:
-        return np.asarray(days * DAY + 0.0)
+        return (days * DAY + 0.0).reshape(times.shape)
     midnights = pd.DatetimeIndex(days.astype("datetime64[D]")).tz_localize(
         column.timezone, ambiguous=np.ones(len(days), bool), nonexistent="shift_forward"
     )
-    return column.to_numbers(pd.Series(midnights))
+    return column.to_numbers(pd.Series(midnights)).reshape(times.shape)
 
 
 def _are_whole(numbers: Floats, step: float) -> bool:

@@ -11,12 +11,12 @@ from paribus.plots.core import style
 from paribus.plots.core.strip import fit_range
 
 
-def panel_axes(given: Any, count: int, columns: int, note: str = "") -> Array:
+def panel_axes(given: Any, count: int, columns: int, note: str = "", width: float = 4.8) -> Array:
     """`count` axes: those given, a division of a single given one, or a new figure's."""
     columns = min(columns, count)
     rows = -(-count // columns)
     if given is None:
-        figure: Any = style.new_figure(4.8 * columns, 3.8 * rows)
+        figure: Any = style.new_figure(width * columns, 3.8 * rows)
         places = figure.add_gridspec(rows, columns)
         if note:
             figure.suptitle(note, x=0.005, ha="left", size="medium", alpha=0.65)

@@ -29,6 +29,8 @@ class Series:
     colour: int | None = None
     """A place in the palette, if not the series' own place in its chart."""
     line: Literal["solid", "dashed", "none"] = "solid"
+    marked: tuple[float, ...] | None = None
+    """The two positions between which the curve is drawn thick."""
 
     @classmethod
     def on(

@@ -71,6 +71,12 @@ def _draw_series(ax: Axes, chart: CurveChart, rank: int, colour: Any) -> Line2D:
         markersize=6 if has_levels and len(chart.series) < 4 else 4,
         zorder=3,
     )
+    if series.marked is not None:
+        start, end = series.marked
+        inside = series.positions[(series.positions > start) & (series.positions < end)]
+        along = np.r_[start, inside, end]
+        heights = np.interp(along, series.positions, series.values)
+        ax.plot(along + at[0] - series.positions[0], heights, color=colour, lw=8, alpha=0.35)
     if (ends := series.missing_interval) is not None:
         look: dict[str, Any] = {"color": colour, "clip_on": False, "zorder": 3}
         look["transform"] = missing_slot(ax, ax.get_yaxis_transform(), 20 * shift)
