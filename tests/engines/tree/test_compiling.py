@@ -12,6 +12,8 @@ from pathlib import Path
 
 import numba
 import pytest
+from numba.core import caching
+from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 
 import paribus
@@ -49,6 +51,14 @@ def test_kernels_compile_with_one_notice_where_no_cache_can_be_written(tmp_path)
     assert not list(tmp_path.rglob("*.nbi"))
 
 
+def test_the_model_itself_answers_where_numba_is_told_not_to_compile():
+    script = SCRIPT.replace(', engine="tree"', "") + "print(explainer.engine_reason)"
+    environment = {**os.environ, "NUMBA_DISABLE_JIT": "1"}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+
+    assert b" 3.0 5.0\nDecisionTreeRegressor: NUMBA_DISABLE_JIT is set" in done.stdout, done.stderr
+
+
 def double(x):
     return 2 * x
 
@@ -67,6 +77,14 @@ def cache(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     assert not was_cached()
     return tmp_path
+
+
+def test_numba_has_the_private_names_that_the_cache_rests_on():
+    """Without them every process would compile anew, and nothing would say why."""
+    assert isinstance(numba.njit(double)._cache, caching.NullCache)
+    assert all(map(callable, [CompileResult._reduce, CompileResult._rebuild]))
+    locators = [each.__name__.lstrip("_") for each in caching.CacheImpl._locator_classes[:3]]
+    assert locators == ["UserProvidedCacheLocator", "InTreeCacheLocator", "UserWideCacheLocator"]
 
 
 def test_a_prebuilt_cache_serves_where_nothing_can_be_written(cache, monkeypatch):

@@ -8,12 +8,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 from numba.core import caching
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
+
+from paribus.models.tree_model import Unsupported
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,6 +39,8 @@ if hasattr(os, "register_at_fork"):  # a child would wait for ever for a compili
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse)
     compiled = numba.njit(**_OPTIONS)(function)
     compiled._cache = _KernelCache(function)
     KERNELS.append(compiled)
@@ -47,6 +51,10 @@ def step(function: Function) -> Function:
     """Compile a function that only kernels call, to be inlined into them."""
     options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
     return cast(Function, numba.njit(**options)(function))
+
+
+def _refuse(*_: Any) -> NoReturn:
+    raise Unsupported("NUMBA_DISABLE_JIT is set, and the tree kernels run only when compiled")
 
 
 class _KernelCache(caching.NullCache):  # type: ignore[misc]

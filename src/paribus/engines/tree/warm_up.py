@@ -31,6 +31,8 @@ _GROUPS = [(j,) for j in range(_FEATURES)]
 
 def warm_up() -> str:
     """Fill the kernels' cache, and give the folder that holds it. `OSError` if there is none."""
+    if not KERNELS:
+        raise OSError("No kernel can be compiled while NUMBA_DISABLE_JIT is set. Unset it.")
     folders = [each._cache.cache_path for each in KERNELS]
     if None in folders:
         raise OSError("No folder for compiled kernels can be written. Name one in NUMBA_CACHE_DIR.")
