@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeRegressor
 
 from paribus import Explainer
 from paribus.data.table.schema import Schema
@@ -55,6 +57,37 @@ def test_each_output_is_traced_to_its_column(path, settings, expected):
 def test_steps_that_mix_columns_or_rows_are_not_traced(path, settings):
     with pytest.raises(Unsupported, match="not known to act column by column"):
         owners([optional(path)(**settings).fit(X, Y)], Schema.of(X))
+
+
+@pytest.mark.parametrize("last", [Ridge(), DecisionTreeRegressor(random_state=0)], ids=repr)
+@pytest.mark.parametrize("kind", ["joined", "joined and wrapped", "NestedCVWrapper", "Polynomial"])
+def test_encoders_that_join_columns_or_are_wrapped_follow_the_model(kind, last):
+    encoder = optional("category_encoders.TargetEncoder")()
+    if "joined" in kind:
+        if "composite_cols" not in encoder.get_params():
+            pytest.skip("needs category_encoders 2.13")
+        encoder.set_params(composite_cols=[("a_b", "a")])  # "a_b|a" starts like a column of "a"
+    if kind != "joined":
+        wrapper = "PolynomialWrapper" if kind == "Polynomial" else "NestedCVWrapper"
+        encoder = optional(f"category_encoders.wrapper.{wrapper}")(encoder)
+    y = pd.Series(((X["a"] == "c") ^ (X["a_b"] == "x")) * (1 + (X["u"] > 9)))
+    model = make_pipeline(encoder, last).fit(X, y)
+
+    expected = Explainer(lambda rows: model.predict(rows), X).shap(X[:2], method="exact")
+    np.testing.assert_allclose(Explainer(model, X).shap(X[:2]).values, expected.values, atol=1e-9)
+
+
+@pytest.mark.parametrize("drop", [None, "first", "if_binary"])
+@pytest.mark.parametrize("most", [None, 1, 3])
+def test_one_hot_columns_are_counted_with_dropped_and_rare_levels(drop, most):
+    step = OneHotEncoder(drop=drop, max_categories=most).fit(X[["a", "u", "v"]])
+    expected = ["auv".index(name[0]) for name in step.get_feature_names_out()]
+    assert owners([step], Schema.of(X[["a", "u", "v"]])).tolist() == expected
+
+
+def test_column_transformer_has_the_private_record_of_each_branchs_columns():
+    step = make_column_transformer((StandardScaler(), ["v", "u"])).fit(X)
+    assert step._transformer_to_input_indices["standardscaler"] == [3, 2]
 
 
 def test_a_linear_model_behind_such_steps_has_exact_shap_values():

@@ -11,7 +11,7 @@ from paribus.data.table.schema import Schema
 from paribus.data.types import Ints, Name
 from paribus.models.pipelines.named_steps import is_named_step, is_skrub, origins
 from paribus.models.tree_model import Encoding, Unsupported
-from paribus.models.wrappers.unwrapping import is_a, is_passthrough, overridden
+from paribus.models.wrappers.unwrapping import class_paths, is_a, is_passthrough, overridden
 
 _ONE_TO_ONE = (
     "Binarizer",
@@ -80,6 +80,8 @@ def _follow(step: Any, columns: _Columns) -> _Columns:
         )
     if is_a(step, "FrozenEstimator"):
         return _follow(step.estimator, columns)
+    if "category_encoders.wrapper.NestedCVWrapper" in class_paths(step):
+        return _follow(step.feature_encoder, columns)
     if is_a(step, "Pipeline"):
         return _chain([inner for _, inner in step.steps], columns)
     if is_a(step, "ColumnTransformer"):
@@ -159,7 +161,10 @@ def _sources(step: Any, count: int) -> Ints:
 def _widths(step: Any, count: int) -> Any:
     """How many columns an encoder makes of each input."""
     if is_a(step, "OneHotEncoder"):
-        return step._n_features_outs
+        rare = getattr(step, "infrequent_categories_", [None] * count)
+        merged = [0 if levels is None else len(levels) - 1 for levels in rare]
+        dropped = [i is not None for i in np.broadcast_to(step.drop_idx_, count)]
+        return np.array([len(levels) for levels in step.categories_]) - merged - dropped
     if is_a(step, "KBinsDiscretizer"):
         return 1 if step.encode == "ordinal" else step.n_bins_
     if is_a(step, "TargetEncoder"):

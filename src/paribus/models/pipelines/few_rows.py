@@ -43,6 +43,10 @@ class _FewRows:
     def owner(self) -> Any:
         return self.whole.owner
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what it has remembered."""
+        return type(self), (self.whole, self.schema)
+
     def __call__(self, schema: Schema, rows: Floats) -> Floats:
         if len(rows) > _FEW_ROWS or self._shortcut is None:
             return self.whole(schema, rows)

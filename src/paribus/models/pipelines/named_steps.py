@@ -38,7 +38,10 @@ _MIXING = (
 def is_named_step(step: Any) -> bool:
     """Whether it acts column by column, provided that any `transformer_` inside it does."""
     paths = class_paths(step)
-    if any(path.endswith(_MIXING) for path in paths):
+    joins_columns = getattr(step, "composite_cols", None)
+    if joins_columns or any(path.endswith(_MIXING) for path in paths):
+        return False
+    if not hasattr(step, "get_feature_names_out"):
         return False
     return is_skrub(step, *_SKRUB) or any(path.startswith(_COLUMN_WISE) for path in paths)
 
