@@ -1,7 +1,6 @@
-"""Default calls on composed models: beside the generic engine, shap, and another checkout.
+"""Default calls on composed models and pipelines, beside the generic engine and shap.
 
-The musts are against commit b18b422, so they count only where `PARIBUS_BASELINE` is a checkout of
-it. Sampled SHAP runs on the first rows of X, and its time is scaled up to all rows.
+Sampled SHAP runs on the first rows of X, and its time is scaled up to all rows.
 """
 
 from dataclasses import dataclass
@@ -12,13 +11,12 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks import baseline
 from benchmarks import composed_problems as problems
 from benchmarks.race import explainer, timed
 
 HEADER = (
-    "| Model | Job | Paribus, s | Generic engine, s | shap, s | Baseline, s | Ratio to baseline "
-    "| Must | Check |\n|---|---|--:|--:|--:|--:|--:|--:|---|"
+    "| Model | Job | Paribus, s | Generic engine, s | Ratio | Must | shap, s | Check |\n"
+    "|---|---|--:|--:|--:|--:|--:|---|"
 )
 
 _OUR_ROWS, _SLOW_ROWS, _SHAP_ROWS = 200, 20, 2
@@ -93,8 +91,8 @@ def _root_mean_square(values):
 class Case:
     title: str
     problem: object
-    pdp_must: float | None
-    shap_must: float | None
+    pdp_must: float
+    shap_must: float
     exact: bool = False
     """Whether our SHAP values must be exact. They are then made for all rows."""
     scale: str = "auto"
@@ -105,48 +103,47 @@ class Case:
 
     def __call__(self):
         model, X, _ = self.problem()
-        whole, sampled = (len(X), "auto"), (_SLOW_ROWS, "sampling")
-        ours = measure(model, X, "auto", self.scale, *whole if self.exact else (_OUR_ROWS, "auto"))
-        generic = measure(model, X, "generic", self.scale, *sampled)
-        before = baseline.run(
-            measure, model, X, "auto", self.scale, *sampled if self.shap_must else whole
-        )
-        return self._pdp(ours, generic, before) & self._shap(ours, generic, before)
+        ours = measure(model, X, "auto", self.scale, len(X) if self.exact else _OUR_ROWS, "auto")
+        generic = measure(model, X, "generic", self.scale, _SLOW_ROWS, "sampling")
+        return self._pdp(ours, generic) & self._shap(ours, generic)
 
-    def _pdp(self, ours, generic, before):
+    def _pdp(self, ours, generic):
         difference = np.abs(ours.curves - generic.curves).max() / np.ptp(generic.curves)
-        seconds = ours.pdp_seconds, generic.pdp_seconds, None, before and before.pdp_seconds
-        check = f"differs by {difference:.0e} of the range"
+        seconds = ours.pdp_seconds, generic.pdp_seconds, None
+        check = f"differs by {difference:.0e}"
         return self._line("PDP", seconds, self.pdp_must, check, difference < 1e-3)
 
-    def _shap(self, ours, generic, before):
-        """Our error may be no larger than the slower side's, and must explain the differences."""
-        other = before if before and self.shap_must else generic
-        allowed = 1.96 * np.hypot(ours.errors, other.errors) + 1e-6 * np.ptp(other.values)
-        agreement = np.mean(np.abs(ours.values - other.values) <= allowed)
-        error = _root_mean_square(ours.errors) / _root_mean_square(other.errors)
+    def _shap(self, ours, generic):
+        """Our error may be no larger than the generic engine's, and must explain the difference."""
+        allowed = 1.96 * np.hypot(ours.errors, generic.errors) + 1e-6 * np.ptp(generic.values)
+        agreement = np.mean(np.abs(ours.values - generic.values) <= allowed)
+        error = _root_mean_square(ours.errors) / _root_mean_square(generic.errors)
         is_right = agreement >= _LEAST_AGREEMENT and error <= (0 if self.exact else 1.05)
         check = f"{f'error {error:.2f}x' if error else 'exact'}; {agreement:.0%} agree"
         theirs = shap_seconds(*self.problem()[:2], self.scale)
-        seconds = ours.shap_seconds, generic.shap_seconds, theirs, before and before.shap_seconds
+        seconds = ours.shap_seconds, generic.shap_seconds, theirs
         return self._line("SHAP", seconds, self.shap_must, check, is_right)
 
     def _line(self, job, seconds, must, check, is_right):
-        ratio = seconds[-1] and seconds[-1] / seconds[0]
-        faults = ["TOO SLOW"] * bool(ratio and must and ratio < must) + ["WRONG"] * (not is_right)
-        cells = [
-            *("" if each is None else f"{each:,.{0 if each > 99 else 2}f}" for each in seconds),
-            f"{ratio:,.1f}x" if ratio else "",
-            f"{must}x" if must else "",
+        """The must holds against the generic engine and, where it ran, against shap too."""
+        ours, generic, theirs = seconds
+        is_slow = min(generic, theirs or generic) < must * ours
+        faults = ["TOO SLOW"] * bool(is_slow) + ["WRONG"] * (not is_right)
+        times = ["" if each is None else f"{each:,.{0 if each > 99 else 2}f}" for each in seconds]
+        cells = (
+            *times[:2],
+            f"{generic / ours:,.1f}x",
+            f"{must}x",
+            times[2],
             " ".join([check, *faults]),
-        ]
+        )
         print(f"| {self.title} | {job} | {' | '.join(cells)} |", flush=True)
         return not faults
 
 
 MEASURES = [
-    Case("LightGBM classifier", problems.classifier, None, None, exact=True, scale="raw"),
-    Case("The same, in probability", problems.classifier, None, 8, scale="response"),
+    Case("LightGBM classifier", problems.classifier, 10, 100, exact=True, scale="raw"),
+    Case("The same, in probability", problems.classifier, 10, 8, scale="response"),
     Case("The same, calibrated", problems.calibrated, 10, 8),
     Case("Five isotonic folds of it", problems.isotonic_folds, 10, 8),
     Case("Soft vote with a logistic pipeline", problems.soft_vote, 5, 5),

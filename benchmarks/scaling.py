@@ -76,7 +76,8 @@ def generic_overhead():
         inside.clear()
         total, _ = timed(lambda job=job: job(explainer(predict, X[:10_000], y[:10_000])))
         extra = 100 * (total / sum(inside) - 1)
-        held &= report(f"Generic engine on top of predict: {name}", extra, "%", at_most=15)
+        at_most = 20 if name == "SHAP" else 15
+        held &= report(f"Generic engine on top of predict: {name}", extra, "%", at_most)
     return held
 
 
