@@ -1,26 +1,25 @@
 """What vl-convert does for the page: it bundles Vega, and it draws charts beforehand."""
 
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-import vl_convert
-
+from paribus.data.arguments.messages import Argument, Message
 from paribus.report.parts import Columns, Drawing
 
-_FIRST_PROCESS = os.getpid()
-_PROGRAM = """import json, sys, vl_convert
-name, calls = json.load(sys.stdin)
+_PROGRAM = """import json, sys
+sys.path[:], name, calls = json.load(sys.stdin)
+import vl_convert
 json.dump([getattr(vl_convert, name)(**each) for each in calls], sys.stdout)"""
 
 
 @cache
 def vega_bundle() -> str:
-    return _convert("javascript_bundle", [{}])[0]
+    """With a snippet of our own, vl-convert starts no JavaScript engine, and needs little memory."""
+    return _convert("javascript_bundle", [{"snippet": "window.vegaEmbed = vegaEmbed;"}])[0]
 
 
 def as_svgs(drawings: Iterable[tuple[Drawing, int]]) -> list[str]:
@@ -40,9 +39,16 @@ def _records(columns: Columns) -> list[dict[str, Any]]:
 
 
 def _convert(name: str, calls: list[dict[str, Any]]) -> list[str]:
-    if os.getpid() == _FIRST_PROCESS:
-        return [getattr(vl_convert, name)(**each) for each in calls]
-    # A fork has lost vl-convert's thread, and would wait for it for ever.
-    command, given = [sys.executable, "-c", _PROGRAM], json.dumps([name, calls])
-    texts: list[str] = json.loads(subprocess.check_output(command, input=given, text=True))
+    """In a process of its own: vl-convert aborts where memory is limited, and hangs in a fork."""
+    given = json.dumps([list(map(str, sys.path)), name, calls]).encode()
+    done = subprocess.run([sys.executable, "-P", "-c", _PROGRAM], input=given, capture_output=True)
+    if done.returncode:
+        said = " ".join(done.stderr.decode(errors="replace").partition("====")[0].split())
+        problem = f"vl-convert could not prepare the charts. It said: {said[-300:]}\nFor "
+        remedy = (
+            " it reserves many gigabytes of virtual memory. Raise any limit on that (ulimit -v), "
+            "or write the interactive page, which needs little."
+        )
+        raise RuntimeError(Message(problem, Argument("interactive", False), remedy))
+    texts: list[str] = json.loads(done.stdout)
     return texts
