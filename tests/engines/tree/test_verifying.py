@@ -57,6 +57,16 @@ def on_first_column(forest):
     return (forest.column == 0) & (np.abs(forest.threshold) < 10)
 
 
+def met_by_a_missing_value(forest):
+    """Below a split that sent missing values the other way, their direction changes nothing."""
+    is_met = np.ones(len(forest.parent), bool)
+    for node, parent in enumerate(forest.parent):
+        if parent >= 0:
+            goes_here = forest.missing_left[parent] == (node == parent + 1)
+            is_met[node] = is_met[parent] and (forest.column[parent] != 0 or goes_here)
+    return is_met & on_first_column(forest)
+
+
 def assert_caught(model, X):
     explainer = Explainer(model, X)
     assert explainer.engine == "generic"
@@ -66,7 +76,7 @@ def assert_caught(model, X):
 
 
 LEAF = at_one_node("value", lambda value: value * 1.01, lambda forest: forest.right < 0)
-MISSING = at_one_node("missing_left", np.logical_not, on_first_column)
+MISSING = at_one_node("missing_left", np.logical_not, met_by_a_missing_value)
 THRESHOLD = at_one_node("threshold", lambda t: t + 3e-7 * abs(t), on_first_column)
 
 
