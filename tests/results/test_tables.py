@@ -1,4 +1,4 @@
-"""Long tables hold their text as categories, and behave as short ones do."""
+"""Tables have dtypes that Parquet can hold, and that do not depend on their length."""
 
 import tracemalloc
 
@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from paribus import Explainer
-from paribus.results import tables
 
 
 @pytest.fixture(scope="module")
@@ -27,13 +26,11 @@ def test_a_long_table_takes_little_more_than_its_numbers(curves):
     assert peak < 5 * numbers
 
 
-def test_a_long_table_sorts_groups_and_compares_as_text_does(curves, monkeypatch):
+def test_a_long_table_sorts_groups_and_compares_as_text_does(curves):
     frame = curves.to_frame()
-    monkeypatch.setattr(tables, "LONG", np.inf)
-    plain = curves.to_frame()
+    plain = frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))
 
     assert list(frame.select_dtypes("category")) == ["feature", "level", "output", "row_label"]
-    pd.testing.assert_frame_equal(frame.astype(plain.dtypes), plain)
     for ask in (
         lambda table: table.sort_values("row_label", kind="stable").index[::999],
         lambda table: table.groupby("feature", observed=True).value.mean(),
@@ -41,3 +38,11 @@ def test_a_long_table_sorts_groups_and_compares_as_text_does(curves, monkeypatch
         lambda table: table.feature.str.upper().unique(),
     ):
         assert list(ask(frame)) == list(ask(plain))
+
+
+def test_dtypes_do_not_depend_on_the_length():
+    X = pd.DataFrame({"x": np.arange(3_000.0)}, index=[f"row {i}" for i in range(3_000)])
+    ex = Explainer(lambda rows: rows.x, X)
+    short, long = (ex.ice("x", rows=rows).to_frame() for rows in (1, 3_000))
+
+    assert list(map(str, short.dtypes)) == list(map(str, long.dtypes))

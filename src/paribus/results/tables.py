@@ -1,6 +1,7 @@
 """Tidy tables from labelled arrays. Each column has one type, so that Parquet can hold it."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +10,6 @@ import pandas as pd
 from paribus.data.types import Array
 
 _MIXED = ("mixed", "mixed-integer", "interval")
-LONG = 100_000
-"""From this many rows on, columns of repeated text are categorical."""
 
 
 class Piece(NamedTuple):
@@ -39,14 +38,18 @@ class Piece(NamedTuple):
 
 
 def stack(pieces: Sequence[Piece]) -> pd.DataFrame:
-    """The rows of all pieces. A column is empty in the rows of a piece that lacks it."""
+    """The rows of all pieces. A column is empty in the rows of a piece that lacks it.
+
+    A table with an axis "row" grows with X, so it holds its repeated text as categories.
+    """
     labels = dict.fromkeys(name for piece in pieces for name in piece.labels)
     numbers = dict.fromkeys(name for piece in pieces for name in piece.numbers)
-    table = {name: _label_column(pieces, name) for name in labels}
+    repeated = partial(_repeated, as_categories="row" in labels)
+    table = {name: repeated(*_labels_and_codes(pieces, name)) for name in labels}
     for name in numbers:
         table[name] = np.concatenate([p.flat(p.numbers.get(name, np.nan)) for p in pieces])
     if (row_labels := pieces[0].row_labels) is not None:
-        table["row_label"] = _repeated(row_labels, np.concatenate([p.codes("row") for p in pieces]))
+        table["row_label"] = repeated(row_labels, np.concatenate([p.codes("row") for p in pieces]))
     return pd.DataFrame(table, copy=False)
 
 
@@ -70,7 +73,7 @@ def name_column(names: Sequence[Any]) -> Array:
     return objects(names) if is_text else np.asarray(one_type(objects(names)))
 
 
-def _label_column(pieces: Sequence[Piece], name: str) -> Any:
+def _labels_and_codes(pieces: Sequence[Piece], name: str) -> tuple[Any, Array]:
     labels, codes, start = [], [], 0
     for piece in pieces:
         codes.append(piece.codes(name, start))
@@ -79,11 +82,11 @@ def _label_column(pieces: Sequence[Piece], name: str) -> Any:
             start += len(labels[-1])
     if len({each.dtype for each in labels}) > 1:
         labels = [pd.Series(each).to_numpy(object) for each in labels]
-    return _repeated(one_type(np.concatenate(labels)), np.concatenate(codes))
+    return one_type(np.concatenate(labels)), np.concatenate(codes)
 
 
-def _repeated(labels: Any, codes: Array) -> Any:
-    if len(codes) >= LONG and pd.api.types.infer_dtype(np.asarray(labels.dropna())) == "string":
+def _repeated(labels: Any, codes: Array, as_categories: bool) -> Any:
+    if as_categories and pd.api.types.infer_dtype(np.asarray(labels.dropna())) == "string":
         # Ordered as text is, so that sorting, grouping and `min` give what they give for text.
         labels = pd.Categorical(np.asarray(labels, object), ordered=True)
     return labels.take(codes, allow_fill=True)

@@ -87,6 +87,8 @@ def _open(path: Path) -> ZipFile:
         if b"PK\x03\x04".startswith(start[:4]) and _DOCUMENT.encode().startswith(start[30:]):
             raise ValueError(f"{path} is cut short. Copy or save it again.") from None
         raise foreign from None
+    except (NotImplementedError, UnicodeDecodeError) as error:  # in the zip's directory
+        raise ValueError(f"{path} is damaged ({error}). Copy or save it again.") from None
     unpacked = sum(member.file_size for member in archive.infolist())
     if _DOCUMENT not in archive.namelist() or unpacked > _MAX_PACKING * path.stat().st_size:
         archive.close()

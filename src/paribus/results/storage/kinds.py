@@ -57,11 +57,20 @@ def _timestamp(utc: np.datetime64, zone: Any) -> pd.Timestamp:
 def _extension_parts(array: Any) -> tuple[Any, ...]:
     """The dtype's name, unless pandas could not read it back, and the items."""
     name = str(array.dtype)
+    if name == "string":
+        name += f"[{array.dtype.storage}]"
     try:
         pd.api.types.pandas_dtype(name)
     except (TypeError, NotImplementedError):
         name = "object"
     return name, tuple(array)
+
+
+def _extension_array(dtype: str, items: tuple[Any, ...]) -> Any:
+    cells = pd.Series(objects(items), dtype=object)
+    typed = cells.astype(dtype)
+    # Where pandas has no dtype "str", it makes text of missing values too.
+    return _cells(cells if typed.dtype == object else typed)
 
 
 def _cells(labelled: Any) -> Any:
@@ -99,6 +108,12 @@ def _arrow_parts(table: Any) -> tuple[Array]:
     with pyarrow.ipc.new_stream(stream, table.schema) as writer:
         writer.write_table(table)
     return (np.frombuffer(stream.getvalue(), np.uint8),)
+
+
+def _arrow_array_parts(array: Any) -> tuple[Array]:
+    import pyarrow
+
+    return _arrow_parts(pyarrow.table({"cells": array.__arrow_array__()}))
 
 
 def _arrow(stream: Array) -> Any:
@@ -164,10 +179,15 @@ KINDS = {
         lambda v: (v.tz_convert(None).to_numpy(), v.tz),
         lambda utc, zone: pd.DatetimeIndex(utc, tz="UTC").tz_convert(zone).array,
     ),
+    "arrow array": StoredKind(
+        lambda v: isinstance(v, pd.arrays.ArrowExtensionArray) and type(v.dtype) is pd.ArrowDtype,
+        _arrow_array_parts,
+        lambda stream: pd.arrays.ArrowExtensionArray(_arrow(stream).column(0)),
+    ),
     "extension array": StoredKind(
         _is(pd.api.extensions.ExtensionArray),
         _extension_parts,
-        lambda dtype, items: _cells(pd.Series(objects(items), dtype=object).astype(dtype)),
+        _extension_array,
     ),
     "range index": StoredKind(
         _is(pd.RangeIndex),
