@@ -259,3 +259,18 @@ def test_lazy_values_keep_scikit_learns_configuration():
         model = make_pipeline(PCA(), by_name, Ridge()).fit(X, X["a"])
         lazy, expected = (Explainer(model, each).shap() for each in (dd.from_pandas(X, 2), X))
     np.testing.assert_allclose(lazy.compute(), expected.values[..., 0])
+
+
+def test_missing_text_is_refused_only_where_the_model_tells_the_marker_of_dask_from_nan():
+    X = pd.DataFrame({"a": np.arange(8.0), "k": np.array(["p", np.nan] * 4, object)})
+
+    def minds(rows):
+        return rows["a"] + [isinstance(cell, float) for cell in rows["k"]]
+
+    frame = dd.from_pandas(X, npartitions=2)
+    with pytest.raises(ValueError, match=r"missing text in \['k'\].*convert-string"):
+        Explainer(minds, frame)
+    accepted = [Explainer(lambda rows: rows["a"] + rows["k"].isna(), frame)]
+    with dask.config.set({"dataframe.convert-string": False}):
+        accepted.append(Explainer(minds, dd.from_pandas(X, npartitions=2)))
+        assert [ex.pdp("a", grid=[0]).values.item() for ex in accepted] == [0.5, 0.5]

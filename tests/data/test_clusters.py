@@ -28,7 +28,9 @@ def test_a_named_column_is_no_feature_and_gives_the_codes_of_its_labels(make_fra
 
     assert named.schema.names == ("a", "b")
     assert named.n_clusters == listed.n_clusters == 30
-    assert named.clusters.tolist() == listed.clusters.tolist() == SHOP.tolist()
+    assert named.clusters.tolist() == listed.clusters.tolist()
+    assert pd.factorize(named.clusters)[0].tolist() == pd.factorize(SHOP)[0].tolist()
+    assert data_of(Explainer(model, X[::-1], clusters="shop")).clusters[-1] == named.clusters[0]
 
 
 def test_codes_follow_their_rows():
@@ -36,9 +38,11 @@ def test_codes_follow_their_rows():
     folded = out_of_fold([model, model], X, folds=[range(100), range(150, 300)], clusters="shop")
     parts = ex.split(X["b"] > 0).values()
 
+    code_of = pd.Series(data_of(ex).clusters).groupby(SHOP).first().to_numpy()
     for table in (data_of(ex).sample(50, 0), data_of(folded), *map(data_of, parts)):
         assert table.n_clusters == 30
-        assert all((block.clusters == block.rows[:, 0]).all() for block in table.blocks(16))
+        for block in table.blocks(16):
+            assert block.clusters.tolist() == code_of[block.rows[:, 0].astype(int)].tolist()
 
 
 def test_other_tables_may_hold_the_column_or_not():
@@ -90,7 +94,5 @@ def test_folds_keep_clusters_whole_and_spread_a_rare_class():
     assert ((folds == -1) == (SHOP == 29)).all()
 
 
-def test_one_row_per_cluster_gives_the_folds_of_no_clusters():
-    plain, single = (data_of(Explainer(model, FEATURES, clusters=c)) for c in (None, range(300)))
-
-    assert deal(plain, SHOP % 2, 5, 0).tolist() == deal(single, SHOP % 2, 5, 0).tolist()
+def test_one_row_per_cluster_is_the_same_as_no_clusters():
+    assert data_of(Explainer(model, FEATURES, clusters=range(300))).clusters is None

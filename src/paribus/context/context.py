@@ -13,7 +13,8 @@ from narwhals.dependencies import is_dask_dataframe
 
 from paribus.context.deployment import Deployment, hides_link, in_totals
 from paribus.context.other_tables import check_other_table
-from paribus.data.arguments.checks import by_label, is_whole, one_of, preview, whole_number
+from paribus.data.arguments.checks import is_whole, one_of, preview, whole_number
+from paribus.data.arguments.labels import chosen_rows, matched
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.arguments.warning import warn
 from paribus.data.dataset import Block, Dataset, Table
@@ -22,7 +23,7 @@ from paribus.data.histogram import Histogram
 from paribus.data.table.reading import is_tensor, open_table
 from paribus.data.table.schema import Schema
 from paribus.data.table.vectors import Vector
-from paribus.data.types import Array, Floats, Ints, Name, Scale
+from paribus.data.types import Floats, Ints, Name, Scale
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner, Task
 from paribus.engines.threads import parallel_map, thread_pool
@@ -52,10 +53,15 @@ class Context:
     """The name of y."""
     n_given: int | None = None
     """The rows of X, where some of them are left out of `data`."""
+    given_labels: pd.Index | None = None
+    """The labels of all those rows."""
     part_of: Any = None
     """The split that this is a part of."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
     """Costly things that later calls can reuse. Threads may compute one twice, harmlessly."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "memo": {}}
 
     @property
     def schema(self) -> Schema:
@@ -89,15 +95,25 @@ class Context:
     def take(self, index: Ints) -> "Context":
         """The same model on some rows of `data`, which count their positions from 0."""
         part = replace(self.data.whole("split").take(index), origin=None)
-        return replace(self, data=part, n_given=None, part_of=None)
+        return replace(self, data=part, n_given=None, given_labels=None, part_of=None)
 
-    def own_entries(self, argument: str, values: Array) -> Array:
-        """From one entry per row of X to one per row of `data`."""
+    def own_entries(self, argument: str, given: Any) -> Any:
+        """From a Series or array with one entry per row of X, to one per row of `data`."""
         table, count = self.data.whole(argument), self.n_given or self.data.n_rows
-        if len(values) != count:
-            problem = f" has {len(values):,} entries, but there are {count:,} rows."
+        given = matched(argument, given, self._labels_for(given, table))
+        if len(given) == table.n_rows:
+            return given
+        if len(given) != count:
+            problem = f" has {len(given):,} entries, but there are {count:,} rows."
             raise ValueError(Message(Argument(argument), problem))
-        return values if self.n_given is None else values[table.positions]
+        return given.take(table.positions, axis=0)
+
+    def _labels_for(self, given: Any, table: Table) -> pd.Index | None:
+        """The labels of X, unless `given` speaks only of the rows that are left in `table`."""
+        if self.given_labels is None or table is not self.data:
+            return table.labels
+        is_of_rest = isinstance(given, pd.Series) and len(given) == table.n_rows
+        return table.labels if is_of_rest else self.given_labels
 
     def provenance(self, scale: Scale, n_rows: int | None = None) -> Provenance:
         """The fields that every result records: pass them with `**`."""
@@ -143,9 +159,7 @@ class Context:
         table = table or self.data.whole(purpose)
         if rows is None:
             return table
-        if isinstance(rows, pd.Index) and rows.dtype.kind in "iu" and not table.has_default_labels:
-            warn("rows is read as positions, not labels. For labels, pass X.index.isin(labels).")
-        index = np.asarray(by_label(rows, table.labels))
+        index = np.asarray(chosen_rows("rows", rows, self._labels_for(rows, table)))
         if index.dtype == np.bool_ and index.shape in ((table.n_rows,), (count,)):
             is_marked = index if len(index) == table.n_rows else index[table.positions]
             if not is_marked.any():

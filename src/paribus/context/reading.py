@@ -1,6 +1,7 @@
 """Reading X, and all that comes with one entry per row, into a table."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,10 @@ def with_clusters(table: Table, X: Any, clusters: Any, argument: str = "X") -> T
     return table.with_clusters(cluster_codes(cluster_labels(clusters, X, table.n_rows)))
 
 
-def check_clusters(table: Table) -> None:
-    if table.clusters is not None:
-        check_cluster_count(int(np.count_nonzero(np.bincount(table.clusters, table.weights))))
+def checked_clusters(table: Table) -> Table:
+    """The Explainer's own table. Where each row is a cluster of its own, it needs none."""
+    if table.clusters is None:
+        return table
+    check_cluster_count(int(np.count_nonzero(np.bincount(table.clusters, table.weights))))
+    is_shared = np.bincount(table.clusters).max() > 1
+    return table if is_shared else replace(table, clusters=None, n_clusters=None)

@@ -1,13 +1,14 @@
 """Rows with their weights and targets: the view that every method has of the data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
+from paribus.data.arguments.labels import counts_rows
 from paribus.data.arguments.messages import Argument, Message, Y
 from paribus.data.distribution import Distribution
 from paribus.data.keys import content_hashes, copy_numbers, row_keys, scramble
@@ -102,7 +103,7 @@ class Table:
         index: pd.Index | None = None,
     ) -> "Table":
         """From y and the weights as the user gave them."""
-        is_default = index is None or index.equals(pd.RangeIndex(len(index)))
+        is_default = index is None or counts_rows(index)
         table = cls(schema, numbers, weights, y, None, index, is_default)
         if not schema.is_per_unit:
             return table
@@ -130,7 +131,10 @@ class Table:
         return self.column(place)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_distributions": {}}
+        """Without anything that was cached."""
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {
+            "_distributions": {}
+        }
 
     @property
     def n_rows(self) -> int:

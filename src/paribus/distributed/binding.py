@@ -14,10 +14,12 @@ from paribus.context.reading import read_table
 from paribus.data.table.carried import Role, carried_by, names_columns
 from paribus.data.table.clusters import BUCKETS, check_cluster_count
 from paribus.data.table.reading import open_table
+from paribus.data.table.schema import Schema
 from paribus.data.table.targets import NO_WEIGHT
-from paribus.data.types import Array
+from paribus.data.types import Array, Floats
 from paribus.distributed.dataset import Partitioned
 from paribus.distributed.graphs import active_client
+from paribus.distributed.missing_text import check_missing_text
 from paribus.distributed.partitions import pieces_of
 from paribus.distributed.runner import ClusterRunner
 from paribus.distributed.survey import survey, whole_schema, widened_schema
@@ -75,6 +77,13 @@ def bind_partitioned(
     def some_y() -> Array | None:
         return data.sample(_ROWS_OF_Y, 0).y if data.has_y else None
 
+    def predict(rows: Any) -> Floats:
+        own = Schema.of(rows, *naming)
+        table = read_table(rows, None, None, own, carrying)
+        bound, _ = bind(model, rows, y, table, "generic", deployment, some_y)
+        return bound.predict(table.rows(), "response")
+
+    check_missing_text(rows, predict)
     table = read_table(rows, None, None, schema, carrying)
     return data, *bind(model, rows, y, table, engine, deployment, some_y), runner
 

@@ -11,7 +11,7 @@ from paribus.context.context import Context
 from paribus.context.deployment import Deployment
 from paribus.context.folds import CrossValidated
 from paribus.context.level import warn_if_off_level
-from paribus.context.reading import check_clusters, read_table, with_clusters
+from paribus.context.reading import checked_clusters, read_table, with_clusters
 from paribus.data.arguments.options import (
     ByRow,
     Feature,
@@ -54,7 +54,8 @@ class Explainer(
     X : pandas, polars, pyarrow or Dask table, 2-D array, or sparse matrix
         The rows to explain and to average over. Strings, categories and booleans are categorical.
     y : array of shape (n,) or (n, targets), optional
-        The true values or class labels, by position. Methods that measure a loss need them.
+        The true values or class labels, which losses need. A Series is matched by label, as in
+        every argument with one entry per row.
     sample_weight : array of shape (n,), optional
         Non-negative weights. An integer weight acts as that many copies of a row.
     categorical : names, positions or a mask, optional
@@ -152,17 +153,17 @@ class Explainer(
                 n_jobs,
                 clusters,
             )
-            n_given = data.n_rows
+            n_given, labels = data.n_rows, None
         else:
             if isinstance(model, CrossValidated):
                 carrying["fold"] = model.fold_of_rows(open_table(X).shape[0])
             schema = Schema.of(X, categorical, feature_names, carrying, clusters)
             data = with_clusters(read_table(X, y, sample_weight, schema, carrying), X, clusters)
             chosen, reason = bind(model, X, y, data, engine, deployment)
-            n_given = data.n_rows
+            n_given, labels = data.n_rows, data.labels
             if "fold" in carrying and (carrying["fold"] < 0).any():
                 data = data.take(np.flatnonzero(carrying["fold"] >= 0))
-            check_clusters(data)
+            data = checked_clusters(data)
             if client is not None:
                 from paribus.distributed import ClusterRunner
 
@@ -180,6 +181,7 @@ class Explainer(
             deployment=deployment,
             target=None if others else target,
             n_given=None if n_given == data.n_rows else n_given,
+            given_labels=None if n_given == data.n_rows else labels,
         )
         warn_if_off_level(self._context)
         if is_survival(y) and not objective_of(chosen.predictor.model).is_survival:

@@ -83,3 +83,7 @@ class ReportOptions(TypedDict, total=False):
     lookup: bool | Rows
     interactive: bool
     by: Feature | ByRow | None
+    changeable: Feature | Features | Mapping[Any, Any] | None
+    examples: bool
+    lookup_note: str
+    loss: LossLike | None

@@ -7,6 +7,7 @@ import pandas as pd
 
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.arguments.warning import warn
+from paribus.data.keys import scramble
 from paribus.data.table.targets import per_row
 from paribus.data.types import Array, Ints, Words
 
@@ -31,13 +32,14 @@ def cluster_labels(clusters: Any, X: Any, n_rows: int) -> Array:
 
 
 def cluster_codes(labels: Array) -> Ints:
-    """Numbers from 0 in the order of the labels, so that the order of the rows does not matter."""
-    return np.asarray(pd.factorize(labels, sort=True)[0])
+    """Numbers from 0, in an order that looks random and does not depend on that of the rows."""
+    codes, distinct = pd.factorize(labels)
+    return np.asarray(cluster_hashes(distinct).argsort(kind="stable").argsort()[codes])
 
 
 def cluster_hashes(labels: Array) -> Words:
     """The same for a label in every partition."""
-    return np.asarray(pd.util.hash_array(labels))
+    return scramble(pd.util.hash_array(labels))
 
 
 def check_cluster_count(count: int) -> None:

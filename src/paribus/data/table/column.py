@@ -34,6 +34,8 @@ class Column:
     """A categorical column's labels: as declared, else sorted. Some may have no rows."""
     ordered: bool = False
     timezone: Any = None
+    has_years: bool | None = field(default=None, compare=False)
+    """Whether its numbers are calendar years; None where nobody has looked at all of them."""
 
     @property
     def is_categorical(self) -> bool:

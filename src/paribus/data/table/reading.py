@@ -111,6 +111,12 @@ def _two_dimensional(table: Any, argument: str) -> Array:
     array = np.asarray(table)
     if array.dtype.kind in "SU" and not isinstance(table, np.ndarray):
         array = np.array(table, dtype=object)  # numpy would turn the numbers into text
+    if array.ndim > 2:
+        raise ValueError(
+            f"{argument} must have rows and columns, but its shape is {array.shape}. Flatten each "
+            f"row with {argument}.reshape(len({argument}), -1), and pass a function that gives the "
+            f"model rows.reshape(-1, {', '.join(map(str, array.shape[1:]))})."
+        )
     if array.ndim != 2:
         raise ValueError(
             f"{argument} must have rows and columns, but its shape is {array.shape}. Use "

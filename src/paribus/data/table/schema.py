@@ -11,11 +11,13 @@ import pandas as pd
 from scipy import sparse
 
 from paribus.data.arguments.checks import position_of, preview
+from paribus.data.arguments.labels import matched
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.table.carried import Carried, Role, carried_by, checked, without_columns
 from paribus.data.table.column import Column, describe
 from paribus.data.table.reading import Library, Source, open_table
 from paribus.data.table.writing import Writer, writer_for
+from paribus.data.table.years import are_years
 from paribus.data.types import Bools, Floats, Name
 
 
@@ -45,7 +47,7 @@ class Schema:
         """`carrying` holds the arguments that name or give the carried columns."""
         source = open_table(table)
         names = _names(source, feature_names)
-        flagged = {names[j] for j in _flagged(categorical, names)}
+        flagged = {names[j] for j in _flagged(categorical, names, source)}
         given = (carrying or {}).items()
         carried = tuple(c for role, each in given for c in carried_by(role, each, source, names))
         is_named = not pd.api.types.is_list_like(clusters)
@@ -237,10 +239,14 @@ def _lacking(role: Role, argument: str) -> str:
 
 def _describe(source: Source, position: int, name: Name, categorical: bool) -> Column:
     if source.labels is None and source.native.dtype.kind in "iuf" and not categorical:
-        return Column(name, "numeric", source.native.dtype)
+        has_years = source.library == "numpy" and are_years(name, source.native[:, position])
+        return Column(name, "numeric", source.native.dtype, has_years=has_years)
     if source.library == "sparse" and source.native.dtype.kind == "b":
         return Column(name, "categorical", levels=(False, True))
-    return describe(name, source.series(position), categorical)
+    column = describe(name, series := source.series(position), categorical)
+    if column.kind != "numeric":
+        return column
+    return replace(column, has_years=are_years(name, column.to_numbers(series)))
 
 
 def _names(source: Source, feature_names: Any) -> tuple[Name, ...]:
@@ -249,7 +255,7 @@ def _names(source: Source, feature_names: Any) -> tuple[Name, ...]:
         _refuse_duplicates(source.labels, "X")
     if feature_names is None:
         return source.labels or tuple(f"x{j}" for j in range(count))
-    names = tuple(_as_list(feature_names))
+    names = tuple(_as_list(matched("feature_names", feature_names, source.labels)))
     if len(names) != count:
         raise ValueError(f"feature_names has {len(names)} names, but X has {count} columns.")
     _refuse_duplicates(names, "feature_names")
@@ -264,7 +270,10 @@ def _refuse_duplicates(names: Sequence[Name], argument: str) -> None:
         )
 
 
-def _flagged(categorical: Any, names: Sequence[Name]) -> set[int]:
+def _flagged(categorical: Any, names: Sequence[Name], source: Source) -> set[int]:
+    if isinstance(categorical, pd.Series) and categorical.dtype.kind == "b":
+        labels = names if set(names) <= set(categorical.index) else source.labels or names
+        categorical = matched("categorical", categorical, labels)
     items = [] if categorical is None else _as_list(categorical)
     if not items or not all(isinstance(item, bool | np.bool_) for item in items):
         return {position_of(item, names) for item in items}

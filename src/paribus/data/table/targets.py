@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from paribus.data.arguments.labels import ambiguous, counts_rows, matched
 from paribus.data.arguments.messages import WEIGHTS, Message, Y
 from paribus.data.table.column import distinct_labels
 from paribus.data.table.reading import as_array
@@ -93,26 +94,19 @@ def target_names(y: Any) -> tuple[Name, ...] | None:
 
 
 def per_row(argument: str, given: Any, X: Any, n_rows: int) -> Array:
+    """An argument that comes with X and has one entry per row, in the order of those."""
+    if isinstance(X, pd.DataFrame) and isinstance(given, pd.Series | pd.DataFrame):
+        own, given = given.index, matched(argument, given, X.index)
+        # A table that was made anew, as by a scaler, is numbered from 0 whatever its rows were.
+        if not own.equals(given.index) and (counts_rows(own) or counts_rows(X.index)):
+            fault = "in another order" if len(own) == n_rows else f"among {len(own):,} labels"
+            raise ambiguous(argument, f"has the index of X {fault}")
     values = given.toarray() if sparse.issparse(given) else as_array(given).copy()
     if values.ndim not in (1, 2):
         raise TypeError(f"{argument} must hold one entry per row of X, not {given!r:.60}.")
     if len(values) != n_rows:
         raise ValueError(f"{argument} has {len(values):,} rows, but X has {n_rows:,}.")
-    if _same_labels_in_another_order(given, X):
-        raise ValueError(
-            f"{argument} has the index of X in another order, so matching by label and by position "
-            f"would differ. Pass {argument}.loc[X.index] for the first, or {argument}.to_numpy() "
-            "for the second."
-        )
     return np.asarray(values[:, 0] if values.shape[1:] == (1,) else values)
-
-
-def _same_labels_in_another_order(given: Any, X: Any) -> bool:
-    if not isinstance(given, pd.Series | pd.DataFrame) or not isinstance(X, pd.DataFrame):
-        return False
-    if given.index.nlevels != X.index.nlevels or given.index.equals(X.index):
-        return False
-    return bool(given.index.isin(X.index).all() and X.index.isin(given.index).all())
 
 
 def classes_in(y: Array | None, count: int) -> tuple[Any, ...]:

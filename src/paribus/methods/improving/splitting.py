@@ -8,7 +8,6 @@ import pandas as pd
 
 from paribus.context.context import Context
 from paribus.data.arguments.messages import Argument, Message
-from paribus.data.dataset import Table
 from paribus.data.table.column import describe
 from paribus.data.types import Array, Ints, Name
 from paribus.methods.axes.strata import MAX_GROUPS, stratify
@@ -44,7 +43,7 @@ def split(context: Context, by: Any) -> dict[Name, Context]:
         strata = stratify(context, j)
         name, labels, groups = names[j], strata.labels, strata.of_numbers(table.column(j))
     else:
-        name, labels, groups = _from_labels(context, by, table)
+        name, labels, groups = _from_labels(context, by)
     partition, parts = Subgroups(context, name), {}
     for group, positions in sorted(pd.Series(groups).groupby(groups).indices.items()):
         if table.weights[positions].any():
@@ -55,13 +54,13 @@ def split(context: Context, by: Any) -> dict[Name, Context]:
     return parts
 
 
-def _from_labels(context: Context, by: Any, table: Table) -> tuple[Name, Array, Ints]:
+def _from_labels(context: Context, by: Any) -> tuple[Name, Array, Ints]:
     """The labels' name, the distinct ones with None last, and each row's place among those."""
     if isinstance(by, set | frozenset | dict) or len(getattr(by, "shape", ())) > 1:
         raise TypeError(Message(_BY, f" must hold one label per row, not a {type(by).__name__}."))
     series = by.to_pandas() if hasattr(by, "to_pandas") else pd.Series(by)
-    if _names_every_row(by, table.labels):
-        series = by.reindex(table.labels)
+    if isinstance(by, pd.Series):
+        series = context.own_entries("by", by)
     else:
         series = series.iloc[context.own_entries("by", np.arange(len(series)))]
     column = describe("by", series, categorical=True)
@@ -70,9 +69,3 @@ def _from_labels(context: Context, by: Any, table: Table) -> tuple[Name, Array, 
         problem = f" would make {count:,} groups; the limit is {MAX_GROUPS:,}. Use coarser labels."
         raise ValueError(Message(_BY, problem))
     return series.name, np.fromiter((*column.levels, None), object), groups
-
-
-def _names_every_row(by: Any, labels: pd.Index | None) -> bool:
-    if not isinstance(by, pd.Series) or labels is None or not by.index.is_unique:
-        return False
-    return by.index.nlevels == labels.nlevels and bool(labels.isin(by.index).all())

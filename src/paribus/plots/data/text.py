@@ -1,7 +1,6 @@
 """Numbers, names and cells as text."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import takewhile
@@ -12,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from paribus.data.table.column import Column
+from paribus.data.table.years import words_in
 
 Z95 = 1.959964
 """Standard errors in half a 95% interval."""
 
-_CODE = re.compile(r"(?i)(^|[^a-z])(id|zip|year|yr|(zip|post)?code)([^a-z]|$)")
-"""The names of features whose numbers are not amounts."""
+_CODES = {"id", "zip", "code", "zipcode", "postcode"}
+"""Words in the names of features whose numbers are not amounts."""
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -54,22 +54,25 @@ def width(text: str) -> int:
     return len(text) + wide
 
 
-def label(value: Any, limit: float = 28) -> str:
-    """A name, a level or a range as text on one line, with its middle left out if it is long."""
-    text = _whole(value)
+def label(value: Any, limit: float = 28, column: Column | None = None) -> str:
+    """A name, a level or a range as text on one line, with its middle left out if it is long.
+
+    For a feature's value or range, pass its `column`, which tells amounts from years and codes.
+    """
+    text = _whole(value, column)
     if width(text) <= limit:
         return text
     letters = _letters(text, limit)
     return f"{text[: letters // 2]}…{text[1 - (letters + 1) // 2 :]}"
 
 
-def labels(values: Iterable[Any], limit: float = 28) -> list[str]:
+def labels(values: Iterable[Any], limit: float = 28, column: Column | None = None) -> list[str]:
     """Short labels, of which no two are the same unless their values are."""
     values = list(values)
-    found = [label(value, limit) for value in values]
+    found = [label(value, limit, column) for value in values]
     remedies: list[Callable[[list[Any]], list[str]]] = [
-        lambda alike: _around_difference([_whole(value) for value in alike], limit),
-        lambda alike: [_whole(value) for value in alike],
+        lambda alike: _around_difference([_whole(value, column) for value in alike], limit),
+        lambda alike: [_whole(value, column) for value in alike],
         lambda alike: [repr(value) if isinstance(value, str) else str(value) for value in alike],
     ]
     for remedy in remedies:
@@ -96,17 +99,33 @@ def cell(column: Column, value: float, limit: float = 28, digits: int = 4) -> st
     if column.is_time:
         time, zone = column.times(np.array([value]))[0], column.timezone
         return label(time if zone is None else pd.Timestamp(time, tz="UTC").tz_convert(zone))
-    is_code = 1800 <= value <= 2100 or _CODE.search(str(column.name))
-    return str(int(value)) if is_code and float(value).is_integer() else number(value, digits)
+    if is_amount(column, value):
+        return number(value, digits)
+    return str(int(value)) if float(value).is_integer() else number(value, digits).replace(",", "")
 
 
-def _whole(value: Any) -> str:
+def is_amount(column: Column, value: float) -> bool:
+    """Whether a feature's numbers take thousands separators, which years and codes do not.
+
+    `value` decides only where nothing is known of the column's other values.
+    """
+    if words_in(column.name) & _CODES:
+        return False
+    if column.has_years is None:
+        return not 1800 <= value <= 2100
+    return not column.has_years
+
+
+def _whole(value: Any, column: Column | None = None) -> str:
     if isinstance(value, str | tuple):
         return " ".join(str(value).split())
     if pd.isna(value):
         return "missing"
     if isinstance(value, pd.Interval):
-        return " to ".join(map(_end_of_range, dict.fromkeys((value.left, value.right))))
+        column = column or Column(None, "numeric")
+        return " to ".join(_whole(end, column) for end in dict.fromkeys((value.left, value.right)))
+    if column is not None and column.kind == "numeric" and pd.api.types.is_number(value):
+        return cell(column, float(value))
     if isinstance(value, np.datetime64 | pd.Timestamp):
         time = pd.Timestamp(value)
         if time.second or time.microsecond:
@@ -118,11 +137,6 @@ def _whole(value: Any) -> str:
         real = float(value)
         return str(int(real)) if real.is_integer() and 0 < real < 1e15 else number(real, 4)
     return " ".join(str(value).split())
-
-
-def _end_of_range(end: Any) -> str:
-    is_amount = pd.api.types.is_number(end) and not 1800 <= end <= 2100
-    return number(end, 4) if is_amount else _whole(end)
 
 
 def _letters(text: str, limit: float) -> int:
