@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from paribus.results.effects.extrapolation import Extrapolation as Extrapolation
     from paribus.results.effects.individual_effect import IndividualEffect as IndividualEffect
     from paribus.results.effects.interactions import Interactions as Interactions
+    from paribus.results.effects.monotonicity import Monotonicity as Monotonicity
     from paribus.results.effects.overlay import Overlay as Overlay
     from paribus.results.effects.partial_dependence import PartialDependence as PartialDependence
     from paribus.results.effects.regions import Regions as Regions
@@ -65,6 +66,7 @@ _HOMES = {
     "Counterfactuals": "results.rows.counterfactuals",
     "Regions": "results.effects.regions",
     "SubgroupComparison": "results.comparing.subgroups",
+    "Monotonicity": "results.effects.monotonicity",
     "load": "results.storage.files",
 }
 __all__ = list(_HOMES)

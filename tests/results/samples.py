@@ -69,5 +69,6 @@ def results():
             classifier.counterfactuals(rows=2),
             paribus.Explainer(cost, table(200)).regions("age", grid=3),
             paribus.compare(linear.split(X.city == "Lima"), features=["age"]),
+            ex.monotonicity({"age": "down", "day": "up"}),
         ]
     return {type(each).__name__: each for each in found}

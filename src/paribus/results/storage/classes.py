@@ -36,6 +36,7 @@ RESULTS = {
     "ShapValues": "results.shap.values:ShapValues",
     "SubgroupComparison": "results.comparing.subgroups:SubgroupComparison",
     "UnusualRows": "results.rows.unusual_rows:UnusualRows",
+    "Monotonicity": "results.effects.monotonicity:Monotonicity",
 }
 _PARTS = {
     "Change": "results.rows.counterfactuals:Change",
@@ -48,6 +49,7 @@ _PARTS = {
     "ModelPair": "results.comparing.comparison:Pair",
     "Response": "results.shap.values:Response",
     "RowLabels": "results.labels:RowLabels",
+    "WorstRows": "results.effects.monotonicity:WorstRows",
 }
 
 
