@@ -1,20 +1,12 @@
 """Weighted means of two models' predictions, with the weight chosen and scored on separate rows."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from paribus.context.moments import Moments
 from paribus.data.dataset import Table
 from paribus.data.types import Floats, Ints
+from paribus.methods.improving.estimates import Scored, difference_error
 from paribus.methods.losses.loss import Loss
 from paribus.results.comparing.comparison import BLEND_WEIGHTS, Blend
-
-
-class Scored(NamedTuple):
-    predictions: Floats
-    loss: Loss
-    """With the model's own cut-off."""
 
 
 def blend(one: Scored, other: Scored, table: Table, folds: Ints, loss: Loss) -> Blend:
@@ -35,10 +27,5 @@ def blend(one: Scored, other: Scored, table: Table, folds: Ints, loss: Loss) -> 
     losses, total = curve(np.arange(table.n_rows)), loss.total(y, held_out, weights)
     losses[[-1, 0]] = [each.loss.total(y, each.predictions, weights) for each in (one, other)]
     alone, better = min((losses[-1], one), (losses[0], other), key=lambda pair: pair[0])
-    error = np.nan
-    if loss.per_row is not None and better.loss.per_row is not None:
-        gains = better.loss.per_row(y, better.predictions) - loss.per_row(y, held_out)
-        error = float(Moments.of(gains, table.weights).std_error)
-        if loss.is_root and error:
-            error /= alone + total  # √a − √b = (a − b) / (√a + √b)
+    error = difference_error(table, better, Scored(held_out, loss))
     return Blend(float(BLEND_WEIGHTS[losses.argmin()]), total, alone - total, error, losses)

@@ -10,12 +10,13 @@ import numpy as np
 from paribus.context.context import Context
 from paribus.data.arguments.checks import whole_number
 from paribus.data.dataset import Table
+from paribus.data.folds import deal
 from paribus.data.types import Floats, Ints, Name, Scale
 from paribus.methods.effects.pdp import pdp
-from paribus.methods.improving.blending import Scored, blend
+from paribus.methods.improving.blending import blend
 from paribus.methods.improving.contributions import affordable_rows, contributions
 from paribus.methods.improving.errors import residuals
-from paribus.methods.improving.folds import deal
+from paribus.methods.improving.estimates import Scored, difference_error
 from paribus.methods.improving.overview import EXPLAINED_ROWS, GRID, shown_features
 from paribus.methods.improving.pairing import AlignedModels
 from paribus.methods.improving.subgroups import compare_parts, parts_of_one_split
@@ -88,12 +89,15 @@ def _with_losses(
     folds = deal(table, labels, _FOLDS, first.seed) % _FOLDS
     own = dict.fromkeys(contexts, chosen)
     if len({each.predictor.cutoff for each in contexts.values()}) > 1:
-        own = {name: resolve_loss(each, loss) for name, each in contexts.items()}
+        # Each model decides at its own cut-off, but none brings a loss of its own.
+        found = {name: resolve_loss(each, loss) for name, each in contexts.items()}
+        own |= {name: each for name, each in found.items() if each.name == chosen.name}
     scored = {name: Scored(predictions[name], own[name]) for name in contexts}
     return [
         pair._replace(
             error_similarity=_correlation(misses[pair.a], misses[pair.b], table.weights),
             blend=blend(scored[pair.a], scored[pair.b], table, folds, chosen),
+            difference_error=difference_error(table, scored[pair.a], scored[pair.b]),
         )
         for pair in pairs
     ]

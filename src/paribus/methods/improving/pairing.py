@@ -23,7 +23,7 @@ _SAME_ROWS = "compare needs explainers of the same rows, in the same order"
 @dataclass(frozen=True)
 class AlignedModels:
     contexts: dict[Name, Context]
-    """If any has y, all have."""
+    """If any has y or clusters, all have."""
     sources: dict[Name, tuple[Name, int]]
     """Every feature of any model, with the first model that has it and its position there."""
     features: dict[Name, list[Name]]
@@ -46,11 +46,14 @@ class AlignedModels:
                 feature = _common_name(name, j, tables, sources)
                 sources.setdefault(feature, (name, j))
                 features[name].append(feature)
-        with_y = {
-            name: each if each.data.has_y else replace(each, data=replace(tables[name], y=y))
+        shared = {"y": y, **_shared_clusters(tables)}
+        aligned = {
+            name: each
+            if all(getattr(each.data, key) is value for key, value in shared.items())
+            else replace(each, data=replace(tables[name], **shared))
             for name, each in contexts.items()
         }
-        return cls(with_y, sources, features)
+        return cls(aligned, sources, features)
 
     def scale(self, scale: Any) -> Scale:
         """The raw scale by default if it is the same for all models, and else the response."""
@@ -121,6 +124,19 @@ def _check_outputs(contexts: Mapping[Name, Context]) -> None:
             for name, model in zip(contexts, models, strict=True)
         )
         raise ValueError(f"compare needs models that predict the same thing, but {gives}.")
+    explains_first = [
+        (name, model.classes[1])
+        for name, model in zip(contexts, models, strict=True)
+        if model.classes and len(model.classes) == 2 and model.classes[1] < model.classes[0]
+    ]
+    unlabelled = [name for name, each in contexts.items() if each.predictor.classes is None]
+    if explains_first and unlabelled:
+        (name, label), other = explains_first[0], unlabelled[0]
+        raise ValueError(
+            f"compare needs models that predict the same thing, but {name!r} explains the class "
+            f"{label!r}, and {other!r} does not say which class it predicts. Give both the same "
+            "pos_label."
+        )
 
 
 def _check_rows(tables: Mapping[Name, Table]) -> Any:
@@ -142,6 +158,18 @@ def _check_rows(tables: Mapping[Name, Table]) -> Any:
             what = "sample_weight" + " or exposure" * table.schema.is_per_unit
             raise ValueError(f"{_SAME_ROWS}, but {lead!r} and {name!r} differ in {what}.")
     return first.y
+
+
+def _shared_clusters(tables: Mapping[Name, Table]) -> dict[str, Any]:
+    """The clusters of the tables that have any, which must group the rows alike."""
+    given = {name: each.clusters for name, each in tables.items() if each.clusters is not None}
+    if not given:
+        return {}
+    (lead, first), *others = given.items()
+    for name, codes in others:
+        if not np.array_equal(pd.factorize(codes)[0], pd.factorize(first)[0]):
+            raise ValueError(f"{_SAME_ROWS}, but {lead!r} and {name!r} differ in clusters.")
+    return {"clusters": first, "n_clusters": tables[lead].n_clusters}
 
 
 def _common_name(

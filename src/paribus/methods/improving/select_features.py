@@ -11,13 +11,13 @@ from paribus.context.context import Context
 from paribus.context.moments import Moments
 from paribus.data.arguments.checks import is_whole, whole_number
 from paribus.data.dataset import Table
+from paribus.data.folds import deal
 from paribus.data.types import Bools, Floats, Groups, Ints
 from paribus.engines.runner import Runner
 from paribus.methods.dependence.associations import STRONG, association_matrix, association_sample
 from paribus.methods.dependence.donors import ShuffledDonors
 from paribus.methods.dependence.groups import resolve_groups
 from paribus.methods.importance.shuffling import shuffle
-from paribus.methods.improving.folds import deal
 from paribus.methods.improving.refitting import Refitter, blanked
 from paribus.methods.losses.choosing import resolve_loss
 from paribus.methods.losses.loss import Loss

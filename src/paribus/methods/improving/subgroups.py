@@ -10,23 +10,27 @@ from paribus.context.context import Context
 from paribus.context.moments import Moments
 from paribus.data.arguments.checks import whole_number
 from paribus.data.dataset import Table
-from paribus.data.types import Bools, Floats, Name
+from paribus.data.types import Floats, Ints, Name
 from paribus.methods.effects.pdp import pdp
 from paribus.methods.improving.contributions import affordable_rows, contributions
+from paribus.methods.improving.estimates import (
+    Estimate,
+    correlations,
+    loss_of,
+    lump_of,
+    mean_of,
+    rate_of,
+)
 from paribus.methods.improving.overview import EXPLAINED_ROWS, GRID, shown_features
 from paribus.methods.improving.splitting import SplitPart
 from paribus.methods.losses.choosing import resolve_loss
 from paribus.methods.losses.loss import Loss
 from paribus.methods.shap import read_game
-from paribus.plots.data.text import Z95
 from paribus.results.comparing.subgroups import SubgroupComparison
 
 _FEWEST_ROWS = 30
 _MOST_ROWS = 10_000
 """Explained by default, in all parts together."""
-
-_Estimates = dict[str, tuple[Any, Any]]
-"""By name, a value and its standard error."""
 
 
 def parts_of_one_split(contexts: Mapping[Name, Context]) -> dict[Name, SplitPart] | None:
@@ -48,7 +52,7 @@ def compare_parts(
     partition = next(iter(parts.values())).partition
     parent = partition.parent
     game = read_game(parent, None, None, scale)
-    chosen = resolve_loss(parent, loss, "loss=") if parent.data.has_y or loss is not None else None
+    figures = _Figures(parent, loss)
     if rows is None:
         rows = _default_rows(min(affordable_rows(game), _MOST_ROWS), parts.values())
     contexts = {name: parent.take(part.positions) for name, part in parts.items()}
@@ -70,21 +74,24 @@ def compare_parts(
         for name, sample in samples.items()
         if shown
     }
-    means = [Moments.of(shap[name].values, sample.weights) for name, sample in samples.items()]
-    lines = [_estimates(each, chosen) for each in contexts.values()]
-    counts = np.array(
-        [np.count_nonzero(e.data.whole("compare").weights) for e in contexts.values()]
-    )
+    means = [Moments.of(shap[name].values, e.weights, e.clusters) for name, e in samples.items()]
+    counted = [each.positions[figures.table.weights[each.positions] > 0] for each in parts.values()]
+    lines, counts = [figures.of(rows) for rows in counted], np.array([*map(len, counted)])
+    columns = {key: [line[key] for line in lines] for key in lines[0]}
+    numbers = {key: np.array([each[:4] for each in own], float).T for key, own in columns.items()}
+    shared = columns if parent.data.n_clusters else {}
     return SubgroupComparison(
         by=partition.by,
         models=tuple(parts),
         features=values.features,
         shap=shap,
         effects={(feature, name): curves[name][feature] for feature in shown for name in parts},
-        measure=None if chosen is None else chosen.name,
+        measure=None if figures.loss is None else figures.loss.name,
         _pairs=(),
         _counts=counts,
-        _estimates={key: np.array([line[key] for line in lines], float).T for key in lines[0]},
+        _estimates={key: each[:2] for key, each in numbers.items()},
+        _limits={key: each[2:] for key, each in numbers.items()},
+        _correlations={key: correlations(own) for key, own in shared.items()},
         _shifts=np.array([(each.mean, each.std_error) for each in means]).swapaxes(0, 1),
         **parent.provenance(game.scale, int(counts.sum())),
     )
@@ -97,55 +104,59 @@ def _default_rows(affordable: int, parts: Iterable[SplitPart]) -> int:
     return int(limits[totals <= affordable].max(initial=_FEWEST_ROWS))
 
 
-def _estimates(context: Context, loss: Loss | None) -> _Estimates:
-    """One part's line of the table, from all its rows."""
-    context = context.take(np.flatnonzero(context.data.whole("compare").weights))
-    table, predictor = context.data.whole("compare"), context.predictor
-    predictions = context.predict(table, "response")
-    line = _means("mean_prediction", predictions, table.weights, predictor.outputs)
-    if loss is None:
-        if len(predictor.classes or ()) == 2:
-            line["decision_rate"] = _rate(predictor.decide(predictions) == 1, table.weights)
-        return line
-    assert table.y is not None
-    observed = loss.target.numbers(table.y)
-    if loss.target.estimates_y:
-        line |= _means("observed_mean", observed, table.weights, predictor.outputs)
-    in_totals = context.for_losses()
-    scored = in_totals.data.whole("compare")
-    totals = predictions if in_totals is context else in_totals.predict(scored, "response")
-    line["loss"] = _loss(loss, scored, totals)
-    if len(loss.target.classes or ()) == 2 and len(predictor.outputs) == 1:
-        decided, is_positive = loss.target.chosen(predictions) == 1, observed[:, 0] == 1
-        line["observed_mean"] = _rate(is_positive, table.weights)
-        line["decision_rate"] = _rate(decided, table.weights)
-        line["false_positive_rate"] = _rate(decided, table.weights * ~is_positive)
-        line["false_negative_rate"] = _rate(~decided, table.weights * is_positive)
-    return line
+class _Figures:
+    """The columns of the table, measured on all rows of one part at a time."""
 
+    def __init__(self, whole: Context, loss: Any) -> None:
+        self.whole, self.asked = whole, loss
+        has_loss = whole.data.has_y or loss is not None
+        self.loss = resolve_loss(whole, loss, "loss=") if has_loss else None
+        table, in_totals = whole.data.whole("compare"), whole.for_losses()
+        self.table, self.scored = table, in_totals.data.whole("compare")
+        self.predictions = self.totals = whole.predict(table, "response")
+        self.means = self._by_output("mean_prediction", self.predictions)
+        self.loss_lump = 0.0
+        if self.loss is None:
+            return
+        assert table.y is not None
+        assert self.scored.y is not None
+        if self.loss.target.estimates_y:
+            self.means |= self._by_output("observed_mean", self.loss.target.numbers(table.y))
+        if in_totals is not whole:
+            self.totals = in_totals.predict(self.scored, "response")
+        if self.loss.per_row is not None and self.loss.divisor is None:
+            self.loss_lump = lump_of(self.loss.per_row(self.scored.y, self.totals), self.scored)
 
-def _means(name: str, values: Floats, weights: Floats, outputs: tuple[Name, ...]) -> _Estimates:
-    moments = Moments.of(values, weights)
-    names = [f"{name} ({output})" for output in outputs] if len(outputs) > 1 else [name]
-    return dict(zip(names, zip(moments.mean, moments.std_error, strict=True), strict=True))
+    def of(self, rows: Ints) -> dict[str, Estimate]:
+        table = self.table.take(rows)
+        line = {name: mean_of(each[rows], table, lump) for name, (each, lump) in self.means.items()}
+        if self.loss is not None:
+            line["loss"] = self._loss(self.loss, rows)
+        return line | self._rates(table, self.predictions[rows])
 
+    def _by_output(self, name: str, values: Floats) -> dict[str, tuple[Floats, float]]:
+        outputs = self.whole.predictor.outputs
+        names = [f"{name} ({output})" for output in outputs] if len(outputs) > 1 else [name]
+        return {n: (v, lump_of(v, self.table)) for n, v in zip(names, values.T, strict=True)}
 
-def _rate(happens: Bools, weights: Floats) -> tuple[float, float]:
-    """With Agresti and Coull's error, by which 0 of 5 rows is not a certain 0%."""
-    if not weights.any():
-        return np.nan, np.nan
-    rate, count = weights @ happens / weights.sum(), weights.sum() ** 2 / (weights @ weights)
-    padded = (rate * count + Z95**2 / 2) / (count + Z95**2)
-    return rate, np.sqrt(padded * (1 - padded) / (count + Z95**2))
+    def _loss(self, loss: Loss, rows: Ints) -> Estimate:
+        if loss.divisor is not None:  # R² is about the variance of the part itself
+            try:
+                loss = resolve_loss(self.whole.take(rows), self.asked)
+            except ValueError:
+                return Estimate()
+        return loss_of(loss, self.scored.take(rows), self.totals[rows], self.loss_lump)
 
-
-def _loss(loss: Loss, table: Table, predictions: Floats) -> tuple[float, float]:
-    assert table.y is not None
-    if loss.per_row is None:
-        try:
-            return loss.total(table.y, predictions, table.given_weights), np.nan
-        except ValueError:  # such as the AUC of a part with one class
-            return np.nan, np.nan
-    moments = Moments.of(loss.per_row(table.y, predictions), table.weights)
-    total = float(loss.of_mean(moments.mean))
-    return total, float(moments.std_error) / (2 * total if loss.is_root and total else 1)
+    def _rates(self, table: Table, predictions: Floats) -> dict[str, Estimate]:
+        predictor, target = self.whole.predictor, self.loss and self.loss.target
+        if len((target or predictor).classes or ()) != 2 or len(predictor.outputs) > 1:
+            return {}
+        if target is None or table.y is None:
+            return {"decision_rate": rate_of(predictor.decide(predictions) == 1, table)}
+        decided, is_positive = target.chosen(predictions) == 1, target.codes(table.y) == 1
+        return {
+            "observed_mean": rate_of(is_positive, table),
+            "decision_rate": rate_of(decided, table),
+            "false_positive_rate": rate_of(decided, table, ~is_positive),
+            "false_negative_rate": rate_of(~decided, table, is_positive),
+        }

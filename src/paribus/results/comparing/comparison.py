@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,18 @@ from paribus.data.arguments.checks import one_of, position_of
 from paribus.data.types import Array, Floats, Ints, Name
 from paribus.plots.data.axis import title_of
 from paribus.plots.data.curves import CurveChart
+from paribus.plots.data.text import Z95
 from paribus.results.base import Colour, Output, Result
 from paribus.results.effects.effect import Effect, draw
 from paribus.results.shap.values import ShapValues
 from paribus.results.tables import objects, one_type
 
 BLEND_WEIGHTS = np.arange(21) / 20
+
+_NOT_PARTS = (
+    "{}() compares the parts of one split, as in compare(ex.split(by)), but these are different "
+    "models. Use to_frame() for the difference in their losses, and difference() for its reasons."
+)
 
 
 class Blend(NamedTuple):
@@ -40,6 +47,12 @@ class Pair(NamedTuple):
     shap_similarity: float
     error_similarity: float = np.nan
     blend: Blend | None = None
+    difference_error: float = np.nan
+    """The paired standard error of a's loss less b's."""
+
+    @property
+    def higher_loss(self) -> float:
+        return np.nan if self.blend is None else float(self.blend.curve[[0, -1]].max())
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -70,18 +83,19 @@ class Comparison(Result):
     @property
     def blend(self) -> dict[Name, float] | None:
         """The two models of the most complementary blend, with their weights; None without y."""
-        a, b, *_, blend = self._pairs[0]
+        a, b, _, _, blend, _ = self._pairs[0]
         return None if blend is None else {a: blend.weight, b: round(1 - blend.weight, 6)}
 
     def to_frame(self) -> pd.DataFrame:
         """One line per pair: the largest gain from blending first, or without y the least alike.
 
         The columns are `model_a`, `model_b` and `shap_similarity` (a correlation). With y there
-        are also `error_similarity`, `loss_a`, `loss_b`, `weight_a`, `blend_loss` (held out), `gain`
-        (the lower of the two models' losses less the blend's) and `gain_std_error`.
+        are also `error_similarity`, `loss_a`, `loss_b`, `loss_difference` (a less b), `weight_a`,
+        `blend_loss` (held out) and `gain` (the lower of the two losses less the blend's). The
+        errors `loss_difference_std_error` and `gain_std_error` allow for the shared rows.
         """
         lines, names = [], dict(zip(self.models, one_type(objects(self.models)), strict=True))
-        for a, b, shap_similarity, error_similarity, blend in self._pairs:
+        for a, b, shap_similarity, error_similarity, blend, error in self._pairs:
             lines.append(
                 {"model_a": names[a], "model_b": names[b], "shap_similarity": shap_similarity}
             )
@@ -90,6 +104,8 @@ class Comparison(Result):
                     "error_similarity": error_similarity,
                     "loss_a": blend.curve[-1],
                     "loss_b": blend.curve[0],
+                    "loss_difference": blend.curve[-1] - blend.curve[0],
+                    "loss_difference_std_error": error,
                     "weight_a": blend.weight,
                     "blend_loss": blend.loss,
                     "gain": blend.gain,
@@ -129,6 +145,14 @@ class Comparison(Result):
             _response=None,
         )
 
+    def shifts(self) -> pd.DataFrame:
+        """Only for the parts of a split. See `SubgroupComparison.shifts`."""
+        raise ValueError(_NOT_PARTS.format("shifts"))
+
+    def gaps(self, reference: Any = None) -> pd.DataFrame:
+        """Only for the parts of a split. See `SubgroupComparison.gaps`."""
+        raise ValueError(_NOT_PARTS.format("gaps"))
+
     def plot(
         self,
         ax: Any = None,
@@ -156,7 +180,7 @@ class Comparison(Result):
         """
         from paribus.plots.improving import plot_blend
 
-        a, b, *_, blend = self._pairs[0]
+        a, b, _, _, blend, _ = self._pairs[0]
         k = self._output(output)
         if one_of("view", view, ("importance", "effects", "difference", "blend")) == "effects":
             return self._plot_effects(ax, k, color)
@@ -242,12 +266,31 @@ class Comparison(Result):
         return len(self.shap[self.models[0]])
 
     def _findings(self) -> list[str]:
-        a, b, *_, blend = self._pairs[0]
+        a, b, _, _, blend, _ = self._pairs[0]
         if blend is None:
             return []
+        ranking = self._lowest_loss()
         if not blend.is_clear:
-            return [f"No blend clearly beats the better of its two models ({self.measure})."]
+            return [
+                *ranking,
+                f"No blend clearly beats the better of its two models ({self.measure}).",
+            ]
         return [
+            *ranking,
             f"Best blend: {blend.weight:.0%} {a} + {1 - blend.weight:.0%} {b}, with a held-out "
-            f"{self.measure} of {blend.loss:.4g} against {blend.loss + blend.gain:.4g} alone."
+            f"{self.measure} of {blend.loss:.4g} against {blend.loss + blend.gain:.4g} alone.",
+        ]
+
+    def _lowest_loss(self) -> list[str]:
+        """A sentence on the two models of lowest loss."""
+        a, b, _, _, blend, error = min(self._pairs, key=attrgetter("higher_loss"))
+        if blend is None or np.isnan(error):
+            return []
+        (lower, best), (higher, second) = sorted(
+            [(blend.curve[-1], a), (blend.curve[0], b)], key=itemgetter(0)
+        )
+        is_clear = higher - lower > max(Z95 * error, 1e-9 * abs(lower))
+        return [
+            f"The lowest {self.measure} is that of {best}: {lower:.4g}, against {higher:.4g} for "
+            f"{second}. The difference {'is beyond' if is_clear else 'could be'} chance."
         ]

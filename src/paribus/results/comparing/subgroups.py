@@ -1,21 +1,27 @@
 """The result of `compare` for the parts of one `split`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments.checks import one_of
+from paribus.data.arguments.checks import one_of, preview
 from paribus.data.histogram import heaviest
 from paribus.data.types import Floats, Ints, Name
 from paribus.plots.data.curves import MAX_SERIES
+from paribus.plots.data.text import Z95
 from paribus.results.base import Colour, Output
 from paribus.results.comparing.comparison import Comparison
+from paribus.results.comparing.gaps import Limited, difference, ratio
 from paribus.results.tables import Piece, objects, one_type, stack
 
 _RATES = ("decision_rate", "false_positive_rate", "false_negative_rate")
+_GAPS = (
+    *("value", "difference", "ratio"),
+    *("difference_low", "difference_high", "ratio_low", "ratio_high"),
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -37,6 +43,10 @@ class SubgroupComparison(Comparison):
     """By column of `to_frame()`, `(2, parts)`: the values and their standard errors."""
     _shifts: Floats
     """`(2, parts, features, k)`, likewise."""
+    _limits: Mapping[str, Floats] = field(default_factory=dict)
+    """By column, `(2, parts)`: the 95% limits. Without them, they follow from the errors."""
+    _correlations: Mapping[str, Floats] = field(default_factory=dict)
+    """By column, `(parts, parts)`: between the errors, where parts can share clusters."""
 
     @property
     def blend(self) -> None:
@@ -63,6 +73,31 @@ class SubgroupComparison(Comparison):
         keys = {"part": one_type(objects(self.models)), "rows": self._counts}
         return pd.DataFrame(keys | values | errors)
 
+    def gaps(self, reference: Any = None) -> pd.DataFrame:
+        """How far each figure of `to_frame()` lies from that of a reference part.
+
+        There is a line per part and figure, with the columns `part`, `measure`, `value`,
+        `difference` and `ratio`, and the 95% limits `difference_low`, `difference_high`,
+        `ratio_low` and `ratio_high`. The limits hold for small parts and for rates of zero too.
+
+        Parameters
+        ----------
+        reference : label, optional
+            The part that the others are held against; by default the one with the most rows.
+        """
+        place, lines = self._reference(reference), []
+        is_reference = np.arange(len(self.models)) == place
+        for name, (values, errors) in self._estimates.items():
+            own = Limited(values, *self._limits.get(name, values + np.outer([-Z95, Z95], errors)))
+            base = Limited(*(each[[place]] for each in own))
+            shared = self._correlations[name][place] if self._correlations else np.zeros(1)
+            apart, times = difference(own, base, shared), ratio(own, base, shared)
+            found = np.array([values, apart.value, times.value, *apart[1:], *times[1:]])
+            found[3:, is_reference] = found[[1, 1, 2, 2]][:, is_reference]
+            lines.append(found)
+        axes = {"part": objects(self.models), "measure": objects(self._estimates)}
+        return stack([Piece(axes, dict(zip(_GAPS, np.stack(lines, axis=-1), strict=True)))])
+
     def shifts(self) -> pd.DataFrame:
         """Each part's signed mean SHAP value by feature: why it scores higher or lower.
 
@@ -87,26 +122,31 @@ class SubgroupComparison(Comparison):
         view: str = "importance",
         output: Output = None,
         color: Colour = None,
+        reference: Any = None,
     ) -> Any:
         """Draw one view of the comparison, for the largest eight parts.
 
         Parameters
         ----------
         ax : matplotlib axes, optional
-            Where to draw; for "effects" also an array of axes.
-        view : {"importance", "effects", "shifts", "rates"}
+            Where to draw; for "effects" and "gaps" also an array of axes.
+        view : {"importance", "effects", "shifts", "rates", "gaps"}
             "rates" shows the decision and error rates, or else the mean prediction and outcome.
         output : name or position, optional
             The class or target.
         color : list of colours, optional
             One for each part.
+        reference : label, optional
+            For "gaps", as in `gaps`.
 
         Returns
         -------
-        axes, or for "effects" an array of them.
+        axes, or for "effects" and "gaps" an array of them.
         """
         k = self._output(output)
-        if one_of("view", view, ("importance", "effects", "shifts", "rates")) == "effects":
+        if one_of("view", view, ("importance", "effects", "shifts", "rates", "gaps")) == "gaps":
+            return self._plot_gaps(ax, k, reference, color)
+        if view == "effects":
             return self._plot_effects(ax, k, color)
         if view == "importance":
             return self._plot_importance(ax, output, color)
@@ -124,6 +164,30 @@ class SubgroupComparison(Comparison):
                 quantity, bounds = f"share of rows (positive class: {self.outputs[0]})", (0, 1)
         options = {"title": title, "quantity": quantity, "color": color, "bounds": bounds}
         return self._bars(ax, names, values, errors, **options)
+
+    def _reference(self, label: Any) -> int:
+        if label is None:
+            return int(self._counts.argmax())
+        if label in self.models:  # a label may look like a position
+            return self.models.index(label)
+        raise ValueError(
+            f"reference must be one of the parts {preview(self.models)}, not {label!r}."
+        )
+
+    def _plot_gaps(self, ax: Any, output: int, reference: Any, color: Colour) -> Any:
+        from paribus.plots.gaps import plot_gaps
+
+        place, measures = self._reference(reference), list(self._estimates)
+        shown = [i for i in self._shown if i != place]
+        others = {f" ({name})" for name in self.outputs} - {f" ({self.outputs[output]})"}
+        kept = [j for j, name in enumerate(measures) if not name.endswith(tuple(others))]
+        gaps = self.gaps(reference).iloc[
+            np.add.outer(np.multiply(shown, len(measures)), kept).ravel()
+        ]
+        note = f"Gaps by {self._kind}. Lines are 95% intervals; numbers are ratios."
+        if len(shown) + 1 < len(self.models):
+            note += f" The {len(shown) + 1} largest of {len(self.models):,} parts."
+        return plot_gaps(ax, gaps, [self.models[i] for i in shown], self.models[place], note, color)
 
     def _by_difference(self, outputs: slice = slice(None)) -> Ints:
         """The features, by how far their shifts differ between parts, which count by their rows."""
