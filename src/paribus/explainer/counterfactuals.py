@@ -1,7 +1,7 @@
 """What would have to change."""
 
-from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
 
 from paribus.data.arguments.options import (
     Feature,
@@ -13,9 +13,6 @@ from paribus.explainer.bound import Bound
 from paribus.methods.counterfactuals import counterfactuals
 from paribus.results.rows.counterfactuals import Counterfactuals
 
-if TYPE_CHECKING:
-    pass
-
 
 class CounterfactualQuestions(Bound):
     def counterfactuals(
@@ -26,16 +23,16 @@ class CounterfactualQuestions(Bound):
         target: Hashable | Mapping[Any, Any] = None,
         fixed: Feature | Features = (),
         allowed: Mapping[Any, Any] | None = None,
+        where: Callable[[Any], Any] | None = None,
         max_changes: int = 3,
         n: int = 3,
         within_support: bool = False,
     ) -> Counterfactuals:
-        """The nearest changes found that bring each row's prediction to a target.
+        """Search for the nearest changes that bring each row's prediction to a target.
 
-        Distance is the sum over changed features of |change| / the feature's range in X, or 1 for
-        a category; a one-hot block is one feature. New values are within the range of X, among its
-        levels, no finer than its decimals and never missing. Undoing any one change of an option
-        misses the target. An option describes the model, and promises nothing about the world.
+        Each changed number adds its change, as a share of its range in X, to the distance, and
+        each changed category adds 1. New values are ones that X could hold, unless `allowed` says
+        otherwise. An option describes the model, and promises nothing about the world.
 
         Parameters
         ----------
@@ -50,6 +47,10 @@ class CounterfactualQuestions(Bound):
             Those that must not change.
         allowed : mapping, optional
             From a feature to "up", "down", a tuple `(low, high)`, or a list of levels or values.
+            A range or list may reach beyond X.
+        where : callable, optional
+            A condition that every option must pass. It takes a table of changed rows in the form
+            of X, and gives one bool for each.
         max_changes : int
             The most features that one option changes.
         n : int
@@ -79,6 +80,7 @@ class CounterfactualQuestions(Bound):
             target=target,
             fixed=fixed,
             allowed=allowed,
+            where=where,
             max_changes=max_changes,
             n=n,
             within_support=within_support,

@@ -19,16 +19,18 @@ from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.engines.contract import Engine
 from paribus.methods.axes.conditions import exact_text
 from paribus.methods.axes.rows import asked_rows
-from paribus.methods.counterfactuals.choices import Choices, differs, read_choices
+from paribus.methods.counterfactuals.choices import Choices, differs
+from paribus.methods.counterfactuals.constraints import read_changeable, read_choices
 from paribus.methods.counterfactuals.goals import ClassGoal, RangeGoal, read_target, rows_by_goal
 from paribus.methods.counterfactuals.search import Question, are_supported, search
 from paribus.methods.counterfactuals.shrinking import shrink, with_one_undone
+from paribus.methods.counterfactuals.where import Where
 from paribus.methods.dependence.support import support_of
 from paribus.plots.data.text import cell
 from paribus.results.labels import RowLabels
 from paribus.results.rows.counterfactuals import Change, Counterfactuals
 
-_BLOCK_ROWS = 8
+_BLOCK_ROWS, _QUICK_BLOCK_ROWS = 8, 64
 _ROW_SECONDS, _ROW_PREDICTIONS = 0.02, 10_000
 """A usual search, and what it adds where the model itself is called."""
 
@@ -52,13 +54,28 @@ def counterfactuals(
     max_changes: int = 3,
     n: int = 3,
     within_support: bool = False,
+    where: Any = None,
+    changeable: Any = None,
+    quick: bool = False,
 ) -> Counterfactuals:
-    """See `Explainer.counterfactuals`."""
+    """See `Explainer.counterfactuals`.
+
+    The report passes `changeable` in place of `fixed` and `allowed`. Its search is `quick`, so
+    that thousands of rows can be served.
+    """
     max_changes, n = whole_number("max_changes", max_changes), whole_number("n", n)
     predictor, stays_inside = context.predictor, flag("within_support", within_support)
-    wanted, choices = read_target(predictor, target), read_choices(context, fixed, allowed)
+    wanted = read_target(predictor, target)
+    if changeable is None:
+        choices = read_choices(context, fixed, allowed, with_unused=where is not None)
+    else:
+        choices = read_changeable(context, changeable)
     wider, table = asked_rows(context, X, rows, "counterfactuals() of all rows, or by position,")
-    _warn_of_wait(context, table.n_rows)
+    if where is not None:
+        where = Where(where, wider.schema)
+        choices = where.adapted(context, choices)
+    if not quick:
+        _warn_of_wait(context, table.n_rows)
     before = replace(wider, engine=wider.engine.by_model()).predict(table, "response")
     columns = (j for each in choices for j in each.columns)
     supports = {j: support_of(context, j) for j in columns} if stays_inside else None
@@ -66,10 +83,10 @@ def counterfactuals(
     parts: list[_Options] = []
     goals = np.empty(table.n_rows, object)
     for goal, own in rows_by_goal(predictor, wanted, before):
-        task = partial(
-            _block_options, Question(goal, choices, max_changes, n, supports), own, before
-        )
-        parts += wider.map(task, _BLOCK_ROWS, "counterfactuals", table.take(own))
+        question = Question(goal, choices, max_changes, n, supports, where, quick)
+        task = partial(_block_options, question, own, before)
+        size = _QUICK_BLOCK_ROWS if quick else _BLOCK_ROWS
+        parts += wider.map(task, size, "counterfactuals", table.take(own))
         goals[own] = goal
     found = _Options(*map(np.concatenate, zip(*parts, strict=True)))
     found = _Options._make(each[np.argsort(found.rows, kind="stable")] for each in found)
@@ -106,7 +123,7 @@ def _block_options(
 ) -> _Options:
     """The block's rows are at `places[block.positions]` in the table that `before` predicts."""
     places = places[block.positions]
-    is_there = question.goal.is_met(engine.predictor, before[places])
+    is_there = question.is_met(engine, block.rows, before[places])
     parts: list[tuple[Ints, Floats]] = [(np.flatnonzero(is_there), block.rows[is_there])]
     for each in _variants(question):
         parts += _found(engine, each, block.rows, np.flatnonzero(~is_there))
@@ -115,10 +132,10 @@ def _block_options(
 
     # The model itself has the last word: an engine may differ from it by rounding.
     option, undone = with_one_undone(question, rows, changed)
-    predictions = np.empty((0, engine.n_outputs))
+    checked, predictions = np.r_[changed, undone], np.empty((0, engine.n_outputs))
     if len(changed):
-        predictions = engine.by_model().predict(np.r_[changed, undone], "response")
-    meets = question.goal.is_met(engine.predictor, predictions)
+        predictions = engine.by_model().predict(checked, "response")
+    meets = question.is_met(engine, checked, predictions)
     is_valid = meets[: len(changed)]
     is_valid[option[meets[len(changed) :]]] = False
 

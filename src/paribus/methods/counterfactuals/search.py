@@ -12,15 +12,20 @@ from itertools import combinations
 
 import numpy as np
 
+from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Bools, Floats, Ints
 from paribus.engines.contract import Engine, Sweep
 from paribus.methods.counterfactuals.choices import Choices, differs
 from paribus.methods.counterfactuals.goals import Goal, with_ties
+from paribus.methods.counterfactuals.where import Where
 from paribus.methods.dependence.support import Support
 
 _TREE_BUDGETS = (2**20, 2**17)
 _MODEL_BUDGETS = (2**13, 2**12)
 """The predictions spent on second changes, and on each later one."""
+_WHERE_BUDGETS = (2**16, 2**14)
+"""A condition brings more values to try, and is asked about many of them."""
+_QUICK_BUDGETS = (2**14, 2**12)
 _MAX_STATES = 1_024
 _WIDER = 8
 """A search that was cut short and found nothing is repeated with this many times the budget."""
@@ -39,6 +44,23 @@ class Question:
     n: int
     supports: Mapping[int, Support] | None
     """By column, where options must stay within the data."""
+    where: Where | None = None
+    is_quick: bool = False
+    """Fewer states go on, and a third change is tried only where two give too few options."""
+
+    def is_met(self, engine: Engine, rows: Floats, predictions: Floats) -> Bools:
+        """Whether these rows reach the goal and pass `where`."""
+        meets = self.goal.is_met(engine.predictor, predictions)
+        if self.where is not None:
+            meets[meets] = self.where.holds(rows[meets])
+        return meets
+
+    def budgets(self, engine: Engine) -> tuple[int, int]:
+        if self.where is not None:
+            return _WHERE_BUDGETS
+        if engine.calls_model or not self.is_complete:
+            return _MODEL_BUDGETS
+        return _QUICK_BUDGETS if self.is_quick else _TREE_BUDGETS
 
     @property
     def is_complete(self) -> bool:
@@ -95,17 +117,19 @@ class _Search:
         )
         closeness, is_stalled = start, np.zeros(1, np.bool_)
         for depth in range(1, self.question.max_changes + 1):
-            tried, totals = self._affordable(states)
+            tried = self._affordable(states)
             if not len(tried) or (depth > _BLIND_CHANGES and is_stalled.all()):
                 return
-            meets, reached = self._price(states, tried)
+            (meets, reached), totals = self._price(states, tried), self._totals(states, tried)
             is_option = meets & self._needed(states, tried)
             self._keep_best(states, tried, np.where(is_option, totals, np.inf))
-            if depth == self.question.max_changes:
+            has_enough = self.question.is_quick and depth > 1 and self._bound() < np.inf
+            if depth == self.question.max_changes or has_enough:
                 return
             parents, added = np.nonzero(~meets & (totals < self._bound()))
+            is_idle = reached <= self._best_before(tried, reached, closeness)
+            stalls = is_stalled[parents] | is_idle[parents, added]
             reached, totals = reached[parents, added], totals[parents, added]
-            stalls = is_stalled[parents] | (reached <= closeness[parents])
             kept = self._promising(totals, reached - start, stalls, self._room(depth, len(tried)))
             states = np.sort(np.c_[states[parents[kept]], tried[added[kept]]], axis=1)
             states, first = np.unique(states, axis=0, return_index=True)
@@ -124,14 +148,17 @@ class _Search:
         costs = sorted(cost for cost, _ in self.options.values())
         return costs[self.question.n - 1] if len(costs) >= self.question.n else np.inf
 
-    def _affordable(self, states: Ints) -> tuple[Ints, Floats]:
-        """The changes worth adding, and `(S, those)` distances: infinite for a feature in use."""
+    def _affordable(self, states: Ints) -> Ints:
+        """The changes worth adding."""
         spent = self.costs[states].sum(axis=1)
-        tried = np.flatnonzero(self.costs + spent.min(initial=np.inf) < self._bound())
-        totals = spent[:, None] + self.costs[tried]
+        return np.flatnonzero(self.costs + spent.min(initial=np.inf) < self._bound())
+
+    def _totals(self, states: Ints, tried: Ints) -> Floats:
+        """`(S, len(tried))` distances: infinite for a feature in use."""
+        totals = self.costs[states].sum(axis=1)[:, None] + self.costs[tried]
         for used in self.feature[states].T:
             totals[used[:, None] == self.feature[tried]] = np.inf
-        return tried, totals
+        return totals
 
     def _price(self, states: Ints, tried: Ints) -> tuple[Bools, Floats]:
         """`(S, len(tried))`: whether each further change meets the goal, and how near it comes."""
@@ -151,9 +178,20 @@ class _Search:
             if states.shape[1] + 1 < self.question.max_changes:
                 closeness.append(goal.closeness(engine.predictor, predictions))
         lines = np.zeros((len(states), len(self.costs)), np.bool_)
-        lines[:, tried] = np.concatenate(meets)
+        lines[:, tried] = self._passing(states, tried, np.concatenate(meets))
         self.reaches.update(zip(map(tuple, states.tolist()), lines, strict=True))
         return lines[:, tried], np.concatenate(closeness or [np.empty(0)])
+
+    def _passing(self, states: Ints, tried: Ints, meets: Bools) -> Bools:
+        """`meets`, less those that fail `where`. Those go on: another change may mend them."""
+        if (where := self.question.where) is not None:
+            meets &= self._totals(states, tried) < self._bound()
+            parents, added = np.nonzero(meets)
+            size = 1 + BLOCK_CELLS // len(self.row)
+            for start in range(0, len(parents), size):
+                own, more = parents[start : start + size], added[start : start + size]
+                meets[own, more] = where.holds(self.rows(np.c_[states[own], tried[more]]))
+        return meets
 
     def _needed(self, states: Ints, tried: Ints) -> Bools:
         """Whether each further change would miss the goal without any one of a state's own."""
@@ -183,17 +221,22 @@ class _Search:
             features = frozenset(self.feature[state].tolist())
             self.options.setdefault(features, (float(totals[parents[i], added[i]]), state))
 
+    def _best_before(self, tried: Ints, reached: Floats, closeness: Floats) -> Floats:
+        """How near a state comes as it is, or with a smaller change of the same feature."""
+        lines = np.split(reached, np.flatnonzero(np.diff(self.feature[tried])) + 1, axis=1)
+        shifted = (np.concatenate([closeness[:, None], each[:, :-1]], axis=1) for each in lines)
+        return np.concatenate([np.maximum.accumulate(each, axis=1) for each in shifted], axis=1)
+
     def _room(self, depth: int, n_tried: int) -> int:
         """How many states of `depth` changes can go on."""
-        is_cheap = not self.engine.calls_model and self.question.is_complete
-        budget = (_TREE_BUDGETS if is_cheap else _MODEL_BUDGETS)[min(depth, 2) - 1]
+        budget = self.question.budgets(self.engine)[min(depth, 2) - 1]
         per_state = n_tried * max(1, depth - 1)  # each is also priced without each of its changes
         return self.width * int(np.clip(budget // per_state, 2, _MAX_STATES))
 
     def _promising(self, costs: Floats, gains: Floats, is_stalled: Bools, room: int) -> Ints:
         """Those that gain most for their distance, and those that gain most at any distance.
 
-        States with a change that brought nothing come last.
+        States with a change that brought no more than a smaller one come last.
         """
         if len(costs) <= room:
             return np.arange(len(costs))

@@ -48,9 +48,8 @@ def with_one_undone(question: Question, rows: Floats, changed: Floats) -> tuple[
 def _accepts(engine: Engine, question: Question, rows: Floats, changed: Floats) -> Bools:
     if not len(changed):
         return np.zeros(0, np.bool_)
-    goal = question.goal
-    predictions = with_ties(engine, goal, engine.predict(changed, "response"))
-    meets = goal.is_met(engine.predictor, predictions)
+    predictions = with_ties(engine, question.goal, engine.predict(changed, "response"))
+    meets = question.is_met(engine, changed, predictions)
     if question.supports is not None:
         meets[meets] = are_supported(question.supports, rows[meets], changed[meets])
     return meets

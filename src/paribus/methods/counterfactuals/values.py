@@ -1,8 +1,6 @@
 """The values that a numeric feature can take, and those of them that are worth trying."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,36 +8,23 @@ from paribus.context.context import Context
 from paribus.data.distribution import Distribution
 from paribus.data.table.column import DAY, Column
 from paribus.data.types import Bools, Floats
-from paribus.engines.contract import Sweep
 from paribus.methods.axes.grids import are_days, nearest_midnights
+from paribus.methods.axes.stretches import Stretches, between_jumps
 
 _FINEST = 5
 """A measurement gets at most this many digits beyond the spread of its middle 90%."""
-_QUANTILES = 9
-_FEW_VALUES = 24
-_SEEDS = 128
-_PARTS = 8
-_ROUNDS = 20
+_FEW_DISTINCT = 100
+_QUANTILES, _SEEDS = 9, 128
+_ALL_TRIED = 24
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Precision:
     """The numbers that X could hold in a column: no finer than those that it has."""
 
     column: Column
     decimals: int
     in_days: bool
-
-    @classmethod
-    def of(cls, column: Column, finite: Distribution) -> "Precision":
-        values = finite.values
-        spread = np.ptp(finite.quantiles(np.array([0.05, 0.95]))) or np.ptp(values) or 1.0
-        finest = _FINEST - int(np.floor(np.log10(spread)))
-        coarsest = -6 if column.is_time else 0  # whole seconds, or whole numbers
-        for decimals in range(coarsest, max(coarsest, finest) + 1):
-            if (column.snap(values.round(decimals)) == values).all():
-                break
-        return cls(column, decimals, column.is_time and are_days(column, values))
 
     @property
     def step(self) -> float:
@@ -52,71 +37,94 @@ class Precision:
 
     def ends_within(self, low: float, high: float) -> Floats:
         """The first and last such number from `low` to `high`; empty if there is none."""
-        near = self.round(np.array([low, low + self.step / 2, high - self.step / 2, high]))
+        near = self._near(low, high)
         inside = near[(near >= low) & (near <= high)]
         return np.array([inside.min(), inside.max()]) if len(inside) else inside
 
-
-class Stretches(NamedTuple):
-    """Ascending ranges of a feature. Within each, one value is as good as another."""
-
-    lows: Floats
-    highs: Floats
-    is_complete: bool
-    """Whether they cover every value, as on trees. Otherwise they are a few single points."""
+    def _near(self, low: float, high: float) -> Floats:
+        return self.round(np.array([low, low + self.step / 2, high - self.step / 2, high]))
 
 
-def stretches_of(context: Context, feature: int) -> tuple[Precision, Stretches]:
-    """For a feature with some finite values."""
-    key = (Stretches, feature)
+@dataclass(frozen=True, eq=False)
+class FewValues(Precision):
+    """Only the values that X has, as of a flag or a count. Past them, its smallest step goes on."""
+
+    values: Floats
+
+    @property
+    def step(self) -> float:
+        return float(np.diff(self.values).min())
+
+    def round(self, numbers: Floats) -> Floats:
+        values = self.values
+        nearest = values[((values[1:] + values[:-1]) / 2).searchsorted(numbers)]
+        steps = ((numbers - numbers.clip(values[0], values[-1])) / self.step).round()
+        return np.where(steps == 0, nearest, super().round(nearest + steps * self.step))
+
+    def _near(self, low: float, high: float) -> Floats:
+        return np.concatenate([self.values, super()._near(low, high)])
+
+
+def precision_of(column: Column, finite: Distribution, low: float, high: float) -> Precision:
+    """For new values from `low` to `high`."""
+    is_real = ~_is_filled_in(column, finite)
+    values, counts = finite.values[is_real], finite.counts[is_real]
+    spread = np.ptp(finite.quantiles(np.array([0.05, 0.95]))) or np.ptp(values) or 1.0
+    finest = _FINEST - int(np.floor(np.log10(spread)))
+    coarsest = -6 if column.is_time else 0  # whole seconds, or whole numbers
+    for decimals in range(coarsest, max(coarsest, finest) + 1):
+        if (column.snap(values.round(decimals)) == values).all():
+            break
+    in_days = column.is_time and are_days(column, values)
+    # A short table has few values of anything. Those of a flag or a count recur.
+    if finite.exact and 1 < len(values) <= _FEW_DISTINCT and (counts > 1).mean() >= 0.5:
+        few = FewValues(column, decimals, in_days, values)
+        if len(few.ends_within(low, high)):
+            return few
+    return Precision(column, decimals, in_days)
+
+
+def _is_filled_in(column: Column, finite: Distribution) -> Bools:
+    """Marks a mean that stands for missing cells: the only fraction, or the 0 among z-scores."""
+    values, counts = finite.values, finite.counts
+    from_mean = values - np.average(values, weights=counts)
+    error = np.sqrt(np.average(from_mean**2, weights=counts) / counts.sum())
+    # 1.5 bathrooms are real, unless that is the mean exactly. X may lack the rows behind a mean.
+    for decimals, errors in ((0, 1e-4), (2, 4)):
+        is_short = (column.snap(values.round(decimals)) == values) | (abs(values) < 1e-7)
+        is_odd = is_short != (is_short.mean() > 0.5)
+        if is_odd.sum() == is_odd[1:-1].sum() == 1 and abs(from_mean[is_odd][0]) < errors * error:
+            return np.asarray(is_odd)
+    return np.zeros(len(values), np.bool_)
+
+
+def stretches_of(context: Context, feature: int, precision: Precision, ends: Floats) -> Stretches:
+    """The ranges to try between two `ends`, which may lie beyond X."""
+    key = (Stretches, feature, *ends)
     if key not in context.memo:
         finite = context.data.distribution(feature).finite()
-        precision = Precision.of(context.schema.columns[feature], finite)
-        context.memo[key] = precision, _stretches(context, feature, finite, precision)
-    found: tuple[Precision, Stretches] = context.memo[key]
-    return found
+
+        def spread_out(*values: Floats) -> Floats:
+            return np.unique(precision.round(np.concatenate([ends, *values])).clip(*ends))
+
+        quantiles = finite.quantiles(np.linspace(0, 1, _SEEDS))
+        seeds = spread_out(quantiles, np.linspace(*ends, _SEEDS))
+        if isinstance(precision, FewValues):
+            seeds = spread_out(seeds, precision.values)
+        found: Stretches | None = Stretches(seeds, seeds, True)
+        if len(seeds) > _ALL_TRIED:
+            found = between_jumps(context, feature, seeds, precision.round)
+        points = spread_out(finite.quantiles(np.linspace(0, 1, _QUANTILES)))
+        context.memo[key] = found or Stretches(points, points, False)
+    stretches: Stretches = context.memo[key]
+    return stretches
 
 
-def _stretches(
-    context: Context, feature: int, finite: Distribution, precision: Precision
-) -> Stretches:
-    low, high = finite.values[[0, -1]]
-    ends, row = precision.ends_within(low, high), context.sample(1).rows()[0]
-    if not len(ends):
-        return Stretches(ends, ends, True)
-
-    def spread_out(values: Floats) -> Floats:
-        return np.unique(precision.round(values).clip(*ends))
-
-    splits = context.engine.splits()
-
-    def may_jump(points: Floats) -> Bools | None:
-        sweep = Sweep((feature,), points[:, None])
-        return splits.may_jump(row, sweep) if splits and splits.may_jump else None
-
-    shares = np.linspace(0, 1, _SEEDS)
-    seeds = spread_out(np.r_[finite.quantiles(shares), low + (high - low) * shares])
-    if len(seeds) <= _FEW_VALUES:
-        return Stretches(seeds, seeds, True)
-    if (found := _between_jumps(seeds, may_jump, precision)) is not None:
-        return found
-    points = spread_out(finite.quantiles(np.linspace(0, 1, _QUANTILES)))
+def with_round_numbers(stretches: Stretches, precision: Precision) -> Stretches:
+    """For a condition that can change anywhere, also where the model does not."""
+    low, high = stretches.lows[0], stretches.highs[-1]
+    steps = np.array([1, 5, 10]) * 10 ** np.floor(np.log10((high - low) / _SEEDS))
+    step = steps[steps >= (high - low) / _SEEDS][0]
+    grid = precision.round(np.arange(np.ceil(low / step), high / step) * step).clip(low, high)
+    points = np.unique(np.concatenate([stretches.lows, stretches.highs, grid]))
     return Stretches(points, points, False)
-
-
-def _between_jumps(
-    points: Floats, may_jump: Callable[[Floats], Bools | None], precision: Precision
-) -> Stretches | None:
-    """Close in on each jump until its two sides are neighbours.
-
-    This needs no inverse of a pipeline's steps, as reading the trees' thresholds would.
-    """
-    for _ in range(_ROUNDS):
-        if (jumps := may_jump(points)) is None:
-            return None
-        before, after = points[:-1][jumps], points[1:][jumps]
-        kept = np.unique(np.r_[points[0], before, after, points[-1]])
-        points = np.union1d(kept, precision.round(np.linspace(before, after, _PARTS + 1)))
-        if len(points) == len(kept):
-            break
-    return Stretches(np.r_[points[0], after], np.r_[before, points[-1]], True)
