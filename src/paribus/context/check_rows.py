@@ -15,11 +15,11 @@ def check_positions(source: Source, table: Table) -> Ints:
     positions, features = even_spread(table.n_rows), range(len(table.schema.columns))
     if source.library != "sparse":
         found = [_missing_and_extremes(table.column(j)) for j in features]
-        for j, (missing, _) in enumerate(found):
-            if missing is not None:
-                positions += [missing, *source.missing_markers(j)]
+        for place, j in enumerate(table.schema.owner.tolist()):
+            if (missing := found[j][0]) is not None:
+                positions += [missing, *source.missing_markers(place)]
         positions += [row for _, extremes in found for row in extremes]
-    return np.sort(list(dict.fromkeys(positions))[: most_check_rows(len(features))])
+    return np.sort(list(dict.fromkeys(positions))[: most_check_rows(source.shape[1])])
 
 
 def even_spread(n_rows: int) -> list[int]:

@@ -1,7 +1,7 @@
 """What every method works with: the data, an engine, and a way to run over row blocks."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,10 +9,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from narwhals.dependencies import is_dask_dataframe
 
 from paribus.context.deployment import Deployment, hides_link, in_totals
-from paribus.context.other_tables import check_other_table
+from paribus.context.other_tables import read_other_table
 from paribus.data.arguments.checks import is_whole, one_of, preview, whole_number
 from paribus.data.arguments.labels import chosen_rows, matched
 from paribus.data.arguments.messages import Argument, Message
@@ -20,7 +19,6 @@ from paribus.data.arguments.warning import warn
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
-from paribus.data.table.reading import is_tensor, open_table
 from paribus.data.table.schema import Schema
 from paribus.data.table.vectors import Vector
 from paribus.data.types import Floats, Ints, Name, Scale
@@ -179,18 +177,19 @@ class Context:
             )
         return table.take(table.positions.searchsorted(index % count))
 
-    def including(self, table: Any, argument: str) -> tuple["Context", Table]:
-        """Read another table with the columns of X, and give a context that knows its levels."""
-        table = open_table(_as_table(table, argument), argument)
-        schema = self.schema.including(table, argument)
-        index = table.native.index if table.library == "pandas" else None
-        other = Table.of(schema, schema.read(table, argument), index=index)
-        if not other.n_rows:
-            raise ValueError(f"{argument} is empty: it has no rows.")
-        check_other_table(self.predictor, schema.for_model(table, argument), other, argument)
+    def including(
+        self, table: Any, argument: str, lenient: bool = False
+    ) -> tuple["Context", Table]:
+        """Read another table with the columns of X, and give a context that knows its levels.
+
+        If `lenient`, a row with two dummies of a block set, or one missing, is a level too.
+        """
+        other = read_other_table(self.predictor, self.schema, table, argument, lenient)
+        schema = other.schema
         if schema is self.schema:
             return self, other
-        _note_new_labels(self.schema, schema, argument)
+        if not lenient:
+            _note_new_labels(self.schema, schema, argument)
         return replace(self, engine=self.engine.with_schema(schema)), other
 
     def sum(self, task: Task[T], size: int, label: str, data: Dataset | None = None) -> T:
@@ -205,25 +204,6 @@ class Context:
         """`(n, k)`."""
         task = partial(_predict, scale)
         return np.concatenate(list(self.map(task, self.engine.block_rows(1), "predict", table)))
-
-
-def _as_table(rows: Any, argument: str) -> Any:
-    """One row as a service or a person would give it, or a list of records, as a table."""
-    if is_dask_dataframe(rows):
-        raise TypeError(
-            f"{argument} must be in memory here, not a Dask table. Pass a sample of it, such "
-            f"as {argument}.sample(frac=0.01).compute()."
-        )
-    if isinstance(rows, pd.Series):
-        return rows.to_frame().T
-    if isinstance(rows, Mapping):
-        return pd.DataFrame(dict(rows) if any(map(np.ndim, rows.values())) else [rows])
-    if isinstance(rows, list | tuple) and rows and isinstance(rows[0], Mapping):
-        return pd.DataFrame(list(rows))
-    if isinstance(rows, list | tuple) and rows and not np.ndim(rows[0]):
-        return [rows]
-    is_array = isinstance(rows, np.ndarray) or is_tensor(rows)
-    return rows[None] if is_array and rows.ndim == 1 else rows
 
 
 def _note_new_labels(known: Schema, wider: Schema, argument: str) -> None:

@@ -4,7 +4,7 @@ and levels. Where that changes their predictions, they are refused.
 The model is asked only about columns that lose something on the way, so most calls cost nothing.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,11 +12,13 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
+from narwhals.dependencies import is_dask_dataframe
 
 from paribus.data.arguments.messages import Argument, InPython, Message
 from paribus.data.dataset import Table
 from paribus.data.table.column import Column, describe, is_declared
-from paribus.data.table.reading import Source, open_table
+from paribus.data.table.reading import Source, is_tensor, open_table
+from paribus.data.table.schema import Schema
 from paribus.data.types import Floats, Ints
 from paribus.models.predictor import Predictor
 from paribus.models.wrappers.unwrapping import library_of
@@ -38,7 +40,40 @@ class _Change:
     alters_values: bool = False
 
 
-def check_other_table(predictor: Predictor, given: Any, table: Table, argument: str) -> None:
+def read_other_table(
+    predictor: Predictor, schema: Schema, given: Any, argument: str, lenient: bool = False
+) -> Table:
+    """A table with the columns of X. Its schema adds its new levels to `schema`."""
+    source = open_table(_as_table(given, argument), argument)
+    plain = schema.unfolded.including(source, argument)
+    table = Table.of(plain, plain.read(source, argument), index=source.index)
+    if not table.n_rows:
+        raise ValueError(f"{argument} is empty: it has no rows.")
+    folded = table.folded(schema, argument, lenient)
+    _check(predictor, plain.for_model(source, argument), table, argument)
+    return folded
+
+
+def _as_table(rows: Any, argument: str) -> Any:
+    """One row as a service or a person would give it, or a list of records, as a table."""
+    if is_dask_dataframe(rows):
+        raise TypeError(
+            f"{argument} must be in memory here, not a Dask table. Pass a sample of it, such "
+            f"as {argument}.sample(frac=0.01).compute()."
+        )
+    if isinstance(rows, pd.Series):
+        return rows.to_frame().T
+    if isinstance(rows, Mapping):
+        return pd.DataFrame(dict(rows) if any(map(np.ndim, rows.values())) else [rows])
+    if isinstance(rows, list | tuple) and rows and isinstance(rows[0], Mapping):
+        return pd.DataFrame(list(rows))
+    if isinstance(rows, list | tuple) and rows and not np.ndim(rows[0]):
+        return [rows]
+    is_array = isinstance(rows, np.ndarray) or is_tensor(rows)
+    return rows[None] if is_array and rows.ndim == 1 else rows
+
+
+def _check(predictor: Predictor, given: Any, table: Table, argument: str) -> None:
     """`table` was read from `given`, which the user passed as `argument`.
 
     `given` holds the features alone, without any carried columns.

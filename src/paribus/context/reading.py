@@ -1,7 +1,7 @@
 """Reading X, and all that comes with one entry per row, into a table."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,41 @@ import pandas as pd
 
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Table
+from paribus.data.one_hot.finding import folded_schema
 from paribus.data.table.carried import Role, checked, names_columns
 from paribus.data.table.clusters import check_cluster_count, cluster_codes, cluster_labels
 from paribus.data.table.reading import open_table
 from paribus.data.table.schema import Schema
 from paribus.data.table.targets import NO_WEIGHT, per_row, read_weights, read_y
+
+_FIRST_ROWS = 64
+
+
+@dataclass(frozen=True)
+class Given:
+    """X, and the other arguments of an `Explainer` that say what it holds."""
+
+    X: Any
+    y: Any
+    sample_weight: Any
+    categorical: Any
+    feature_names: Any
+    carrying: Mapping[Role, Any]
+    clusters: Any
+    one_hot: Any
+
+    def schema_of(self, rows: Any) -> Schema:
+        """For X or some of its rows, with each of its columns apart."""
+        return Schema.of(rows, self.categorical, self.feature_names, self.carrying, self.clusters)
+
+    def table(self) -> Table:
+        """For an X in memory."""
+        plain = read_table(
+            self.X, self.y, self.sample_weight, self.schema_of(self.X), self.carrying
+        )
+        first_rows = plain.take(np.arange(min(plain.n_rows, _FIRST_ROWS)))
+        schema = folded_schema(self.one_hot, first_rows, lambda count: count(plain))
+        return with_clusters(plain.folded(schema), self.X, self.clusters)
 
 
 def read_table(

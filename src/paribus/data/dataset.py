@@ -193,6 +193,17 @@ class Table:
             clusters=None if self.clusters is None else self.clusters[index],
         )
 
+    def unfolded(self) -> "Table":
+        """With each of X's own columns as a feature. For few rows, since they become dense."""
+        if self.schema.unfolded is self.schema:
+            return self
+        return replace(self, schema=self.schema.unfolded, numbers=self.schema.unfold(self.rows()))
+
+    def folded(self, schema: Schema, argument: str = "X", lenient: bool = False) -> "Table":
+        """This table of X's own columns, with the blocks of `schema`. See `Schema.fold`."""
+        wider, numbers = schema.fold(self.schema, self.numbers, self.labels, argument, lenient)
+        return self if wider is self.schema else replace(self, schema=wider, numbers=numbers)
+
     def with_clusters(self, codes: Ints, count: int | None = None) -> "Table":
         """`count` is the number of possible codes, where these rows may lack the last."""
         return replace(self, clusters=codes, n_clusters=count or int(codes.max()) + 1)

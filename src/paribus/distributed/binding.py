@@ -1,101 +1,117 @@
 """Binding a model to a Dask frame."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from dask.base import is_dask_collection
 
 from paribus.context.binding import bind
 from paribus.context.deployment import Deployment
-from paribus.context.folds import CrossValidated
-from paribus.context.other_tables import check_other_table
-from paribus.context.reading import read_table
-from paribus.data.table.carried import Role, carried_by, names_columns
+from paribus.context.other_tables import read_other_table
+from paribus.context.reading import Given, read_table
+from paribus.data.arguments.checks import is_key
+from paribus.data.dataset import Table
+from paribus.data.one_hot.finding import folded_schema
+from paribus.data.table.carried import carried_by, names_columns
 from paribus.data.table.clusters import BUCKETS, check_cluster_count
 from paribus.data.table.reading import open_table
-from paribus.data.table.schema import Schema
 from paribus.data.table.targets import NO_WEIGHT
-from paribus.data.types import Array, Floats
-from paribus.distributed.dataset import Partitioned
-from paribus.distributed.graphs import active_client
+from paribus.data.types import Array, Floats, Ints
+from paribus.distributed.dataset import Partition, Partitioned
+from paribus.distributed.graphs import merged
 from paribus.distributed.missing_text import check_missing_text
 from paribus.distributed.partitions import pieces_of
-from paribus.distributed.runner import ClusterRunner
 from paribus.distributed.survey import survey, whole_schema, widened_schema
 from paribus.engines.contract import Engine
+from paribus.engines.runner import merge
 
 _ROWS_OF_Y = 50_000
 """From these a stated link learns whether y holds classes, and which."""
 
 
 def bind_partitioned(
-    model: Any,
-    X: Any,
-    y: Any,
-    sample_weight: Any,
-    categorical: Any,
-    feature_names: Any,
-    engine: str,
-    progress: bool | None,
-    client: Any = None,
-    carrying: Mapping[Role, Any] | None = None,
-    deployment: Deployment | None = None,
-    n_jobs: int | None = -1,
-    clusters: Any = None,
-) -> tuple[Partitioned, Engine, str, ClusterRunner]:
-    """The dataset, the engine, the reason for it, and the runner. Few rows reach this process."""
-    if isinstance(model, CrossValidated):
-        raise TypeError("Folds are positions in X, so X must be in memory. Pass X.compute().")
-    for role, given in (carrying or {}).items():
-        if not names_columns(given):
-            raise TypeError(
-                f"X is a Dask frame, so {role} must name one of its columns. Add it with "
-                f"X.assign({role}=...), and pass {role}={role!r}."
-            )
-    runner = ClusterRunner(active_client() if client is None else client, progress, n_jobs)
-    column = (
-        None if pd.api.types.is_list_like(clusters) or is_dask_collection(clusters) else clusters
-    )
-    if column is not None:
-        names = list(X.columns if feature_names is None else feature_names)
-        (named,) = carried_by(
-            "clusters", column, open_table(pd.DataFrame(columns=X.columns)), names
-        )
-        clusters = X[named.label]
-    pieces = pieces_of(X, y, sample_weight, clusters)
-    found = survey(runner.client, pieces)
-    naming = categorical, feature_names, carrying, column
-    schema, rows = whole_schema(runner.client, pieces, X, found, *naming)
-    if not found.n_positive:
-        raise ValueError(NO_WEIGHT)
-    if clusters is not None:
-        check_cluster_count(len(found.some_clusters))
-    targets = y is not None, sample_weight is not None, None if clusters is None else BUCKETS
-    data = Partitioned(runner.client, schema, X, pieces, found.sizes, found.empty.index, *targets)
+    model: Any, given: Given, engine: str, deployment: Deployment, client: Any
+) -> tuple[Partitioned, Engine, str]:
+    """The dataset, the engine and the reason for it. Few rows reach this process."""
+    data, rows = _read(given, client)
 
     def some_y() -> Array | None:
         return data.sample(_ROWS_OF_Y, 0).y if data.has_y else None
 
     def predict(rows: Any) -> Floats:
-        own = Schema.of(rows, *naming)
-        table = read_table(rows, None, None, own, carrying)
-        bound, _ = bind(model, rows, y, table, "generic", deployment, some_y)
+        table = read_table(rows, None, None, given.schema_of(rows), given.carrying)
+        bound, _ = bind(model, rows, given.y, table, "generic", deployment, some_y)
         return bound.predict(table.rows(), "response")
 
     check_missing_text(rows, predict)
-    table = read_table(rows, None, None, schema, carrying)
-    return data, *bind(model, rows, y, table, engine, deployment, some_y), runner
+    table = read_table(rows, None, None, data.schema, given.carrying)
+    return data, *bind(model, rows, given.y, table, engine, deployment, some_y)
 
 
-def read_partitioned(client: Any, X: Any, engine: Engine) -> Partitioned:
-    """Another Dask frame with the columns of X; its own schema adds its new levels."""
-    pieces = pieces_of(X)
+def read_partitioned(
+    client: Any,
+    X: Any,
+    engine: Engine,
+    y: Any = None,
+    sample_weight: Any = None,
+    lenient: bool = False,
+) -> Partitioned:
+    """Another Dask frame with the columns of X; its own schema adds its new levels.
+
+    `lenient` is for new rows that are watched: see `Context.including`. They also get their
+    clusters, if the frame has the column that held those of X.
+    """
+    named = engine.schema.cluster_column
+    clusters = X[named.label] if lenient and named and named.label in X.columns else None
+    pieces = pieces_of(X, y, sample_weight, clusters)
     found = survey(client, pieces)
     if not sum(found.sizes):
         raise ValueError("X is empty: it has no rows.")
-    rows = found.check_rows  # absent columns and wrong kinds of value show in these
-    table = read_table(rows, None, None, engine.schema.including(rows))
-    check_other_table(engine.predictor, engine.schema.for_model(rows), table, "X")
-    wider = widened_schema(client, pieces, engine.schema)
-    return Partitioned(client, wider, X, pieces, found.sizes, found.empty.index)
+    # Absent columns and wrong kinds of value show in these rows.
+    read_other_table(engine.predictor, engine.schema, found.check_rows, "X", lenient)
+    wider = widened_schema(client, pieces, engine.schema, lenient)
+    by_row = y is not None, sample_weight is not None, None if clusters is None else BUCKETS
+    return Partitioned(client, wider, X, pieces, found.sizes, found.empty.index, *by_row)
+
+
+def _read(given: Given, client: Any) -> tuple[Partitioned, pd.DataFrame]:
+    """The dataset, and real rows that show each column's kinds of cell."""
+    for role, each in given.carrying.items():
+        if not names_columns(each):
+            raise TypeError(
+                f"X is a Dask frame, so {role} must name one of its columns. Add it with "
+                f"X.assign({role}=...), and pass {role}={role!r}."
+            )
+    X, clusters = given.X, _clusters(given)
+    pieces = pieces_of(X, given.y, given.sample_weight, clusters)
+    found = survey(client, pieces)
+    plain, rows = whole_schema(client, pieces, X, found, given.schema_of)
+    if not found.n_positive:
+        raise ValueError(NO_WEIGHT)
+    if clusters is not None:
+        check_cluster_count(len(found.some_clusters))
+    has = given.y is not None, given.sample_weight is not None
+    n_clusters = None if clusters is None else BUCKETS
+    data = Partitioned(client, plain, X, pieces, found.sizes, found.empty.index, *has, n_clusters)
+
+    def total(count: Callable[[Table], Ints]) -> Ints:
+        counts: Ints = merged(data.each(_counted, count), merge).compute(scheduler=client)
+        return counts
+
+    schema = folded_schema(given.one_hot, Table(plain, plain.read(rows)), total)
+    return replace(data, schema=schema), rows
+
+
+def _clusters(given: Given) -> Any:
+    """The labels as a Dask series, also where the argument names a column."""
+    if not is_key(given.clusters):
+        return given.clusters
+    source = open_table(pd.DataFrame(columns=given.X.columns))
+    names = list(given.X.columns if given.feature_names is None else given.feature_names)
+    (named,) = carried_by("clusters", given.clusters, source, names)
+    return given.X[named.label]
+
+
+def _counted(partition: Partition, count: Callable[[Table], Ints]) -> Ints:
+    return count(replace(partition.table, labels=partition.index))

@@ -75,11 +75,11 @@ def survey(client: Any, pieces: Sequence[Any]) -> Survey:
     return result
 
 
-def widened_schema(client: Any, pieces: Sequence[Any], schema: Schema) -> Schema:
+def widened_schema(client: Any, pieces: Sequence[Any], schema: Schema, lenient: bool) -> Schema:
     """`schema`, with the levels that another frame adds."""
     if not any(column.is_categorical for column in schema.columns):
         return schema
-    added = _gather_levels(client, pieces, partial(_added_levels, schema))
+    added = _gather_levels(client, pieces, partial(_added_levels, schema, lenient))
     return schema.with_columns(
         [
             replace(column, levels=column.levels + new) if new else column
@@ -89,14 +89,11 @@ def widened_schema(client: Any, pieces: Sequence[Any], schema: Schema) -> Schema
 
 
 def whole_schema(
-    client: Any, pieces: Sequence[Any], X: Any, found: Survey, *naming: Any
+    client: Any, pieces: Sequence[Any], X: Any, found: Survey, schema_of: Callable[[Any], Schema]
 ) -> tuple[Schema, pd.DataFrame]:
-    """The schema that X would have in memory, and its check rows in the dtypes of that table.
-
-    `naming` holds the further arguments of `Schema.of`.
-    """
+    """The schema that X would have in memory, and its check rows in the dtypes of that table."""
     rows = found.check_rows.copy()
-    schema = Schema.of(rows, *naming)
+    schema = schema_of(rows)
     declared = {c: d for c, d in X.dtypes.items() if isinstance(d, pd.CategoricalDtype)}
     features = list(schema.for_model(rows).columns)
     columns = zip(features, schema.columns, strict=True)
@@ -108,7 +105,7 @@ def whole_schema(
         rows[label] = pd.Categorical(
             rows[label].astype(object), categories, declared[label].ordered
         )
-    schema = Schema.of(rows, *naming)
+    schema = schema_of(rows)
     complete: list[Column] = [
         replace(column, levels=levels[label]) if label in levels else column
         for label, column in zip(features, schema.columns, strict=True)
@@ -170,6 +167,6 @@ def _own_levels(labels: list[Any], frame: pd.DataFrame) -> list[Levels]:
     return [describe(label, frame[label], categorical=True).levels for label in labels]
 
 
-def _added_levels(schema: Schema, frame: pd.DataFrame) -> list[Levels]:
-    pairs = zip(schema.columns, schema.including(frame).columns, strict=True)
+def _added_levels(schema: Schema, lenient: bool, frame: pd.DataFrame) -> list[Levels]:
+    pairs = zip(schema.columns, schema.including(frame, lenient=lenient).columns, strict=True)
     return [wider.levels[len(column.levels) :] for column, wider in pairs]

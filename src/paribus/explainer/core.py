@@ -11,7 +11,7 @@ from paribus.context.context import Context
 from paribus.context.deployment import Deployment
 from paribus.context.folds import CrossValidated
 from paribus.context.level import warn_if_off_level
-from paribus.context.reading import checked_clusters, read_table, with_clusters
+from paribus.context.reading import Given, checked_clusters
 from paribus.data.arguments.options import (
     ByRow,
     Feature,
@@ -25,7 +25,6 @@ from paribus.data.arguments.warning import warn
 from paribus.data.dataset import Dataset
 from paribus.data.table.carried import Role
 from paribus.data.table.reading import open_table
-from paribus.data.table.schema import Schema
 from paribus.data.table.targets import is_survival, target_names
 from paribus.data.types import Scale
 from paribus.explainer.counterfactuals import CounterfactualQuestions
@@ -37,6 +36,8 @@ from paribus.models.objectives import objective_of
 
 if TYPE_CHECKING:
     from distributed import Client
+
+_SHOWN_BLOCKS = 10
 
 
 class Explainer(
@@ -94,6 +95,9 @@ class Explainer(
     threshold : float, optional
         Decide for that class where its probability is at least this. By default decisions follow
         the model's own cut-off, or else p > 0.5.
+    one_hot : "auto", False or {name: columns}
+        Dummy columns to explain as one categorical feature; the model still gets the columns.
+        "auto" finds them by names such as `city_Oslo` and `city_Lima`, where no row has two set.
     clusters : array of shape (n,), or the name of a column of X, optional
         The customer, patient or shop of each row, where rows are not independent. Standard errors
         then count clusters, and inner folds keep them whole. A named column is no feature.
@@ -129,45 +133,33 @@ class Explainer(
         returns: Scale = "response",
         pos_label: Hashable | None = None,
         threshold: float | None = None,
+        one_hot: Mapping[Any, Features] | Literal["auto", False] = False,
         clusters: Feature | ByRow | None = None,
     ) -> None:
         runner, seed = make_runner(n_jobs, progress), make_seed(random_state)
         deployment = Deployment(link, returns, pos_label, threshold)
         carrying: dict[Role, Any] = {"offset": offset, "exposure": exposure}
+        if isinstance(model, CrossValidated):
+            if is_dask_dataframe(X):
+                raise TypeError("out_of_fold needs X in memory, since folds hold positions in it.")
+            carrying["fold"] = model.fold_of_rows(open_table(X).shape[0])
+        given = Given(X, y, sample_weight, categorical, feature_names, carrying, clusters, one_hot)
+        if is_dask_dataframe(X) or client is not None:
+            from paribus.distributed import ClusterRunner, active_client, bind_partitioned
+
+            client = active_client() if client is None else client
+            runner = ClusterRunner(client, progress, n_jobs)
         data: Dataset
         if is_dask_dataframe(X):
-            from paribus.distributed import bind_partitioned
-
-            data, chosen, reason, runner = bind_partitioned(
-                model,
-                X,
-                y,
-                sample_weight,
-                categorical,
-                feature_names,
-                engine,
-                progress,
-                client,
-                carrying,
-                deployment,
-                n_jobs,
-                clusters,
-            )
+            data, chosen, reason = bind_partitioned(model, given, engine, deployment, client)
             n_given, labels = data.n_rows, None
         else:
-            if isinstance(model, CrossValidated):
-                carrying["fold"] = model.fold_of_rows(open_table(X).shape[0])
-            schema = Schema.of(X, categorical, feature_names, carrying, clusters)
-            data = with_clusters(read_table(X, y, sample_weight, schema, carrying), X, clusters)
+            data = given.table()
             chosen, reason = bind(model, X, y, data, engine, deployment)
             n_given, labels = data.n_rows, data.labels
             if "fold" in carrying and (carrying["fold"] < 0).any():
                 data = data.take(np.flatnonzero(carrying["fold"] >= 0))
             data = checked_clusters(data)
-            if client is not None:
-                from paribus.distributed import ClusterRunner
-
-                runner = ClusterRunner(client, progress, n_jobs)
         first = model.models[0] if isinstance(model, CrossValidated) else model
         name = name or getattr(first, "__name__", type(first).__name__)
         (target, *others) = target_names(y) or (None,)
@@ -192,6 +184,11 @@ class Explainer(
             )
 
     @property
+    def features(self) -> tuple[Hashable, ...]:
+        """The names of the features. A block of dummy columns is one of them."""
+        return self._context.schema.names
+
+    @property
     def engine(self) -> Literal["tree", "generic"]:
         """The engine in use: "tree" or "generic"."""
         return self._context.engine.name
@@ -204,6 +201,11 @@ class Explainer(
     def __repr__(self) -> str:
         context = self._context
         shape = f"{context.data.n_rows:,} rows x {len(context.schema.columns):,} features"
+        blocks = [f"{name} ({len(own)} columns)" for name, own in context.schema.blocks.items()]
+        if blocks:
+            shape += f"; one-hot: {', '.join(blocks[:_SHOWN_BLOCKS])}"
+        if blocks[_SHOWN_BLOCKS:]:
+            shape += f" and {len(blocks) - _SHOWN_BLOCKS:,} more"
         return f"Explainer({context.name}; {shape}; {self.engine} engine)"
 
 
@@ -244,6 +246,4 @@ def out_of_fold(
     >>> out_of_fold(models, X, folds=[[0, 1], [2, 3]]).m_plot(0).values[:, 0]
     array([ 0.,  1., 20., 30.])
     """
-    if is_dask_dataframe(X):
-        raise TypeError("out_of_fold needs X in memory, since folds hold positions of its rows.")
     return Explainer(CrossValidated.of(models, folds), X, y, **options)

@@ -18,6 +18,11 @@ def is_whole(value: Any) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
+def is_key(value: Any) -> bool:
+    """Whether an argument is one column's name or position, and does not hold values itself."""
+    return isinstance(value, str | Integral)
+
+
 def whole_number(argument: str, value: Any, minimum: int = 1) -> int:
     if not is_whole(value):
         raise TypeError(Message(Argument(argument), f" must be a whole number, not {value!r}."))

@@ -28,6 +28,10 @@ class Source:
     def shape(self) -> tuple[int, int]:
         return int(self.native.shape[0]), int(self.native.shape[1])
 
+    @property
+    def index(self) -> pd.Index | None:
+        return self.native.index if self.library == "pandas" else None
+
     def series(self, position: int) -> pd.Series:
         if self.library == "pandas":
             return self._pandas_columns[position]

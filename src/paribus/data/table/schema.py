@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from paribus.data.arguments.checks import position_of, preview
+from paribus.data.arguments.checks import is_key, position_of, preview
 from paribus.data.arguments.labels import matched
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.table.carried import Carried, Role, carried_by, checked, without_columns
@@ -18,7 +18,7 @@ from paribus.data.table.column import Column, describe
 from paribus.data.table.reading import Library, Source, open_table
 from paribus.data.table.writing import Writer, writer_for
 from paribus.data.table.years import are_years
-from paribus.data.types import Bools, Floats, Name
+from paribus.data.types import Bools, Floats, Ints, Name
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +50,7 @@ class Schema:
         flagged = {names[j] for j in _flagged(categorical, names, source)}
         given = (carrying or {}).items()
         carried = tuple(c for role, each in given for c in carried_by(role, each, source, names))
-        is_named = not pd.api.types.is_list_like(clusters)
-        aside = carried_by("clusters", clusters, source, names) if is_named else []
+        aside = carried_by("clusters", clusters, source, names) if is_key(clusters) else []
         if places := [each.place for each in (*carried, *aside) if each.place is not None]:
             names = tuple(name for j, name in enumerate(names) if j not in places)
             features = without_columns(source, places)
@@ -87,8 +86,57 @@ class Schema:
     def names(self) -> tuple[Name, ...]:
         return tuple(column.name for column in self.columns)
 
+    @property
+    def names_in_x(self) -> list[Name]:
+        """The names of all of X's columns, also of those that are no features."""
+        names = list(self.unfolded.names)
+        others = {each.place: each for each in (*self._named, self.cluster_column) if each}
+        for place in sorted(place for place in others if place is not None):
+            names.insert(place, others[place].label or others[place].role)
+        return names
+
     def position(self, feature: Any) -> int:
+        """From a user's name or position. Those of a dummy column lead to its block."""
         return position_of(feature, self.names)
+
+    # These six do nothing here. `FoldedSchema` has blocks of dummy columns among its features.
+
+    @property
+    def unfolded(self) -> "Schema":
+        """The schema in which each of X's own columns is a feature."""
+        return self
+
+    @property
+    def owner(self) -> Ints:
+        """The feature behind each of X's own columns."""
+        return np.arange(len(self.columns))
+
+    @property
+    def blocks(self) -> dict[Name, tuple[Name, ...]]:
+        """The columns of each feature that is a block of dummies."""
+        return {}
+
+    def level_of(self, feature: Any) -> int | None:
+        """Where a user's name or position is that of a dummy column: its level in its block."""
+        return None
+
+    def unfold(self, rows: Floats) -> Floats:
+        """The same rows as numbers of `unfolded`."""
+        return rows
+
+    def fold(
+        self,
+        plain: "Schema",
+        numbers: Any,
+        index: pd.Index | None,
+        argument: str = "X",
+        lenient: bool = False,
+    ) -> tuple["Schema", Any]:
+        """From numbers of `unfolded`, or of a `plain` with more levels, to a schema and its own.
+
+        A row that is no level of a block is refused or, if `lenient`, becomes a level.
+        """
+        return plain, numbers
 
     def write(self, rows: Floats) -> Any:
         """A new table for the model, with the container, column order and dtypes of X."""
@@ -144,16 +192,16 @@ class Schema:
         if not self._named and self.cluster_column is None:
             return table
         source = open_table(table, argument)
-        others = self.order_in(source, argument)[len(self.columns) :]
+        others = self.order_in(source, argument)[len(self.unfolded.columns) :]
         return without_columns(source, others) if others else table
 
     def clusters_in(self, table: Any, argument: str = "X") -> pd.Series | None:
         """The column of clusters, if X had one and `table` has it too."""
         source = open_table(table, argument)
-        places = self.order_in(source, argument)[len(self.columns) + len(self._named) :]
+        places = self.order_in(source, argument)[len(self.unfolded.columns) + len(self._named) :]
         return source.series(places[0]) if places else None
 
-    def including(self, table: Any, argument: str = "X") -> "Schema":
+    def including(self, table: Any, argument: str = "X", lenient: bool = False) -> "Schema":
         """This schema, with the levels that `table` adds. Present numbers keep their meaning."""
         source = open_table(table, argument)
         order = self.order_in(source, argument)
@@ -174,17 +222,18 @@ class Schema:
 
         That is by name if both tables have names, else by position.
         """
-        count, named = len(self.columns) + len(self._named), self._named
+        names, named = self.unfolded.names, self._named
+        count = len(names) + len(named)
         optional = [] if self.cluster_column is None else [self.cluster_column]
         if source.labels is not None:
             _refuse_duplicates(source.labels, argument)
             found = {label: j for j, label in enumerate(source.labels)}
             carried = [c.label for c in named] + [c.label for c in optional if c.label in found]
-            for wanted in (self.labels, self.names):
+            for wanted in (self.labels, names):
                 if wanted is not None and all(label in found for label in (*wanted, *carried)):
                     return [found[label] for label in (*wanted, *carried)]
-            if self.labels is not None or found.keys() & set(self.names):
-                absent = [x for x in (*(self.labels or self.names), *carried) if x not in found]
+            if self.labels is not None or found.keys() & set(names):
+                absent = [x for x in (*(self.labels or names), *carried) if x not in found]
                 raise ValueError(f"{argument} lacks the columns {preview(absent)}.")
         if source.shape[1] not in (count, count + len(optional)):
             raise ValueError(f"{argument} has {source.shape[1]} columns, but {count} are expected.")

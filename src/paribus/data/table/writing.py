@@ -76,6 +76,13 @@ def _plain(column: Column, numbers: Floats) -> tuple[Array, Bools]:
     return (whole if (whole == filled).all() else numbers.copy()), missing
 
 
+def _flags(column: Column, numbers: Floats) -> Bools | None:
+    """A shortcut for booleans without missing values, of which one-hot tables have many."""
+    if column.levels != (False, True) or np.isnan(numbers).any():
+        return None
+    return np.asarray(numbers != 0)
+
+
 class _Cells:
     """The cells of an object column: its missing marker, and its type of number."""
 
@@ -212,8 +219,11 @@ class _PandasWriter(_FrameWriter):
         return first if is_float and not others and self._all_plain else None
 
     def _column(self, position: int, numbers: Floats) -> Any:
+        column = self.columns[position]
         if cells := self.objects.get(position):
-            return pd.Series(cells.write(self.columns[position], numbers), dtype=object, copy=False)
+            return pd.Series(cells.write(column, numbers), dtype=object, copy=False)
+        if self.form[1][position] == np.bool_ and (flags := _flags(column, numbers)) is not None:
+            return flags
         return super()._column(position, numbers)
 
     def _levels(self, position: int, labels: list[Any]) -> Callable[[Array], Any]:
