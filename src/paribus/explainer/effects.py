@@ -217,8 +217,8 @@ class EffectQuestions(Bound):
             The order in which levels are walked. By default an ordered category keeps its own, and
             any other is ordered so that neighbours have similar rows.
         total : bool
-            Add the mean prediction, and a pair's two main effects, so that values read as
-            predictions.
+            Add the level of the predictions, and a pair's two main effects, so that values read
+            as predictions.
         scale : {"response", "raw"}
             The prediction, or the score before the link.
 
@@ -230,7 +230,7 @@ class EffectQuestions(Bound):
         Notes
         -----
         For n rows, a numeric feature costs 2n predictions and a categorical one at most 3n. A pair
-        costs the product: 4n, 6n or 9n, and always 9n with `total`.
+        costs the product: 4n, 6n or 9n, and up to 9n with `total`.
 
         Examples
         --------

@@ -6,6 +6,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from xgboost import XGBRegressor
 
 from paribus import Explainer
+from paribus.methods.axes.conditions import Slots
 
 
 def table(n=1_000, seed=0):
@@ -165,3 +166,45 @@ def test_opposite_corners_are_exact_also_in_few_rows(seed):
     X, slope = table(200, seed), PLANTED["opposite corners"]
     found = Explainer(lambda t: t["x"] * slope(t), X).regions("x")
     assert [slope(X)[mask].nunique() for mask in found.masks] == [1] * 4
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        (np.arange(10) / 10).astype(np.float32),
+        (123_456_000 + 8 * np.arange(10)).astype(np.float32),
+        (np.arange(10) / 7).astype(np.float16),
+        0.3 + np.arange(10) * 2.0**-54,
+        10**15 + np.arange(10),
+        np.arange(200, dtype=np.float32) / 100,
+    ],
+    ids=["tenths", "nine digits", "half", "neighbours", "huge", "many"],
+)
+def test_rules_select_the_rows_of_their_masks_in_either_precision(values):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": random.random(600), "z": random.choice(values, 600)})
+    is_high = X["z"] > values[len(values) // 5]
+    ex = Explainer(lambda t: t["x"] * (t["z"] > values[len(values) // 5]), X, 9.0 * is_high)
+
+    found, slots = ex.regions("x"), Slots.of(ex._context.data, 1)
+
+    assert len(found.rules) == 2
+    codes, cases = (
+        slots.locate(X["z"].to_numpy(float)),
+        dict(zip(found.rules, found.masks, strict=True)),
+    )
+    cases |= {slots.describe(np.arange(stop)): codes < stop for stop in range(2, 9)}
+    for rule, mask in cases.items():
+        for z in X["z"], X["z"].astype(float):
+            assert_array_equal(eval(rule.replace("≤", "<="), {"z": z}), mask, rule)
+
+
+def test_rules_quote_levels_that_would_mislead_and_negate_only_with_the_missing():
+    X = table().assign(kind=np.resize(["a, b", "missing", "c", "d", "e", "f", None], 1_000))
+
+    def rules(inside):
+        return set(Explainer(lambda t: t["x"] * inside(t["kind"]), X).regions("x").rules)
+
+    assert rules(lambda kind: kind == "a, b") == {"kind = 'a, b'", "kind ≠ 'a, b' or missing"}
+    rest = "kind in {'a, b', d, e, f, 'missing'}"
+    assert rules(lambda kind: kind.fillna("c") == "c") == {"kind = c or missing", rest}

@@ -1,6 +1,8 @@
 """Conditions on one feature, such as `30 < age ≤ 45`, and the slots that they are made of."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,8 @@ from paribus.data.types import Floats, Ints
 
 _BINS = 64
 _NAMED_LEVELS = 5
+_UNCLEAR = re.compile(r"^(missing)?$|^\s|\s$|[,{}\n]| (and|or) ")
+"""Levels that would read as several, as none, or as part of the rule around them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +36,12 @@ class Slots:
             return cls(column, np.empty(0))
         distribution = table.distribution(feature)
         values = distribution.values
-        if len(values) <= _BINS:
-            return cls(column, values[:-1], values)
-        tops = distribution.cuts(_BINS)
-        tops = tops[tops < values[-1]]
-        if not column.is_time and not column.is_integer:
-            following = values[np.searchsorted(values, tops) + 1]
-            tops = np.array(list(map(roundest, tops.tolist(), following.tolist())))
-        return cls(column, tops)
+        is_few = len(values) <= _BINS
+        tops = values[:-1] if is_few else distribution.cuts(_BINS)
+        tops = tops[tops < values.max(initial=-np.inf)]
+        pairs = zip(tops, values[np.searchsorted(values, tops) + 1], strict=True)
+        cuts = [cut_between(column, low, high, keeps_low=is_few) for low, high in pairs]
+        return cls(column, np.array(cuts), values if is_few else None)
 
     @property
     def missing(self) -> int:
@@ -74,34 +76,57 @@ class Slots:
         if first == self.missing:
             return f"{name} is missing"
         if self.column.is_categorical:
-            labels = [*self.column.levels, "missing"]
-            shown = ", ".join(str(labels[slot]) for slot in np.sort(chosen[:_NAMED_LEVELS]))
+            shown = np.sort(chosen[:_NAMED_LEVELS])
+            numbers = np.where(shown == self.missing, np.nan, shown)
+            names = ", ".join(exact_text(self.column, number) for number in numbers)
             rest = f" and {len(chosen) - _NAMED_LEVELS:,} more" * (len(chosen) > _NAMED_LEVELS)
-            return f"{name} = {shown}" if first == last else f"{name} in {{{shown}{rest}}}"
-        if first == 0 and last == len(self.cuts):
-            return f"{name} is not missing"
-        if first == last and self.values is not None:
-            return f"{name} = {self._text(self.values[first])}"
-        if last == len(self.cuts):
-            return f"{name} > {self._text(self.cuts[first - 1])}"
-        lower = f"{self._text(self.cuts[first - 1])} < " if first else ""
-        return f"{lower}{name} ≤ {self._text(self.cuts[last])}"
+            return f"{name} = {names}" if first == last else f"{name} in {{{names}{rest}}}"
+        if first == last and self.values is not None and len(self.cuts):
+            return f"{name} = {exact_text(self.column, self.values[first])}"
+        low, high = self.cuts[first - 1] if first else None, [*self.cuts, None][last]
+        return interval_text(self.column, low, high)
 
-    def _text(self, number: float) -> str:
-        return exact_text(self.column, number)
+
+def interval_text(column: Column, low: float | None, high: float | None) -> str:
+    """`low < x ≤ high`, where None is an open end. A cut has all the digits of a double."""
+    in_full = column if column.is_time else replace(column, dtype=np.dtype(np.float64))
+    start, end = ("" if cut is None else exact_text(in_full, cut) for cut in (low, high))
+    if not end:
+        return f"{column.name} > {start}" if start else f"{column.name} is not missing"
+    return f"{start} < " * bool(start) + f"{column.name} ≤ {end}"
 
 
 def exact_text(column: Column, number: float) -> str:
-    """A number or a time, with all its digits."""
+    """A value as the shortest text that stands for no other."""
+    if np.isnan(number):
+        return "missing"
     value: Any = column.to_values(np.array([number]))[0]
+    if column.is_categorical:
+        return repr(value) if isinstance(value, str) and _UNCLEAR.search(value) else str(value)
     if column.is_time:
         return str(pd.Index([value])[0]).removesuffix(" 00:00:00")
-    return f"{value:.{7 if column.dtype == np.float32 else 15}g}"
+    if float(number).is_integer() and abs(number) < 1e19:
+        return str(int(number))
+    return str(column.dtype.type(number) if column.dtype.kind == "f" else float(number))
 
 
-def roundest(low: float, high: float) -> float:
-    """A number with few digits that parts the rows as `x ≤ low` does, `high` being the next x."""
-    if low <= 0 < high:
-        return 0.0
+def cut_between(column: Column, low: float, high: float, keeps_low: bool = False) -> float:
+    """A number with few digits that parts the rows as `x ≤ low` does, `high` being the next x.
+
+    It does so whether it is compared in double precision or first rounded to the column's.
+    With `keeps_low` it is `low` itself, where the text of that will do.
+    """
+    if column.is_time:  # a double does not hold the nanoseconds, so a cut keeps clear of them
+        ends = (np.ceil(low / unit) * unit for unit in (1e6, 1e3, 1))
+        return float(next((cut for cut in ends if cut < high), low))
+    if np.isinf(low) or (low == np.round(low) and high == np.round(high)):
+        return low
+    starts = [float(exact_text(column, low))] * keeps_low + [0.0]
     tries = (float(f"{x:.{digits}g}") for digits in range(1, 16) for x in (low, (low + high) / 2))
-    return next((cut for cut in tries if low <= cut < high), low)
+    with np.errstate(over="ignore"):
+        fitting = (
+            cut
+            for cut in chain(starts, tries)
+            if low <= cut < high and column.snap(np.array(cut)) < high
+        )
+        return next(fitting, low)

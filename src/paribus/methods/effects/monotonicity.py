@@ -29,7 +29,7 @@ from paribus.methods.axes.stretches import Stretches, between_jumps
 from paribus.results.effects.monotonicity import SIGNS, Monotonicity, WorstRows
 from paribus.results.labels import NO_LABELS, RowLabels
 
-WORST_ROWS = 5
+WORST_ROWS = 3
 _GRID_POINTS = 128
 """A fine grid has this many quantiles, and as many even steps."""
 _SEEDS = 1_024

@@ -127,7 +127,7 @@ class FeatureAxis:
     def labels(self, limit: int = 28) -> list[str]:
         """The shown points as text."""
         values = self.histogram.column.to_values(self.numbers[self.shown])
-        return labels(values, limit)
+        return labels(values, limit, column=self.histogram.column)
 
     def limits(self, margin: float = 0.03) -> tuple[float, float]:
         """The positions at the two ends, with a margin as a share of the length."""

@@ -30,7 +30,7 @@ class AccumulatedEffect(Effect):
     Attributes
     ----------
     total : bool
-        Whether the mean prediction and any main effects were added back.
+        Whether the level of the predictions, and any main effects, were added back.
     local_effects : array of shape (*step_shape, k)
         The mean change of the prediction across each step; for a pair, the second difference.
         A step without rows has borrowed its value.

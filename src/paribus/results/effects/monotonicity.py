@@ -161,12 +161,12 @@ class Monotonicity(Result):
                 break
         return (
             f"For {percent(self.shares[feature])} of the rows the prediction {verb} somewhere as "
-            f"{name} grows: by up to {number(worst.moves[0])}, from {start} to {end}."
+            f"{name} grows. At worst it {verb} by {number(worst.moves[0])}, as {name} goes from "
+            f"{start} to {end}."
         )
 
     def _title(self) -> str:
-        which = "" if self.outputs == ("prediction",) else f" of the {self._quantity(0)}"
-        return f"Monotonicity{which}"
+        return f"Monotonicity of the {self._quantity(0)}"
 
     def _heading(self) -> str:
         failed = np.count_nonzero(self.worst)

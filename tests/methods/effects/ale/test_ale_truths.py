@@ -77,15 +77,29 @@ def test_two_categories_in_a_full_design_give_the_anova_interaction():
 
 
 @pytest.mark.parametrize("pair", PAIRS)
-def test_total_is_the_mean_plus_both_main_effects_plus_the_interaction(pair):
-    X = mixed_table(missing=True)
-    explainer = Explainer(tangled, X)
+def test_total_is_a_level_plus_both_main_effects_plus_the_interaction(pair):
+    explainer = Explainer(tangled, mixed_table(missing=True))
     first, second, joint = explainer.ale([*pair, pair], bins=5).values()
 
-    expected = tangled(X).mean() + first.values[:, None] + second.values[None] + joint.values
-    assert_allclose(explainer.ale(pair, bins=5, total=True).values, expected, atol=1e-12)
-    alone = explainer.ale(pair[0], bins=5, total=True)
-    assert_allclose(alone.values, tangled(X).mean() + first.values, atol=1e-12)
+    parts = first.values[:, None] + second.values[None] + joint.values
+    assert np.ptp(explainer.ale(pair, bins=5, total=True).values - parts) < 1e-12
+    assert np.ptp(explainer.ale(pair[0], bins=5, total=True).values - first.values) < 1e-12
+
+
+@pytest.mark.parametrize("bins", [3, [-0.5, 0, 1]], ids=["quantiles", "own edges"])
+@pytest.mark.parametrize("term", [("a",), ("colour",), *PAIRS])
+def test_total_of_an_additive_model_is_the_partial_dependence_of_the_rows_in_its_bins(term, bins):
+    X = mixed_table(missing=True)
+    bins = {name: bins for name in term if name in ("a", "b")}
+    found = Explainer(additive, X).ale(term, bins=bins, total=True)
+
+    grid, inside = dict(zip(term, found.grid, strict=True)), X.dropna(subset=list(term))
+    for name in bins:
+        inside = inside[inside[name].between(*grid[name][[0, -1]])]
+    expected = Explainer(additive, X).pdp(term, grid=grid, background=inside)
+    assert_allclose(found.values, expected.values, atol=1e-12)
+    if expected.missing is not None:
+        assert_allclose(found.missing, expected.missing, atol=1e-12)
 
 
 @pytest.mark.parametrize("pair", PAIRS)

@@ -15,14 +15,13 @@ from paribus.methods.effects.ale.design import Design
 
 def effect_values(design: Design, local: Array, weights: Array) -> Array:
     """The sum of the design's parts, from `(steps, ...)` effects and `(slots, ...)` weights."""
-    weights = weights.reshape(*design.slot_shape, *weights.shape[1:])
+    weights = weights.reshape(*design.slot_shape, *weights.shape[1:])[design.inside]
     values = np.zeros(())
     for part in design.parts:
         others = tuple(d for d in range(len(design.axes)) if d not in part.dimensions)
-        own_weights = weights.sum(axis=others)[tuple(slice(axis.n_slots) for axis in part.axes)]
         summand = local[part.steps].reshape((*part.shape, *local.shape[1:]))
         if part.axes:
-            summand = accumulate(part.axes, summand, own_weights)
+            summand = accumulate(part.axes, summand, weights.sum(axis=others))
         values = values + np.expand_dims(summand, others)
     return values
 

@@ -14,10 +14,11 @@ from paribus.methods.effects.ale.axis import Axis, Place, Side
 
 Corner: TypeAlias = tuple[Place, ...]
 """One place on each axis."""
+_BOTH_EDGES = {Place.LOWER: 1, Place.UPPER: 1}
 
 
 class Summand(NamedTuple):
-    """One summand of an effect: differences along both axes, along one, or none (the mean)."""
+    """One summand of an effect: differences along both axes, along one, or none (the level)."""
 
     dimensions: tuple[int, ...]
     axes: tuple[Axis, ...]
@@ -30,7 +31,11 @@ class Summand(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """One local effect of each row: a first or second difference, or the prediction itself."""
+    """One local effect of each row: a first or second difference, or its level.
+
+    The level is the mean prediction at the corners of the row's cell. That is where the centring
+    puts the row, so the total of an additive model is exact at every edge.
+    """
 
     part: Summand
     sides: tuple[Side, ...]
@@ -41,7 +46,7 @@ class Difference(NamedTuple):
         total = predictions(last)
         for corner in others:
             total = (np.add if self.signs[corner] > 0 else np.subtract)(total, predictions(corner))
-        return total
+        return total if self.part.dimensions else total / len(self.signs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +114,10 @@ class Design:
     def steps_of_slots(self) -> Ints:
         """`(slots, differences)`: the step that each difference measures; `n_steps` if none."""
         slots = np.indices(self.slot_shape).reshape(len(self.axes), -1)
+        is_inside = (slots.T < np.array(self.slot_shape) - 2).all(axis=1)
         columns = []
         for part, sides, _ in self.differences:
-            flat, valid = np.zeros(slots.shape[1], np.intp), np.ones(slots.shape[1], bool)
+            flat, valid = np.zeros(slots.shape[1], np.intp), is_inside | bool(part.dimensions)
             for dimension, axis, side in zip(part.dimensions, part.axes, sides, strict=True):
                 step = side.steps[slots[dimension]]
                 flat, valid = flat * axis.n_steps + step, valid & (step >= 0)
@@ -120,6 +126,8 @@ class Design:
 
     def _signs(self, part: Summand, sides: tuple[Side, ...]) -> dict[Corner, int]:
         ends = [{Place.OWN: 1}] * len(self.axes)
+        if not part.dimensions:
+            ends = [_BOTH_EDGES if axis.is_binned else {Place.OWN: 1} for axis in self.axes]
         for dimension, side in zip(part.dimensions, sides, strict=True):
             ends[dimension] = {side.start: -1, side.end: 1}
         return {

@@ -116,7 +116,7 @@ def _missing(pool: Pool, values: Floats, errors: Floats) -> tuple[Floats | None,
     k = values.shape[-1]
     if not len(axis.points):  # every row is missing, so they are the centre
         if pool.design.total:
-            return pool.steps.mean[-1], pool.steps.std_error[-1]
+            return pool.slots.mean[0, k : 2 * k], pool.slots.std_error[0, k : 2 * k]
         return np.zeros(k), np.zeros(k)
     change, error = (each[axis.n_slots, :k] for each in (pool.slots.mean, pool.slots.std_error))
     return values[axis.anchor] + change, np.hypot(errors[axis.anchor], error)

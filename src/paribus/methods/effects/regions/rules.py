@@ -8,7 +8,7 @@ import numpy as np
 from paribus.data.dataset import Table
 from paribus.data.table.column import Column
 from paribus.data.types import Floats, Ints
-from paribus.methods.axes.conditions import exact_text
+from paribus.methods.axes.conditions import exact_text, interval_text
 from paribus.methods.effects.regions.growing import Node
 from paribus.methods.effects.regions.splits import Split
 
@@ -40,33 +40,27 @@ def _condition(table: Table, feature: int, rows: Ints, path: _Path, in_brackets:
     if not len(known):
         return f"{column.name} is missing"
     if column.is_categorical:
-        text = _levels(column, known, np.setdiff1d(numbers[~np.isnan(numbers)], known))
+        others = np.setdiff1d(numbers[~np.isnan(numbers)], known)
+        may_negate = len(known) < len(values) or not np.isnan(numbers).any()
+        text = _levels(column, known, others, may_negate)
     elif len(known) == 1:
         text = f"{column.name} = {exact_text(column, known[0])}"
     else:
         own = [(split.cut, is_left) for split, is_left in path if split.feature == feature]
         low = max((cut for cut, is_left in own if not is_left), default=None)
         high = min((cut for cut, is_left in own if is_left and cut < np.inf), default=None)
-        text = _interval(column, low, high)
+        text = interval_text(column, low, high)
     if len(known) == len(values):
         return text
     return f"({text} or missing)" if in_brackets else f"{text} or missing"
 
 
-def _levels(column: Column, inside: Floats, outside: Floats) -> str:
+def _levels(column: Column, inside: Floats, outside: Floats, may_negate: bool) -> str:
+    """A negation reads as taking in the missing values, so it is not used where they are out."""
     if not len(outside):
         return f"{column.name} is not missing"
-    is_negated = len(inside) > max(4, 2 * len(outside))
-    names = [str(level) for level in column.to_values(outside if is_negated else inside)]
+    is_negated = may_negate and len(inside) > max(4, 2 * len(outside))
+    names = [exact_text(column, level) for level in (outside if is_negated else inside)]
     if len(names) == 1:
         return f"{column.name} {'≠' if is_negated else '='} {names[0]}"
     return f"{column.name} {'not ' * is_negated}in {{{', '.join(names)}}}"
-
-
-def _interval(column: Column, low: float | None, high: float | None) -> str:
-    if high is None:
-        return f"{column.name} " + (
-            "is not missing" if low is None else f"> {exact_text(column, low)}"
-        )
-    start = "" if low is None else f"{exact_text(column, low)} < "
-    return f"{start}{column.name} ≤ {exact_text(column, high)}"

@@ -10,7 +10,9 @@ from scipy import sparse
 from paribus.data.dataset import Table
 from paribus.data.table.column import Column
 from paribus.data.types import Bools, Floats, Ints
-from paribus.methods.axes.conditions import roundest
+from paribus.methods.axes.conditions import cut_between
+
+_POWER_STEPS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,11 +88,18 @@ def _orders(column: Column, values: Floats, sums: Floats) -> list[Ints]:
     """Levels line up by their main difference. A missing number may join either end."""
     if column.is_categorical:
         means = sums[:, 2:] / np.where(sums[:, 1:2] > 0, sums[:, 1:2], 1)
-        direction = np.linalg.eigh(means.T @ sums[:, 2:])[1][:, -1]
-        by_curves = np.argsort(means @ direction, kind="stable")
+        by_curves = np.argsort(means @ _main_direction(means, sums[:, 2:]), kind="stable")
         return [by_curves[::-1] if by_curves[0] > by_curves[-1] else by_curves]
     ascending = np.arange(len(values))
     return [ascending, np.roll(ascending, 1)] if np.isnan(values[-1]) else [ascending]
+
+
+def _main_direction(means: Floats, sums: Floats) -> Floats:
+    """The leading eigenvector of means'·sums, by power iteration: that matrix can be huge."""
+    direction = means[np.einsum("lg,lg->l", means, sums).argmax()]
+    for _ in range(_POWER_STEPS):
+        direction = (sums @ (direction / (np.abs(direction).max() or 1))) @ means
+    return np.asarray(direction)
 
 
 def _split(feature: int, column: Column, ordered: Floats, count: int) -> Split:
@@ -122,9 +131,7 @@ def settled(
         is_large = np.minimum(below, sizes.sum() - below) >= least
         fits = np.where(is_large, leanings[is_known].cumsum()[:-1], -np.inf)
         first, last = np.flatnonzero(fits == fits.max())[[0, -1]]
-        low, high = values[first], values[last + 1]
-        is_whole = column.is_time or (low == np.round(low) and high == np.round(high))
-        moved = replace(moved, cut=low if is_whole or np.isinf(low) else roundest(low, high))
+        moved = replace(moved, cut=cut_between(column, values[first], values[last + 1]))
     for each in (moved, split):
         if np.bincount(each.goes_left(values), sizes, 2).min() >= least:
             return each
