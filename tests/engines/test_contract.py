@@ -43,6 +43,8 @@ def tree_size(request, monkeypatch):
     if request.param == "lists":
         monkeypatch.setattr(crossovers, "SMALL_TREE_NODES", 0)
         monkeypatch.setattr(crossovers, "_FEATURES_PER_WALK", 0)
+    else:
+        monkeypatch.setattr(crossovers, "_ROWS_PER_NODE", 0.01)
 
 
 def close(actual, expected):
@@ -98,6 +100,7 @@ def test_a_swap_that_changes_nothing_gives_the_bits_of_the_prediction(seed):
     rows = random_values(rng, (40, N_FEATURES))
     for (found,) in engine.swapped(rows, [rows], GROUPS, "raw"):
         np.testing.assert_array_equal(found, engine.predict(rows, "raw"))
+        np.testing.assert_array_equal(found[:1], engine.predict(rows[:1], "raw"))
 
 
 @given(seeds, links, scales)
@@ -149,6 +152,7 @@ def test_more_rows_than_one_bitset_holds(n_rows):
     rows, donor = random_values(rng, (2, n_rows, N_FEATURES))
     sweeps, weights = [Sweep((0,), random_values(rng, (3, 1)))], rng.random(n_rows)
     close(*(list(each.swapped(rows, [donor], GROUPS, "raw")) for each in (tree, plain)))
+    close(tree.predict(rows, "raw"), plain.predict(rows, "raw"))
     for shares in (weights, np.ones(n_rows)):
         close(*(each.sums("raw").of(rows, shares, sweeps) for each in (tree, plain)))
 

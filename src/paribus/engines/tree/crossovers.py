@@ -8,17 +8,21 @@ import numpy as np
 
 from paribus.data.types import Ints
 from paribus.engines.tree.bitsets.rowsets import SET_ROWS
-from paribus.engines.tree.bitsets.swaps import MAX_NODES
 
 SMALL_TREE_NODES = 1_000
 """Up to this mean size of a tree, bitsets serve any number of rows."""
 
+_ROWS_PER_NODE, _LEAST_NODES = 4, 128
 _FEATURES_PER_WALK = 12
 _CHEAP_POINTS, _MOST_POINTS = 100, 2_000
 
 
 def bitsets_swap_faster(tree_nodes: Ints) -> bool:
-    return bool(tree_nodes.mean() <= SMALL_TREE_NODES and tree_nodes.max() <= MAX_NODES)
+    return bool(tree_nodes.mean() <= SMALL_TREE_NODES)
+
+
+def bitsets_predict_faster(tree_nodes: Ints, n_rows: int) -> bool:
+    return bool(min(n_rows, SET_ROWS) >= _ROWS_PER_NODE * max(tree_nodes.mean(), _LEAST_NODES))
 
 
 def bitsets_sum_faster(

@@ -19,7 +19,11 @@ from paribus.engines.tree.bitsets.decisions import TreeBatch, make_batches
 from paribus.engines.tree.bitsets.rowsets import SET_ROWS
 from paribus.engines.tree.bitsets.swaps import swapped_scores
 from paribus.engines.tree.covers import cover_scores
-from paribus.engines.tree.crossovers import bitsets_sum_faster, bitsets_swap_faster
+from paribus.engines.tree.crossovers import (
+    bitsets_predict_faster,
+    bitsets_sum_faster,
+    bitsets_swap_faster,
+)
 from paribus.engines.tree.index import GroupSplits, SplitIndex
 from paribus.engines.tree.orders import LeafSets, TreeWalker, leaf_sets
 from paribus.engines.tree.pieces import slices
@@ -43,7 +47,16 @@ class TreeEngine(ForestEngine):
         return max(1, min(SET_ROWS, BLOCK_CELLS // cells_per_row))
 
     def _scores(self, encoded: Floats) -> Floats:
-        return raw_scores(self.trees.forest, encoded)
+        if not bitsets_predict_faster(self._tree_nodes, len(encoded)):
+            return raw_scores(self.trees.forest, encoded)
+        find = partial(swapped_scores, self.trees.forest, self._batches)
+
+        def unswapped(block: Floats) -> Floats:
+            columns = by_column(block)
+            return find(columns, len(block), columns[:, None], [self._index.splits(())])[0, 0].T
+
+        blocks = [encoded[part] for part in slices(len(encoded), SET_ROWS)]
+        return np.ascontiguousarray(np.concatenate(list(parallel_map(unswapped, blocks))))
 
     def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:
         forest, columns = self.trees.forest, by_column(self._encode(rows))

@@ -43,6 +43,7 @@ class SplitIndex:
 
     def _find(self, features: tuple[int, ...]) -> GroupSplits:
         parts = [self._nodes[self._starts[j] : self._starts[j + 1]] for j in features]
+        parts = parts or [self._nodes[:0]]
         if len(features) == 1:
             nodes, owned = parts[0], self._owner == features[0]
         else:

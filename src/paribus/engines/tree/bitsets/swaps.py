@@ -18,14 +18,20 @@ from paribus.data.types import Floats, Ints, Words
 from paribus.engines.threads import parallel_map
 from paribus.engines.tree.bitsets.decisions import TreeBatch, answer_all, decide, new_scratch
 from paribus.engines.tree.bitsets.row_walks import all_rows, first_row, last_below, new_row_sets
-from paribus.engines.tree.bitsets.rowsets import assign, assign_both, assign_without, drop_lowest
+from paribus.engines.tree.bitsets.rowsets import (
+    SET_ROWS,
+    assign,
+    assign_both,
+    assign_either,
+    assign_without,
+    drop_lowest,
+)
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.index import GroupSplits, group_of_column
 from paribus.engines.tree.pieces import runs
+from paribus.engines.tree.simd.bits import WORD, lowest_one
+from paribus.engines.tree.simd.lanes import spread
 from paribus.models.trees.forest import Forest
-
-MAX_NODES = 2**16
-"""In one tree: a row's leaf is noted in 16 bits."""
 
 _SCORES_PER_NODE = 4
 """Each thread's piece has scores of its own, which must cost little beside its nodes."""
@@ -53,6 +59,8 @@ class _Paths(NamedTuple):
     """Where the unchanged rows go in one tree, which keeps it in the cache. Nodes count from 0."""
 
     reaches: Words
+    digits: Words
+    """Set b has the rows whose leaf's number has bit b, so that no row is touched to note it."""
     leaf: Ints
     stack: Words
 
@@ -91,7 +99,9 @@ def swapped_scores(
 def _new_paths(forest: Forest, n_rows: int) -> _Paths:
     reaches = new_row_sets(int(np.diff(forest.roots).max()))
     reaches[0] = all_rows(n_rows)
-    return _Paths(reaches, np.empty(n_rows, np.uint16), new_row_sets(int(forest.depth.max()) + 2))
+    digits, leaf = new_row_sets(len(reaches).bit_length()), np.empty(SET_ROWS, np.uint32)
+    stack = new_row_sets(int(forest.depth.max()) + 2)
+    return _Paths(reaches, digits, leaf[: n_rows + -n_rows % WORD], stack)
 
 
 @kernel
@@ -111,15 +121,20 @@ def _add_trees(
 @step
 def _trace(forest: Forest, answers: _Answers, tree: int, paths: _Paths, scores: Floats) -> None:
     """Fill in the paths, and add each row's leaf to its score."""
-    reaches, root = paths.reaches, forest.roots[tree]
+    reaches, digits, root, n_digits = paths.reaches, paths.digits, forest.roots[tree], 0
     for node in range(root, forest.roots[tree + 1]):
         at = node - root
+        if at >> n_digits:
+            assign_without(digits[n_digits], reaches[0], reaches[0])
+            n_digits += 1
         if forest.right[node] < 0:
-            _note_leaf(at, reaches[at], paths.stack[0], paths.leaf)
+            _note_leaf(np.uint64(at), reaches[at], digits)
         else:
             goes_left = answers.own[answers.batch.question[node - answers.batch.offset], 0]
             assign_both(reaches[at + 1], reaches[at], goes_left)
             assign_without(reaches[forest.right[node] - root], reaches[at], goes_left)
+    for word in range(len(paths.leaf) // WORD):
+        spread(paths.leaf, digits, word, n_digits)
     values = forest.value[root:]
     for w in range(values.shape[1]):
         out = scores[forest.output[tree] + w]
@@ -128,13 +143,11 @@ def _trace(forest: Forest, answers: _Answers, tree: int, paths: _Paths, scores: 
 
 
 @step
-def _note_leaf(leaf: int, rows: Words, spare: Words, leaves: Ints) -> None:
-    filled = assign(spare, rows)
-    while filled:
-        while filled:
-            row, filled = first_row(spare, filled)
-            leaves[row] = leaf
-        filled = drop_lowest(spare)
+def _note_leaf(leaf: np.uint64, rows: Words, digits: Words) -> None:
+    while leaf:
+        digit = digits[lowest_one(leaf)]
+        assign_either(digit, digit, rows)
+        leaf &= leaf - np.uint64(1)
 
 
 @step
