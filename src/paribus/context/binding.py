@@ -23,7 +23,6 @@ from paribus.data.types import Floats
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
 from paribus.models.adapting import adapt
-from paribus.models.objectives import objective_of
 from paribus.models.predictor import Predictor
 from paribus.models.wrappers.blending import as_model
 
@@ -58,7 +57,7 @@ def bind(
 
     def bind_one(model: Any, schema: Schema) -> tuple[Engine, str]:
         predictor = adapt(as_model(model), schema.write(check_rows.rows()), target_names(y))
-        if len(predictor.outputs) == 1 and objective_of(predictor.model).predicts == "risk":
+        if len(predictor.outputs) == 1 and predictor.objective.predicts == "risk":
             predictor = replace(predictor, outputs=("risk",))  # y is a time, which risk shortens
         own = _checked_predictions(predictor, source, check_rows)
         known_y = some_y or (lambda: table.y)

@@ -12,9 +12,10 @@ from paribus.data.dataset import Table
 from paribus.data.precision import agree
 from paribus.data.types import Floats
 from paribus.engines.contract import Engine
+from paribus.models.libraries import describe_part, library_of
 from paribus.models.pipelines.encodings import DirectEncoding
 from paribus.models.predictor import Predictor
-from paribus.models.wrappers.unwrapping import is_a, is_estimator, library_of, parts_of
+from paribus.models.wrappers.parts import is_estimator, working_parts
 
 _WATCHED_ROWS = 32
 
@@ -76,14 +77,11 @@ class _Attributes:
     """The objects that a model's parts hold, and the rounds of boosters, which grow in place."""
 
     def __init__(self, model: Any) -> None:
-        parts = list(parts_of(model))
+        parts = list(working_parts(model))
         self._holders = [part for part in parts if isinstance(part, list)]
         self._owners = [part for part in parts if is_estimator(part) and hasattr(part, "__dict__")]
-        self._counters = [
-            part.current_iteration if library_of(part) == "lightgbm" else part.num_boosted_rounds
-            for part in parts
-            if is_a(part, "Booster")
-        ]
+        boosters = (part for part in self._owners if library_of(part) and not hasattr(part, "fit"))
+        self._counters = [count for part in boosters if (count := describe_part(part).rounds)]
         self._held, self._rounds = list(self._values()), [count() for count in self._counters]
 
     def is_unchanged(self) -> bool:

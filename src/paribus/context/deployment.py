@@ -1,6 +1,7 @@
 """The arguments that say what a model's predictions mean where it is deployed."""
 
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -18,17 +19,11 @@ from paribus.engines.choosing import choose_engine
 from paribus.engines.composite import deploying
 from paribus.engines.contract import Engine, Formula, Member
 from paribus.models.adapting import adapt
-from paribus.models.deployed import (
-    kept_offsets,
-    own_cutoff,
-    share_decided_otherwise,
-    unused_intercept,
-)
+from paribus.models.description import Cutoff, Objective
 from paribus.models.links import LOG
-from paribus.models.predictor import Cutoff, Predictor
-from paribus.models.wrappers.blending import BlendedModel, as_blend
-from paribus.models.wrappers.ensembles import members_of
-from paribus.models.wrappers.unwrapping import is_a, library_of, unwrap
+from paribus.models.predictor import Predictor
+from paribus.models.wrappers.blending import BlendedModel, blend
+from paribus.models.wrappers.composition import members_of
 
 _OFFSET, _EXPOSURE = Argument("offset"), Argument("exposure")
 _FEW_DECISIONS = 0.03
@@ -71,8 +66,11 @@ class Deployment:
     def _on_own_scale(
         self, predictor: Predictor, check_rows: Table, schema: Schema, wanted: str, y: SomeY
     ) -> tuple[Engine, str]:
-        if schema.carried and (blend := as_blend(predictor.model)):
-            return self._blended(blend, predictor, check_rows, schema, wanted, y)
+        described = predictor.description
+        if schema.carried and described.mean_of and not described.steps:
+            return self._blended(
+                blend(*described.mean_of), predictor, check_rows, schema, wanted, y
+            )
         engine, reason = choose_engine(predictor, check_rows, wanted)
         _warn_of_kept_offsets(engine, schema)
         if self.link is not None:
@@ -84,7 +82,7 @@ class Deployment:
 
     def _blended(
         self,
-        blend: BlendedModel,
+        mean: BlendedModel,
         predictor: Predictor,
         check_rows: Table,
         schema: Schema,
@@ -96,12 +94,14 @@ class Deployment:
         each_wants = "generic" if wanted == "generic" else "auto"
         found = [
             self._on_own_scale(adapt(model, sample, None), check_rows, schema, each_wants, y)
-            for model in blend.models
+            for model in mean.models
         ]
         members = tuple(Member(engine, "response") for engine, _ in found)
         first = members[0].engine.predictor
-        weights = tuple(weight * np.eye(len(first.outputs)) for weight in blend.weights)
+        weights = tuple(weight * np.eye(len(first.outputs)) for weight in mean.weights)
+        objective = Objective.common(each.engine.predictor.objective for each in members)
         like = predictor if self.link is None else replace(first, model=predictor.model, link=None)
+        like = replace(like, description=replace(predictor.description, objective=objective))
         engine = deploying.around({"response": Formula(members, weights)}, like, schema)
         if wanted == "tree":
             choose_engine(predictor, check_rows, wanted)  # it raises, with the reason, if need be
@@ -145,9 +145,9 @@ def _may_hold_classes(y: Any) -> bool:
 
 
 def _with_own_cutoff(engine: Engine, check_rows: Table) -> Engine:
-    cutoff = own_cutoff(engine.predictor)
+    cutoff = _own_cutoff(engine.predictor)
     engine = engine if cutoff == Cutoff() else with_predictor(engine, cutoff=cutoff)
-    share = share_decided_otherwise(engine.predictor, engine.schema.write(check_rows.rows()))
+    share = _share_decided_otherwise(engine.predictor, engine.schema.write(check_rows.rows()))
     if share > _FEW_DECISIONS:
         problem = (
             f"The model's predict decides {share:.0%} of some rows otherwise than at a probability "
@@ -157,8 +157,30 @@ def _with_own_cutoff(engine: Engine, check_rows: Table) -> Engine:
     return engine
 
 
+def _own_cutoff(model: Predictor) -> Cutoff:
+    """Where the model's own `predict` decides for the second of two classes."""
+    cutoff = model.description.cutoff if len(model.classes or ()) == 2 else Cutoff()
+    if not model.description.cuts_score or model.units == "decision score" or cutoff.value is None:
+        return cutoff
+    if model.link is None:
+        return Cutoff()  # that score has no known relation to the probability
+    return cutoff._replace(value=model.link.respond(np.array([cutoff.value])).item())
+
+
+def _share_decided_otherwise(predictor: Predictor, sample: Any) -> float:
+    """The share of rows in which `predict` shows a cut-off that its description does not."""
+    model, classes = predictor.model, predictor.classes or ()
+    has_both = hasattr(model, "predict") and hasattr(model, "predict_proba")
+    if len(classes) != 2 or not has_both or predictor.description.takes_likeliest:
+        return 0.0
+    labels = np.ravel(model.predict(deepcopy(sample)))
+    ours = np.array(classes, object)[predictor.decide(predictor.predict(sample, "response"))]
+    is_labels = labels.shape == ours.shape and set(labels.tolist()) <= set(classes)
+    return float((labels != ours).mean()) if is_labels else 0.0
+
+
 def _warn_of_kept_offsets(engine: Engine, schema: Schema) -> None:
-    kept = {name for each in engine.leaves() for name in kept_offsets(each.predictor.model)}
+    kept = {name for each in engine.leaves() for name in each.predictor.description.kept_offsets}
     # One offset can stand for both, and the log of an exposure for a lone offset.
     if schema.places("offset") or len(kept) <= len(schema.places("exposure")):
         return
@@ -168,10 +190,10 @@ def _warn_of_kept_offsets(engine: Engine, schema: Schema) -> None:
 
 
 def _refuse_offset_inside(members: Iterable[Predictor], schema: Schema) -> None:
-    """A wrapper's own calls give its members no offset, and leave XGBoost's intercept in."""
+    """A wrapper's own calls give its members no offset, and leave their intercepts in."""
     has_offset = bool(schema.places("offset"))
     for member in members:
-        if (has_offset and member.link) or library_of(unwrap(member.model)[1]) == "xgboost":
+        if (has_offset and member.link) or member.description.intercept:
             problem = " cannot reach the raw scores of this model's members."
             remedy = InPython(
                 " Use paribus.blend for a mean of models. Of a log target, explain its regressor_ "
@@ -191,7 +213,8 @@ def _with_offset(engine: Engine, schema: Schema) -> Engine:
     if count and hides_link(model) and model.units != "decision score":
         problem = " is added to the raw score, and this model shows no link. Name it with "
         raise ValueError(Message(_OFFSET, problem, Argument("link", ...), "."))
-    intercept = unused_intercept(model.model) if count or is_log else np.zeros(1)
+    replaced = model.description.intercept
+    intercept = replaced() if replaced and (count or is_log) else np.zeros(1)
     if len(intercept) > 1:
         intercept = intercept @ _to_outputs(len(intercept), model)
     offsets = _to_outputs(count, model) if count else None
@@ -211,5 +234,4 @@ def _to_outputs(n_scores: int, model: Predictor) -> Floats:
 
 def hides_link(model: Predictor) -> bool:
     """Whether it has a raw score in all likelihood, but none that we can see."""
-    is_transformed = is_a(unwrap(model.model)[1], "TransformedTargetRegressor")
-    return model.link is None and (model.units != "prediction" or is_transformed)
+    return model.link is None and (model.units != "prediction" or model.description.hides_link)

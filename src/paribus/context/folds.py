@@ -13,8 +13,9 @@ from paribus.data.table.schema import Schema
 from paribus.data.types import Floats, Ints
 from paribus.engines.composite.folds import FoldEngine
 from paribus.engines.contract import Engine
+from paribus.models.description import Objective
+from paribus.models.libraries import describe
 from paribus.models.wrappers.blending import check_same_outputs
-from paribus.models.wrappers.unwrapping import is_a
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class CrossValidated:
             if folds is None:
                 folds = zip(models["indices"]["train"], models["indices"]["test"], strict=True)
             models = models["estimator"]
-        models = models.boosters if is_a(models, "CVBooster") else models
+        models = describe(models).fold_models or models
         if not isinstance(models, Iterable) or hasattr(models, "predict"):
             raise TypeError(
                 f"models must be a list with one fitted model per fold: {models!r:.60}."
@@ -100,7 +101,7 @@ def fold_engine(found: Sequence[tuple[Engine, str]], schema: Schema) -> tuple[En
     check_same_outputs(models, "out_of_fold")
     if len(units := {each.units_of("raw") for each in models}) > 1:
         raise ValueError(f"The models of the folds have different links: {sorted(units)}.")
-    predictor = models[0]
+    predictor = models[0].described_with(objective=Objective.common(m.objective for m in models))
     if len({each.cutoff for each in models}) > 1:
         middle = sorted((each.cutoff for each in models), key=lambda c: c.value or 0.5)
         predictor = replace(predictor, cutoff=middle[len(middle) // 2])

@@ -8,8 +8,6 @@ from paribus.data.arguments.messages import Argument, Message, Y
 from paribus.data.arguments.warning import warn
 from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.models.links import LOG
-from paribus.models.objectives import objective_of
-from paribus.models.wrappers.unwrapping import is_a, unwrap
 
 _ROWS = 2_000
 _FAR = 1.25
@@ -58,7 +56,8 @@ def _is_multiplicative(context: Context) -> bool:
 
 def _is_no_mean(context: Context) -> bool:
     """Whether the prediction is a hazard, a time, a quantile, or made from a mean of logs."""
-    model = context.predictor.model
-    objective = objective_of(model)
-    is_transformed = is_a(unwrap(model)[1], "TransformedTargetRegressor")
+    objective, is_transformed = (
+        context.predictor.objective,
+        context.predictor.description.hides_link,
+    )
     return is_transformed or objective.predicts != "y" or objective.loss in ("quantile", "mae")

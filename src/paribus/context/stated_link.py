@@ -14,6 +14,7 @@ from paribus.data.table.targets import classes_in
 from paribus.data.types import Array, Floats
 from paribus.engines.composite.deploying import from_raw, from_response
 from paribus.engines.contract import Engine
+from paribus.models.description import Objective
 from paribus.models.links import LOG, LOGIT, SOFTMAX, Link
 from paribus.models.predictor import Predictor
 
@@ -42,7 +43,9 @@ def with_link(engine: Engine, name: str, gives_raw: bool, check_rows: Floats, y:
         link, changes = _logit_form(model, y(), responses)
         if len(changes["outputs"]) < engine.n_outputs:  # two columns for two classes
             weights = np.array([[-1.0 if gives_raw else 0.0], [1.0]])
-    if responses is None:
+    if responses is None:  # the loss that it was trained for is then none of the response
+        objective = Objective(predicts=model.objective.predicts)
+        changes["description"] = replace(model.description, objective=objective)
         return from_raw(engine, link, weights, **changes)
     _check_responses(name, link, responses)
     return from_response(engine, link, partial(_score, name, link), weights, check_rows, **changes)

@@ -17,11 +17,8 @@ from paribus.engines.generic.engine import GenericEngine
 from paribus.models.linear import is_additive
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import Unsupported
-from paribus.models.trees import readers
 from paribus.models.trees.candidate import read_trees
-from paribus.models.wrappers.composition import Composition
-from paribus.models.wrappers.ensembles import compose, estimator_of
-from paribus.models.wrappers.unwrapping import unwrap
+from paribus.models.wrappers.composition import Composition, compose
 
 
 class _Choice(NamedTuple):
@@ -47,12 +44,9 @@ def choose_engine(predictor: Predictor, check_rows: Table, wanted: str) -> tuple
 
 
 def _choose(predictor: Predictor, check_rows: Table) -> _Choice:
-    last = unwrap(estimator_of(predictor))[1]
-    name = getattr(predictor.model, "__name__", type(last).__name__)
-    has_trees = False
+    name = getattr(predictor.model, "__name__", type(predictor.description.estimator).__name__)
+    has_trees = predictor.description.read is not None
     try:
-        readers.check_readable(unwrap(predictor.model)[1])
-        has_trees = True
         return _tree(predictor, check_rows, "its forest" if name == "LeafTables" else name)
     except Exception as error:  # a new layout can break a reader anywhere; the model still works
         cause = _cause(error)

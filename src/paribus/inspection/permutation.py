@@ -18,8 +18,9 @@ from paribus.data.types import Floats, Ints
 from paribus.engines.contract import Engine
 from paribus.inspection.arguments import open_any
 from paribus.inspection.binding import bind_estimator, read
-from paribus.inspection.replay import Replayer, prediction_scoring, takes_likeliest
+from paribus.inspection.replay import Replayer, prediction_scoring
 from paribus.inspection.shuffles import Shuffles, shuffled_tables
+from paribus.models.libraries import describe_part
 
 Score = Callable[[Any, Any], Any]
 """From an estimator and a table to a score, or to a dict of scores."""
@@ -134,7 +135,8 @@ def _summary(baseline: Any, scores: Any) -> Any:
 
 
 def _replayer(estimator: Any, source: Source, n_jobs: int | None) -> Replayer | None:
-    if not (is_regressor(estimator) or (is_classifier(estimator) and takes_likeliest(estimator))):
+    takes_likeliest = is_classifier(estimator) and describe_part(estimator).takes_likeliest
+    if not (is_regressor(estimator) or takes_likeliest):
         return None  # no one output of an engine stands for all its prediction methods
     try:
         return Replayer.of(bind_estimator(estimator, source, read(source), n_jobs))

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier, is_regressor
-from sklearn.ensemble import StackingClassifier
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
@@ -18,7 +16,6 @@ from paribus.inspection.binding import check_rows, scale_of
 
 _METRIC_SCORER = type(get_scorer("r2"))
 _METHODS = ("predict", "predict_proba", "decision_function")
-_TREE_LIBRARIES = ("sklearn.ensemble", "sklearn.tree", "xgboost", "lightgbm", "catboost")
 _CLOSE_CALL = 1e-5
 
 
@@ -32,19 +29,6 @@ def prediction_scoring(estimator: Any, scoring: Any) -> Any:
     several = scoring.values() if isinstance(scoring, dict) else scoring
     each = several if isinstance(scoring, dict | list | tuple | set) else [scoring]
     return scoring if all(type(one) in (str, _METRIC_SCORER) for one in each) else None
-
-
-def takes_likeliest(classifier: Any) -> bool:
-    """Whether `predict` is known to give the class of the highest probability."""
-    if isinstance(classifier, Pipeline):
-        return takes_likeliest(classifier[-1])
-    if isinstance(classifier, GridSearchCV | RandomizedSearchCV):
-        return takes_likeliest(classifier.best_estimator_)
-    if isinstance(classifier, StackingClassifier):
-        return takes_likeliest(classifier.final_estimator_)
-    threshold = getattr(classifier, "get_probability_threshold", lambda: 0.5)
-    home = getattr(getattr(classifier, "predict", None), "__module__", "")
-    return home.startswith(_TREE_LIBRARIES) and (len(classifier.classes_) > 2 or threshold() == 0.5)
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Predictors, links, pipelines and the readers of tree models."""
+"""What a model is: its description by its library, its predictor, its steps and its trees."""

@@ -11,8 +11,8 @@ from paribus.data.arguments.messages import Message, X
 from paribus.data.precision import agree
 from paribus.data.table.reading import open_table
 from paribus.data.types import Floats, Name
-from paribus.models.statsmodels import is_statsmodels, statsmodels_names
-from paribus.models.wrappers.unwrapping import is_a, library_of, parts_of
+from paribus.models.libraries import describe_part, library_of
+from paribus.models.wrappers.parts import working_parts
 
 
 def check_column_order(names: Sequence[str], labels: Sequence[Name] | None) -> None:
@@ -37,7 +37,7 @@ def check_hidden_order(model: Any, table: Any, predict: Callable[[Any], Floats])
         order = [name for name in map(_plain, _training_names(part)) if name in labels]
         return order if len(order) == len(labels) else []
 
-    for order in map(order_of, parts_of(model, is_leaf=lambda part: bool(order_of(part)))):
+    for order in map(order_of, working_parts(model, is_leaf=lambda part: bool(order_of(part)))):
         if not order or order == list(labels):
             continue
         places = {name: place for place, name in enumerate(labels)}
@@ -52,13 +52,8 @@ def check_hidden_order(model: Any, table: Any, predict: Callable[[Any], Floats])
 
 
 def _training_names(part: Any) -> Sequence[Any]:
-    library = library_of(part)
-    if library is None:
-        return statsmodels_names(part) if is_statsmodels(part) else ()
-    if is_a(part, "Booster"):
-        return part.feature_name() if library == "lightgbm" else part.feature_names or ()
-    names = getattr(part, "feature_names_" if library == "catboost" else "feature_names_in_", None)
-    return () if names is None else list(names)
+    names = getattr(part, "feature_names_in_", None) if library_of(part) else ()
+    return describe_part(part).names if names is None else list(names)
 
 
 def _plain(name: Any) -> str:

@@ -1,36 +1,14 @@
 """One face for every model: `(n, k)` predictions on either scale."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from paribus.data.types import Bools, Floats, Ints, Name, Scale
+from paribus.data.types import Floats, Ints, Name, Scale
+from paribus.models.description import Cutoff, Description, Objective
 from paribus.models.links import Link
-
-
-class Cutoff(NamedTuple):
-    """Where a binary classifier decides for its explained class."""
-
-    value: float | None = None
-    """None stands for 0.5, or 0 for a decision score."""
-    is_inclusive: bool = False
-    """Whether a prediction that is exactly there decides for that class."""
-
-    def level(self, units: str) -> float:
-        usual = 0.0 if units == "decision score" else 0.5
-        return usual if self.value is None else self.value
-
-    def passed_by(self, predictions: Floats, units: str) -> Bools:
-        value = self.level(units)
-        return predictions >= value if self.is_inclusive else predictions > value
-
-    def for_other_class(self, units: str) -> "Cutoff":
-        """The same decisions, from the other class's probability or score."""
-        total = 0.0 if units == "decision score" else 1.0
-        value = None if self.value is None else round(total - self.value, 12)
-        return Cutoff(value, not self.is_inclusive)
 
 
 @dataclass(frozen=True)
@@ -49,14 +27,20 @@ class Predictor:
     link: Link | None = None
     score: Callable[[Any], Any] | None = None
     """From a table to the raw score, where there is a link."""
-    has_own_threads: bool = False
-    """Whether it starts threads that `threadpoolctl` cannot hold back."""
     cutoff: Cutoff = Cutoff()  # noqa: RUF009
+    description: Description = Description()  # noqa: RUF009
+    """What the model's library says of it, less what did not reproduce its predictions."""
 
     @property
-    def threshold(self) -> float | None:
-        """The cut-off of a binary classifier, unless it is the usual one."""
-        return self.cutoff.value
+    def objective(self) -> Objective:
+        return self.description.objective
+
+    @property
+    def has_own_threads(self) -> bool:
+        return self.description.has_own_threads
+
+    def described_with(self, **changes: Any) -> "Predictor":
+        return replace(self, description=replace(self.description, **changes))
 
     def decide(self, predictions: Floats) -> Ints:
         """From `(..., k)` responses to the position of the decided class in `classes`."""

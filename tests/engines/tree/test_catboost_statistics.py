@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from paribus import Explainer
-from paribus.models.trees.readers import catboost as reader
+from paribus.models.libraries.catboost import trees as reader
 
 QUIET = {"thread_count": 1, "verbose": 0, "allow_writing_files": False, "depth": 4}
 LABELLED = ["shop", "day", "member"]

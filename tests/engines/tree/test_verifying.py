@@ -21,8 +21,8 @@ from paribus.engines.tree.row_lists.routing import route
 from paribus.engines.tree.splits import by_column
 from paribus.models import links
 from paribus.models.adapting import adapt
+from paribus.models.libraries.xgboost import ubjson
 from paribus.models.trees.candidate import read_trees
-from paribus.models.trees.readers import ubjson
 from tests.models.zoo import FOREST, HIST, LGB, PLAIN, WITH_NAN, XGB, Y, case
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from paribus.cli.extras import require
-from paribus.cli.models.parts import parts_of
 from paribus.data.types import Array
+from paribus.models.wrappers.parts import parts_of
 
 _TREE = "sklearn.tree._tree.Tree"
 _HISTOGRAM_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"

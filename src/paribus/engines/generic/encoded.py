@@ -23,7 +23,7 @@ from paribus.models.pipelines.columnwise import confirm, owners
 from paribus.models.pipelines.encodings import DtypeMattersError, PipelineEncoding, cells_per_row
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import Encoding, Unsupported
-from paribus.models.wrappers.unwrapping import call_behind, transform, unwrap
+from paribus.models.wrappers.steps import call_behind, transform
 
 _MAX_SPARSE_WIDENING = 16
 """Past this many columns per stored entry, dense copies cost more than encoding again."""
@@ -70,7 +70,7 @@ class EncodedEngine(GenericEngine):
 
 def encode_once(predictor: Predictor, check_rows: Table) -> EncodedEngine:
     """The engine for a model's leading column-wise steps, or `Unsupported`."""
-    steps, last = unwrap(predictor.model)
+    steps, last = predictor.description.steps, predictor.description.estimator
     schema = check_rows.schema
     count, owner = _leading_steps(steps, schema)
     table = transform(steps[:count], schema.write(check_rows.rows()))

@@ -133,10 +133,7 @@ def _tweedie(trial: LossTrial) -> Loss:
 
 def _concordance(trial: LossTrial) -> Loss:
     if not trial.objective.is_survival:
-        problem = (
-            " needs a survival model of XGBoost, CatBoost or scikit-survival: of any other, it "
-            "is unknown whether it predicts a risk or a time."
-        )
+        problem = " needs a survival model that says whether it predicts a risk or a time."
         remedy = InPython(" Pass a function (y, prediction) that gives 1 − C.")
         raise ValueError(Message(Argument("loss", "concordance"), problem, remedy))
     if not holds_lifetimes(trial.y):

@@ -10,7 +10,7 @@ from paribus.data.arguments.checks import preview
 from paribus.data.arguments.messages import InCommand, Message, Y
 from paribus.data.table.targets import classes_in
 from paribus.data.types import Array, Floats, Ints
-from paribus.models.predictor import Cutoff
+from paribus.models.description import Cutoff
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,9 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.data.dataset import BLOCK_CELLS, Table
-from paribus.data.precision import agree
 from paribus.data.types import Array, Floats
-from paribus.engines.contract import Engine
 from paribus.methods.losses.target import Target, match_target
-from paribus.models.objectives import Objective, common_objective
+from paribus.models.description import Objective
 
 _TRIAL_ROWS = 256
 _TARGET_ROWS = 50_000
@@ -35,13 +33,9 @@ class LossTrial:
         kept = np.flatnonzero(sample.weights > 0)
         rows = sample.rows(kept[: max(2, min(_TRIAL_ROWS, BLOCK_CELLS // width))])
         assert sample.y is not None
-        if Objective not in given.memo:
-            given.memo[Objective] = _objective(given.engine, rows)
-        predictions, has_exposure = (
-            context.engine.predict(rows, "response"),
-            bool(given.schema.places("exposure")),
-        )
-        return cls(context, sample.y[kept], predictions, given.memo[Objective], has_exposure)
+        predictions = context.engine.predict(rows, "response")
+        has_exposure = bool(given.schema.places("exposure"))
+        return cls(context, sample.y[kept], predictions, given.predictor.objective, has_exposure)
 
     @property
     def looks_like_probabilities(self) -> bool:
@@ -87,18 +81,3 @@ class LossTrial:
                 f"The loss {name!r} needs probabilities, but the model gives {gives}. "
                 "Try 'error_rate' for a classifier, or 'mse' for a regression."
             )
-
-
-def _objective(engine: Engine, rows: Floats) -> Objective:
-    """What the model was trained for; without its loss, where a stated link changes its outputs."""
-    folds = engine.folds or [engine]
-    objective, whole = common_objective(each.predictor.model for each in folds), folds[0].predictor
-    inner = engine.leaves()[0].predictor
-    if whole.link is None or inner.link is not None or inner.model is not whole.model:
-        return objective
-    stated, own = (each.predict(engine.schema.write(rows), "response") for each in (whole, inner))
-    return (
-        objective
-        if stated.shape == own.shape and agree(own, stated)
-        else Objective(predicts=objective.predicts)
-    )

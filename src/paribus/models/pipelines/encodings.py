@@ -15,7 +15,7 @@ from paribus.data.table.reading import open_table
 from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats, Ints
 from paribus.models.inputs import Inputs
-from paribus.models.wrappers.unwrapping import transform
+from paribus.models.wrappers.steps import transform
 
 
 class DtypeMattersError(ValueError):

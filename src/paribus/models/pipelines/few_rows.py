@@ -13,9 +13,9 @@ import numpy as np
 
 from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats
+from paribus.models.libraries import is_a
 from paribus.models.pipelines.encodings import PipelineEncoding
 from paribus.models.tree_model import Encoding
-from paribus.models.wrappers.unwrapping import is_a
 
 _FEW_ROWS = 16
 _REMEMBERED_CELLS = 2**20

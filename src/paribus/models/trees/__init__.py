@@ -1,1 +1,1 @@
-"""The forest format and its readers."""
+"""The forest format, and the way into it from what a library's reader gives."""

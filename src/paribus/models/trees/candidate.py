@@ -11,10 +11,9 @@ from paribus.models.pipelines.columnwise import confirm, owners
 from paribus.models.pipelines.encodings import DirectEncoding, PipelineEncoding, cells_per_row
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel, Unsupported
-from paribus.models.trees import readers
 from paribus.models.trees.forest import Forest, Statistics, Tree, flatten
-from paribus.models.trees.readers.reading import Reading
-from paribus.models.wrappers.unwrapping import transform, unwrap
+from paribus.models.trees.reading import Reading
+from paribus.models.wrappers.steps import transform
 
 
 @dataclass(frozen=True)
@@ -31,11 +30,11 @@ class Candidate:
 
 def read_trees(predictor: Predictor, check_rows: Table) -> Candidate:
     """Read the model's trees, or raise `Unsupported`."""
-    steps, last = unwrap(predictor.model)
-    readers.check_readable(last)
-    schema = check_rows.schema
+    read, steps, schema = predictor.description.read, predictor.description.steps, check_rows.schema
+    if read is None:
+        raise Unsupported(predictor.description.unread)
     table = transform(steps, schema.write(check_rows.rows()))
-    reading = readers.read(last, table)
+    reading = read(table)
     forest, statistics, positions = _compact(_forest(reading, predictor), reading)
     taken = positions if reading.places is None else reading.places[positions]
     direct = DirectEncoding(reading.inputs, taken, positions)

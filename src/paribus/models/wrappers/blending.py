@@ -9,9 +9,10 @@ from paribus.data.arguments.checks import preview
 from paribus.data.table.reading import open_table
 from paribus.data.types import Array, Floats
 from paribus.models.adapting import adapt
+from paribus.models.description import Description, Objective
+from paribus.models.libraries import describe
 from paribus.models.predictor import Predictor
-from paribus.models.traits import traits_of
-from paribus.models.wrappers.unwrapping import is_a, overridden, unwrap
+from paribus.models.wrappers.composition import Composition, Site
 
 _TRIAL_ROWS = 16
 
@@ -60,15 +61,8 @@ def blend(
 
 
 def as_model(model: Any) -> Any:
-    """LightGBM's `CVBooster` predicts a list, of which its users take the mean."""
-    return blend(model.boosters) if is_a(model, "CVBooster") else model
-
-
-def as_blend(model: Any) -> "BlendedModel | None":
-    """The model as a mean of others that take its own input, if it is one."""
-    if is_a(model, "VotingRegressor") and not overridden(model):
-        return blend(model.estimators_, model._weights_not_none)
-    return model if isinstance(model, BlendedModel) else None
+    """Of the models of a cross-validation, users take the mean."""
+    return blend(folds) if (folds := describe(model).fold_models) else model
 
 
 def _shares(weights: Any, count: int) -> Floats:
@@ -88,7 +82,7 @@ def _shares(weights: Any, count: int) -> Floats:
 def _classifies(model: Any) -> bool:
     if hasattr(model, "classes_"):
         return len(model.classes_) > 0  # CatBoost's regressors have an empty list
-    return hasattr(model, "predict_proba") or traits_of(unwrap(model)[1]).classifies
+    return hasattr(model, "predict_proba") or describe(model).classifies
 
 
 class BlendedModel:
@@ -103,6 +97,15 @@ class BlendedModel:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_predictors": None}
+
+    def describe(self) -> Description:
+        members = [describe(getattr(model, "__self__", model)) for model in self.models]
+        objective = Objective.common(each.objective for each in members)
+        mean_of = self.models, self.weights
+        return Description(self, objective=objective, compose=self._composition, mean_of=mean_of)
+
+    def _composition(self, method: str, site: Site) -> Composition:
+        return Composition.mean(list(map(site.part, self.models)), site.width, self.weights)
 
     def predict(self, X: Any) -> Array:
         mean = self._mean(X)

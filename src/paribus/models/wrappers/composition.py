@@ -1,6 +1,7 @@
 """A composed model taken apart: its members, and how their outputs become its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,8 +11,10 @@ from scipy import sparse
 
 from paribus.data.types import Floats, Ints, Scale
 from paribus.models.adapting import adapt
+from paribus.models.libraries import describe
 from paribus.models.predictor import Predictor
-from paribus.models.wrappers.unwrapping import transform
+from paribus.models.tree_model import Unsupported
+from paribus.models.wrappers.steps import transform
 
 
 class Part(NamedTuple):
@@ -104,6 +107,27 @@ class _Passthrough(Predictor):
     def predict(self, table: Any, scale: Scale) -> Floats:
         cells = self.respond(table)
         return np.asarray(cells.toarray() if sparse.issparse(cells) else cells, np.float64)
+
+
+def compose(predictor: Predictor, sample: Any) -> Composition | None:
+    """The members of a composed model, or None for any other. `sample` is some of its input."""
+    method, described = method_of(predictor), predictor.description
+    if getattr(predictor.model, "__name__", None) == method:  # the user gave that method
+        described = describe(getattr(predictor.model, "__self__", None))
+    site = Site(described.steps, sample, len(predictor.outputs))
+    return described.compose(method, site) if described.compose else None
+
+
+def members_of(predictor: Predictor, sample: Any) -> Iterator[Predictor]:
+    """The models inside a composed one, at any depth."""
+    with suppress(Unsupported):
+        waiting = [composed] if (composed := compose(predictor, sample)) else []
+        while waiting:
+            for part in waiting.pop().parts:
+                if isinstance(part, Composition):
+                    waiting.append(part)
+                else:
+                    yield from (part.predictor, *members_of(part.predictor, sample))
 
 
 def method_of(predictor: Predictor) -> str:

@@ -28,7 +28,6 @@ from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel, Unsupported
 from paribus.models.trees.candidate import Candidate
 from paribus.models.trees.forest import Forest
-from paribus.models.wrappers.unwrapping import unwrap
 
 _LINK_ROWS = 256
 """Of each call's rows, how many also check the link, which takes a second prediction."""
@@ -67,7 +66,7 @@ def _verify(predictor: Predictor, candidate: Candidate, check_rows: Table) -> in
     count = replace(whole, max_refusals=3).run(check_rows.rows(), probes)
     schema = Schema.of(candidate.last_table)
     encoded = Table(schema, schema.read(candidate.last_table))
-    last = adapt(unwrap(predictor.model)[1], candidate.last_table, None)
+    last = adapt(predictor.description.estimator, candidate.last_table, None)
     unpiped = with_statistics_encoded(replace(trees, encoding=direct))
     alone = _Check(last, unpiped, schema, candidate.arithmetic)
     probes = without_refused(node_probes(forest, direct, encoded), direct)

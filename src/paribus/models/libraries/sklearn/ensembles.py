@@ -1,60 +1,50 @@
 """Votes, stacks, bags and other models that hold models."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from paribus.data.types import Floats
-from paribus.models.predictor import Predictor
+from paribus.models import libraries
+from paribus.models.description import Description, Objective
+from paribus.models.libraries import is_a
+from paribus.models.libraries.sklearn import boosting
+from paribus.models.libraries.sklearn.calibration import calibrated
 from paribus.models.tree_model import Unsupported
-from paribus.models.wrappers import boosting
-from paribus.models.wrappers.blending import BlendedModel
-from paribus.models.wrappers.calibration import calibrated
-from paribus.models.wrappers.composition import (
-    Composition,
-    Part,
-    Site,
-    explained,
-    method_of,
-    shares,
+from paribus.models.wrappers.composition import Composition, Part, Site, explained, shares
+
+_VOTES, _STACKS = (
+    ("VotingClassifier", "VotingRegressor"),
+    ("StackingClassifier", "StackingRegressor"),
 )
-from paribus.models.wrappers.unwrapping import is_a, overridden, unwrap
-
-Composer = Callable[[Any, str, Site], Composition]
-"""From a model, the method that gives its response, and its site."""
 
 
-def compose(predictor: Predictor, sample: Any) -> Composition | None:
-    """The members of a composed model, or None for any other. `sample` is some of its input."""
-    steps, last = unwrap(estimator_of(predictor))
-    site = Site(steps, sample, len(predictor.outputs))
-    if isinstance(last, BlendedModel):
-        return Composition.mean(list(map(site.part, last.models)), site.width, last.weights)
-    composer = next((each for kind, each in _COMPOSERS.items() if is_a(last, kind)), None)
-    if composer is None or overridden(last):
-        return None
-    return composer(last, method_of(predictor), site)
+def describe(whole: Description) -> Description:
+    """With what its members say, if it has any."""
+    model = whole.estimator
+    composer = next((each for kind, each in _COMPOSERS.items() if is_a(model, kind)), None)
+    if composer is None:
+        return whole
+    is_transformed = is_a(model, "TransformedTargetRegressor")
+    whole = replace(whole, compose=partial(composer, model), hides_link=is_transformed)
+    if is_a(model, *_STACKS):
+        last = libraries.describe(model.final_estimator_)
+        whole = replace(whole, objective=last.objective, takes_likeliest=last.takes_likeliest)
+        return replace(whole, cutoff=last.cutoff, cuts_score=last.cuts_score)
+    if is_a(model, "VotingRegressor"):
+        whole = replace(whole, mean_of=(model.estimators_, _weights(model)))
+    if is_a(model, *_VOTES, "BaggingClassifier", "BaggingRegressor", "OneVsRestClassifier"):
+        objectives = (libraries.describe_part(each).objective for each in model.estimators_)
+        return replace(whole, objective=Objective.common(objectives))
+    return whole
 
 
-def members_of(predictor: Predictor, sample: Any) -> Iterator[Predictor]:
-    """The models inside a composed one, at any depth."""
-    with suppress(Unsupported):
-        waiting = [composed] if (composed := compose(predictor, sample)) else []
-        while waiting:
-            for part in waiting.pop().parts:
-                if isinstance(part, Composition):
-                    waiting.append(part)
-                else:
-                    yield from (part.predictor, *members_of(part.predictor, sample))
-
-
-def estimator_of(predictor: Predictor) -> Any:
-    """The model, also where the user gave one of its methods."""
-    is_method = getattr(predictor.model, "__name__", None) == method_of(predictor)
-    return getattr(predictor.model, "__self__", predictor.model) if is_method else predictor.model
+def _weights(vote: Any) -> list[float]:
+    weights = [1.0] * len(vote.estimators) if vote.weights is None else vote.weights
+    return [w for w, (_, member) in zip(weights, vote.estimators, strict=True) if member != "drop"]
 
 
 def _transformed_target(model: Any, method: str, site: Site) -> Composition:
@@ -69,11 +59,11 @@ def _inverse_transform(transformer: Any, scores: Floats) -> Floats:
 def _voting(model: Any, method: str, site: Site) -> Composition:
     if is_a(model, "VotingRegressor") or method == "predict_proba":
         parts = [site.part(member, method) for member in model.estimators_]
-        return Composition.mean(parts, site.width, model._weights_not_none)
+        return Composition.mean(parts, site.width, _weights(model))
     if model.voting != "hard":
         raise Unsupported("only its probabilities are read")
     parts = list(map(site.part, model.estimators_))
-    weights = model._weights_not_none or np.ones(len(parts))
+    weights = _weights(model)
     return Composition(parts, finish=partial(_majority, parts, weights, len(model.classes_)))
 
 
@@ -120,7 +110,7 @@ def _one_vs_rest(model: Any, method: str, site: Site) -> Composition:
     return Composition(parts, list(np.eye(len(parts))[:, None]))
 
 
-_COMPOSERS: dict[str, Composer] = {
+_COMPOSERS: dict[str, Callable[[Any, str, Site], Composition]] = {
     "AdaBoostClassifier": boosting.adaboost_classifier,
     "AdaBoostRegressor": boosting.adaboost_regressor,
     "BaggingClassifier": _bagging,
@@ -129,6 +119,6 @@ _COMPOSERS: dict[str, Composer] = {
     "IsolationForest": boosting.isolation_forest,
     "OneVsRestClassifier": _one_vs_rest,
     "TransformedTargetRegressor": _transformed_target,
-    "_BaseStacking": _stacking,
-    "_BaseVoting": _voting,
+    **dict.fromkeys(_STACKS, _stacking),
+    **dict.fromkeys(_VOTES, _voting),
 }

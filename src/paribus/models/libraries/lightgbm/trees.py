@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from paribus.data.types import Array, Bools, Floats, Ints
-from paribus.models.boosters import lightgbm_booster, lightgbm_fields
 from paribus.models.inputs import Inputs, Labels, TrainingLabels
 from paribus.models.tree_model import Unsupported
 from paribus.models.trees.forest import Tree
-from paribus.models.trees.readers.reading import Reading, check_tables, declared_categories, members
+from paribus.models.trees.reading import Reading, check_tables, declared_categories, members
 
 _ZERO = float(np.float32(1e-35))
 """Magnitudes up to this are read as zero."""
@@ -19,10 +18,14 @@ _ZERO = float(np.float32(1e-35))
 _BY_LEVEL, _DEFAULT_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
 
 
-def read(estimator: Any, table: Any) -> Reading:
-    booster = lightgbm_booster(estimator)
+def fields(text: str) -> dict[str, str]:
+    """The `key=value` lines of one section."""
+    return dict(line.partition("=")[::2] for line in text.split("\n"))
+
+
+def read(booster: Any, is_bare: bool, table: Any) -> Reading:
     text = booster.model_to_string().partition("\nend of trees")[0]
-    header, *sections = map(lightgbm_fields, text.split("\nTree="))
+    header, *sections = map(fields, text.split("\nTree="))
     if any(section.get("is_linear", "0") != "0" for section in sections):
         raise Unsupported("its leaves are linear models")
     check_tables(32 * sum(section.get("cat_threshold", "").count(" ") for section in sections))
@@ -30,7 +33,7 @@ def read(estimator: Any, table: Any) -> Reading:
     weight = n_outputs / len(sections) if "average_output" in header else 1.0
     trees = [_tree(section, t % n_outputs, weight) for t, section in enumerate(sections)]
     # Arrays that are not of floats pass through float32, but the wrappers convert objects first.
-    narrowed_kinds = "iuO" if estimator is booster else "iu"
+    narrowed_kinds = "iuO" if is_bare else "iu"
     is_narrowed = isinstance(table, np.ndarray) and table.dtype.kind in narrowed_kinds
     inputs = _inputs(sections, _labels(booster, table), np.float32 if is_narrowed else np.float64)
     return Reading(trees, np.zeros(n_outputs), inputs)

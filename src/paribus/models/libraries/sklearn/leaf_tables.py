@@ -1,6 +1,7 @@
 """Trees with other numbers at their leaves: the sums inside AdaBoost and isolation forests."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,9 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from paribus.data.types import Floats, Ints
+from paribus.models.description import Description
+from paribus.models.libraries.sklearn.trees import read
+from paribus.models.trees.reading import Reading
 
 
 class LeafTables(BaseEstimator):  # type: ignore[misc]
@@ -41,3 +45,16 @@ class LeafTables(BaseEstimator):  # type: ignore[misc]
             leaves = tree.tree_.apply(np.ascontiguousarray(cells[:, columns]))
             sums[:, first : first + values.shape[1]] += values[leaves]
         return sums
+
+    def describe(self) -> Description:
+        return Description(self, read=self._read)
+
+    def _read(self, table: Any) -> Reading:
+        parts = [read(tree, table) for tree in self.trees]
+        members = zip(parts, self.values, self.outputs, self.columns, strict=True)
+        trees = [
+            replace(tree, value=value, output=output, column=columns[np.maximum(tree.column, 0)])
+            for part, value, output, columns in members
+            for tree in part.trees
+        ]
+        return replace(parts[0], trees=trees, base=np.zeros(self.width))

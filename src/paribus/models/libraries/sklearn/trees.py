@@ -9,19 +9,25 @@ import numpy as np
 from paribus.data.table.reading import open_table
 from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.models.inputs import Inputs, Labels, TrainingLabels
+from paribus.models.libraries import is_a, overridden
 from paribus.models.tree_model import Unsupported
 from paribus.models.trees.forest import Tree
-from paribus.models.trees.readers.reading import Reading, check_tables, members
-from paribus.models.wrappers.unwrapping import is_a, overridden
+from paribus.models.trees.reading import Reading, check_tables, members
 
-FAMILIES = (
-    "BaseDecisionTree",
-    "ForestClassifier",
-    "ForestRegressor",
-    "BaseGradientBoosting",
-    "BaseHistGradientBoosting",
-)
+_FORESTS = ("ForestClassifier", "ForestRegressor")
 _BITSET, _HASH = 1, 2
+
+
+def has_trees(model: Any) -> bool:
+    if is_a(model, "BaggingRegressor", "BaggingClassifier"):
+        return are_single_trees(model.estimators_)
+    boosters = "BaseGradientBoosting", "BaseHistGradientBoosting"
+    return is_a(model, "BaseDecisionTree", *_FORESTS, *boosters)
+
+
+def are_single_trees(members: Sequence[Any]) -> bool:
+    """The members of an ensemble are clones of one estimator."""
+    return is_a(members[0], "BaseDecisionTree") and not overridden(members[0])
 
 
 def read(estimator: Any, table: Any) -> Reading:
@@ -31,7 +37,7 @@ def read(estimator: Any, table: Any) -> Reading:
         return _gradient_booster(estimator)
     if is_a(estimator, "BaseDecisionTree"):
         return _average(estimator, [estimator], table)
-    if is_a(estimator, "ForestRegressor", "ForestClassifier"):
+    if is_a(estimator, *_FORESTS):
         return _average(estimator, estimator.estimators_, table)
     return _bagging(estimator, table)
 
@@ -50,8 +56,6 @@ def _inputs(estimator: Any, labels: dict[int, Labels]) -> Inputs:
 
 
 def _bagging(estimator: Any, table: Any) -> Reading:
-    if not is_a(estimator.estimators_[0], "BaseDecisionTree"):
-        raise Unsupported("it bags other models than single trees")
     reading = _average(estimator, estimator.estimators_, table)
     pairs = zip(reading.trees, estimator.estimators_features_, strict=True)
     trees = [replace(tree, column=seen[np.maximum(tree.column, 0)]) for tree, seen in pairs]

@@ -14,14 +14,10 @@ import numpy as np
 from paribus.data.table.reading import open_table
 from paribus.data.types import Bools, Floats, Ints, Name
 from paribus.models.inputs import Inputs, Labels
+from paribus.models.libraries.catboost.statistics import Component, Json, read_statistics
 from paribus.models.tree_model import Unsupported
 from paribus.models.trees.forest import Tree
-from paribus.models.trees.readers.catboost_statistics import (
-    Component,
-    Json,
-    read_statistics,
-)
-from paribus.models.trees.readers.reading import Reading
+from paribus.models.trees.reading import Reading
 
 _MAX_BYTES = 50_000_000
 """Of a model with categories. Its statistics take some 30 times that while they are read."""

@@ -8,19 +8,15 @@ import numpy as np
 
 from paribus.data.types import Floats, Ints
 from paribus.models import links
+from paribus.models.libraries.sklearn.trees import are_single_trees
 from paribus.models.tree_model import Unsupported
 from paribus.models.wrappers.composition import Composition, Part, Site
-from paribus.models.wrappers.unwrapping import is_a, overridden
-
-
-def _are_trees(model: Any) -> bool:
-    return all(is_a(m, "BaseDecisionTree") and not overridden(m) for m in model.estimators_)
 
 
 def _forest(
     model: Any, site: Site, values: list[Floats], outputs: Any = None, columns: Any = None
 ) -> Part:
-    from paribus.models.wrappers.leaf_tables import LeafTables
+    from paribus.models.libraries.sklearn.leaf_tables import LeafTables
 
     count = len(values)
     columns = columns or [np.arange(model.n_features_in_)] * count
@@ -54,7 +50,7 @@ def adaboost_classifier(model: Any, method: str, site: Site) -> Composition:
     if method == "predict":
         raise Unsupported("only its probabilities and scores are read")
     finish, slope = (respond, 1 / (count - 1)) if method == "predict_proba" else (None, 1.0)
-    if _are_trees(model):
+    if are_single_trees(model.estimators_):
         decided = [tree.tree_.value[:, 0].argmax(axis=1) for tree in model.estimators_]
         values = [share * votes[each] for share, each in zip(shares, decided, strict=True)]
         part = _forest(model, site, values)
@@ -75,7 +71,7 @@ def adaboost_regressor(model: Any, method: str, site: Site) -> Composition:
     """The weighted median of its members."""
     count = len(model.estimators_)
     weights = model.estimator_weights_[:count]
-    if not _are_trees(model):
+    if not are_single_trees(model.estimators_):
         arrays = site.on_columns()
         parts = [arrays.part(member) for member in model.estimators_]
         return Composition(parts, finish=partial(_median, weights))

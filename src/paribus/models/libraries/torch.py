@@ -1,8 +1,6 @@
 """PyTorch: calling a module, or a function of tensors, on a table. It never imports torch first."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -10,28 +8,35 @@ import numpy as np
 from scipy import sparse
 
 from paribus.data.table.reading import as_array, is_tensor
-from paribus.models.wrappers.unwrapping import class_paths
+from paribus.models.description import Call, Description
 
 _MODE = threading.RLock()
 """A module's mode is shared by all threads, so one call at a time may switch it."""
 
 
-def is_module(model: Any) -> bool:
-    return "torch.nn.modules.module.Module" in class_paths(model)
+def describe(module: Any) -> Description:
+    """A module with scikit-learn's methods takes X as it is, and any other gets a tensor."""
+    has_methods = hasattr(module, "predict") or hasattr(module, "predict_proba")
+    respond = None if has_methods else partial(_on_tensor, module)
+    return Description(
+        module, respond=respond, around_calls=partial(_evaluated, module), has_own_threads=True
+    )
 
 
-def forward(module: Any) -> Callable[[Any], Any]:
-    """A call of the module on any table of numbers."""
-    return partial(evaluated, module, partial(_on_tensor, module))
-
-
-def evaluated(module: Any, call: Callable[[Any], Any], table: Any) -> Any:
+def _evaluated(module: Any, call: Call, table: Any) -> Any:
     """`call`, with `module` in evaluation mode: no dropout, and no update of batch statistics."""
-    with evaluation_mode(module):
-        return without_gradients(call, table)
+    with _MODE:
+        modes = [(part, part.training) for part in module.modules()]
+        try:
+            module.eval()
+            return without_gradients(call, table)
+        finally:
+            for part, was_training in modes:
+                if part.training != was_training:
+                    part.train(was_training)  # this also sets its children, which come later
 
 
-def without_gradients(call: Callable[[Any], Any], table: Any) -> Any:
+def without_gradients(call: Call, table: Any) -> Any:
     import torch
 
     with torch.no_grad():
@@ -42,21 +47,6 @@ def without_gradients(call: Callable[[Any], Any], table: Any) -> Any:
             "picks the predictions from it."
         )
     return as_array(returned) if is_tensor(returned) else returned
-
-
-@contextmanager
-def evaluation_mode(module: Any) -> Iterator[None]:
-    import torch
-
-    with _MODE, torch.no_grad():
-        modes = [(part, part.training) for part in module.modules()]
-        try:
-            module.eval()
-            yield
-        finally:
-            for part, was_training in modes:
-                if part.training != was_training:
-                    part.train(was_training)  # this also sets its children, which come later
 
 
 def _on_tensor(module: Any, table: Any) -> Any:

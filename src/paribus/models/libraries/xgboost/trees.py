@@ -7,17 +7,15 @@ import numpy as np
 
 from paribus.data.table.reading import open_table
 from paribus.data.types import Bools, Floats
-from paribus.models.boosters import XGBOOST_LINKS, query_column, xgboost_booster
 from paribus.models.inputs import Inputs, Labels, TrainingLabels
-from paribus.models.links import LOG, LOGIT
+from paribus.models.libraries.xgboost import ubjson
+from paribus.models.links import LOG, LOGIT, Link
 from paribus.models.tree_model import Unsupported
 from paribus.models.trees.forest import Tree
-from paribus.models.trees.readers import ubjson
-from paribus.models.trees.readers.reading import Reading, check_tables, declared_categories
+from paribus.models.trees.reading import Reading, check_tables, declared_categories
 
 
-def read(estimator: Any, table: Any) -> Reading:
-    booster = xgboost_booster(estimator)
+def read(estimator: Any, booster: Any, link: Link | None, query: str | None, table: Any) -> Reading:
     learner = ubjson.loads(bytes(booster.save_raw("ubj")))["learner"]
     section = learner["gradient_booster"]
     if section["name"] == "gblinear":
@@ -34,8 +32,8 @@ def read(estimator: Any, table: Any) -> Reading:
         for t in range(count)
     ]
     places = None
-    if (query := query_column(estimator, open_table(table).labels)) is not None:
-        places, table = np.delete(np.arange(table.shape[1]), query), table.drop(columns="qid")
+    if query in (open_table(table).labels or ()):
+        places, table = np.flatnonzero(table.columns != query), table.drop(columns=query)
     sentinel = getattr(estimator, "missing", None)
     inputs = Inputs(
         np.float32,
@@ -43,7 +41,7 @@ def read(estimator: Any, table: Any) -> Reading:
         sentinel=np.nan if sentinel is None else float(sentinel),
         absent_is_missing=True,
     )
-    return Reading(trees, _base(learner), inputs, arithmetic=np.float32, places=places)
+    return Reading(trees, _base(learner, link), inputs, arithmetic=np.float32, places=places)
 
 
 def _tree(tree: dict[str, Any], output: int, weight: float) -> Tree:
@@ -85,12 +83,11 @@ def _level_tables(tree: dict[str, Any]) -> dict[int, Bools]:
     return tables
 
 
-def _base(learner: dict[str, Any]) -> Floats:
+def _base(learner: dict[str, Any], link: Link | None) -> Floats:
     """The starting margin. It is stored as a response, and turned back in single precision."""
     settings = learner["learner_model_param"]
     n_outputs = max(int(settings["num_class"]), int(settings["num_target"]), 1)
     base = np.array(settings["base_score"].strip("[]").split(","), np.float32)
-    link = XGBOOST_LINKS.get(learner["objective"]["name"])
     if link is LOGIT:
         base = np.clip(base, 1e-6, 1 - 1e-6)
         base = -np.log(1 / base - 1)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from paribus.data.types import Name
+from paribus.models.libraries import class_paths
 from paribus.models.tree_model import Unsupported
-from paribus.models.wrappers.unwrapping import class_paths
 
 _COLUMN_WISE = (
     "category_encoders.",

@@ -1,6 +1,5 @@
 """statsmodels' fitted results: their linear predictor, its link, and their classes."""
 
-from dataclasses import replace
 from functools import partial
 from inspect import signature
 from typing import Any
@@ -9,46 +8,71 @@ import numpy as np
 
 from paribus.data.types import Floats
 from paribus.models import links
-from paribus.models.boosters import Traits
+from paribus.models.description import RISK, UNKNOWN, Description, Objective
+from paribus.models.libraries import is_a
 from paribus.models.links import Link
-from paribus.models.wrappers.unwrapping import class_paths
 
 _SCORES = np.linspace(-3, 3, 7)[:, None]
 """Spread widely enough to tell links apart."""
+_OBJECTIVES = {
+    **dict.fromkeys(("OLS", "WLS", "Gaussian"), Objective("mse")),
+    **dict.fromkeys(("Logit", "Probit", "Binomial"), Objective("log_loss")),
+    **dict.fromkeys(("MNLogit", "OrderedModel"), Objective("log_loss")),
+    "Poisson": Objective("poisson"),
+    "Gamma": Objective("gamma"),
+    "PHReg": RISK,
+    "InverseGaussian": Objective("tweedie", (3.0,)),
+}
 
 
-def is_statsmodels(results: Any) -> bool:
-    return type(results).__module__.startswith("statsmodels.") and hasattr(results, "model")
+def describe(results: Any) -> Description:
+    if (model := getattr(results, "model", None)) is None:
+        return Description(results)
+    classes, has_formula = _classes(model), getattr(model, "formula", None) is not None
+    respond, score, link = results.predict if classes else None, None, None
+    if is_a(model, "PHReg"):
+        score, respond = (partial(_hazard, results, kind) for kind in ("lhr", "hr"))
+        link = links.LOG
+    elif options := _linear_options(model):
+        score, link = partial(results.predict, **options), links.SOFTMAX
+        if not is_a(model, "MNLogit"):
+            width = len(classes) if len(classes) > 2 else 1  # ordered classes share one score
+            score, link = partial(_repeated, score, width), _link(results, options)
+    return Description(
+        results,
+        respond=respond,
+        score=score,
+        link=link,
+        # A formula may have terms of several columns.
+        is_linear=not has_formula and bool(link or is_a(model, "RegressionModel", "RLM")),
+        objective=_objective(results),
+        classifies=bool(classes),
+        classes=classes,
+        kept_offsets=tuple(n for n in ("offset", "exposure") if np.any(getattr(model, n, None))),
+        names=() if has_formula else _names(getattr(model, "data", None)),
+        by_position=True,
+    )
 
 
-def statsmodels_names(results: Any) -> tuple[str, ...]:
-    """The training names of the columns, unless a formula finds them by name."""
-    data: Any = getattr(results.model, "data", None)
-    if type(data).__name__ != "PandasData" or getattr(results.model, "formula", None) is not None:
+def _names(data: Any) -> tuple[str, ...]:
+    if not is_a(data, "PandasData"):
         return ()
     names = data.xnames if data.orig_exog is None else getattr(data.orig_exog, "columns", ())
     return tuple(map(str, () if names is None else names))
 
 
-def statsmodels_traits(results: Any) -> Traits:
-    model = results.model
-    traits = Traits(names=statsmodels_names(results))
-    if _is(model, "PHReg"):
-        score, respond = (partial(_hazard, results, kind) for kind in ("lhr", "hr"))
-        return replace(traits, score=score, link=links.LOG, respond=respond)
-    if classes := _classes(model):
-        traits = replace(traits, respond=results.predict, classifies=True, classes=classes)
-    if not (options := _linear_options(model)):
-        return traits
-    score = partial(results.predict, **options)
-    if _is(model, "MNLogit"):
-        return replace(traits, score=score, link=links.SOFTMAX)
-    width = len(classes) if len(classes) > 2 else 1  # an ordered model's classes share one score
-    return replace(traits, score=partial(_repeated, score, width), link=_link(results, options))
-
-
-def _is(model: Any, *names: str) -> bool:
-    return any(path.rpartition(".")[2] in names for path in class_paths(model))
+def _objective(results: Any) -> Objective:
+    family = getattr(results.model, "family", results.model)
+    name = type(family).__name__
+    if name == "Tweedie":
+        return Objective.of("tweedie", family.var_power)
+    if name == "QuantReg":
+        return Objective.of("quantile", results.q)
+    if name == "NegativeBinomial" and family is not results.model:
+        return Objective.of("negative_binomial", family.alpha)
+    if name == "NegativeBinomial" and family.loglike_method == "nb2":
+        return Objective.of("negative_binomial", np.asarray(results.params)[-1])
+    return _OBJECTIVES.get(name, UNKNOWN)
 
 
 def _hazard(results: Any, kind: str, table: Any) -> Any:
@@ -63,7 +87,7 @@ def _linear_options(model: Any) -> dict[str, Any]:
     """What makes `predict` give the linear predictor; nothing where it always does."""
     known = signature(model.predict).parameters
     if "which" in known:
-        return {"which": "linpred" if _is(model, "OrderedModel") else "linear"}
+        return {"which": "linpred" if is_a(model, "OrderedModel") else "linear"}
     return {"linear": True} if "linear" in known else {}
 
 
@@ -94,14 +118,14 @@ def _response(model: Any, params: Floats, unit_row: Floats, raw: Floats) -> Floa
 
 def _classes(model: Any) -> tuple[Any, ...]:
     """In the order of the model's probabilities. Shares and counts have no classes."""
-    if _is(model, "OrderedModel"):
+    if is_a(model, "OrderedModel"):
         return tuple(np.asarray(model.labels).tolist())
-    if _is(model, "MNLogit"):
+    if is_a(model, "MNLogit"):
         return tuple(_label(name) for name in model._ynames_map.values())
-    if not _is(model, "BinaryModel") and not _is(getattr(model, "family", None), "Binomial"):
+    if not is_a(model, "BinaryModel") and not is_a(getattr(model, "family", None), "Binomial"):
         return ()
     if model.endog is None:  # after remove_data()
-        return (0, 1) if _is(model, "BinaryModel") else ()
+        return (0, 1) if is_a(model, "BinaryModel") else ()
     if not np.isin(model.endog, (0, 1)).all() or np.any(getattr(model, "n_trials", 1) != 1):
         return ()
     names = model.endog_names
