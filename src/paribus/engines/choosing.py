@@ -65,12 +65,12 @@ def _cause(error: Exception) -> str:
 
 
 def _tree(predictor: Predictor, check_rows: Table, name: str) -> _Choice:
-    candidate = read_trees(predictor, check_rows)
+    candidate = read_trees(predictor, own_columns := check_rows.unfolded())
     # Only now, so that other models never load numba.
     from paribus.engines.tree.checking.verifying import verified_engine
 
     with warnings.catch_warnings(action="ignore"):  # about probes, which are not the user's rows
-        engine, count = verified_engine(predictor, candidate, check_rows)
+        engine, count = verified_engine(predictor, candidate, own_columns, check_rows.schema)
     reason = f"{name}: its trees reproduce its predictions on {count:,} check rows"
     return _Choice(engine, reason, f"{name} on the tree engine")
 

@@ -45,7 +45,7 @@ class GenericEngine(Engine):
 
     @property
     def call_rows(self) -> int:
-        return max(1, min(CALL_ROWS, BLOCK_CELLS // len(self.owner)))
+        return max(1, min(CALL_ROWS, BLOCK_CELLS // max(len(self.owner), len(self.schema.owner))))
 
     def block_rows(self, per_row: int, held: int | None = None) -> int:
         # Some rows per block even in a huge job, or the work per block would outweigh the model's.

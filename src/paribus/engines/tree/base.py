@@ -92,7 +92,7 @@ class ForestEngine(Engine):
 
     @property
     def _width(self) -> int:
-        return max(len(self.schema.columns), len(self.trees.encoding.owner))
+        return max(len(self.schema.owner), len(self.trees.encoding.owner))
 
     def _encode(self, rows: Floats) -> Floats:
         return self.trees.encoding(self.schema, rows)

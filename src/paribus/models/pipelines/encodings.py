@@ -15,6 +15,7 @@ from paribus.data.table.reading import open_table
 from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats, Ints
 from paribus.models.inputs import Inputs
+from paribus.models.tree_model import Encoding
 from paribus.models.wrappers.steps import transform
 
 
@@ -136,6 +137,17 @@ class PipelineEncoding:
             if self.inputs.translates(int(self.positions[i]), column):
                 translated[i] = column
         return self.inputs.encode(numbers, self.positions, translated)
+
+
+@dataclass(frozen=True, eq=False)
+class Unfolding:
+    """An encoding of X's own columns, for rows in which blocks of dummies are folded."""
+
+    encoding: Encoding
+    owner: Ints
+
+    def __call__(self, schema: Schema, rows: Floats) -> Floats:
+        return self.encoding(schema.unfolded, schema.unfold(rows))
 
 
 def cells_per_row(table: Any) -> int:

@@ -23,7 +23,7 @@ from paribus.engines.tree.statistics.columns import (
 from paribus.engines.tree.statistics.engine import CombinationsEngine
 from paribus.models.adapting import adapt
 from paribus.models.links import reproduces
-from paribus.models.pipelines.encodings import DirectEncoding, DtypeMattersError
+from paribus.models.pipelines.encodings import DirectEncoding, DtypeMattersError, Unfolding
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel, Unsupported
 from paribus.models.trees.candidate import Candidate
@@ -43,13 +43,19 @@ class _Answer(NamedTuple):
 
 
 def verified_engine(
-    predictor: Predictor, candidate: Candidate, check_rows: Table
+    predictor: Predictor, candidate: Candidate, check_rows: Table, schema: Schema | None = None
 ) -> tuple[Engine, int]:
-    """The engine for a reading and the number of rows compared, or else `Unsupported`."""
+    """The engine for a reading and the number of rows compared, or else `Unsupported`.
+
+    The reading is of X's own columns. The engine takes rows of `schema`, which may fold some.
+    """
     count, trees = _verify(predictor, candidate, check_rows), candidate.trees
+    if (schema := schema or check_rows.schema).blocks:
+        owner = schema.owner[trees.encoding.owner]
+        trees = replace(trees, encoding=Unfolding(trees.encoding, owner))
     if combines_columns(trees.statistics):
-        return CombinationsEngine(predictor, check_rows.schema, trees), count
-    return TreeEngine(predictor, check_rows.schema, with_statistics_encoded(trees)), count
+        return CombinationsEngine(predictor, schema, trees), count
+    return TreeEngine(predictor, schema, with_statistics_encoded(trees)), count
 
 
 def _verify(predictor: Predictor, candidate: Candidate, check_rows: Table) -> int:

@@ -47,7 +47,7 @@ def owners(steps: Sequence[Any], schema: Schema) -> Ints:
 
     One entry stands for all columns where they all come from that feature.
     """
-    return _chain(steps, _Columns(np.arange(len(schema.columns)), schema.labels)).owner
+    return _chain(steps, _Columns(schema.owner, schema.labels)).owner
 
 
 def _chain(steps: Sequence[Any], columns: _Columns) -> _Columns:
