@@ -80,3 +80,15 @@ def test_groups_by_quartile_survive_parquet(tmp_path):
     effect.to_frame().to_parquet(tmp_path / "table")
     groups = pd.read_parquet(tmp_path / "table")["x"].dropna().unique()
     assert list(groups) == [str(group) for group in effect.grid[1][:-1]]
+
+
+def test_a_series_by_feature_is_matched_by_name_and_any_other_lists_values():
+    X = pd.DataFrame({"a": np.arange(100.0), "b": np.arange(100.0) ** 2})
+    ex, counts = Explainer(lambda rows: rows["a"], X), pd.Series({"b": 3, "a": 7})
+
+    assert [len(each.grid[0]) for each in ex.pdp(grid=counts).values()] == [7, 3]
+    assert [len(each.counts) for each in ex.ale(bins=counts).values()] == [7, 3]
+    assert ex.pdp("a", grid=X["a"].agg(["min", "max"])).grid[0].tolist() == [0, 99]
+    assert ex.monotonicity(pd.Series({"b": "down", "a": "up"})).holds
+    with pytest.raises(ValueError, match="no feature 'c'"):
+        ex.pdp(grid=counts.rename({"b": "c"}))

@@ -9,17 +9,29 @@ from paribus.data.distribution import Distribution
 from paribus.data.table.column import Column
 from paribus.data.types import Floats, Ints
 from paribus.methods.axes.requests import given_numbers, point_count
+from paribus.methods.axes.times import needs_steps, time_edges
 
 
 def bin_edges(column: Column, distribution: Distribution, request: Any) -> Floats:
     """Ascending finite edges, for a number of bins or from the user's own edges.
 
-    K bins have their edges at the minimum and at the quantiles 1/K, ..., 1, so each edge is an
-    observed value and ties leave fewer bins. A constant has one edge; an empty column has none.
+    Timestamps get whole steps, and anything else quantiles.
     """
+    finite = distribution.finite()
     if pd.api.types.is_list_like(request):
-        return _given_edges(column, distribution.finite().values, request)
-    count, finite = point_count("bins", request, 1), distribution.finite()
+        return _given_edges(column, finite.values, request)
+    count, values = point_count("bins", request, 1), finite.values
+    if len(values) < 2 or not needs_steps(column, values[-1] - values[0], count):
+        return quantile_edges(finite, count)
+    return time_edges(column, finite, count) if len(values) > count + 1 else values
+
+
+def quantile_edges(finite: Distribution, count: int) -> Floats:
+    """The minimum and the quantiles 1/count, ..., 1.
+
+    Each edge is an observed value, and ties leave fewer bins. A constant has one edge; an empty
+    column has none.
+    """
     if not len(finite.values):
         return finite.values
     return np.unique(np.r_[finite.values[0], finite.cuts(count), finite.values[-1]])

@@ -13,7 +13,7 @@ from paribus.context.context import Context
 from paribus.data.arguments.options import GRID_POINTS
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
-from paribus.data.table.column import DAY, Column
+from paribus.data.table.column import Column
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.axes.features import Selection
 from paribus.methods.axes.requests import (
@@ -23,6 +23,9 @@ from paribus.methods.axes.requests import (
     read_requests,
     refuse_many_cells,
 )
+from paribus.methods.axes.times import are_days as are_days
+from paribus.methods.axes.times import nearest_midnights as nearest_midnights
+from paribus.methods.axes.times import needs_steps, time_notes, time_points
 
 _NEARLY_ALL = 0.8
 
@@ -37,6 +40,7 @@ class Grid:
     histogram: Histogram
     exact: bool
     """False where the points come from the quantiles of a sketch."""
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -83,9 +87,9 @@ def make_grids(
             else:
                 numbers = _spaced(column, finite, point_count("grid", request.value, 2), shares)
             exact = distribution.exact or request.lists_values
-            grids[j] = Grid(
-                j, numbers, nearest_counts(histogram, finite, numbers), histogram, exact
-            )
+            notes = () if request.lists_values else time_notes(column, finite.values, numbers)
+            counts = nearest_counts(histogram, finite, numbers)
+            grids[j] = Grid(j, numbers, counts, histogram, exact, notes)
     for term in selection.terms:
         refuse_many_cells(selection.names_of(term), [len(grids[j]) for j in term], "grid")
     return grids
@@ -150,6 +154,8 @@ def _spaced(column: Column, finite: Distribution, count: int, shares: Floats) ->
         others = finite.values != heap
         ends = Distribution.of(finite.values[others], finite.weights[others]).quantiles(shares)
         low, high = min(heap, ends[0]), max(heap, ends[1])
+    if needs_steps(column, high - low, count):
+        return time_points(column, finite.values, low, high, count, heap if is_heaped else None)
     numbers = 2 * np.linspace(low / 2, high / 2, count)  # in halves, which cannot overflow
     if is_heaped:
         numbers[np.abs(numbers - heap).argmin()] = heap
@@ -160,33 +166,11 @@ def rounding(column: Column, values: Floats) -> Callable[[Floats], Floats]:
     """Rounds to what the dtype holds, and to whole numbers or days where all `values` are."""
     if column.is_time:
         return partial(nearest_midnights, column) if are_days(column, values) else column.snap
-    if _are_whole(values, 1):
+    if _are_whole(values):
         return lambda numbers: column.snap(np.round(numbers) + 0.0)  # no -0
     return column.snap
 
 
-def are_days(column: Column, times: Floats) -> bool:
-    return _are_whole(_wall_clock(column, times), DAY)
-
-
-def nearest_midnights(column: Column, times: Floats) -> Floats:
-    days = np.round(_wall_clock(column, times.ravel()) / DAY)
-    if column.timezone is None:
-        return (days * DAY + 0.0).reshape(times.shape)
-    midnights = pd.DatetimeIndex(days.astype("datetime64[D]")).tz_localize(
-        column.timezone, ambiguous=np.ones(len(days), bool), nonexistent="shift_forward"
-    )
-    return column.to_numbers(pd.Series(midnights)).reshape(times.shape)
-
-
-def _are_whole(numbers: Floats, step: float) -> bool:
+def _are_whole(numbers: Floats) -> bool:
     """A look at the first few settles it for most columns."""
-    parts = (part / step for part in (numbers[:8], numbers))
-    return all((part == np.round(part)).all() for part in parts)
-
-
-def _wall_clock(column: Column, numbers: Floats) -> Floats:
-    if column.timezone is None:
-        return numbers
-    local = pd.DatetimeIndex(column.times(numbers), tz="UTC").tz_convert(column.timezone)
-    return np.asarray(local.tz_localize(None).as_unit("us").asi8, dtype=np.float64)
+    return all((part == np.round(part)).all() for part in (numbers[:8], numbers))

@@ -37,6 +37,7 @@ def read_requests(
     context: Context, selection: Selection, argument: str, value: Any, default: int
 ) -> dict[int, Request]:
     """One for each selected feature. Values that numeric features share are not levels."""
+    value = named(context, value)
     if isinstance(value, Mapping):
         own = by_position(context, value)
         for j in own.keys() - selection.features:  # a mistake counts also where it is not used
@@ -50,6 +51,18 @@ def read_requests(
         _warn_if_meant_as_counts(selection, common)
         requests |= dict.fromkeys(categorical, Request(argument, default, False))
     return requests
+
+
+def named(context: Context, given: Any) -> Any:
+    """A Series whose labels are names of features is a mapping. Any other lists values."""
+    if not isinstance(given, pd.Series) or pd.api.types.is_numeric_dtype(given.index):
+        return given
+    if not given.index.isin(context.schema.names).any():
+        return given
+    if not given.index.is_unique:
+        twice = preview(given.index[given.index.duplicated()].unique())
+        raise ValueError(f"The Series names {twice} more than once. Give each feature one entry.")
+    return given.to_dict()
 
 
 def by_position(context: Context, by_feature: Mapping[Any, Any]) -> dict[int, Any]:

@@ -13,7 +13,7 @@ from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
 from paribus.data.table.column import Column
 from paribus.data.types import Array, Floats, Ints
-from paribus.methods.axes.bins import bin_edges
+from paribus.methods.axes.bins import quantile_edges
 
 MAX_GROUPS = 1_000
 
@@ -71,7 +71,7 @@ def stratify(context: Context, feature: int) -> Strata:
 
 
 def _quartiles(column: Column, distribution: Distribution) -> tuple[Floats, list[Any]]:
-    edges = bin_edges(column, distribution, _QUANTILE_GROUPS)
+    edges = quantile_edges(distribution.finite(), _QUANTILE_GROUPS)
     values = distribution.values
     if distribution.weights[0] >= distribution.weights.sum() / _QUANTILE_GROUPS:
         edges = np.r_[values[0], edges[edges >= values[0]]]  # a heap of zeros stands alone

@@ -46,6 +46,7 @@ def _effect(context: Context, sample: Table, grid: Grid) -> Extrapolation:
         std_error=shares.std_error,
         counts=grid.counts,
         exact_grid=grid.exact,
+        notes=grid.notes,
         _histograms=(grid.histogram,),
         scale="response",
         units="share of rows",

@@ -185,6 +185,7 @@ def _effect(
         missing=mean[-1] if has_missing else None,
         individual=individual,
         exact_grid=grid.exact,
+        notes=grid.notes,
         _missing_error=error[-1] if has_missing else None,
         _own_predictions=own,
         _histograms=(grid.histogram,),

@@ -54,7 +54,8 @@ class Layout:
 
     def numbers(self, average: Average, k: int) -> dict[str, Any]:
         """Cut the flat means and errors into the grid's part and the missing value's."""
-        fields: dict[str, Any] = {"notes": average.notes}
+        notes = tuple(note for grid in self.grids for note in grid.notes)
+        fields: dict[str, Any] = {"notes": notes + average.notes}
         has_missing = len(self.grids) == 1 and self.grids[0].has_missing
         names = ("values", "missing"), ("std_error", "_missing_error")
         for flat, (on_grid, of_missing) in zip(average[:2], names, strict=True):

@@ -19,6 +19,7 @@ from paribus.methods.axes.bins import bin_edges, locate
 from paribus.methods.axes.features import OneOrMany, Selection, select
 from paribus.methods.axes.grids import nearest
 from paribus.methods.axes.requests import Request, choose_levels, read_requests
+from paribus.methods.axes.times import time_notes
 from paribus.models.objectives import objective_of
 from paribus.models.predictor import Predictor
 from paribus.results.effects.binned_means import BinnedMeans
@@ -46,6 +47,7 @@ class _Cut:
     """The values or levels; with edges, the middles of the bins."""
     edges: Floats | None = None
     exact: bool = True
+    notes: tuple[str, ...] = ()
 
     def bins(self, numbers: Floats) -> Ints:
         """As `locate`: after the bins comes one for missing values, then one for all others."""
@@ -60,13 +62,15 @@ def _cut(context: Context, selection: Selection, j: int, request: Request) -> _C
     if column.is_categorical:
         return _Cut(j, histogram, choose_levels(column, finite, selection, request))
     edges = bin_edges(column, finite, request.value)
+    notes: tuple[str, ...] = ()
     if not request.lists_values:
+        notes = time_notes(column, finite.values, edges, "bin edges")
         if len(finite.values) <= request.value and finite.exact:
             return _Cut(j, histogram, finite.values)
-        if finite.quantiles(np.array(1 / request.value)) == finite.values[0]:
+        if finite.quantiles(np.array(1 / request.value)) == finite.values[0] == edges[0]:
             edges = np.r_[edges[0], edges]  # the minimum alone fills a bin, as zeros often do
     middles = edges[:-1] / 2 + edges[1:] / 2
-    return _Cut(j, histogram, middles, edges, finite.exact or request.lists_values)
+    return _Cut(j, histogram, middles, edges, finite.exact or request.lists_values, notes)
 
 
 def _has_observed(context: Context, scale: Scale) -> bool:
@@ -138,6 +142,7 @@ def _effect(
         _missing_error=error[m, :k] if has_missing else None,
         _missing_observed=(mean[m, k:], error[m, k:]) if with_y and has_missing else None,
         exact_grid=cut.exact,
+        notes=cut.notes,
         _weights=moments.weight[:m, 0],
         _histograms=(cut.histogram,),
         **context.provenance(scale),

@@ -12,6 +12,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from paribus.context.context import Context
 from paribus.context.waiting import warn_of_wait
@@ -73,11 +74,11 @@ def monotonicity(
 
 def _directions(context: Context, expected: Any) -> dict[int, str]:
     example = "{'income': 'up', 'debt': 'down'}"
-    if not isinstance(expected, Mapping):
+    if not isinstance(expected, Mapping | pd.Series):
         raise TypeError(
             f"expected must map features to directions, as in {example}, not {expected!r:.60}."
         )
-    if not expected:
+    if not len(expected):
         raise ValueError(f"expected is empty. Name at least one feature, as in {example}.")
     directions: dict[int, str] = {}
     for feature, direction in expected.items():

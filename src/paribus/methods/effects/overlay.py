@@ -31,4 +31,5 @@ def overlay(context: Context, features: Any, *, bins: Any, scale: str) -> OneOrM
 def _joined(means: Any, partial: Effect, local: Effect) -> Overlay:
     common = {field.name: getattr(partial, field.name) for field in fields(Effect)}
     common["exact_grid"] = local.exact_grid and means.exact_grid
+    common["notes"] = local.notes + partial.notes
     return Overlay(m_plot=means, pdp=partial, ale=local, **common)

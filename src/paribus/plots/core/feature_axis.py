@@ -50,7 +50,7 @@ def _number_ticks(axis: Axis, feature: FeatureAxis, room: float) -> None:
     elif len(at) == 1:
         axis.set_major_formatter(partial(_lone_label, column))
     else:
-        style.readable_numbers(axis)
+        style.readable_numbers(axis, column)
     axis.set_major_locator(Fitting(locators))
 
 

@@ -14,9 +14,10 @@ from matplotlib.text import Text
 from matplotlib.ticker import Formatter, MaxNLocator
 from matplotlib.transforms import Bbox
 
+from paribus.data.table.column import Column
 from paribus.plots.core.look import Look, is_default
 from paribus.plots.core.ticks import length
-from paribus.plots.data.text import number, width
+from paribus.plots.data.text import is_amount, number, width
 
 _LETTER = 0.55
 """The width of an average letter over the size of its font."""
@@ -172,6 +173,9 @@ def _cjk_fonts() -> tuple[str, ...]:
 class _Readable(Formatter):
     """Ticks with thousands separators, and just the digits that tell them apart."""
 
+    def __init__(self, column: Column | None) -> None:
+        self.column = column
+
     def __call__(self, x: float, pos: int | None = None) -> str:
         return number(x, 6)
 
@@ -181,15 +185,14 @@ class _Readable(Formatter):
             return [self(tick) for tick in ticks]
         step = np.diff(np.unique(ticks)).min()
         ticks = np.where(np.abs(ticks) < 1e-9 * step, 0.0, ticks)
-        if ((ticks >= 1800) & (ticks <= 2100)).all() and 1 <= step <= 25:
-            return [f"{tick:g}" for tick in ticks]  # years take no separator
         digits = int(np.log10(max(np.abs(ticks).max() / step, 1))) + 3
-        return [number(tick, digits) for tick in ticks]
+        is_code = self.column is not None and not is_amount(self.column, ticks.mean())
+        return [number(tick, digits).replace(",", "" if is_code else ",") for tick in ticks]
 
 
-def readable_numbers(*axes: Axis) -> None:
-    for axis in axes:
-        axis.set_major_formatter(_Readable())
+def readable_numbers(axis: Axis, column: Column | None = None) -> None:
+    """The years or codes of a `column` get no separators."""
+    axis.set_major_formatter(_Readable(column))
 
 
 def named_rows(ax: Axes, places: Any, labels: Sequence[str], ticks: int = 5) -> None:

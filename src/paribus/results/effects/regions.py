@@ -64,6 +64,11 @@ class Regions(Result):
         """The label of each column of `masks` in the index of a pandas table."""
         return self._labels.index
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What to know of the grid."""
+        return self.effects[0].notes
+
     def __len__(self) -> int:
         return len(self.rules)
 
@@ -99,7 +104,7 @@ class Regions(Result):
         ]
         shown = heaviest(self.shares, MAX_SERIES)
         series = [self.effects[i]._series(output, name=names[i], axis=axis) for i in shown]
-        notes = [self._finding()]
+        notes = [self._finding(), *self.notes]
         if len(shown) < len(self):
             notes.append(f"The {len(shown)} largest of {len(self)} regions.")
         quantity = f"mean {self._quantity(output)}"
@@ -114,7 +119,7 @@ class Regions(Result):
         return f"Effect of {self.feature} by region"
 
     def _heading(self) -> str:
-        return f"{super()._heading()}\n{self._finding()}"
+        return "\n".join([super()._heading(), self._finding(), *self.notes])
 
     def _preview(self) -> pd.DataFrame:
         return pd.DataFrame({"rule": self.rules, "rows": self.masks.sum(1), "share": self.shares})

@@ -40,6 +40,7 @@ class Axis:
     """A typical point, from which the effect of a missing value is measured."""
     exact: bool
     """False where the points are quantiles of a sketch."""
+    notes: tuple[str, ...] = ()
 
     @property
     def is_binned(self) -> bool:

@@ -114,7 +114,7 @@ class Design:
     def steps_of_slots(self) -> Ints:
         """`(slots, differences)`: the step that each difference measures; `n_steps` if none."""
         slots = np.indices(self.slot_shape).reshape(len(self.axes), -1)
-        is_inside = (slots.T < np.array(self.slot_shape) - 2).all(axis=1)
+        is_inside = (slots.transpose() < [axis.n_slots for axis in self.axes]).all(axis=1)
         columns = []
         for part, sides, _ in self.differences:
             flat, valid = np.zeros(slots.shape[1], np.intp), is_inside | bool(part.dimensions)

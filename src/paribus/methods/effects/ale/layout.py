@@ -15,7 +15,14 @@ from paribus.data.table.column import Column
 from paribus.data.types import Floats
 from paribus.methods.axes.bins import bin_edges
 from paribus.methods.axes.features import Selection
-from paribus.methods.axes.requests import by_position, choose_levels, given_numbers, read_requests
+from paribus.methods.axes.requests import (
+    by_position,
+    choose_levels,
+    given_numbers,
+    named,
+    read_requests,
+)
+from paribus.methods.axes.times import time_notes
 from paribus.methods.effects.ale.axis import Axis
 from paribus.methods.effects.ale.level_order import similarity_order
 
@@ -23,7 +30,7 @@ from paribus.methods.effects.ale.level_order import similarity_order
 def make_axes(
     context: Context, selection: Selection, bins: Any, order: Any
 ) -> tuple[dict[int, Axis], dict[int, Histogram]]:
-    orders = _orders(context, selection, order)
+    orders = _orders(context, selection, named(context, order))
     axes, histograms = {}, {}
     requests = read_requests(context, selection, "bins", bins, BINS)
     with context.survey(requests) as surveyed:
@@ -40,10 +47,12 @@ def make_axes(
                     points = similarity_order(context, j, points, distribution)
             anchor = _anchor(column, points, distribution)
             exact = distribution.exact or request.lists_values
-            is_two_valued = len(points) == 2 and np.array_equal(
-                points, distribution.finite().values
+            values = distribution.finite().values
+            has_levels = column.is_categorical or (
+                len(points) == 2 and np.array_equal(points, values)
             )
-            axes[j] = Axis(j, points, column.is_categorical or is_two_valued, anchor, exact)
+            notes = () if request.lists_values else time_notes(column, values, points, "bin edges")
+            axes[j] = Axis(j, points, has_levels, anchor, exact, notes)
             histograms[j] = histogram
     return axes, histograms
 

@@ -96,6 +96,7 @@ def _effect(
         counts=counts,
         missing=missing,
         exact_grid=all(axis.exact for axis in design.axes),
+        notes=tuple(note for axis in design.axes for note in axis.notes),
         total=design.total,
         local_effects=by_step(local if counts.any() else steps.mean),
         local_std_error=by_step(steps.std_error),

@@ -137,6 +137,7 @@ def _effect(grid: Grid, table: Table, curves: Floats, provenance: Provenance) ->
         counts=nearest_counts(histogram, distribution.finite(), grid.numbers),
         missing=moments.mean[-1] if grid.has_missing else None,
         exact_grid=grid.exact,
+        notes=grid.notes,
         _missing_error=moments.std_error[-1] if grid.has_missing else None,
         _histograms=(histogram,),
         **(provenance | {"n_rows": table.n_rows}),
