@@ -28,7 +28,7 @@ def test_whole_numbers_and_whole_days_get_whole_grids():
     assert (_grid(np.r_[np.arange(1_000.0), np.nan]) % 1 == 0).all()
     for zone in (None, "America/New_York"):
         days = pd.DatetimeIndex(_grid(pd.date_range("2020-01-01", periods=700, tz=zone)))
-    assert set(days[1:] - days[:-1]) == {pd.Timedelta(weeks=2)}
+        assert set(days.tz_localize(None).diff()[1:]) == {pd.Timedelta(weeks=2)}
         assert (days == days.normalize()).all()
         assert str(days.tz) == str(zone)
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from paribus.context.context import Context
-from paribus.data.arguments.checks import position_of
+from paribus.data.table.schema import Schema
 from paribus.data.types import Name
 from paribus.results.effects.collection import Effects
 from paribus.results.effects.effect import Effect
@@ -68,7 +68,7 @@ def select(context: Context, features: Any, no_pairs_in: str | None = None) -> S
     if not items:
         raise ValueError("features is empty. Name at least one, or pass None for all.")
     keys = [tuple(_listed(item)) if pd.api.types.is_list_like(item) else item for item in items]
-    terms = {key: term for key in keys for term in [_term(key, names, no_pairs_in)]}
+    terms = {key: term for key in keys for term in [_term(key, context.schema, no_pairs_in)]}
     return Selection(tuple(terms), tuple(terms.values()), names, is_single)
 
 
@@ -76,17 +76,18 @@ def _listed(items: Any) -> list[Any]:
     return list(items.tolist() if hasattr(items, "tolist") else items)
 
 
-def _term(key: Any, names: Sequence[Name], no_pairs_in: str | None) -> Term:
+def _term(key: Any, schema: Schema, no_pairs_in: str | None) -> Term:
+    names = schema.names
     if isinstance(key, bool) and not any(name is key for name in names):
         raise TypeError(f"features holds {key}. Pass names or positions, not a mask.")
     if not isinstance(key, tuple) or key in names:
-        return (position_of(key, names),)
+        return (schema.position(key),)
     if len(key) not in (1, 2):
         raise ValueError(
             f"A tuple of features is a pair, but {key!r} has {len(key)} entries. "
             "For one effect of each, pass a list."
         )
-    term = tuple(position_of(part, names) for part in key)
+    term = tuple(schema.position(part) for part in key)
     if len(set(term)) < len(term):
         raise ValueError(f"The pair {key!r} names one feature twice. Name two different ones.")
     if no_pairs_in and len(term) == 2:

@@ -20,7 +20,6 @@ from paribus.methods.axes.features import OneOrMany, Selection, select
 from paribus.methods.axes.grids import nearest
 from paribus.methods.axes.requests import Request, choose_levels, read_requests
 from paribus.methods.axes.times import time_notes
-from paribus.models.objectives import objective_of
 from paribus.models.predictor import Predictor
 from paribus.results.effects.binned_means import BinnedMeans
 
@@ -78,7 +77,7 @@ def _has_observed(context: Context, scale: Scale) -> bool:
     predictor = context.predictor
     if not context.data.has_y or (scale == "raw" and predictor.link is not None):
         return False
-    if objective_of(predictor.model).predicts != "y":
+    if predictor.objective.predicts != "y":
         return False
     y = np.asarray(context.sample(1_000).y)
     if predictor.classes is not None:
