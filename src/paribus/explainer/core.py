@@ -133,7 +133,7 @@ class Explainer(
         returns: Scale = "response",
         pos_label: Hashable | None = None,
         threshold: float | None = None,
-        one_hot: Mapping[Any, Features] | Literal["auto", False] = False,
+        one_hot: Mapping[Any, Features] | Literal["auto", False] = "auto",
         clusters: Feature | ByRow | None = None,
     ) -> None:
         runner, seed = make_runner(n_jobs, progress), make_seed(random_state)
