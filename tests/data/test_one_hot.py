@@ -73,7 +73,9 @@ def test_results_are_those_of_the_model_behind_an_encoder(model, engine):
 def test_every_container_gives_the_model_its_own_columns(make_frame):
     ex = Explainer(price, make_frame(X.to_dict("list")))
 
-    assert_allclose(ex.pdp("city").values[:, 0] - RAW["b"].mean(), [1, 0, RAW["a"].mean()], atol=1e-12)
+    assert_allclose(
+        ex.pdp("city").values[:, 0] - RAW["b"].mean(), [1, 0, RAW["a"].mean()], atol=1e-12
+    )
     assert "one-hot: city (3 columns)" in repr(ex)
 
 
@@ -160,7 +162,9 @@ def test_columns_that_are_no_features_keep_their_places():
     options = {"clusters": 0, "offset": 6, "link": "identity", "one_hot": {"city": [2, 3, 4]}}
     ex = Explainer(lambda rows: price(pd.DataFrame(rows, columns=X.columns)), array, **options)
 
-    assert_allclose(pickle.loads(pickle.dumps(ex._context.schema)).write(ex._context.data.rows()), array[:, 1:6])
+    assert_allclose(
+        pickle.loads(pickle.dumps(ex._context.schema)).write(ex._context.data.rows()), array[:, 1:6]
+    )
     assert_allclose(ex.shap(array[:3]).predictions[:, 0], Y[:3] + 1)
 
 

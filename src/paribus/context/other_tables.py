@@ -21,7 +21,6 @@ from paribus.data.table.reading import Source, is_tensor, open_table
 from paribus.data.table.schema import Schema
 from paribus.data.types import Floats, Ints
 from paribus.models.predictor import Predictor
-from paribus.models.wrappers.unwrapping import library_of
 
 _ROWS = 64
 """Tried for each column."""
@@ -83,7 +82,7 @@ def _check(predictor: Predictor, given: Any, table: Table, argument: str) -> Non
         _check_stored_zeros(predictor, source, table, argument)
         return
     # The libraries' estimators go by a category's label; a user's code may go by its position.
-    minds_levels = library_of(predictor.model) is None
+    minds_levels = predictor.description.library is None
     for j, place in enumerate(table.schema.carrying().order_in(source, argument)):
         for change in _changes(source, place, table, j, minds_levels):
             rows = np.unique(

@@ -21,18 +21,16 @@ from paribus.data.arguments.options import (
     TableLike,
     WantedEngine,
 )
-from paribus.data.arguments.warning import warn
 from paribus.data.dataset import Dataset
 from paribus.data.table.carried import Role
 from paribus.data.table.reading import open_table
-from paribus.data.table.targets import is_survival, target_names
+from paribus.data.table.targets import target_names
 from paribus.data.types import Scale
 from paribus.explainer.counterfactuals import CounterfactualQuestions
 from paribus.explainer.effects import EffectQuestions
 from paribus.explainer.improving import ImprovingQuestions
 from paribus.explainer.report import ReportQuestions
 from paribus.explainer.shap import ShapQuestions
-from paribus.models.objectives import objective_of
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -176,12 +174,6 @@ class Explainer(
             given_labels=None if n_given == data.n_rows else labels,
         )
         warn_if_off_level(self._context)
-        if is_survival(y) and not objective_of(chosen.predictor.model).is_survival:
-            warn(
-                "y holds events and times, but this model is not known to predict survival. "
-                "Losses then compare its predictions with the times, negative where censored. Pass "
-                "the survival model itself, or a function (y, prediction) as loss."
-            )
 
     @property
     def features(self) -> tuple[Hashable, ...]:

@@ -10,6 +10,7 @@ import pandas as pd
 from paribus.context.context import Context, refuse_large_result
 from paribus.data.arguments.checks import preview
 from paribus.data.arguments.messages import Argument, Message
+from paribus.data.one_hot.finding import MEETINGS
 from paribus.data.table.schema import Schema
 from paribus.data.types import Groups, Name
 from paribus.methods.dependence.associations import STRONG, association_matrix, association_sample
@@ -27,7 +28,7 @@ def resolve_groups(context: Context, groups: Any) -> tuple[tuple[Name, ...], Gro
         named = _given(context.schema, groups)
     elif isinstance(groups, str) and groups == "auto":
         if "groups" not in context.memo:
-            context.memo["groups"] = _named(_clusters(context), context.schema.names)
+            context.memo["groups"] = _named(_associated(context), context.schema.names)
         named = context.memo["groups"]
     else:
         error = ValueError if isinstance(groups, str) else TypeError
@@ -43,12 +44,12 @@ def resolve_groups(context: Context, groups: Any) -> tuple[tuple[Name, ...], Gro
     return names, members
 
 
-def one_hot_groups(context: Context) -> _Named:
-    """The blocks of columns that encode one feature each, by name."""
-    if "one-hot groups" not in context.memo:
-        blocks = one_hot_blocks(association_sample(context))
-        context.memo["one-hot groups"] = _named(blocks, context.schema.names)
-    found: _Named = context.memo["one-hot groups"]
+def one_hot_groups(context: Context, meetings: float = MEETINGS) -> _Named:
+    """By name, the blocks of dummies that were not folded. See `one_hot_blocks`."""
+    if (key := ("one-hot groups", meetings)) not in context.memo:
+        blocks = one_hot_blocks(association_sample(context), meetings)
+        context.memo[key] = _named(blocks, context.schema.names)
+    found: _Named = context.memo[key]
     return found
 
 
@@ -73,8 +74,8 @@ def _given(schema: Schema, groups: Mapping[Name, Any]) -> _Named:
     return named
 
 
-def _clusters(context: Context) -> list[tuple[int, ...]]:
-    """Merge while the mean association between two clusters is strong; blocks start merged."""
+def _associated(context: Context) -> list[tuple[int, ...]]:
+    """Merge while the mean association between two groups is strong; blocks start merged."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
     count = len(context.schema.columns)
@@ -100,9 +101,9 @@ def _clusters(context: Context) -> list[tuple[int, ...]]:
     return [tuple(sorted(members)) for members in units.values() if len(members) > 1]
 
 
-def _named(clusters: Groups, names: Sequence[Name]) -> _Named:
+def _named(groups: Groups, names: Sequence[Name]) -> _Named:
     named: _Named = {}
-    for members in clusters:
+    for members in groups:
         name = _joint_name([str(names[j]) for j in members])
         while name in named or name in names:
             name += " (group)"

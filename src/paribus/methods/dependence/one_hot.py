@@ -1,30 +1,26 @@
-"""Finding the blocks of 0/1 columns that encode one categorical feature each."""
+"""Finding blocks of dummies that were not folded, because their names do not give them away."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import reduce
-from operator import or_
+from functools import partial
 
 import numpy as np
 
 from paribus.data.dataset import Table
-
-_SURPRISE = 7.0
-"""Where independent columns would share this many ones, sharing none has a chance of e⁻⁷."""
+from paribus.data.one_hot.block import can_be_flag, flag_numbers
+from paribus.data.one_hot.finding import MEETINGS
 
 _Ones = dict[int, int]
 """For each column still free, the rows that hold a one, as the bits of an integer."""
 
 
-def one_hot_blocks(table: Table) -> list[tuple[int, ...]]:
+def one_hot_blocks(table: Table, bar: float) -> list[tuple[int, ...]]:
     """Sets of 0/1 columns of which no row has two set, where that is no accident.
 
-    The evidence is a shared start of their names, or a one in every row, or so many ones that
-    independent columns would have met. Blocks that dropped a level pass by the first or the last.
+    The evidence is a one in every row, or so many ones that independent columns would have met
+    `bar` times.
     """
     ones, blocks = _indicators(table), []
-    for search in (_by_name, _complete_runs, _by_surprise):
+    for search in (_complete_runs, partial(_by_surprise, bar=bar)):
         for block in search(ones, table):
             blocks.append(tuple(block))
             for j in block:
@@ -35,28 +31,13 @@ def one_hot_blocks(table: Table) -> list[tuple[int, ...]]:
 def _indicators(table: Table) -> _Ones:
     ones = {}
     for j, column in enumerate(table.schema.columns):
-        numbers = table.column(j)
-        if column.is_categorical and set(column.levels) <= {0, 1}:
-            numbers = np.array([*column.levels, np.nan], dtype=float)[column.codes(numbers)]
-        elif column.kind != "numeric":
+        if not can_be_flag(column):
             continue
-        is_zero, is_one = numbers == 0, numbers == 1
+        numbers, (off, on) = table.column(j), flag_numbers(column)
+        is_zero, is_one = numbers == off, numbers == on
         if is_zero.any() and (is_zero | is_one | np.isnan(numbers)).all():
             ones[j] = int.from_bytes(np.packbits(is_one).tobytes())
     return ones
-
-
-def _by_name(ones: _Ones, table: Table) -> Iterator[list[int]]:
-    families = defaultdict(list)
-    for j in ones:
-        name = str(table.schema.names[j])
-        for separator in re.finditer(r"[\W_]", name):
-            families[name[: separator.end()]].append(j)
-    for stem in sorted(families, key=len):
-        block = [j for j in families[stem] if j in ones]
-        covered = reduce(or_, (ones[j] for j in block), 0).bit_count()
-        if len(block) > 1 and 0 < covered == sum(ones[j].bit_count() for j in block):
-            yield block
 
 
 def _complete_runs(ones: _Ones, table: Table) -> Iterator[list[int]]:
@@ -68,7 +49,7 @@ def _complete_runs(ones: _Ones, table: Table) -> Iterator[list[int]]:
             yield list(range(start, stop))
 
 
-def _by_surprise(ones: _Ones, table: Table) -> Iterator[list[int]]:
+def _by_surprise(ones: _Ones, table: Table, bar: float) -> Iterator[list[int]]:
     """Grow a block by neighbours, and by distant columns that are convincing on their own."""
     counts = {j: bits.bit_count() for j, bits in ones.items()}
     largest = max(counts.values(), default=0)
@@ -78,10 +59,10 @@ def _by_surprise(ones: _Ones, table: Table) -> Iterator[list[int]]:
         block, covered, size, surprise = [start], ones[start], counts[start], 0.0
         for j in (j for j in ones if j > start):
             meetings, is_next = size * counts[j] / table.n_rows, j == block[-1] + 1
-            if not is_next and size * largest < 2 * _SURPRISE * table.n_rows:
+            if not is_next and size * largest < 2 * MEETINGS * table.n_rows:
                 break
-            if (is_next or meetings >= 2 * _SURPRISE) and not covered & ones[j]:
+            if (is_next or meetings >= 2 * MEETINGS) and not covered & ones[j]:
                 block.append(j)
                 covered, size, surprise = covered | ones[j], size + counts[j], surprise + meetings
-        if surprise >= _SURPRISE:
+        if surprise >= bar:
             yield block
