@@ -111,6 +111,12 @@ def _changes(
 ) -> Iterator[_Change]:
     """Column `place` of `source` is feature j."""
     column, numbers = table.schema.columns[j], table.column(j)
+    if (
+        column.is_categorical
+        and not column.ordered
+        and source.numbers_of(place, column) is not None
+    ):
+        return  # plain booleans
     if (missing := np.isnan(numbers)).any() and not _is_from_records(source, place, table, j):
         usual = table.schema.writer.marker(j)
         for row, marker in source.missing_markers(place).items():

@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from paribus.data.table.column import Column
 from paribus.data.types import Array, Ints, Name
 
 Library = Literal["pandas", "polars", "pyarrow", "numpy", "sparse"]
+_FEW_ROWS, _WIDE = 10_000, 16
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Source:
         return self.native.index if self.library == "pandas" else None
 
     def series(self, position: int) -> pd.Series:
+        if self.library == "pandas" and self._plain_columns:
+            return _plain_categories(self.native.iloc[:, position])
         if self.library == "pandas":
             return self._pandas_columns[position]
         if self.library == "sparse":
@@ -41,6 +45,26 @@ class Source:
             values = self.native[:, position]
             return pd.Series(values, dtype=object if values.dtype.kind in "OSU" else None)
         return _from_columnar(nw.from_native(self.native, eager_only=True)[:, position])
+
+    def numbers_of(self, position: int, column: Column) -> Array | None:
+        """A shortcut to cells that need no translation to be the numbers of `column`."""
+        is_array = self.library == "numpy"
+        cells = self.native[:, position] if is_array else self._plain_columns.get(position)
+        kinds = "iufb" if column.kind == "numeric" else "b" * (column.levels == (False, True))
+        return cells if cells is not None and cells.dtype.kind in kinds else None
+
+    @cached_property
+    def _plain_columns(self) -> dict[int, Array]:
+        """Of a few wide rows in pandas, as with dummies. A Series for each would take far longer."""
+        if self.library != "pandas" or self.shape[0] > _FEW_ROWS or self.shape[1] < _WIDE:
+            return {}
+        found = {}
+        kinds = [d.kind if isinstance(d, np.dtype) else "O" for d in self.native.dtypes.tolist()]
+        for wanted, dtype in (("iuf", np.float64), ("b", np.bool_)):
+            if places := [j for j, kind in enumerate(kinds) if kind in wanted]:
+                cells = self.native.take(places, axis=1).to_numpy(dtype)
+                found.update(zip(places, cells.T, strict=True))
+        return found if 2 * len(found) > len(kinds) else {}
 
     @cached_property
     def _pandas_columns(self) -> list[pd.Series]:

@@ -1,6 +1,5 @@
 """The columns of X, and the way between a user's table and a matrix of numbers."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,13 +10,17 @@ import pandas as pd
 from scipy import sparse
 
 from paribus.data.arguments.checks import is_key, position_of, preview
-from paribus.data.arguments.labels import matched
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.table.carried import Carried, Role, carried_by, checked, without_columns
-from paribus.data.table.column import Column, describe
+from paribus.data.table.column import Column
+from paribus.data.table.describing import (
+    column_names,
+    described,
+    flagged_columns,
+    refuse_duplicates,
+)
 from paribus.data.table.reading import Library, Source, open_table
 from paribus.data.table.writing import Writer, writer_for
-from paribus.data.table.years import are_years
 from paribus.data.types import Bools, Floats, Ints, Name
 
 
@@ -46,8 +49,8 @@ class Schema:
     ) -> "Schema":
         """`carrying` holds the arguments that name or give the carried columns."""
         source = open_table(table)
-        names = _names(source, feature_names)
-        flagged = {names[j] for j in _flagged(categorical, names, source)}
+        names = column_names(source, feature_names)
+        flagged = {names[j] for j in flagged_columns(categorical, names, source)}
         given = (carrying or {}).items()
         carried = tuple(c for role, each in given for c in carried_by(role, each, source, names))
         aside = carried_by("clusters", clusters, source, names) if is_key(clusters) else []
@@ -59,7 +62,7 @@ class Schema:
         if 0 in source.shape:
             rows, count = source.shape
             raise ValueError(f"X is empty: it has {rows} rows and {count} columns.")
-        columns = tuple(_describe(source, j, name, name in flagged) for j, name in enumerate(names))
+        columns = tuple(described(source, j, name, name in flagged) for j, name in enumerate(names))
         writer = writer_for(source, columns, table)
         has_exposure = any(each.role == "exposure" for each in carried)
         return cls(columns, source.library, source.labels, writer, carried, has_exposure, *aside)
@@ -175,14 +178,8 @@ class Schema:
             return self._read_sparse(open_table(self.for_model(table, argument)), carried)
         rows = np.empty((source.shape[0], self.width), order="F")
         for j, column in enumerate(self.columns):
-            if (
-                source.library == "numpy" == self.library
-                and column.kind == "numeric"
-                and source.native.dtype != object
-            ):
-                rows[:, j] = source.native[:, order[j]]
-            else:
-                rows[:, j] = column.to_numbers(source.series(order[j]))
+            cells = source.numbers_of(order[j], column)
+            rows[:, j] = column.to_numbers(source.series(order[j])) if cells is None else cells
         for j, numbers in enumerate(carried, len(self.columns)):
             rows[:, j] = numbers
         return rows
@@ -207,7 +204,9 @@ class Schema:
         order = self.order_in(source, argument)
         return self.with_columns(
             [
-                column.including(source.series(order[j])) if column.is_categorical else column
+                column.including(source.series(order[j]))
+                if column.is_categorical and source.numbers_of(order[j], column) is None
+                else column
                 for j, column in enumerate(self.columns)
             ]
         )
@@ -226,7 +225,7 @@ class Schema:
         count = len(names) + len(named)
         optional = [] if self.cluster_column is None else [self.cluster_column]
         if source.labels is not None:
-            _refuse_duplicates(source.labels, argument)
+            refuse_duplicates(source.labels, argument)
             found = {label: j for j, label in enumerate(source.labels)}
             carried = [c.label for c in named] + [c.label for c in optional if c.label in found]
             for wanted in (self.labels, names):
@@ -284,56 +283,3 @@ def _lacking(role: Role, argument: str) -> str:
         )
     problem = f" was given as an array, so the rows of another table ({argument}) have none. "
     return Message(Argument(role), problem, "Put it in a column of both tables, and pass its name.")
-
-
-def _describe(source: Source, position: int, name: Name, categorical: bool) -> Column:
-    if source.labels is None and source.native.dtype.kind in "iuf" and not categorical:
-        has_years = source.library == "numpy" and are_years(name, source.native[:, position])
-        return Column(name, "numeric", source.native.dtype, has_years=has_years)
-    if source.library == "sparse" and source.native.dtype.kind == "b":
-        return Column(name, "categorical", levels=(False, True))
-    column = describe(name, series := source.series(position), categorical)
-    if column.kind != "numeric":
-        return column
-    return replace(column, has_years=are_years(name, column.to_numbers(series)))
-
-
-def _names(source: Source, feature_names: Any) -> tuple[Name, ...]:
-    count = source.shape[1]
-    if source.labels is not None:
-        _refuse_duplicates(source.labels, "X")
-    if feature_names is None:
-        return source.labels or tuple(f"x{j}" for j in range(count))
-    names = tuple(_as_list(matched("feature_names", feature_names, source.labels)))
-    if len(names) != count:
-        raise ValueError(f"feature_names has {len(names)} names, but X has {count} columns.")
-    _refuse_duplicates(names, "feature_names")
-    return names
-
-
-def _refuse_duplicates(names: Sequence[Name], argument: str) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(
-            f"{argument} has duplicate column names, which would make results ambiguous: "
-            f"{preview(repeated)}. Give each column its own name."
-        )
-
-
-def _flagged(categorical: Any, names: Sequence[Name], source: Source) -> set[int]:
-    if isinstance(categorical, pd.Series) and categorical.dtype.kind == "b":
-        labels = names if set(names) <= set(categorical.index) else source.labels or names
-        categorical = matched("categorical", categorical, labels)
-    items = [] if categorical is None else _as_list(categorical)
-    if not items or not all(isinstance(item, bool | np.bool_) for item in items):
-        return {position_of(item, names) for item in items}
-    if len(items) != len(names):
-        raise ValueError(
-            f"categorical is a mask of {len(items)} entries, but X has {len(names)} columns."
-        )
-    return {j for j, flag in enumerate(items) if flag}
-
-
-def _as_list(items: Any) -> list[Any]:
-    if not pd.api.types.is_list_like(items):
-        return [items]
-    return list(items.tolist() if hasattr(items, "tolist") else items)
