@@ -10,7 +10,9 @@ ABCD = pd.DataFrame(np.eye(4), columns=list("abcd"))
 
 
 def resolve(X, groups):
-    return resolve_groups(Explainer(lambda t: np.zeros(t.shape[0]), X)._context, groups)
+    return resolve_groups(
+        Explainer(lambda t: np.zeros(t.shape[0]), X, one_hot=False)._context, groups
+    )
 
 
 def test_groups_cover_every_feature_in_column_order():

@@ -14,7 +14,7 @@ from paribus.data.table.column import Column
 from paribus.data.types import Array, Ints, Name
 
 Library = Literal["pandas", "polars", "pyarrow", "numpy", "sparse"]
-_FEW_ROWS, _WIDE = 10_000, 16
+_FEW_CELLS, _WIDE = 2**20, 16
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ class Source:
 
     @cached_property
     def _plain_columns(self) -> dict[int, Array]:
-        """Of a few wide rows in pandas, as with dummies. A Series for each would take far longer."""
-        if self.library != "pandas" or self.shape[0] > _FEW_ROWS or self.shape[1] < _WIDE:
+        """Of a few wide rows in pandas, for which a Series per column would take far longer."""
+        if self.library != "pandas" or self.native.size > _FEW_CELLS or self.shape[1] < _WIDE:
             return {}
         found = {}
         kinds = [d.kind if isinstance(d, np.dtype) else "O" for d in self.native.dtypes.tolist()]
