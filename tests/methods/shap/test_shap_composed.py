@@ -24,7 +24,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import paribus
 from paribus import Explainer
-from paribus.methods.shap import make_plan, read_game, routes
+from paribus.methods.shap import make_plan, read_game
 from tests.methods.shap.definition import assert_adds_up, by_all_orders
 
 random = np.random.default_rng(0)
@@ -126,16 +126,6 @@ def test_the_offset_is_the_last_player_on_every_route(kind, scale):
         sampled = explainer.shap(table[:3], scale=scale, method="sampling", max_evals=max_evals)
         assert_adds_up(sampled)
         assert (np.abs(sampled.values - expected) <= 4 * sampled.std_error + 1e-9).all()
-
-
-def test_the_offset_is_a_player_where_deep_trees_meet_sampled_rows(monkeypatch):
-    explainer, table, _ = with_offset("trees")
-    exact = explainer.shap(table[:4], method="exact")
-    monkeypatch.setattr(routes, "_trees_afford", lambda *_: False)
-    result = explainer.shap(table[:4], max_evals=500)
-
-    assert "sampled background rows" in result.method
-    assert (np.abs(result.values - exact.values) <= 4 * result.std_error + 1e-9).all()
 
 
 def test_beside_training_covers_the_offset_starts_from_its_mean_in_x():

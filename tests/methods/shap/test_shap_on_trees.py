@@ -10,7 +10,6 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
 from paribus import Explainer
-from paribus.methods.shap import routes
 from tests.methods.shap.definition import assert_adds_up, mixed_model, mixed_table
 
 
@@ -108,21 +107,6 @@ def test_a_tree_over_100_levels_deep_adds_up(background):
     assert model.get_depth() > 100
     assert result.exact
     assert_adds_up(result)
-
-
-def test_a_costly_forest_is_estimated_with_honest_errors(monkeypatch):
-    X, y = numeric_problem(3000, 12)
-    model = RandomForestRegressor(2, max_features=4, random_state=0).fit(X[:1500], y[:1500])
-    explainer = Explainer(model, X)
-    exact = explainer.shap(X[:80], method="exact")
-    monkeypatch.setattr(routes, "_trees_afford", lambda *_: False)
-    result = explainer.shap(X[:80])
-
-    assert not result.exact
-    assert "sampled background rows" in result.method
-    assert_adds_up(result)
-    np.testing.assert_allclose(result.base_values, exact.base_values)
-    assert 0.92 <= np.mean(np.abs(result.values - exact.values) <= 1.96 * result.std_error) <= 0.98
 
 
 def test_a_row_passes_through_the_pipeline_once(engines, monkeypatch):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from paribus.data.types import Bools, Floats, Groups, Ints
+from paribus.data.types import Bools, Floats, Groups, Ints, Words
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +70,19 @@ class Solver(Protocol):
         """The values, and the `(n, k)` predictions, from one encoding of the rows."""
 
 
+class Sampler(Protocol):
+    """Estimates of Shapley values, for which each tree draws its own background rows. Picklable."""
+
+    @property
+    def n_trees(self) -> int: ...
+
+    def __call__(self, rows: Floats, keys: Words, per_tree: int) -> Floats:
+        """`(n, 2, batches, g, k)`: two estimates, each a sum of batches. All are independent.
+
+        A row's draws depend on its key alone. The two estimates share the `per_tree` draws.
+        """
+
+
 class ExactShapley(Protocol):
     """Shapley values from a model's structure. `groups` are the players, and cover X."""
 
@@ -82,8 +95,11 @@ class ExactShapley(Protocol):
     def solver(self, groups: Groups, summary: Any | None, n_rows: int, pairs: bool) -> Solver:
         """A solver tuned for about `n_rows` rows. No summary means training covers."""
 
-    def against(self, groups: Groups, rows: Floats, donors: Floats, picks: Ints) -> Floats:
-        """`(n, t, g, k)`: row i's values against each lone background row `donors[picks[i, t]]`."""
+    def sampling_seconds(self, groups: Groups, n_rows: int, n_background: int, draws: int) -> float:
+        """The rough cost of a `Sampler` with so many draws per tree; infinite if it is needless."""
+
+    def sampler(self, groups: Groups, rows: Floats, shares: Floats, seed: int) -> Sampler:
+        """For a background in which neighbouring rows are alike, and whose shares sum to 1."""
 
 
 class Walker(Protocol):

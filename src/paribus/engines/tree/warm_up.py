@@ -13,17 +13,18 @@ from paribus.engines.tree.engine import TreeEngine
 from paribus.engines.tree.index import SplitIndex
 from paribus.engines.tree.row_lists.deep_swaps import deep_swapped_scores
 from paribus.engines.tree.shapley.game import ForestGame
-from paribus.engines.tree.shapley.walk import walk_steps
+from paribus.engines.tree.shapley.joint_walk import walk_jointly
+from paribus.engines.tree.shapley.walk import Jobs, walk_apart, walk_steps
 from paribus.engines.tree.splits import by_column, side_by_side
 from paribus.engines.tree.statistics.engine import CombinationsEngine
-from paribus.models.predictor import Predictor
-from paribus.models.tree_model import TreeModel
-from paribus.models.trees.forest import Tree, flatten
-from paribus.models.trees.readers.catboost_statistics import (
+from paribus.models.libraries.catboost.statistics import (
     Combination,
     Component,
     join_combinations,
 )
+from paribus.models.predictor import Predictor
+from paribus.models.tree_model import TreeModel
+from paribus.models.trees.forest import Tree, flatten
 
 _FEATURES = 12
 _GROUPS = [(j,) for j in range(_FEATURES)]
@@ -87,8 +88,11 @@ def _shapley(engine: TreeEngine, rows: Floats) -> None:
     for background in None, shapley.summarise(_GROUPS, rows, np.ones(len(rows))):
         for n_rows in 1, 10**6:  # few rows walk the trees, and many pay for tables
             shapley.solver(_GROUPS, background, n_rows, False)(rows)
-    shapley.against(_GROUPS, rows[:1], rows, np.zeros((1, 2), np.int64))
-    walk_steps(ForestGame.of(engine.trees.forest, _Unchanged.owner, _FEATURES), len(rows))
+    game = ForestGame.of(engine.trees.forest, _Unchanged.owner, _FEATURES)
+    jobs = Jobs.against_all(game.tested(rows), 1, game.tested(rows), np.ones(len(rows)))
+    for walk in walk_apart, walk_jointly:
+        walk(game, np.arange(1), jobs, game.new_sums(1, pairs=False))
+    walk_steps(game, len(rows))
     _walk(engine, rows)
 
 

@@ -3,8 +3,8 @@
 `read_game` settles the quantity, `make_plan` chooses a route and prepares the background,
 `run` applies the plan to a table, and `pack` makes the result.
 
-The routes: `sums` (of `trees` and `additive` terms), `enumeration`, `sampling` and `conditional`.
-`folds` repeats any of them for cross-validated models.
+The routes: `sums` (of `trees`, `additive` terms, and `dealing` for deep trees), `enumeration`,
+`sampling` and `conditional`. `folds` repeats any of them for cross-validated models.
 """
 
 from paribus.methods.shap.explaining import pack, run, shap

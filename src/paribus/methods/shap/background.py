@@ -70,7 +70,10 @@ def _pool(game: Game, background: Dataset) -> BackgroundPool:
         index, shares = distinct.index[counts > 0], counts[counts > 0] / size
         distinct = Distinct(distinct.source, index, shares, distinct.pool_variance + 1 / size)
     table, pool_variance = distinct.table(), distinct.pool_variance
-    predictions = context.predict(table, game.scale)
+    parts = context.map(
+        partial(_predict, game.scale), context.engine.block_rows(1), "predict", table
+    )
+    predictions = np.concatenate(list(parts))
     if pool_variance:
         base = mean_prediction(game, background)
     else:
@@ -86,7 +89,12 @@ def mean_prediction(game: Game, background: Dataset) -> Floats:
 
 
 def _prediction_moments(scale: Scale, engine: Engine, block: Block) -> Moments:
-    return Moments.of(engine.predict(block.rows, scale), block.weights)
+    return Moments.of(_predict(scale, engine, block), block.weights)
+
+
+def _predict(scale: Scale, engine: Engine, block: Block) -> Floats:
+    """The member of a sum takes the rows of the whole, less the columns that these carry."""
+    return engine.predict(block.rows[:, : engine.schema.width], scale)
 
 
 def _pool_size(game: Game) -> int:

@@ -31,3 +31,9 @@ def with_last_player(values: Floats, own: Floats) -> Floats:
     wider = np.pad(values, [(0, 0), *[(0, 1)] * axes, (0, 0)])
     np.moveaxis(wider, 0, -2)[(-1,) * axes] = own
     return wider
+
+
+def portions_of(claims: Floats) -> Floats:
+    """Parts of one along the first axis, in proportion to the claims; equal if there are none."""
+    claims = np.where(claims.any(axis=0), claims, 1.0)
+    return np.asarray(claims / claims.sum(axis=0))

@@ -11,17 +11,12 @@ from paribus.methods.shap.conditional import conditional_plan
 from paribus.methods.shap.enumeration import enumeration_plan
 from paribus.methods.shap.folds import by_fold, fold_games
 from paribus.methods.shap.game import Game, Plan
-from paribus.methods.shap.sampling import (
-    DEFAULT_EVALS,
-    TREE_DRAWS,
-    sampling_plan,
-    tree_sampling_plan,
-)
+from paribus.methods.shap.sampling import DEFAULT_EVALS, sampling_plan
 from paribus.methods.shap.sums import as_sum, exact_members, sum_plan
 
 QUICK_EVALS = 2**18
 """Predicted rows in all that "auto" spends on being exact, though sampling would be cheaper."""
-AFFORDABLE_SECONDS = 30.0
+AFFORDABLE_SECONDS = 4.0
 """What it spends on the tree algorithms, by their own estimate from counts."""
 MAX_PLAYERS = 20
 MAX_EVALS = 10**10
@@ -79,8 +74,9 @@ def _choose(game: Game, n_rows: int, method: str, max_evals: int | None, pairs: 
         if method == "exact" or _enumeration_affords(game, background, n_rows, max_evals):
             return _enumerated(game, background, n_rows, max_evals, pairs)
         return sampling_plan(game, background, max_evals)
-    elif method == "auto" and not _trees_afford(game, seconds, n_rows):
-        return _sampled_on_trees(game, background, n_rows, max_evals)
+    elif method == "auto" and seconds > AFFORDABLE_SECONDS:
+        plan = sum_plan(game, n_rows, pairs, AFFORDABLE_SECONDS, max_evals)
+        return replace(plan, seconds=seconds / n_rows) if plan.exact else plan
     elif seconds > MAX_SECONDS:
         raise ValueError(
             f"Exact values for {n_rows:,} rows against {background.n_rows:,} background rows would "
@@ -113,23 +109,6 @@ def _why_no_covers(game: Game) -> str:
     else:
         problem = "a weighted sum of trees that store their covers, and this model is not one"
     return f"background='training' needs {problem}. Instead, {instead}."
-
-
-def _trees_afford(game: Game, exact: float, n_rows: int) -> bool:
-    """Whether exact values are quick, or cost little more than an estimate of them would."""
-    assert game.background is not None
-    if exact <= AFFORDABLE_SECONDS:
-        return True
-    sizes = (n_rows, TREE_DRAWS), (1, game.background.n_rows)
-    estimate = sum(exact_seconds(game, *size) or 0.0 for size in sizes)
-    return exact <= min(MAX_SECONDS, 4 * estimate)
-
-
-def _sampled_on_trees(game: Game, background: Dataset, n_rows: int, max_evals: int | None) -> Plan:
-    if not all(exact_members(game) or ()):  # an additive member has no values against one row
-        return sampling_plan(game, background, max_evals)
-    seconds = exact_seconds(game, n_rows, TREE_DRAWS) or 0.0
-    return tree_sampling_plan(game, background, max_evals, seconds / n_rows / TREE_DRAWS)
 
 
 def _enumeration_affords(

@@ -1,4 +1,4 @@
-"""Exact values of a weighted sum: those of its members, weighted alike, and then the offset's.
+"""The values of a weighted sum: those of its members, weighted alike, and then the offset's.
 
 A model that is not composed is the sum of itself alone.
 """
@@ -10,10 +10,11 @@ import numpy as np
 
 from paribus.context.moments import Moments
 from paribus.data.dataset import Block
-from paribus.data.types import Floats, Groups, Ints, Scale
+from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine, ExactShapley, Formula, Member, weighted
 from paribus.engines.runner import Task
 from paribus.methods.shap.additive import additive_plan, has_additive_terms, on_the_diagonal
+from paribus.methods.shap.dealing import dealt_plan
 from paribus.methods.shap.game import Explained, Game, Plan
 from paribus.methods.shap.players import with_last_player
 from paribus.methods.shap.trees import tree_plan, trees_of
@@ -48,47 +49,43 @@ def exact_members(game: Game) -> list[ExactShapley | None] | None:
     return found if is_exact else None
 
 
-def sum_plan(game: Game, n_rows: int, pairs: bool) -> Plan:
-    """For a game that has `exact_members`."""
+def sum_plan(
+    game: Game,
+    n_rows: int,
+    pairs: bool,
+    exact_seconds: float = np.inf,
+    max_evals: int | None = None,
+) -> Plan:
+    """For a game that has `exact_members`. Trees that take over `exact_seconds` may be sampled."""
     context, whole = game.context, Member(game.context.engine, game.scale)
-    formula = as_sum(*whole)
+    formula, games = as_sum(*whole), [game]
+    if formula.members != (whole,):
+        games = game.remembered("members", lambda: [_of_member(game, m) for m in formula.members])
+    plans = []
+    for place, (each, weights) in enumerate(zip(games, formula.weights or (), strict=True)):
+        trees, dealt = trees_of(each, Member(each.context.engine, each.scale)), None
+        if trees and game.background and exact_seconds < np.inf:
+            seconds = trees.seconds(each.groups, n_rows, game.background.n_rows, pairs)
+            if seconds > exact_seconds / len(games):
+                dealt = dealt_plan(each, trees, weights, n_rows, max_evals, place)
+        plans.append(dealt or _exact_plan(each, trees, n_rows, pairs))
     if formula.members == (whole,):
-        return _member_plan(game, n_rows, pairs)
-    games = game.remembered("members", lambda: [_of_member(game, m) for m in formula.members])
-    plans = [_member_plan(each, n_rows, pairs) for each in games]
+        return plans[0]
     carried = np.zeros(len(context.schema.carried))
     if formula.offset_weights is not None:
         average = partial(context.sum, _carried_moments, _SUM_ROWS, "background", game.background)
         carried = game.remembered("mean offset", average).mean
     task = _WeightedSum(tuple(each.task for each in plans), game.scale, carried)
-    ways = dict.fromkeys(each.method.removeprefix("exact, from ") for each in plans)
+    ways = dict.fromkeys(each.method.partition(", from ")[2] for each in plans)
+    exact = all(each.exact for each in plans)
     return Plan(
         task,
         min(each.block_rows for each in plans),
         formula([each.base for each in plans], carried),
-        exact=True,
-        method=f"exact, from {' and '.join(ways)}",
+        exact=exact,
+        method=f"{'exact' if exact else 'estimated'}, from {' and '.join(ways)}",
         seconds=sum(each.seconds for each in plans),
     )
-
-
-def values_against(
-    engine: Engine, scale: Scale, groups: Groups, rows: Floats, donors: Floats, picks: Ints
-) -> Floats:
-    """`ExactShapley.against`, for a weighted sum whose members are all trees."""
-    formula = as_sum(engine, scale)
-    values = np.zeros((*picks.shape, len(groups), engine.n_outputs))
-    for member, weights in zip(formula.members, formula.weights or (), strict=True):
-        trees, (own, kept) = member.engine.shapley(member.scale), member.engine.own_groups(groups)
-        assert trees is not None
-        found = trees.against(own, member.own(rows), member.own(donors), picks)
-        values[:, :, : len(kept)] += weighted(found, weights)
-    if formula.offset_weights is not None:
-        places = list(groups[-1])
-        values[:, :, -1] = (
-            rows[:, None, places] - donors[:, places][picks]
-        ) @ formula.offset_weights
-    return values
 
 
 def _of_member(game: Game, member: Member) -> Game:
@@ -97,8 +94,8 @@ def _of_member(game: Game, member: Member) -> Game:
     return replace(game, context=context, groups=groups, scale=member.scale)
 
 
-def _member_plan(game: Game, n_rows: int, pairs: bool) -> Plan:
-    if (trees := trees_of(game, Member(game.context.engine, game.scale))) is not None:
+def _exact_plan(game: Game, trees: ExactShapley | None, n_rows: int, pairs: bool) -> Plan:
+    if trees is not None:
         return tree_plan(game, trees, n_rows, pairs)
     assert game.background is not None
     plan = additive_plan(game, game.background)
@@ -116,7 +113,7 @@ class _WeightedSum:
     mean_carried: Floats
 
     def __call__(self, engine: Engine, block: Block) -> Explained:
-        formula, outputs = as_sum(engine, self.scale), []
+        formula, outputs, variances = as_sum(engine, self.scale), [], []
         total: Floats | float = 0.0
         for task, member, weights in zip(
             self.tasks, formula.members, formula.weights or (), strict=True
@@ -124,8 +121,11 @@ class _WeightedSum:
             part = task(member.engine, replace(block, rows=member.own(block.rows)))
             total += weighted(part.values, weights)
             outputs.append(part.predictions)
+            variances += [] if part.std_error is None else [part.std_error**2]
         values, carried = np.asarray(total), block.rows[:, len(engine.schema.columns) :]
+        std_error = np.sqrt(sum(variances)) if variances else None
         if formula.offset_weights is not None:
             offsets = (carried - self.mean_carried)[:, : len(formula.offset_weights)]
             values = with_last_player(values, offsets @ formula.offset_weights)
-        return Explained(values, formula(outputs, carried))
+            std_error = None if std_error is None else with_last_player(std_error, np.zeros(1))
+        return Explained(values, formula(outputs, carried), std_error)

@@ -36,7 +36,8 @@ WAYS = {
         "KEPT_ENTRIES": 50,
         "_FORK": 1e6,
     },
-    "walks": {"PATCH_ENTRIES": 0},
+    "walks": {"PATCH_ENTRIES": 0, "_JOINT_MOVE": 1e9},
+    "joint walks": {"PATCH_ENTRIES": 0, "_JOINT_MOVE": 0, "_JOINT_NODE": 0},
 }
 seeds = st.integers(0, 2**32)
 seeded = settings(max_examples=15, deadline=None, derandomize=True, database=None)
@@ -94,16 +95,30 @@ def test_values_pairs_and_base_equal_the_definition(training, seed):
 
 @seeded
 @given(seeds)
-def test_values_against_lone_rows_equal_the_definition(seed):
+def test_samples_that_hold_each_background_row_give_the_definition(seed):
     random = np.random.default_rng(seed)
     trees, base, owner, groups = random_case(random)
-    rows, donors = random_rows(random, 4, 6), random_rows(random, 5, 6)
-    picks = random.choice([1, 4], size=(4, 3))
-    values = shapley_of(trees, base, 6, owner).against(groups, rows, donors, picks)
-    for donor in (1, 4):
-        defined = by_definition(worths(trees, base, owner, groups, rows, donors[[donor]]), False)
-        row, turn = np.nonzero(picks == donor)
-        assert_allclose(values[row, turn], defined[row], atol=1e-12)
+    rows, background, shares = random_rows(random, 4, 6), random_rows(random, 2, 6), [0.25, 0.75]
+    sampler = shapley_of(trees, base, 6, owner).sampler(groups, background, np.array(shares), 0)
+    estimates = sampler(rows, np.arange(4, dtype=np.uint64), 20 * 128).sum(axis=2)
+    defined = by_definition(worths(trees, base, owner, groups, rows, background, shares), False)
+    assert_allclose(estimates, np.stack([defined] * 2, axis=1), atol=1e-12)
+
+
+@pytest.mark.parametrize("depth", [40, 64, 65])
+def test_joint_walks_and_samples_serve_paths_with_any_number_of_players(depth):
+    random = np.random.default_rng(0)
+    shapley, groups = shapley_of([chain(random, np.arange(depth))], [0], depth), alone(depth)
+    rows, background = (1.0 * (random.random((n, depth)) < 0.03) for n in (1100, 70))
+    apart, jointly = (
+        solver_of(shapley, groups, background, False, way) for way in ("walks", "joint walks")
+    )
+    assert list(jointly.is_joint) == [depth <= 64]
+    assert_allclose(jointly(rows), apart(rows), atol=1e-12)
+    sampler = shapley.sampler(groups, background[:1], np.ones(1), 0)
+    estimates = sampler(rows[:9], np.arange(9, dtype=np.uint64), 4).sum(axis=2)
+    exact = solver_of(shapley, groups, background[:1], False, "walks")(rows[:9])
+    assert_allclose(estimates[:, 0], exact, atol=1e-12)
 
 
 @pytest.mark.parametrize("pairs", [False, True])
@@ -121,7 +136,7 @@ def test_tables_and_walks_agree_on_many_rows_and_players(n_rows, n_background, p
     assert_allclose(tables(rows), walks(rows), atol=1e-11)
 
 
-@pytest.mark.parametrize("way", ["tables", "walks"])
+@pytest.mark.parametrize("way", ["tables", "walks", "joint walks"])
 @pytest.mark.parametrize("training", [True, False])
 def test_a_tree_1500_levels_deep_equals_the_definition(training, way):
     random = np.random.default_rng(1)
@@ -143,7 +158,7 @@ def test_150_players_that_are_all_needed_share_equally(training):
     assert_allclose(solver(np.zeros((1, 150))), share, rtol=1e-11)
 
 
-@pytest.mark.parametrize("way", ["tables", "walks"])
+@pytest.mark.parametrize("way", ["tables", "walks", "joint walks"])
 @pytest.mark.parametrize("training", [True, False])
 def test_among_5000_players_the_unused_get_exactly_zero(training, way):
     random = np.random.default_rng(3)
@@ -159,7 +174,7 @@ def test_among_5000_players_the_unused_get_exactly_zero(training, way):
     assert_allclose(solver.base + values.sum(axis=1), expected(trees, [1], rows), atol=1e-11)
 
 
-@pytest.mark.parametrize("way", ["tables", "walks"])
+@pytest.mark.parametrize("way", ["tables", "walks", "joint walks"])
 @pytest.mark.parametrize("training", [True, False])
 def test_a_huge_constant_in_the_leaves_costs_no_accuracy(training, way):
     random = np.random.default_rng(4)

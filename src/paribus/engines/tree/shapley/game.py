@@ -92,6 +92,14 @@ class ForestGame:
         return np.maximum.reduceat(self.paths.n_players, self.forest.roots[:-1]).astype(np.int64)
 
     @cached_property
+    def spread(self) -> Floats:
+        """By tree: the root mean square of its leaves."""
+        forest = self.forest
+        squares = np.einsum("nw,nw->n", forest.value, forest.value) * (forest.right < 0)
+        leaves = (np.diff(forest.roots) + 1) / 2
+        return np.asarray(np.sqrt(np.add.reduceat(squares, forest.roots[:-1]) / leaves))
+
+    @cached_property
     def beta(self) -> Floats:
         """`beta[a, b] = a! b! / (a + b + 1)!`, of which all Shapley weights are made.
 

@@ -9,11 +9,14 @@ import numpy as np
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.engines.tree.shapley.background import CHUNK_ROWS
+from paribus.engines.tree.shapley.dealing import SAMPLES, sample_size
 from paribus.engines.tree.shapley.game import ForestGame, n_cells
+from paribus.engines.tree.shapley.joint_walk import MAX_PLAYERS
 from paribus.engines.tree.shapley.patches import MAX_BITS, Patches, cut
 from paribus.engines.tree.shapley.quadrature import n_points
 from paribus.engines.tree.shapley.tables import n_strips
 from paribus.engines.tree.shapley.walk import walk_steps
+from paribus.engines.tree.simd.bits import WORD
 from paribus.engines.tree.simd.lanes import LANES
 
 # Limits on memory. A table entry takes 64 bytes; a count takes 8.
@@ -32,6 +35,7 @@ _NEW_ENTRY, _LEAF_ENTRY, _LEAF_SET = 20.0, 1.2, 0.7
 _INDEX, _LOOK_UP, _FAR_LOOK_UP, _COUNT = 0.8, 2.2, 5.0, 1.6
 _EDGE, _EDGE_ROW, _POINT_ROW, _PAIR_POINT_ROW = 70.0, 0.5, 0.35, 0.13
 _FORK, _MOVE, _ROUTE, _CELL = 25.0, 1.0, 3.0, 3.0
+_JOINT_NODE, _JOINT_MOVE = 45.0, 3.2
 
 _LATER_ROWS = 3000
 """A solver is reused, so tables of the training covers are made as if these rows were to follow."""
@@ -49,6 +53,8 @@ class TreeRoutes:
     remade: Bools
     """Tables that do not fit in memory together, made a few at a time for each block of rows."""
     walked: Bools
+    is_joint: Bools
+    """Whether many rows walk a tree together, and not each by itself."""
     block_rows: int
     seconds: float
 
@@ -98,14 +104,20 @@ class Planner:
         fixed, block_rows = _CELL * n_rows * cells, min(most_rows, BLOCK_ROWS)
         if n_background is None and self._tables_never_pay(n_rows, pairs):
             none, work = np.zeros_like(self._has_splits), self._quadrature_work(n_rows, pairs).sum()
-            return TreeRoutes(none, none, self._has_splits, block_rows, 1e-9 * (fixed + work))
+            return TreeRoutes(none, none, self._has_splits, none, block_rows, 1e-9 * (fixed + work))
+        is_joint = np.zeros_like(self._has_splits)
         possible, (making, looking) = self._can_tabulate(pairs), self._table_work(pairs)
         if n_background is None:
             walking, remaking = self._quadrature_work(n_rows, pairs), np.full(len(making), np.inf)
             later = self._quadrature_work(_LATER_ROWS, pairs) - _LATER_ROWS * looking
         else:
             counting = n_background * (_INDEX + _COUNT) * self._by_tree(1)
-            walking, later = self._walk_work(n_rows, n_background, pairs), np.zeros(len(making))
+            apart, jointly = self._walk_work(n_rows, n_background, pairs)
+            walking, is_joint, later = (
+                np.minimum(apart, jointly),
+                jointly < apart,
+                np.zeros(len(apart)),
+            )
             n_blocks, once = -(-max(n_rows, 1) // remaking_rows), counting * self.counted_later
             making = making + counting * ~self.counted
             remaking = making + (making - once) * (n_blocks - 1) + n_rows * looking
@@ -119,7 +131,19 @@ class Planner:
         walked = self._has_splits & ~kept & ~remade
         work = fixed + np.select([kept, remade, walked], [keeping, remaking, walking]).sum()
         block_rows = remaking_rows if remade.any() else block_rows
-        return TreeRoutes(kept, remade, walked, block_rows, 1e-9 * work)
+        return TreeRoutes(kept, remade, walked, is_joint, block_rows, 1e-9 * work)
+
+    def sampling_seconds(self, n_rows: int, n_background: int, per_tree: int) -> float:
+        """Infinite where exact values take time in proportion to rows plus background rows."""
+        if not self.needs_rows:
+            return np.inf
+        n_trees = len(self.counted)
+        size, n_deals = sample_size(n_trees, per_tree)
+        forks, moves = walk_steps(self.game, size)
+        words = min(2 * n_rows, SAMPLES * size / WORD * -(-n_rows // BLOCK_ROWS))
+        jointly = self._joint_work(2 * n_rows * moves, words)
+        work = np.where(np.isinf(jointly), 2 * n_rows * forks * _FORK, jointly).mean() * n_deals
+        return float(1e-9 * (work + n_background * _ROUTE * self.game.forest.depth.sum()))
 
     @property
     def _has_splits(self) -> Bools:
@@ -168,15 +192,26 @@ class Planner:
         work: Floats = game.width * (edges * _EDGE + per_row * max(n_rows, 8))
         return work
 
-    def _walk_work(self, n_rows: int, n_background: int, pairs: bool) -> Floats:
-        """Infinite for counted trees, whose background rows may be gone."""
+    def _walk_work(self, n_rows: int, n_background: int, pairs: bool) -> tuple[Floats, Floats]:
+        """Apart and jointly. Infinite for counted trees, whose background rows may be gone."""
+        never = np.where(self.counted, np.inf, 0.0)
         if not self.needs_rows:
-            return np.full(len(self.counted), np.inf)
+            return never, never
         n_chunks = max(1, n_background / CHUNK_ROWS)
         forks, moves = walk_steps(self.game, n_background / n_chunks)
         crediting = self.game.width * (self.game.most_players / 2 if pairs else 1)
-        work = n_rows * n_chunks * (forks * _FORK * (3 + crediting) / 4 + moves * _MOVE)
-        return np.where(self.counted, np.inf, work)
+        apart = n_rows * n_chunks * (forks * _FORK * (3 + crediting) / 4 + moves * _MOVE)
+        words = -(-n_background // WORD) * -(-n_rows // BLOCK_ROWS)
+        jointly = np.inf if pairs else self._joint_work(n_rows * n_chunks * moves, words)
+        return apart + never, jointly + never
+
+    def _joint_work(self, moves: Floats, words: float) -> Floats:
+        """For pairs that reach `moves` nodes in all, in walks with so many words of background."""
+        game, nodes = self.game, words * np.diff(self.game.forest.roots)
+        visited = moves * nodes / (moves + 2 * nodes + 1)
+        crediting = -(-game.most_players // (2 * LANES)) * (3 + game.width) / 4
+        work = visited * _JOINT_NODE + moves * _JOINT_MOVE * (1 + crediting) / 2
+        return np.where(game.most_players <= MAX_PLAYERS, work, np.inf)
 
 
 def _first_that_fit(wanted: Bools, rank: Floats, size: Floats, room: int) -> Bools:

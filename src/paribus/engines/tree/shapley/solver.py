@@ -3,8 +3,7 @@
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from operator import iadd
+from functools import partial
 
 import numpy as np
 
@@ -14,13 +13,15 @@ from paribus.engines.contract import group_of_feature
 from paribus.engines.threads import parallel_map
 from paribus.engines.tree.row_lists.routing import raw_scores
 from paribus.engines.tree.shapley.background import Chunk, Summary, counts_of, summarise
+from paribus.engines.tree.shapley.dealing import TreeSampler
 from paribus.engines.tree.shapley.game import ForestGame
 from paribus.engines.tree.shapley.indexing import look_up
+from paribus.engines.tree.shapley.joint_walk import walk_jointly
 from paribus.engines.tree.shapley.patches import Patches
 from paribus.engines.tree.shapley.planning import BATCH_ENTRIES, Planner
 from paribus.engines.tree.shapley.quadrature import integrate
 from paribus.engines.tree.shapley.tables import Tables, tabulate
-from paribus.engines.tree.shapley.walk import walk_all, walk_each
+from paribus.engines.tree.shapley.walk import Jobs, walk_apart
 from paribus.engines.tree.simd.lanes import LANES
 from paribus.models.pipelines.few_rows import for_few_rows
 from paribus.models.tree_model import TreeModel
@@ -46,6 +47,8 @@ class TreeSolver:
     kept: list[Tables]
     remade: list[_Batch]
     walked: Ints
+    is_joint: Bools
+    """By tree: whether rows walk it together."""
     background: tuple[Chunk, ...] | None
     """None means training covers."""
     weight: float
@@ -76,8 +79,13 @@ class TreeSolver:
         game, pairs, sums = self.game, self.pairs, self.game.new_sums(n_rows, self.pairs)
         if self.background is None:
             integrate(game, trees, columns, n_rows, pairs, sums)
+        joint, apart = trees[self.is_joint[trees]], trees[~self.is_joint[trees]]
         for background, weights in self.background or ():
-            walk_all(game, trees, columns, n_rows, background, weights, pairs, sums)
+            jobs = Jobs.against_all(columns, n_rows, background, weights)
+            if len(joint) and n_rows:
+                walk_jointly(game, joint, jobs, sums)
+            if len(apart):
+                walk_apart(game, apart, jobs, sums, pairs)
         return sums
 
 
@@ -119,26 +127,19 @@ class TreeShapley:
             kept=list(parallel_map(partial(_tables, game, background, pairs), kept)),
             remade=list(_batches(planner, plan.remade, summary, pairs)),
             walked=np.flatnonzero(plan.walked),
+            is_joint=plan.is_joint,
             background=background,
             weight=summary.weight if summary else 1.0,
         )
 
-    def against(self, groups: Groups, rows: Floats, donors: Floats, picks: Ints) -> Floats:
-        game = self._planner(groups).game
-        needed, picked = np.unique(picks, return_inverse=True)
-        columns, others = (game.tested(self._encode(each)) for each in (rows, donors[needed]))
+    def sampling_seconds(self, groups: Groups, n_rows: int, n_background: int, draws: int) -> float:
+        return self._planner(groups).sampling_seconds(n_rows, n_background, draws)
 
-        def walk(trees: Ints) -> Floats:
-            sums = game.new_sums(picks.size, pairs=False)
-            walk_each(game, trees, columns, others, picked.reshape(picks.shape), sums)
-            return sums
-
-        pieces = game.pieces(np.arange(len(game.forest.output)), pairs=False)
-        sums = reduce(
-            iadd, parallel_map(walk, pieces, picks.size * len(game.players) * game.n_outputs)
+    def sampler(self, groups: Groups, rows: Floats, shares: Floats, seed: int) -> TreeSampler:
+        game, background = self._planner(groups).game, np.ascontiguousarray(self._encode(rows))
+        return TreeSampler(
+            game, self.trees.encoding, self.schema, background, shares.cumsum(), seed
         )
-        values = game.values(sums, picks.size, pairs=False)
-        return values.reshape(*picks.shape, *values.shape[1:])
 
     def _planner(self, groups: Groups) -> Planner:
         owners = group_of_feature(groups, sum(map(len, groups)))[self.trees.encoding.owner]

@@ -18,7 +18,7 @@ from paribus.models.trees.forest import Forest
 _OPEN, _PRESENT, _ABSENT = 0, 1, 2
 
 
-class _Jobs(NamedTuple):
+class Jobs(NamedTuple):
     """Job j explains `columns[:, row[j]]` against the `size` background rows from `first[j]` on."""
 
     columns: Floats
@@ -27,6 +27,10 @@ class _Jobs(NamedTuple):
     weights: Floats
     first: Ints
     size: int
+
+    @classmethod
+    def against_all(cls, columns: Floats, n: int, background: Floats, weights: Floats) -> "Jobs":
+        return cls(columns, np.arange(n), background, weights, np.zeros(n, np.int64), len(weights))
 
 
 class _WalkScratch(NamedTuple):
@@ -42,32 +46,10 @@ class _WalkScratch(NamedTuple):
     """`[i, choice, part]`: what leaves below the i-th choice owe to each of the first i players."""
 
 
-def walk_all(
-    game: ForestGame,
-    trees: Ints,
-    columns: Floats,
-    n_rows: int,
-    background: Floats,
-    weights: Floats,
-    pairs: bool,
-    sums: Floats,
+def walk_apart(
+    game: ForestGame, trees: Ints, jobs: Jobs, sums: Floats, pairs: bool = False
 ) -> None:
-    """Add the weighted sum, over the background, of the values of `trees` to `sums`."""
-    first = np.zeros(n_rows, np.int64)
-    jobs = _Jobs(columns, np.arange(n_rows), background, weights, first, len(weights))
-    _run(game, trees, jobs, pairs, sums)
-
-
-def walk_each(
-    game: ForestGame, trees: Ints, columns: Floats, donors: Floats, picks: Ints, sums: Floats
-) -> None:
-    """Fill `sums` with the values of row i against `picks[i, t]` alone, in the order of `picks`."""
-    row = np.repeat(np.arange(len(picks)), picks.shape[1])
-    jobs = _Jobs(columns, row, donors, np.ones(donors.shape[1]), picks.astype(np.int64).ravel(), 1)
-    _run(game, trees, jobs, False, sums)
-
-
-def _run(game: ForestGame, trees: Ints, jobs: _Jobs, pairs: bool, sums: Floats) -> None:
+    """Add each job's weighted sum, over its background rows, of the values of `trees` to `sums`."""
     levels = int(game.forest.depth.max()) + 1
     scratch = _WalkScratch(
         order=np.arange(len(jobs.weights), dtype=np.uint32),
@@ -95,7 +77,7 @@ def _push(
 def _fork(
     forest: Forest,
     node: int,
-    jobs: _Jobs,
+    jobs: Jobs,
     job: int,
     scratch: _WalkScratch,
     top: int,
@@ -126,7 +108,7 @@ def _run_down(
     forest: Forest,
     player: Ints,
     node: int,
-    jobs: _Jobs,
+    jobs: Jobs,
     job: int,
     scratch: _WalkScratch,
     top: int,
@@ -193,7 +175,7 @@ def _walk_tree(
     forest: Forest,
     player: Ints,
     tree: int,
-    jobs: _Jobs,
+    jobs: Jobs,
     job: int,
     beta: Floats,
     scratch: _WalkScratch,
@@ -241,7 +223,7 @@ def _walk(
     forest: Forest,
     player: Ints,
     trees: Ints,
-    jobs: _Jobs,
+    jobs: Jobs,
     beta: Floats,
     scratch: _WalkScratch,
     pairs: bool,

@@ -37,7 +37,10 @@ class SharedShapley:
     def summarise(self, groups: Groups, rows: Floats, weights: Floats) -> NoReturn:
         raise TypeError("This game has no background.")
 
-    def against(self, groups: Groups, rows: Floats, donors: Floats, picks: Ints) -> NoReturn:
+    def sampling_seconds(self, groups: Groups, n_rows: int, n_background: int, draws: int) -> float:
+        return np.inf
+
+    def sampler(self, groups: Groups, rows: Floats, shares: Floats, seed: int) -> NoReturn:
         raise TypeError("This game has no background.")
 
     def _game(self, groups: Groups) -> tuple[TreeShapley, Groups, Floats]:

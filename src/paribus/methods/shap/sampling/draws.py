@@ -1,7 +1,4 @@
-"""Two ways to make draws: paired random orders for any model, and exact values from trees.
-
-Both tell the `costs` of draws to the budget, and make the `Draws` of several rows at once.
-"""
+"""Draws by paired random orders, for several rows at once, and what they cost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +12,6 @@ from paribus.engines.contract import Engine, Member
 from paribus.methods.shap.background import BackgroundPool
 from paribus.methods.shap.players import sum_by_group
 from paribus.methods.shap.sampling.trips import Trips, travel
-from paribus.methods.shap.sums import values_against
 
 
 class RowDraws(NamedTuple):
@@ -95,30 +91,3 @@ class PairedOrders:
         controls = (trips.gains(walked[i]) for i in self.controlling)
         arrays = picks, gains, np.concatenate([gains[:, :0], *controls], axis=1)
         return list(map(Draws, *(np.split(each, np.cumsum(counts)[:-1], -1) for each in arrays)))
-
-
-@dataclass(frozen=True)
-class TreeValues:
-    """A draw is the exact values against one background row, read from a weighted sum of trees."""
-
-    donors: BackgroundPool
-    groups: Groups
-    scale: Scale
-    max_cost: int = 1
-
-    def costs(self, differing: Bools) -> Ints:
-        return np.ones(len(differing), np.int64)
-
-    def __call__(self, engine: Engine, requests: Sequence[RowDraws]) -> list[Draws]:
-        used, picks = np.unique([each.picks for each in requests], return_inverse=True)
-        rows, picks = np.array([each.row for each in requests]), picks.reshape(len(requests), -1)
-        values = values_against(
-            engine, self.scale, self.groups, rows, self.donors.rows[used], picks
-        )
-        return [
-            Draws(each.picks, own, own[:, :0])
-            for each, own in zip(requests, np.moveaxis(values, 1, -1), strict=True)
-        ]
-
-
-Drawer = PairedOrders | TreeValues

@@ -8,12 +8,13 @@ It serves n rows of t draws each at once: draws are `(g, k, n, t)`, and results 
 """
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
+from paribus.context.moments import widening
 from paribus.data.types import Floats, Ints
 from paribus.methods.shap.background import BackgroundPool
+from paribus.methods.shap.players import portions_of
 from paribus.methods.shap.sampling.controls import Controls, RareValues
 from paribus.methods.shap.sampling.draws import Draws
 
@@ -41,7 +42,7 @@ class EveryRow:
         squares, count = self.shares**2, passes.shape[3]
         variance = passes.var(axis=3, ddof=1) @ squares / count
         freedom = (count - 1) * squares.sum() ** 2 / (squares @ squares)
-        return passes.mean(axis=3) @ self.shares, np.sqrt(variance) * _widening(freedom)
+        return passes.mean(axis=3) @ self.shares, np.sqrt(variance) * widening(freedom + 1)
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class RandomRows:
             values, influence = _intercepts(draws, controls[:count], weights)
         shortfall = total - values.sum(axis=0)
         noise = np.vecdot(influence, influence)
-        portions = _portions(np.where(noise.any(axis=0), noise, np.abs(values)))
+        portions = portions_of(np.where(noise.any(axis=0), noise, np.abs(values)))
         influence -= portions[..., None] * influence.sum(axis=0)
         values += portions * shortfall
         if len(total) > 1:
@@ -96,7 +97,7 @@ class RandomRows:
         if self.pool_variance:
             variance += self.pool_variance * draws.var(axis=3)
         # Draws have long tails, which make a variance about as uncertain as 40% as many would.
-        return values, np.sqrt(variance) * _widening(0.4 * t)
+        return values, np.sqrt(variance) * widening(0.4 * t + 1)
 
 
 Estimator = EveryRow | RandomRows
@@ -154,21 +155,7 @@ def _cancel_over_outputs(draws: Floats, values: Floats, influence: Floats) -> No
     """Where the outputs have a fixed sum, as probabilities do, what one gains the others lose."""
     cancels = np.abs(draws.sum(axis=1)).max(axis=(0, 2)) <= 1e-5 * np.abs(draws).max(axis=(0, 1, 3))
     excess = values.sum(axis=1)
-    excess -= _portions(np.abs(excess)) * excess.sum(axis=0)  # keeps each output's total
-    portions = cancels * _portions(np.vecdot(influence, influence).sum(axis=0))
+    excess -= portions_of(np.abs(excess)) * excess.sum(axis=0)  # keeps each output's total
+    portions = cancels * portions_of(np.vecdot(influence, influence).sum(axis=0))
     influence -= portions[..., None] * influence.sum(axis=1, keepdims=True)
     values -= excess[:, None] * portions
-
-
-def _portions(claims: Floats) -> Floats:
-    """Parts of one along the first axis, in proportion to the claims; equal if there are none."""
-    claims = np.where(claims.any(axis=0), claims, 1.0)
-    return np.asarray(claims / claims.sum(axis=0))
-
-
-@cache
-def _widening(freedom: float) -> float:
-    """Student's t over the normal quantile: 1.96 errors then cover 95% with few draws too."""
-    from scipy.special import ndtri, stdtrit
-
-    return float(stdtrit(freedom, 0.975) / ndtri(0.975))

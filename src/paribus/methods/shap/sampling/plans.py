@@ -11,9 +11,7 @@ from paribus.methods.shap.background import BackgroundPool, background_pool
 from paribus.methods.shap.game import Game, Plan
 from paribus.methods.shap.sampling.controls import Controls
 from paribus.methods.shap.sampling.draws import (
-    Drawer,
     PairedOrders,
-    TreeValues,
     differing_players,
     paired_cost,
 )
@@ -25,7 +23,6 @@ from paribus.methods.shap.sampling.trips import parts
 MIN_DRAWS = 4
 DEFAULT_EVALS = 2**14
 DEFAULT_DRAWS = 16
-TREE_DRAWS = 128
 
 _CHEAP_DRAWS = 16
 """Draws that cost less than the most may buy up to this many times more of them."""
@@ -71,25 +68,6 @@ def _by_orders(game: Game, background: Dataset, max_evals: int | None) -> Plan:
     return _plan(game, sampler, "feature orders and background rows")
 
 
-def tree_sampling_plan(
-    game: Game, background: Dataset, max_evals: int | None, draw_seconds: float
-) -> Plan:
-    """One walk of the trees with a background row counts as one evaluation."""
-    if max_evals is not None and max_evals <= MIN_DRAWS:
-        raise ValueError(
-            f"max_evals={max_evals} is too few: values with standard errors need at least "
-            f"{MIN_DRAWS + 1}."
-        )
-    donors = background_pool(game, background)
-    budget = TREE_DRAWS if max_evals is None else max_evals - 1
-    drawer = TreeValues(donors, game.groups, game.scale)
-    sampler = _sampler(game, drawer, _random_rows(game, donors), budget)
-    method = "estimated, from the trees and sampled background rows"
-    return Plan(
-        sampler, _block_rows(game, sampler), donors.base, False, method, budget * draw_seconds
-    )
-
-
 def _random_rows(game: Game, donors: BackgroundPool) -> RandomRows:
     return game.remembered(
         "controls",
@@ -97,7 +75,7 @@ def _random_rows(game: Game, donors: BackgroundPool) -> RandomRows:
     )
 
 
-def _sampler(game: Game, drawer: Drawer, estimator: Estimator, budget: int) -> Rounds:
+def _sampler(game: Game, drawer: PairedOrders, estimator: Estimator, budget: int) -> Rounds:
     max_draws = min(_room_for_draws(game), budget, _CHEAP_DRAWS * budget // drawer.max_cost)
     seed = int(game.context.random("shap").integers(2**63))
     return Rounds(drawer, estimator, budget, max_draws, seed)

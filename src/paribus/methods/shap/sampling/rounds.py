@@ -11,7 +11,7 @@ from paribus.data.types import Floats
 from paribus.engines.contract import Engine
 from paribus.methods.shap.game import Explained
 from paribus.methods.shap.players import without_rounding_noise
-from paribus.methods.shap.sampling.draws import Drawer, Draws, RowDraws, differing_players
+from paribus.methods.shap.sampling.draws import Draws, PairedOrders, RowDraws, differing_players
 from paribus.methods.shap.sampling.estimators import Estimator
 from paribus.methods.shap.sampling.tree_means import TreeMeans
 
@@ -48,7 +48,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Rounds:
-    drawer: Drawer
+    drawer: PairedOrders
     estimator: Estimator
     budget: int
     max_draws: int
