@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
 SCRIPT := src/paribus/report/templates/page.js
 
-.PHONY: demo test test-heavy coverage lint docs sklearn-suite bench bench-here
+.PHONY: demo test test-heavy coverage lint docs tutorial sklearn-suite bench bench-here
 
 demo: $(VENV)/.core
 	$(BIN)/paribus demo
@@ -26,6 +26,9 @@ docs: $(VENV)/.docs
 	rm -rf docs/api site
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --doctree-dir build/docs \
 		--conf-dir docs/site docs site
+
+tutorial: $(VENV)/.core
+	MPLBACKEND=Agg $(BIN)/python -m docs.site.tutorial
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
