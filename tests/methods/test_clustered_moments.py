@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from paribus.context.moments import MAX_CLUSTERS, Moments, jackknife_error
+from paribus.data.moments import MAX_CLUSTERS, Moments, jackknife_error
 
 
 def clustered(n_clusters=12, n_rows=200, seed=0):

@@ -3,10 +3,10 @@
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.context.moments import Moments
 from paribus.data.arguments.messages import Argument, Message, Y
 from paribus.data.arguments.warning import warn
 from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.moments import Moments
 from paribus.models.links import LOG
 
 _ROWS = 2_000

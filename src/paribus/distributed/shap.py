@@ -13,11 +13,11 @@ import pandas as pd
 from dask.system import CPU_COUNT
 
 from paribus.context.context import Context, refuse_large_result
-from paribus.context.moments import Moments
 from paribus.context.waiting import warn_of_wait
 from paribus.data.arguments.checks import position_of, preview, whole_number
 from paribus.data.arguments.messages import Argument, InCommand, InPython, Message
 from paribus.data.dataset import Table
+from paribus.data.moments import Moments
 from paribus.data.types import Floats, Name, Scale
 from paribus.distributed.binding import read_partitioned
 from paribus.distributed.broadcast import Broadcast

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
 from paribus.data.keys import scramble
+from paribus.data.moments import Moments
 from paribus.data.types import Array, Floats, Ints, Words
 from paribus.methods.dependence.similarity import SimilarRows
 

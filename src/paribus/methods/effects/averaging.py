@@ -13,8 +13,8 @@ import numpy as np
 from scipy import sparse
 
 from paribus.context.context import Context
-from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Block, Dataset, Table
+from paribus.data.moments import Moments
 from paribus.data.types import Bools, Floats, Ints, Scale
 from paribus.engines.contract import Engine, Sweep
 from paribus.methods.axes.strata import Strata

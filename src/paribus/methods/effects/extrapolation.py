@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.context.moments import Moments
 from paribus.data.arguments.options import GRID_POINTS, PERCENTILES
 from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.moments import Moments
 from paribus.methods.axes.features import OneOrMany, select
 from paribus.methods.axes.grids import Grid, make_grids
 from paribus.methods.dependence.support import plausible

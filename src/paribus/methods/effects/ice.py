@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
-from paribus.context.moments import Moments
 from paribus.data.arguments.checks import flag
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.arguments.options import GRID_POINTS, PERCENTILES
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
+from paribus.data.moments import Moments
 from paribus.data.table.column import DAY
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine, Sweep

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.context import Context
-from paribus.context.moments import Moments
 from paribus.data.arguments.options import BINS
 from paribus.data.dataset import Block
 from paribus.data.histogram import Histogram
+from paribus.data.moments import Moments
 from paribus.data.types import Array, Floats, Ints, Scale
 from paribus.engines.contract import Engine
 from paribus.methods.axes.bins import bin_edges, locate

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import stdtr
 
 from paribus.context.context import Context
-from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
+from paribus.data.moments import Moments
 from paribus.data.precision import is_single, relative_rounding
 from paribus.data.types import Array, Bools, Floats, Groups, Ints
 from paribus.engines.contract import Engine

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.context.moments import Moments
 from paribus.data.arguments.checks import whole_number
 from paribus.data.dataset import Table
+from paribus.data.moments import Moments
 from paribus.data.types import Array, Bools, Floats
 from paribus.methods.improving.contributions import contributions
 from paribus.methods.improving.segments import Finder, Segment

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus.context.moments import ClusteredMoments, Moments, jackknife_error, widening
 from paribus.data.dataset import Table
 from paribus.data.folds import deal
+from paribus.data.moments import ClusteredMoments, Moments, jackknife_error, widening
 from paribus.data.types import Bools, Floats, Ints
 from paribus.methods.losses.loss import Loss
 from paribus.plots.data.text import Z95

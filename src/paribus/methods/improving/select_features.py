@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.context.moments import Moments
 from paribus.data.arguments.checks import is_whole, whole_number
 from paribus.data.dataset import Table
 from paribus.data.folds import deal
+from paribus.data.moments import Moments
 from paribus.data.types import Bools, Floats, Groups, Ints
 from paribus.engines.runner import Runner
 from paribus.methods.dependence.associations import STRONG, association_matrix, association_sample

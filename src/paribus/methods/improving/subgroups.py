@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.context.moments import Moments
 from paribus.data.arguments.checks import whole_number
 from paribus.data.dataset import Table
+from paribus.data.moments import Moments
 from paribus.data.types import Floats, Ints, Name
 from paribus.methods.effects.pdp import pdp
 from paribus.methods.improving.contributions import affordable_rows, contributions

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS
+from paribus.data.moments import Moments
 from paribus.data.types import Floats, Ints
 from paribus.methods.axes.rows import require_weight
 from paribus.methods.improving.contributions import affordable_rows, contributions

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from paribus.context.moments import Moments
 from paribus.data.dataset import Block
+from paribus.data.moments import Moments
 from paribus.data.types import Array, Floats
 from paribus.engines.contract import Engine
 from paribus.methods.losses.target import Target

@@ -9,8 +9,8 @@ from functools import partial
 
 import numpy as np
 
-from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Block, Dataset
+from paribus.data.moments import Moments
 from paribus.data.precision import is_single, relative_rounding
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.contract import Engine, Member

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Block, Dataset, Table
+from paribus.data.moments import Moments
 from paribus.data.types import Floats, Ints, Scale
 from paribus.engines.contract import Engine
 from paribus.methods.shap.game import Game

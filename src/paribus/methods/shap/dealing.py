@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from paribus.context.moments import widening
 from paribus.data.dataset import BLOCK_CELLS, Block
 from paribus.data.keys import content_hashes
+from paribus.data.moments import widening
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine, ExactShapley, weighted
 from paribus.engines.contract.abilities import Sampler

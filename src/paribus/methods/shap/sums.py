@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from paribus.context.moments import Moments
 from paribus.data.dataset import Block
+from paribus.data.moments import Moments
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine, ExactShapley, Formula, Member, weighted
 from paribus.engines.runner import Task

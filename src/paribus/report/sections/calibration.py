@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from paribus.context.moments import Moments
 from paribus.data.distribution import Distribution
+from paribus.data.moments import Moments
 from paribus.data.types import Floats
 from paribus.report.charts.curves import Curve, Curves
 from paribus.report.charts.points import ChartPoints

@@ -7,8 +7,8 @@ from itertools import islice
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Block
+from paribus.data.moments import Moments
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine
 from paribus.methods.effects.ale.design import Corner, Design

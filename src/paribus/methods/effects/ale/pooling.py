@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus.context.moments import Moments
+from paribus.data.moments import Moments
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.effects.ale.design import Design
 from paribus.methods.effects.ale.donors import Borrowing, borrowing

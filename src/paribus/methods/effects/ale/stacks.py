@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus.context.moments import Moments
+from paribus.data.moments import Moments
 from paribus.data.types import Floats, Ints
 from paribus.methods.effects.ale.axis import Axis, Place
 from paribus.methods.effects.ale.design import Corner, Design

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from paribus.context.moments import Moments
 from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.moments import Moments
 from paribus.data.types import Bools, Floats, Ints
 from paribus.methods.effects.regions.splits import Gain, Split, Splitter, settled
 

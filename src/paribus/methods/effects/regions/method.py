@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context, refuse_large_result
-from paribus.context.moments import Moments
 from paribus.data.arguments.checks import one_of, position_of, whole_number
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.arguments.options import PERCENTILES
 from paribus.data.dataset import Block, Table
 from paribus.data.histogram import Histogram
+from paribus.data.moments import Moments
 from paribus.data.precision import is_single, relative_rounding
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine, Sweep

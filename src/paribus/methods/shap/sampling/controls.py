@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paribus.context.moments import Moments
+from paribus.data.moments import Moments
 from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints
 from paribus.methods.shap.background import BackgroundPool

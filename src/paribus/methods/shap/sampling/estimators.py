@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paribus.context.moments import widening
+from paribus.data.moments import widening
 from paribus.data.types import Floats, Ints
 from paribus.methods.shap.background import BackgroundPool
 from paribus.methods.shap.players import portions_of
