@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from paribus.data.precision import agree, is_single
 from paribus.data.types import Floats
 from paribus.engines.composite.engine import CompositeEngine
 from paribus.engines.contract import Engine, Formula, Member
-from paribus.engines.generic.encoded import encode_once
+from paribus.engines.generic.encoded import EncodedEngine, encode_once
 from paribus.engines.generic.engine import GenericEngine
 from paribus.models.linear import is_additive
 from paribus.models.predictor import Predictor
@@ -66,13 +67,26 @@ def _cause(error: Exception) -> str:
 
 def _tree(predictor: Predictor, check_rows: Table, name: str) -> _Choice:
     candidate = read_trees(predictor, own_columns := check_rows.unfolded())
+    if candidate.mixes:
+        with suppress(Exception):  # only a shortcut is lost
+            return _behind_first_steps(encode_once(predictor, check_rows), check_rows, name)
     # Only now, so that other models never load numba.
     from paribus.engines.tree.checking.verifying import verified_engine
 
     with warnings.catch_warnings(action="ignore"):  # about probes, which are not the user's rows
         engine, count = verified_engine(predictor, candidate, own_columns, check_rows.schema)
     reason = f"{name}: its trees reproduce its predictions on {count:,} check rows"
+    if candidate.mixes:
+        reason += f"; its steps run on every changed row, since {candidate.mixes}"
     return _Choice(engine, reason, f"{name} on the tree engine")
+
+
+def _behind_first_steps(first: EncodedEngine, check_rows: Table, name: str) -> _Choice:
+    """Steps that act column by column, ahead of one that mixes them, need to run only once."""
+    encoded = Table(first.rest.schema, first.encode(check_rows.rows()))
+    rest = _tree(first.rest.predictor, encoded, name)
+    engine = EncodedEngine(first.predictor, first.schema, first.encoding, rest.engine)
+    return rest._replace(engine=engine)
 
 
 def _generic(predictor: Predictor, check_rows: Table, reason: str) -> tuple[Engine, str]:

@@ -35,13 +35,13 @@ class Engine(ABC):
 
     @property
     def calls_model(self) -> bool:
-        """Whether a model's own code makes some predictions, which is far slower than a kernel."""
+        """Whether a model's own code runs on every changed row, which is slower than a kernel."""
         return True
 
     @property
     def reads_trees(self) -> bool:
         """Whether kernels make some of the predictions."""
-        return not all(each.calls_model for each in self.leaves())
+        return not self.calls_model or any(each.reads_trees for each in self.members)
 
     @property
     def has_own_threads(self) -> bool:

@@ -1,7 +1,7 @@
-"""The generic engine behind a column-wise pipeline: it encodes once and swaps encoded columns."""
+"""A pipeline whose first steps act column by column: it encodes once and swaps encoded columns."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,16 +10,17 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
-from paribus.data.dataset import Table
+from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.precision import agree
 from paribus.data.table.schema import Schema
-from paribus.data.types import Floats, Ints, Scale
-from paribus.engines.contract import Sweep
+from paribus.data.types import Bools, Floats, Groups, Ints, Scale
+from paribus.engines.contract import Engine, Sweep
 from paribus.engines.encoded_rows import encoded_points
 from paribus.engines.generic.engine import GenericEngine
 from paribus.models.adapting import adapt
 from paribus.models.inputs import Inputs
-from paribus.models.pipelines.columnwise import confirm, owners
+from paribus.models.libraries.sklearn.steps import owners
+from paribus.models.pipelines.columnwise import confirm
 from paribus.models.pipelines.encodings import DtypeMattersError, PipelineEncoding, cells_per_row
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import Encoding, Unsupported
@@ -29,43 +30,73 @@ _MAX_SPARSE_WIDENING = 16
 """Past this many columns per stored entry, dense copies cost more than encoding again."""
 
 
-class EncodedEngine(GenericEngine):
+class EncodedEngine(Engine):
+    """It puts each question to `rest`, the engine of the model after the steps in `encoding`."""
+
     def __init__(
-        self,
-        predictor: Predictor,
-        schema: Schema,
-        encoding: Encoding,
-        rest: Predictor,
-        form: Schema,
+        self, predictor: Predictor, schema: Schema, encoding: Encoding, rest: Engine
     ) -> None:
-        """`rest` is the model after the steps in `encoding`, and `form` the table that it takes."""
         super().__init__(predictor, schema)
-        self._encoding, self._rest, self._form = encoding, rest, form
+        self.encoding, self.rest, self.name = encoding, rest, rest.name
 
     @property
-    def owner(self) -> Ints:
-        return self._encoding.owner
+    def reads_trees(self) -> bool:
+        return self.rest.reads_trees
+
+    @property
+    def has_own_threads(self) -> bool:
+        return self.rest.has_own_threads
+
+    def resolution(self, scale: Scale) -> float:
+        return self.rest.resolution(scale)
+
+    def block_rows(self, per_row: int, held: int | None = None) -> int:
+        return self.rest.block_rows(per_row, held)
 
     def encode(self, rows: Floats) -> Floats:
-        return self._encoding(self.schema, rows)
+        return self.encoding(self.schema, rows)
 
-    def call(self, encoded: Floats, scale: Scale) -> Floats:
-        return self._rest.predict(self._form.write(encoded), scale)
+    def predict(self, rows: Floats, scale: Scale) -> Floats:
+        size = max(1, BLOCK_CELLS // self.rest.schema.width)
+        blocks = (self.encode(rows[start : start + size]) for start in range(0, len(rows), size))
+        parts = [self.rest.predict(block, scale) for block in blocks]
+        return np.concatenate([np.empty((0, self.n_outputs)), *parts])
 
-    def points(self, sweeps: Sequence[Sweep], row: Floats) -> list[Floats]:
-        new = [sweep for sweep in sweeps if sweep not in self._points]
-        self._points.update(
-            zip(new, encoded_points(new, row, self.encode, self.owner), strict=True)
-        )
-        return [self._points[sweep] for sweep in sweeps]
+    def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:
+        new = [sweep for sweep in sweeps if sweep not in self._sweeps]
+        points = encoded_points(new, rows[0], self.encode, self.encoding.owner)
+        columns = self._columns([sweep.features for sweep in new])
+        self._sweeps.update(zip(new, map(Sweep, columns, points), strict=True))
+        return self.rest.curves(self.encode(rows), [self._sweeps[each] for each in sweeps], scale)
+
+    def swapped(
+        self, rows: Floats, donors: Sequence[Floats], groups: Groups, scale: Scale
+    ) -> Iterator[Floats]:
+        own, *others = map(self.encode, [rows, *donors])
+        return self.rest.swapped(own, others, self._columns(groups), scale)
+
+    def coalitions(
+        self,
+        rows: Floats,
+        donors: Floats,
+        pairs: Ints,
+        present: Bools,
+        groups: Groups,
+        scale: Scale,
+    ) -> Floats:
+        own, others = self.encode(rows), self.encode(donors)
+        return self.rest.coalitions(own, others, pairs, present, self._columns(groups), scale)
+
+    def _columns(self, groups: Groups) -> Groups:
+        return [tuple(np.isin(self.encoding.owner, each).nonzero()[0].tolist()) for each in groups]
 
     @cached_property
-    def _points(self) -> WeakKeyDictionary[Sweep, Floats]:
+    def _sweeps(self) -> WeakKeyDictionary[Sweep, Sweep]:
         """Every block meets the same sweeps, and a pipeline is slow to encode them."""
         return WeakKeyDictionary()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_points"}
+        return {name: value for name, value in vars(self).items() if name != "_sweeps"}
 
 
 def encode_once(predictor: Predictor, check_rows: Table) -> EncodedEngine:
@@ -83,11 +114,12 @@ def encode_once(predictor: Predictor, check_rows: Table) -> EncodedEngine:
     every = np.arange(width)
     owner = np.broadcast_to(owner, width).copy()
     encoding = PipelineEncoding(
-        Inputs(), owner, every, steps[:count], every, stored, check_rows.rows()
+        Inputs(), owner, every, steps[:count], every, width, stored, check_rows.rows()
     )
     confirm(encoding, check_rows)
     _try_fractions(encoding, check_rows)
-    engine = EncodedEngine(predictor, schema, encoding, _rest(steps[count:], last, table), form)
+    rest = GenericEngine(_rest(steps[count:], last, table), form)
+    engine = EncodedEngine(predictor, schema, encoding, rest)
     _verify(engine, check_rows)
     return engine
 
@@ -115,8 +147,8 @@ def _try_fractions(encoding: Encoding, check_rows: Table) -> None:
         return
 
 
-def _rest(steps: Sequence[Any], last: Any, table: Any) -> Predictor:
-    alone = adapt(last, transform(steps, table), None)
+def _rest(steps: tuple[Any, ...], last: Any, table: Any) -> Predictor:
+    alone = adapt(last, transform(steps, table), None).described_with(steps=steps)
     score = alone.score and partial(call_behind, steps, alone.score)
     return replace(alone, respond=partial(call_behind, steps, alone.respond), score=score)
 

@@ -30,22 +30,12 @@ class _Copies(NamedTuple):
 class GenericEngine(Engine):
     name = "generic"
 
-    # A subclass that encodes once overrides `owner`, `encode`, `call` and `points`.
-
-    @property
-    def owner(self) -> Ints:
-        """The feature behind each column of the matrices that are stacked."""
-        return np.arange(len(self.schema.columns))
-
-    def encode(self, rows: Floats) -> Floats:
-        return rows
-
-    def call(self, encoded: Floats, scale: Scale) -> Floats:
-        return self.predictor.predict(self.schema.write(encoded), scale)
+    def call(self, rows: Floats, scale: Scale) -> Floats:
+        return self.predictor.predict(self.schema.write(rows), scale)
 
     @property
     def call_rows(self) -> int:
-        return max(1, min(CALL_ROWS, BLOCK_CELLS // max(len(self.owner), len(self.schema.owner))))
+        return max(1, min(CALL_ROWS, BLOCK_CELLS // len(self.schema.owner)))
 
     def block_rows(self, per_row: int, held: int | None = None) -> int:
         # Some rows per block even in a huge job, or the work per block would outweigh the model's.
@@ -53,48 +43,36 @@ class GenericEngine(Engine):
         return max(1, floor, self.call_rows // max(1, per_row))
 
     def predict(self, rows: Floats, scale: Scale) -> Floats:
-        return self._in_calls(len(rows), lambda part: self.encode(rows[part]), scale)
+        return self._in_calls(len(rows), lambda part: rows[part], scale)
 
     def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:
-        own = self.encode(rows).T
-
-        def fill(columns: Ints, points: Floats, out: Floats, part: slice) -> None:
-            out[:] = own[:, None]
-            out[columns] = points[part].T[:, :, None]
+        def fill(sweep: Sweep, out: Floats, part: slice) -> None:
+            out[:] = rows.T[:, None]
+            out[list(sweep.features)] = sweep.points[part].T[:, :, None]
 
         stacks = (
             _Copies(
-                len(points),
-                partial(fill, self._columns(sweep.features), points),
+                len(sweep.points),
+                partial(fill, sweep),
                 bool(self.schema.widens(sweep.points, sweep.features).any()),
             )
-            for sweep, points in zip(sweeps, self.points(sweeps, rows[0]), strict=True)
+            for sweep in sweeps
         )
         return (each.swapaxes(0, 1) for each in self._predict_stacks(stacks, len(rows), scale))
-
-    def points(self, sweeps: Sequence[Sweep], row: Floats) -> list[Floats]:
-        """Each sweep's points in the columns that its features own, in ascending order."""
-        return [sweep.points[:, np.argsort(sweep.features)] for sweep in sweeps]
 
     def swapped(
         self, rows: Floats, donors: Sequence[Floats], groups: Groups, scale: Scale
     ) -> Iterator[Floats]:
-        own = self.encode(rows).T
-        others = [self.encode(donor).T for donor in donors]
         widened = np.any([self.schema.widens(donor) for donor in donors], axis=0)
 
-        def fill(columns: Ints, out: Floats, part: slice) -> None:
-            out[:] = own[:, None]
-            for copy, other in enumerate(others[part]):
-                out[columns, copy] = other[columns]
+        def fill(columns: list[int], out: Floats, part: slice) -> None:
+            out[:] = rows.T[:, None]
+            for copy, donor in enumerate(donors[part]):
+                out[columns, copy] = donor.T[columns]
 
         stacks = (
-            _Copies(
-                len(donors),
-                partial(fill, self._columns(group)),
-                bool(widened[list(group)].any()),
-            )
-            for group in groups
+            _Copies(len(donors), partial(fill, columns), bool(widened[columns].any()))
+            for columns in map(list, groups)
         )
         return self._predict_stacks(stacks, len(rows), scale)
 
@@ -107,12 +85,8 @@ class GenericEngine(Engine):
         groups: Groups,
         scale: Scale,
     ) -> Floats:
-        own, others = self.encode(rows), self.encode(donors)
-        mixed = mixed_rows(own, others, pairs, present, groups, self.owner)
+        mixed = mixed_rows(rows, donors, pairs, present, groups, np.arange(rows.shape[1]))
         return self._in_calls(len(pairs), mixed, scale)
-
-    def _columns(self, features: Sequence[int]) -> Ints:
-        return np.flatnonzero(np.isin(self.owner, features))
 
     def _in_calls(self, n_rows: int, build: Callable[[slice], Floats], scale: Scale) -> Floats:
         out = np.empty((n_rows, self.n_outputs))
@@ -135,7 +109,7 @@ class GenericEngine(Engine):
         self, stacks: Iterable[_Copies], n_rows: int, scale: Scale
     ) -> Iterator[Floats]:
         capacity = max(1, self.call_rows // n_rows)
-        buffer = np.empty((len(self.owner), capacity, n_rows))
+        buffer = np.empty((len(self.schema.columns), capacity, n_rows))
         waiting: list[Floats] = []  # the parts of results that the buffer's copies will fill
         complete: list[Floats] = []
         used = 0

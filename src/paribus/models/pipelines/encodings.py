@@ -57,59 +57,38 @@ class DirectEncoding:
 
 
 @dataclass(frozen=True, eq=False)
-class PipelineEncoding:
+class StepsEncoding:
     """The values come from the user's own steps; only the columns in use are made dense."""
 
     inputs: Inputs
     owner: Ints
+    """-1 where the steps may mix columns."""
     positions: Ints
     steps: tuple[Any, ...]
     taken: Ints
     """Where the steps' output has each of these columns."""
+    width: int
+    """The number of columns in that output."""
     cells_per_row: int
-    """The size of one row of that output."""
-    check_rows: Floats
-    """Rows of X, among them some with a missing value in each column that has any."""
+    """How many of them a row stores."""
 
     def __call__(self, schema: Schema, rows: Floats) -> Floats:
         at_once = max(1, BLOCK_CELLS // self.cells_per_row)
         if 0 < len(rows) <= at_once:
-            return self._checked(schema, rows)
+            return self._encode(schema, rows)
         encoded = np.empty((len(rows), len(self.owner)), order="F")
         for start in range(0, len(rows), at_once):
             part = slice(start, start + at_once)
-            encoded[part] = self._checked(schema, rows[part])
+            encoded[part] = self._encode(schema, rows[part])
         return encoded
-
-    def _checked(self, schema: Schema, rows: Floats) -> Floats:
-        """One fraction or NaN turns an integer column into floats. That must change no other cell,
-        but it does where the steps make text of it, or compute in single precision until then.
-        """
-        newly_missing = np.isnan(rows).any(axis=0) & self._complete
-        widened = [
-            schema.columns[j].name
-            for j in np.flatnonzero(schema.widens(rows) | newly_missing)
-            if schema.columns[j].is_integer
-        ]
-        if not widened:
-            return self._encode(schema, rows)
-        known = self.check_rows[: max(1, BLOCK_CELLS // max(self.cells_per_row, len(self.owner)))]
-        encoded, beside = np.split(self._encode(schema, np.vstack([rows, known])), [len(rows)])
-        if not np.allclose(beside, self._encode(schema, known), rtol=1e-12, atol=0, equal_nan=True):
-            problem = (
-                f"The integer columns {preview(widened)} would have to hold a fraction or NaN, and "
-                "the pipeline then encodes every row differently. Use whole numbers, convert them "
-                "to floats, or pass "
-            )
-            raise DtypeMattersError(Message(problem, Argument("engine", "generic"), "."))
-        return encoded
-
-    @cached_property
-    def _complete(self) -> Bools:
-        return np.asarray(~np.isnan(self.check_rows).any(axis=0))
 
     def _encode(self, schema: Schema, rows: Floats) -> Floats:
         table = transform(self.steps, schema.write(rows))
+        if table.shape != (len(rows), self.width):
+            raise ValueError(
+                f"The pipeline's steps made a table of shape {table.shape} from {len(rows):,} "
+                f"rows. The model needs every row, and the same {self.width:,} columns each time."
+            )
         if sparse.issparse(table):
             stored = table.tocsr()[:, self.taken].tocoo()
             absent = np.nan if self.inputs.absent_is_missing else 0.0
@@ -137,6 +116,52 @@ class PipelineEncoding:
             if self.inputs.translates(int(self.positions[i]), column):
                 translated[i] = column
         return self.inputs.encode(numbers, self.positions, translated)
+
+
+@dataclass(frozen=True, eq=False)
+class PipelineEncoding(StepsEncoding):
+    """Steps that act column by column, so that encoded cells can be reused in changed rows."""
+
+    check_rows: Floats
+    """Rows of X, among them some with a missing value in each column that has any."""
+
+    def _encode(self, schema: Schema, rows: Floats) -> Floats:
+        """One fraction or NaN turns an integer column into floats. That must change no other cell,
+        but it does where the steps make text of it, or compute in single precision until then.
+        """
+        newly_missing = np.isnan(rows).any(axis=0) & self._complete
+        widened = [
+            schema.columns[j].name
+            for j in np.flatnonzero(schema.widens(rows) | newly_missing)
+            if schema.columns[j].is_integer
+        ]
+        if not widened:
+            return super()._encode(schema, rows)
+        known = self.check_rows[: max(1, BLOCK_CELLS // max(self.cells_per_row, len(self.owner)))]
+        encoded, beside = np.split(super()._encode(schema, np.vstack([rows, known])), [len(rows)])
+        alone = super()._encode(schema, known)
+        if not np.allclose(beside, alone, rtol=1e-12, atol=0, equal_nan=True):
+            problem = (
+                f"The integer columns {preview(widened)} would have to hold a fraction or NaN, and "
+                "the pipeline then encodes every row differently. Use whole numbers, convert them "
+                "to floats, or pass "
+            )
+            raise DtypeMattersError(Message(problem, Argument("engine", "generic"), "."))
+        return encoded
+
+    @cached_property
+    def _complete(self) -> Bools:
+        return np.asarray(~np.isnan(self.check_rows).any(axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Unchanged:
+    """For rows that are encoded already."""
+
+    owner: Ints
+
+    def __call__(self, schema: Schema, rows: Floats) -> Floats:
+        return rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -110,6 +110,7 @@ def _pruned(whole: PipelineEncoding, schema: Schema) -> tuple[Bools, PipelineEnc
         steps=(step,),
         owner=whole.owner[kept],
         positions=whole.positions[kept],
+        width=int(is_kept.sum()),
         taken=(np.cumsum(is_kept) - 1)[whole.taken[kept]],
     )
     return ~kept, rest

@@ -7,8 +7,14 @@ import numpy as np
 
 from paribus.data.dataset import Table
 from paribus.data.types import Floats, Ints
-from paribus.models.pipelines.columnwise import confirm, owners
-from paribus.models.pipelines.encodings import DirectEncoding, PipelineEncoding, cells_per_row
+from paribus.models.libraries.sklearn.steps import owners
+from paribus.models.pipelines.columnwise import confirm, confirm_row_by_row
+from paribus.models.pipelines.encodings import (
+    DirectEncoding,
+    PipelineEncoding,
+    StepsEncoding,
+    cells_per_row,
+)
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel, Unsupported
 from paribus.models.trees.forest import Forest, Statistics, Tree, flatten
@@ -26,6 +32,8 @@ class Candidate:
     """The way from the last step's own table to the forest."""
     last_table: Any
     """The check rows, as the last step receives them."""
+    mixes: str = ""
+    """Why the forest's columns cannot be traced to one feature each, if they cannot."""
 
 
 def read_trees(predictor: Predictor, check_rows: Table) -> Candidate:
@@ -40,14 +48,19 @@ def read_trees(predictor: Predictor, check_rows: Table) -> Candidate:
     direct = DirectEncoding(reading.inputs, taken, positions)
     has_covers = all(len(tree.cover) == 1 or tree.cover.any() for tree in reading.trees)
     trees = TreeModel(forest, direct, predictor.link, has_covers, statistics)
-    if steps:
+    candidate = Candidate(trees, reading.arithmetic, direct, table)
+    if not steps:
+        return candidate
+    way = positions, steps, taken, table.shape[1], cells_per_row(table)
+    try:
         owner = np.broadcast_to(owners(steps, schema), table.shape[1])[taken]
-        piped = PipelineEncoding(
-            reading.inputs, owner, positions, steps, taken, cells_per_row(table), check_rows.rows()
-        )
+        piped = PipelineEncoding(reading.inputs, owner, *way, check_rows.rows())
         confirm(piped, check_rows)
-        trees = replace(trees, encoding=piped)
-    return Candidate(trees, reading.arithmetic, direct, table)
+    except Unsupported as reason:
+        mixing = StepsEncoding(reading.inputs, np.full(len(taken), -1), *way)
+        confirm_row_by_row(mixing, check_rows)
+        return replace(candidate, trees=replace(trees, encoding=mixing), mixes=str(reason))
+    return replace(candidate, trees=replace(trees, encoding=piped))
 
 
 def _forest(reading: Reading, predictor: Predictor) -> Forest:

@@ -14,6 +14,7 @@ from paribus.data.types import Floats
 from paribus.engines.contract import Engine
 from paribus.engines.tree.checking.probes import Probes, cell_probes, node_probes, without_refused
 from paribus.engines.tree.engine import TreeEngine
+from paribus.engines.tree.mixing import MixingEngine
 from paribus.engines.tree.row_lists.routing import raw_scores
 from paribus.engines.tree.statistics.columns import (
     combines_columns,
@@ -23,7 +24,12 @@ from paribus.engines.tree.statistics.columns import (
 from paribus.engines.tree.statistics.engine import CombinationsEngine
 from paribus.models.adapting import adapt
 from paribus.models.links import reproduces
-from paribus.models.pipelines.encodings import DirectEncoding, DtypeMattersError, Unfolding
+from paribus.models.pipelines.encodings import (
+    DirectEncoding,
+    DtypeMattersError,
+    Unchanged,
+    Unfolding,
+)
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel, Unsupported
 from paribus.models.trees.candidate import Candidate
@@ -50,12 +56,22 @@ def verified_engine(
     The reading is of X's own columns. The engine takes rows of `schema`, which may fold some.
     """
     count, trees = _verify(predictor, candidate, check_rows), candidate.trees
-    if (schema := schema or check_rows.schema).blocks:
+    schema = schema or check_rows.schema
+    if candidate.mixes:
+        made = np.arange(len(trees.encoding.owner))
+        alone = replace(trees, encoding=Unchanged(made))
+        last = _engine(predictor, Schema.of(np.zeros((1, len(made)))), alone)
+        return MixingEngine(predictor, schema, trees.encoding, last), count
+    if schema.blocks:
         owner = schema.owner[trees.encoding.owner]
         trees = replace(trees, encoding=Unfolding(trees.encoding, owner))
+    return _engine(predictor, schema, trees), count
+
+
+def _engine(predictor: Predictor, schema: Schema, trees: TreeModel) -> Engine:
     if combines_columns(trees.statistics):
-        return CombinationsEngine(predictor, schema, trees), count
-    return TreeEngine(predictor, schema, with_statistics_encoded(trees)), count
+        return CombinationsEngine(predictor, schema, trees)
+    return TreeEngine(predictor, schema, with_statistics_encoded(trees))
 
 
 def _verify(predictor: Predictor, candidate: Candidate, check_rows: Table) -> int:
@@ -63,7 +79,8 @@ def _verify(predictor: Predictor, candidate: Candidate, check_rows: Table) -> in
     whole = _Check(
         predictor, with_statistics_encoded(trees), check_rows.schema, candidate.arithmetic
     )
-    probes: Iterable[Probes] = cell_probes(check_rows, trees.encoding.owner)
+    used = np.arange(len(check_rows.schema.columns)) if candidate.mixes else trees.encoding.owner
+    probes: Iterable[Probes] = cell_probes(check_rows, used)
     if trees.encoding is direct:
         probes = chain(probes, node_probes(forest, direct, check_rows))
         return whole.run(check_rows.rows(), without_refused(probes, direct))
