@@ -16,6 +16,7 @@ from benchmarks.problems import NoData
 
 GROUPS = [
     "races",
+    "forests",
     "composed",
     "threads",
     "scaling",

@@ -7,6 +7,7 @@ number of outputs. Engines hold no state that a call changes, so threads can sha
 from paribus.engines.contract.abilities import (
     Covers,
     ExactShapley,
+    Sampler,
     Solver,
     Splits,
     Sums,
@@ -22,6 +23,7 @@ __all__ = [
     "ExactShapley",
     "Formula",
     "Member",
+    "Sampler",
     "Solver",
     "Splits",
     "Sums",
