@@ -12,6 +12,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks import composed_problems as problems
+from benchmarks.problems import ratio_pipeline
 from benchmarks.race import explainer, timed
 
 HEADER = (
@@ -152,5 +153,6 @@ MEASURES = [
     Case("Stack of two boosters", problems.stack, 10, 100, exact=True),
     Case("AdaBoost regressor", problems.adaboost, 3, 3),
     Case("Isolation forest", problems.isolation_forest, 10, 8),
+    Case("LightGBM behind ratios", ratio_pipeline, 5, 4),
     Case("CatBoost with text columns", problems.catboost_with_text, 5, 5),
 ]

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from catboost import CatBoostRegressor
-from lightgbm import LGBMClassifier
+from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from xgboost import XGBRegressor
 
 BIKE_LABELS = ["season", "mnth", "weekday", "weathersit"]
@@ -59,6 +59,20 @@ def categorical_classifier():
 def oblivious():
     X, y = correlated(50_000, 20)
     model = CatBoostRegressor(200, depth=6, thread_count=1, verbose=0, allow_writing_files=False)
+    return model.fit(X, y), X, y
+
+
+def _with_ratios(table):
+    return table.assign(first=table["x0"] / table["x1"], second=table["x2"] / table["x3"])
+
+
+@cache
+def ratio_pipeline():
+    """A default LightGBM on 5,000 rows of 12 positive features, and on two ratios of them."""
+    X, y = correlated(5_000, 12)
+    X = np.exp(X / 2)
+    y = y + X["x0"] / X["x1"] - X["x2"] / X["x3"]
+    model = make_pipeline(FunctionTransformer(_with_ratios), LGBMRegressor(n_jobs=1, verbose=-1))
     return model.fit(X, y), X, y
 
 

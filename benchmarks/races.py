@@ -122,6 +122,21 @@ def pipeline_pdp():
     )
 
 
+def ratios():
+    model, X, y = problems.ratio_pipeline()
+    return race(
+        "LightGBM behind a step that adds ratios, 5,000 rows: PDP",
+        lambda: explainer(model, X).pdp(),
+        peers.sklearn_all_pdps(model, X),
+        must=5,
+    ) & race(
+        "LightGBM behind a step that adds ratios, 5,000 rows: importance",
+        lambda: explainer(model, X, y).importance(),
+        peers.sklearn_importance(model, X, y),
+        must=3,
+    )
+
+
 def wide():
     model, X, _ = problems.boosted(10_000, 200)
     return race(
@@ -192,5 +207,6 @@ def network_pdp():
 
 MEASURES = [
     *(pdp, ice, ale, importance, path_shap, background_shap, shap_interactions, forest_shap),
-    *(lightgbm_pdp, catboost_shap, pipeline_pdp, wide, pairs, one_row, drop_in, network_pdp),
+    *(lightgbm_pdp, catboost_shap, pipeline_pdp, ratios, wide, pairs, one_row, drop_in),
+    network_pdp,
 ]
