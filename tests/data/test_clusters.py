@@ -54,6 +54,18 @@ def test_other_tables_may_hold_the_column_or_not():
     np.testing.assert_array_equal(ex.shap(array[:3]).values, ex.shap(array[:3, 1:]).values)
 
 
+def test_in_another_table_a_row_without_a_label_is_a_cluster_of_its_own():
+    rows = X[:4].assign(shop=["s", None, "s", None])
+    _, table = Explainer(model, X, clusters="shop")._context.including(rows, "X")
+
+    assert (table.clusters.tolist(), table.n_clusters) == ([0, 1, 0, 2], 3)
+
+
+def test_a_model_that_needs_the_column_is_told_why_it_lacks_it():
+    with pytest.raises(Exception, match="pass its values as clusters"):
+        Explainer(lambda rows: rows["shop"].str.len(), X, clusters="shop")
+
+
 @pytest.mark.parametrize(
     ("clusters", "message"),
     [

@@ -122,3 +122,11 @@ def test_another_table_is_matched_by_name_and_may_add_levels(make_frame):
     wider = schema.including(other)
     assert wider.read(other).tolist() == [[2, 5], [0, 6]]
     assert [str(cell) for cell in wider.write(wider.read(other))["a"]] == ["new", "x"]
+
+
+def test_nanosecond_columns_keep_their_milliseconds():
+    times = pd.to_datetime(["2024-01-01 00:00:00.001", "1960-05-06 07:08:09.123456", None])
+    table = pd.DataFrame({"t": times.as_unit("ns")})
+    schema = Schema.of(table)
+
+    pd.testing.assert_frame_equal(schema.write(schema.read(table)), table)

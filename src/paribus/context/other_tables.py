@@ -16,6 +16,7 @@ from narwhals.dependencies import is_dask_dataframe
 
 from paribus.data.arguments.messages import Argument, InPython, Message
 from paribus.data.dataset import Table
+from paribus.data.table.clusters import cluster_codes
 from paribus.data.table.column import Column, describe, is_declared
 from paribus.data.table.reading import Source, is_tensor, open_table
 from paribus.data.table.schema import Schema
@@ -50,6 +51,8 @@ def read_other_table(
         raise ValueError(f"{argument} is empty: it has no rows.")
     folded = table.folded(schema, argument, lenient)
     _check(predictor, plain.for_model(source, argument), table, argument)
+    if table.n_rows > 1 and (labels := plain.clusters_in(source, argument)) is not None:
+        return folded.with_clusters(cluster_codes(labels.to_numpy()))
     return folded
 
 

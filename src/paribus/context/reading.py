@@ -1,12 +1,14 @@
 """Reading X, and all that comes with one entry per row, into a table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from paribus.data.arguments.checks import is_key
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Table
 from paribus.data.one_hot.finding import folded_schema
@@ -43,7 +45,25 @@ class Given:
         )
         first_rows = plain.take(np.arange(min(plain.n_rows, _FIRST_ROWS)))
         schema = folded_schema(self.one_hot, first_rows, lambda count: count(plain))
-        return with_clusters(plain.folded(schema), self.X, self.clusters)
+        table = plain.folded(schema)
+        if self.clusters is None:
+            return table
+        column = schema.clusters_in(self.X)
+        given = self.clusters if column is None else column.to_numpy()
+        return table.with_clusters(cluster_codes(cluster_labels(given, self.X, table.n_rows)))
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        """A model that was fitted on the column of clusters fails without it, in its own words."""
+        try:
+            yield
+        except Exception as error:
+            if is_key(self.clusters):
+                error.add_note(
+                    f"The model does not get the column {self.clusters!r}, since clusters names "
+                    "it. If the model needs that column, pass its values as clusters."
+                )
+            raise
 
 
 def read_table(
@@ -65,15 +85,6 @@ def read_table(
         raise ValueError(NO_WEIGHT)
     index = X.index if isinstance(X, pd.DataFrame) else None
     return Table.of(schema, numbers, weights, None if y is None else read_y(y, X, n_rows), index)
-
-
-def with_clusters(table: Table, X: Any, clusters: Any, argument: str = "X") -> Table:
-    """`table`, which was read from X, with the clusters in X's column or else those given."""
-    if (column := table.schema.clusters_in(X, argument)) is not None:
-        clusters = column.to_numpy()
-    if clusters is None:
-        return table
-    return table.with_clusters(cluster_codes(cluster_labels(clusters, X, table.n_rows)))
 
 
 def checked_clusters(table: Table) -> Table:

@@ -153,7 +153,8 @@ class Explainer(
             n_given, labels = data.n_rows, None
         else:
             data = given.table()
-            chosen, reason = bind(model, X, y, data, engine, deployment)
+            with given.explaining_errors():
+                chosen, reason = bind(model, X, y, data, engine, deployment)
             n_given, labels = data.n_rows, data.labels
             if "fold" in carrying and (carrying["fold"] < 0).any():
                 data = data.take(np.flatnonzero(carrying["fold"] >= 0))

@@ -44,8 +44,9 @@ def folded_schema(one_hot: Any, some_rows: Table, total: Total) -> Schema:
         problem = f' must be "auto", False or {{"name": [columns]}}, not {one_hot!r:.60}.'
         raise error(Message(_ONE_HOT, problem))
     if blocks and isinstance(one_hot, Mapping):
-        have_other = total(partial(_have_other, FoldedSchema.around(plain, blocks)))
-        blocks = [b.with_other() if has else b for b, has in zip(blocks, have_other, strict=True)]
+        schema = FoldedSchema.around(plain, blocks)
+        pairs = zip(schema.one_hots, total(partial(_have_other, schema)), strict=True)
+        blocks = [block.with_other() if has_other else block for block, has_other in pairs]
     return FoldedSchema.around(plain, blocks) if blocks else plain
 
 

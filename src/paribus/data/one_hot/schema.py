@@ -30,7 +30,7 @@ class FoldedSchema(Schema):
         """Each block takes the place of its first column."""
         members = {j for block in blocks for j in block.members.tolist()}
         own = [with_both_flags(c) if j in members else c for j, c in enumerate(plain.columns)]
-        plain = plain.with_columns(own)
+        plain, blocks = plain.with_columns(own), sorted(blocks, key=lambda each: each.members.min())
         features = {j: column for j, column in enumerate(own) if j not in members}
         features |= {int(block.members.min()): block.column for block in blocks}
         columns = tuple(features[j] for j in sorted(features))

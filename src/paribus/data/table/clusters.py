@@ -32,9 +32,14 @@ def cluster_labels(clusters: Any, X: Any, n_rows: int) -> Array:
 
 
 def cluster_codes(labels: Array) -> Ints:
-    """Numbers from 0, in an order that looks random and does not depend on that of the rows."""
+    """Numbers from 0, in an order that looks random and does not depend on that of the rows.
+
+    A row without a label, as a new customer's in another table, is a cluster of its own.
+    """
     codes, distinct = pd.factorize(labels)
-    return np.asarray(cluster_hashes(distinct).argsort(kind="stable").argsort()[codes])
+    ranks = cluster_hashes(distinct).argsort(kind="stable").argsort()
+    is_alone = codes < 0
+    return np.where(is_alone, len(ranks) - 1 + is_alone.cumsum(), np.append(ranks, 0)[codes])
 
 
 def cluster_hashes(labels: Array) -> Words:

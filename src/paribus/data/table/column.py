@@ -106,9 +106,15 @@ class Column:
 
     def times(self, numbers: Floats) -> Array:
         """Times in the column's own resolution, without a zone."""
-        ticks = numbers * 1e3 if self._tick < 1 else numbers / self._tick
         with np.errstate(invalid="ignore"):
-            times = np.round(ticks).astype(np.int64).view(self.dtype)
+            if self._tick < 1:  # as one float, nanoseconds since 1970 would lose their last digits
+                whole = np.floor(numbers)
+                ticks = whole.astype(np.int64) * 1000 + np.round((numbers - whole) * 1e3).astype(
+                    int
+                )
+            else:
+                ticks = np.round(numbers / self._tick).astype(np.int64)
+        times: Array = ticks.view(self.dtype)
         times[np.isnan(numbers)] = "NaT"
         return times
 
