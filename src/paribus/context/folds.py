@@ -1,5 +1,6 @@
 """Cross-validated models: which one may predict each row."""
 
+from paribus.data.arguments.labels import chosen_rows
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -53,13 +54,13 @@ class CrossValidated:
             )
         return found
 
-    def fold_of_rows(self, n_rows: int) -> Floats:
+    def fold_of_rows(self, n_rows: int, labels: pd.Index | None = None) -> Floats:
         """-1 for a row in no fold."""
         fold_of = np.full(n_rows, -1.0)
         for number, fold in enumerate(self.folds):
             is_pair = isinstance(fold, tuple | list) and len(fold) == 2 and np.ndim(fold[0]) == 1
-            held_out = _positions(fold[1] if is_pair else fold, n_rows)
-            if is_pair and len(seen := np.intersect1d(_positions(fold[0], n_rows), held_out)):
+            held_out = _positions(fold[1] if is_pair else fold, n_rows, labels)
+            if is_pair and len(seen := np.intersect1d(_positions(fold[0], n_rows, labels), held_out)):
                 raise ValueError(
                     f"In folds, model {number} was trained on its own held-out rows "
                     f"{preview(seen.tolist())}."
@@ -75,8 +76,8 @@ class CrossValidated:
         return fold_of
 
 
-def _positions(given: Any, n_rows: int) -> Ints:
-    index = np.asarray(given.to_numpy() if isinstance(given, pd.Series) else given)
+def _positions(given: Any, n_rows: int, labels: pd.Index | None) -> Ints:
+    index = np.asarray(chosen_rows("folds", given, labels))
     if index.dtype == np.bool_ and index.shape == (n_rows,):
         return np.flatnonzero(index)
     if index.ndim != 1 or (index.size and index.dtype.kind not in "iu"):

@@ -1,5 +1,7 @@
 """The `loss` argument: names, scikit-learn scorers and functions. Smaller is always better."""
 
+from dataclasses import replace
+from paribus.methods.losses.level import for_ranking
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
@@ -42,13 +44,20 @@ _SURVIVAL = Message(
 
 
 def resolve_loss(
-    context: Context, loss: Any = None, purpose: str = "importance", per_row: bool = False
+    context: Context,
+    loss: Any = None,
+    purpose: str = "importance",
+    per_row: bool = False,
+    ranks: bool = False,
 ) -> Loss:
     """The loss that a `loss` argument means. `purpose` names the caller where y is missing.
 
-    With `per_row`, the default is a loss that has a value for each row. The predictions to give
-    it are those of `context.for_losses()`.
+    With `per_row`, the default is a loss that has a value for each row. With `ranks` it serves to
+    rank features, and so takes the shift of reweighted classes. The predictions to give it are
+    those of `context.for_losses()`.
     """
+    if ranks:
+        return for_ranking(context, resolve_loss(context, loss, purpose, per_row))
     if not context.data.has_y:
         remedy = InPython(": Explainer(model, X, y)")
         raise ValueError(Message(f"{purpose} needs the true targets. Pass ", Y, remedy, "."))
@@ -58,7 +67,7 @@ def resolve_loss(
         raise TypeError(f"loss must be a name or a function (y, prediction), not {loss!r:.60}.")
     trial = LossTrial.of(context)
     if loss is None:
-        return _named(_default_name(trial, per_row), trial)
+        return replace(_named(_default_name(trial, per_row), trial), is_implied=True)
     if isinstance(loss, str):
         return _named(loss, trial)
     return _callable(loss, trial)
@@ -106,9 +115,9 @@ def _own(trial: LossTrial) -> Loss:
         raise ValueError(Message(Argument("loss", "own"), problem, remedy))
     if name == "log_loss" and trial.has_shares:
         name = "cross_entropy"
-    if name in row_losses.TRAINING_FORMS:
-        return _training_loss(name, parameter, trial)
-    return _named(name, trial)
+    is_special = name in row_losses.TRAINING_FORMS
+    loss = _training_loss(name, parameter, trial) if is_special else _named(name, trial)
+    return replace(loss, is_implied=True)
 
 
 def _training_loss(name: str, parameter: tuple[float, ...], trial: LossTrial) -> Loss:

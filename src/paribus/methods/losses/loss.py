@@ -28,6 +28,8 @@ class Loss:
     """Whether the loss is the square root of the mean of `per_row`."""
     divisor: Callable[[Array], Floats] | None = None
     """Where `per_row` is divided by a mean over y, each row's term of it, scaled to average 1."""
+    is_implied: bool = False
+    """Whether it follows from the model, as the default and "own" do, and was not named."""
 
     def of_mean(self, mean: Any) -> Any:
         """The loss, given the weighted mean of `per_row`."""

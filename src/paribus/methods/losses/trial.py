@@ -21,21 +21,26 @@ class LossTrial:
     context: Context
     y: Array
     predictions: Floats
-    """Of the first rows of `y`."""
+    """Of some rows, spread over the table."""
     objective: Objective
     has_exposure: bool
 
     @classmethod
     def of(cls, given: Context) -> "LossTrial":
-        context = given.for_losses()
-        data, width = context.data, context.schema.width
-        sample = data if isinstance(data, Table) else context.sample(_TARGET_ROWS)
+        """A part of a split is judged by the whole, since it may lack a class."""
+        whole = whole_of(given).for_losses()
+        sample = whole.data if isinstance(whole.data, Table) else whole.sample(_TARGET_ROWS)
         kept = np.flatnonzero(sample.weights > 0)
-        rows = sample.rows(kept[: max(2, min(_TRIAL_ROWS, BLOCK_CELLS // width))])
+        count = min(len(kept), max(2, min(_TRIAL_ROWS, BLOCK_CELLS // whole.schema.width)))
+        rows = sample.rows(kept[np.linspace(0, len(kept) - 1, count).astype(np.intp)])
         assert sample.y is not None
-        predictions = context.engine.predict(rows, "response")
-        has_exposure = bool(given.schema.places("exposure"))
-        return cls(context, sample.y[kept], predictions, given.predictor.objective, has_exposure)
+        return cls(
+            given.for_losses(),
+            sample.y[kept],
+            whole.engine.predict(rows, "response"),
+            given.predictor.objective,
+            bool(given.schema.places("exposure")),
+        )
 
     @property
     def looks_like_probabilities(self) -> bool:
@@ -81,3 +86,10 @@ class LossTrial:
                 f"The loss {name!r} needs probabilities, but the model gives {gives}. "
                 "Try 'error_rate' for a classifier, or 'mse' for a regression."
             )
+
+
+def whole_of(context: Context) -> Context:
+    """What a part was split from. A clone that was refitted on the part is its own whole."""
+    parent: Context | None = context.part_of and context.part_of.partition.parent
+    is_part = parent is not None and parent.predictor.model is context.predictor.model
+    return whole_of(parent) if parent and is_part else context
