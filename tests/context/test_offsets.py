@@ -119,10 +119,11 @@ def test_a_forgotten_offset_is_pointed_out_in_a_blend_too():
     booster = claims_model("lightgbm")[0]
     with pytest.warns(UserWarning, match="on average, but the mean of y"):
         Explainer(paribus.blend([booster, booster]), X, CLAIMS)
-    with pytest.warns(UserWarning, match="fitted with an offset"):
-        Explainer(paribus.blend([booster, both]), X)
-    with pytest.warns(UserWarning, match="fitted with an offset"):
-        Explainer(both, X, exposure=YEARS)
+    for model, options in [(paribus.blend([booster, both]), {}), (both, {"exposure": YEARS})]:
+        with warnings.catch_warnings(action="ignore"):
+            ex = Explainer(model, X, CLAIMS, **options)
+        with pytest.raises(ValueError, match=r"fitted with an offset.*Pass offset="):
+            ex.importance(loss="mse")
     with pytest.warns(UserWarning, match="per unit of exposure on average"):
         Explainer(lambda rows: 0 * rows["a"] + CLAIMS.mean(), X, CLAIMS, exposure=YEARS)
 
@@ -186,9 +187,6 @@ def test_a_forgotten_offset_is_pointed_out():
         Explainer(claims_model("lightgbm")[0], X, CLAIMS)
     with pytest.warns(UserWarning, match="Check that it was fitted with this offset"):
         Explainer(claims_model("lightgbm")[0], X, CLAIMS, offset=YEARS / 20)
-    with pytest.warns(UserWarning, match="with an offset, and is explained without") as caught:
-        Explainer(claims_model("statsmodels")[0], X)
-    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize(

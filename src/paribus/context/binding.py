@@ -18,11 +18,12 @@ from paribus.data.dataset import Table
 from paribus.data.precision import agree
 from paribus.data.table.reading import Source, open_table
 from paribus.data.table.schema import Schema
-from paribus.data.table.targets import target_names
+from paribus.data.table.targets import is_survival, target_names
 from paribus.data.types import Floats
 from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
 from paribus.models.adapting import adapt
+from paribus.models.description import Objective
 from paribus.models.predictor import Predictor
 from paribus.models.wrappers.blending import as_model
 
@@ -59,6 +60,8 @@ def bind(
         predictor = adapt(as_model(model), schema.write(check_rows.rows()), target_names(y))
         if len(predictor.outputs) == 1 and predictor.objective.predicts == "risk":
             predictor = replace(predictor, outputs=("risk",))  # y is a time, which risk shortens
+        if is_survival(y) and not predictor.objective.is_survival:
+            predictor = predictor.described_with(objective=Objective(predicts="lifetime"))
         own = _checked_predictions(predictor, source, check_rows)
         known_y = some_y or (lambda: table.y)
         deployed = deployment or Deployment()

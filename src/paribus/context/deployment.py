@@ -72,7 +72,6 @@ class Deployment:
                 blend(*described.mean_of), predictor, check_rows, schema, wanted, y
             )
         engine, reason = choose_engine(predictor, check_rows, wanted)
-        _warn_of_kept_offsets(engine, schema)
         if self.link is not None:
             engine = with_link(engine, self.link, self.returns == "raw", check_rows.rows(), y)
         if schema.carried and predictor.units == "prediction":
@@ -177,16 +176,6 @@ def _share_decided_otherwise(predictor: Predictor, sample: Any) -> float:
     ours = np.array(classes, object)[predictor.decide(predictor.predict(sample, "response"))]
     is_labels = labels.shape == ours.shape and set(labels.tolist()) <= set(classes)
     return float((labels != ours).mean()) if is_labels else 0.0
-
-
-def _warn_of_kept_offsets(engine: Engine, schema: Schema) -> None:
-    kept = {name for each in engine.leaves() for name in each.predictor.description.kept_offsets}
-    # One offset can stand for both, and the log of an exposure for a lone offset.
-    if schema.places("offset") or len(kept) <= len(schema.places("exposure")):
-        return
-    name = "offset" if "offset" in kept else "exposure"
-    problem = f"The model was fitted with an {name}, and is explained without one. Pass "
-    warn(Message(problem, Argument(name, ...), "."))
 
 
 def _refuse_offset_inside(members: Iterable[Predictor], schema: Schema) -> None:

@@ -1,6 +1,5 @@
 """Cross-validated models: which one may predict each row."""
 
-from paribus.data.arguments.labels import chosen_rows
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from paribus.data.arguments.checks import preview
+from paribus.data.arguments.labels import chosen_rows
 from paribus.data.arguments.warning import warn
 from paribus.data.table.schema import Schema
 from paribus.data.types import Floats, Ints
@@ -60,7 +60,9 @@ class CrossValidated:
         for number, fold in enumerate(self.folds):
             is_pair = isinstance(fold, tuple | list) and len(fold) == 2 and np.ndim(fold[0]) == 1
             held_out = _positions(fold[1] if is_pair else fold, n_rows, labels)
-            if is_pair and len(seen := np.intersect1d(_positions(fold[0], n_rows, labels), held_out)):
+            if is_pair and len(
+                seen := np.intersect1d(_positions(fold[0], n_rows, labels), held_out)
+            ):
                 raise ValueError(
                     f"In folds, model {number} was trained on its own held-out rows "
                     f"{preview(seen.tolist())}."

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier, is_regressor
-from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from paribus.context.context import Context
 from paribus.data.types import Array, Floats, Ints, Scale
 from paribus.inspection.binding import check_rows, scale_of
+from paribus.methods.losses.scorers import METRIC_SCORER
 
-_METRIC_SCORER = type(get_scorer("r2"))
 _METHODS = ("predict", "predict_proba", "decision_function")
 _CLOSE_CALL = 1e-5
 
@@ -28,7 +27,7 @@ def prediction_scoring(estimator: Any, scoring: Any) -> Any:
         return prediction_scoring(estimator[-1], None)
     several = scoring.values() if isinstance(scoring, dict) else scoring
     each = several if isinstance(scoring, dict | list | tuple | set) else [scoring]
-    return scoring if all(type(one) in (str, _METRIC_SCORER) for one in each) else None
+    return scoring if all(type(one) in (str, METRIC_SCORER) for one in each) else None
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ class Objective:
     """The name of the training loss, if it is known and is a loss of the response."""
     parameter: tuple[float, ...] = ()
     """Its power, width or dispersion, or one quantile for each output."""
-    predicts: Literal["y", "risk", "time", "rank"] = "y"
-    """A survival model gives a risk or a time, and a ranker a score."""
+    predicts: Literal["y", "risk", "time", "lifetime", "rank"] = "y"
+    """A survival model gives a risk or a time, "lifetime" if it does not say which."""
     is_single: bool = False
     """Whether the model rounds its response to single precision."""
 

@@ -2,7 +2,7 @@
 
 from paribus.data.table.schema import Schema
 from paribus.data.types import Scale
-from paribus.models.pipelines.columnwise import owners
+from paribus.models.libraries.sklearn.steps import owners
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import Unsupported
 

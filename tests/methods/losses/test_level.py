@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit, softmax
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, QuantileRegressor
 from sklearn.metrics import log_loss
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.tree import DecisionTreeClassifier
@@ -26,7 +26,7 @@ def shift_of(model, y, **options):
 
 @pytest.mark.parametrize("pos_label", [0, 1])
 def test_the_shift_undoes_a_known_change_of_the_odds(pos_label):
-    plain = LogisticRegression(C=1e9, tol=1e-10).fit(X, RARE)
+    plain = LogisticRegression(tol=1e-10).fit(X, RARE)
 
     def inflated(rows):
         return expit(plain.decision_function(rows) + 3)
@@ -81,3 +81,30 @@ def test_a_gap_within_chance_or_a_missing_class_or_the_same_weights_bring_no_shi
 def test_the_parts_of_a_split_keep_the_shift_of_the_whole():
     ex = Explainer(BALANCED, X, RARE)
     assert all(class_shift(p._context) is class_shift(ex._context) for p in ex.split(RARE).values())
+
+
+def test_a_regressor_far_from_the_mean_needs_its_offset_or_a_named_loss():
+    offset = 100 + X["c"]
+    model, y = LinearRegression().fit(X, X["a"]), X["a"] + offset
+    ex = Explainer(model, X, y)
+    for ask in (ex.importance, ex.errors, ex.split(RARE)[1].importance):
+        with pytest.raises(ValueError, match=r"on average.*offset=.*loss="):
+            ask()
+    assert ex.importance(loss="mse").baseline == pytest.approx(np.mean(offset**2))
+    assert Explainer(model, X, y, offset=offset).importance().baseline == pytest.approx(0)
+
+
+def test_a_quantile_and_a_narrow_part_are_rightly_off_the_mean():
+    top = X["a"] + X["b"] > 3
+    narrow = Explainer(
+        LinearRegression().fit(X[["c"]], top + X["a"] / 99), X[["c"]], top + X["a"] / 99
+    )
+    assert narrow.split(top)[True].importance().baseline > 0.9
+    high = QuantileRegressor(quantile=0.99).fit(X[:50], 100 + X["a"][:50])
+    assert Explainer(high, X, X["a"]).importance().baseline > 1000
+
+
+def test_lifetimes_beside_a_model_of_unknown_direction_have_no_default_loss():
+    y = np.rec.fromarrays([X["b"] > 0, np.exp(X["a"])], names="died,days")
+    with pytest.raises(ValueError, match="a risk or a time"):
+        Explainer(lambda rows: rows["a"], X, y).importance()

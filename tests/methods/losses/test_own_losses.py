@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from paribus import Explainer
-from paribus.methods.losses.choosing import own_loss, resolve_loss
+from paribus.methods.losses.choosing import own_loss
 from paribus.methods.losses.concordance import discordance
 
 RANDOM = np.random.default_rng(0)
@@ -232,8 +232,8 @@ def test_survival_models_default_to_concordance_in_their_own_code_and_direction(
 
     assert result.baseline == pytest.approx(discordance_by_pairs(AMOUNT, upper, risk, np.ones(120)))
     assert result["x0"] > 4 * result.std_error[0] > result["x1"]
-    with pytest.warns(UserWarning, match="ignores censoring"):
-        assert resolve_loss(explainer._context, per_row=True).name == "mean squared error"
+    with pytest.raises(ValueError, match="concordance, has no value for one row"):
+        explainer.errors()
 
 
 @pytest.mark.parametrize(
@@ -244,12 +244,11 @@ def test_survival_models_default_to_concordance_in_their_own_code_and_direction(
         lambda: catboost("YetiRank", "CatBoostRanker").fit(X, FLAG, group_id=np.arange(120) // 20),
     ],
 )
-def test_rankers_warn_of_the_default_and_take_the_losses_that_the_warning_shows(fit):
+def test_rankers_have_no_default_and_take_the_losses_that_the_refusal_shows(fit):
     explainer = Explainer(fit(), X, FLAG, engine="generic")
 
-    with pytest.warns(UserWarning, match="roc_auc.*ndcg_score") as caught:
-        assert explainer.importance().measure == "increase in mean squared error"
-    assert caught[0].filename == __file__
+    with pytest.raises(ValueError, match=r"roc_auc.*ndcg_score"):
+        explainer.importance()
     with warnings.catch_warnings(action="error"):
         for loss in ("roc_auc", lambda y, score: 1 - metrics.ndcg_score([y], [score])):
             assert explainer.importance(loss=loss, n_repeats=2)["x0"] > 0

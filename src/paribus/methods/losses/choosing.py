@@ -1,10 +1,9 @@
 """The `loss` argument: names, scikit-learn scorers and functions. Smaller is always better."""
 
-from dataclasses import replace
-from paribus.methods.losses.level import for_ranking
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -14,10 +13,10 @@ import numpy as np
 from paribus.context.context import Context
 from paribus.data.arguments.checks import preview
 from paribus.data.arguments.messages import Argument, InPython, Message, Y
-from paribus.data.arguments.warning import warn
 from paribus.methods.losses import row_losses
 from paribus.methods.losses.concordance import discordance, holds_lifetimes
 from paribus.methods.losses.functions import function_loss, need_weights
+from paribus.methods.losses.level import for_ranking, off_mean
 from paribus.methods.losses.loss import Loss
 from paribus.methods.losses.target import Target
 from paribus.methods.losses.trial import LossTrial
@@ -25,22 +24,27 @@ from paribus.methods.losses.trial import LossTrial
 if TYPE_CHECKING:
     from paribus.methods.losses.scorers import Scorer
 
-__all__ = ["Loss", "own_loss", "resolve_loss"]
+__all__ = ["Loss", "own_loss", "resolve_loss", "why_no_loss"]
 
-_RANKER = Message(
-    "A ranker's scores do not estimate ",
-    Y,
-    ", so the default loss, squared error, can mislead. Pass a loss of ranks: ",
+_LOSS = Argument("loss", ...)
+_OF_RANKS = Message(
     Argument("loss", "roc_auc"),
     " where rows are relevant or not",
     InPython(", or loss=lambda y, score: 1 - sklearn.metrics.ndcg_score([y], [score])"),
-    ".",
 )
-_SURVIVAL = Message(
-    "Concordance has no value for one row, so the loss is squared error, which ignores censoring "
-    "and can mislead for a survival model.",
-    InPython(" Pass loss= a function (y, prediction) that gives a residual for each row."),
-)
+_OF_ROWS = InPython(" Pass as loss a function (y, prediction) that gives a residual for each row.")
+_NO_DEFAULT = {
+    "rank": Message("A ranker's scores do not estimate ", Y, ". Name a loss: ", _OF_RANKS, "."),
+    "lifetime": Message(
+        Y,
+        " holds events and times, but the model does not say whether it predicts a risk or a time.",
+        InPython(" Pass the survival model itself, or a function (y, prediction) as loss."),
+    ),
+    **dict.fromkeys(
+        ("risk", "time"),
+        Message("A survival model's loss, concordance, has no value for one row.", _OF_ROWS),
+    ),
+}
 
 
 def resolve_loss(
@@ -65,8 +69,12 @@ def resolve_loss(
         return loss
     if loss is not None and not isinstance(loss, str) and not callable(loss):
         raise TypeError(f"loss must be a name or a function (y, prediction), not {loss!r:.60}.")
+    if problem := _lacking_offset(context):
+        raise ValueError(problem)
     trial = LossTrial.of(context)
     if loss is None:
+        if problem := off_mean(trial):
+            raise ValueError(Message(problem, " To measure it as it is, name a ", _LOSS, "."))
         return replace(_named(_default_name(trial, per_row), trial), is_implied=True)
     if isinstance(loss, str):
         return _named(loss, trial)
@@ -76,6 +84,22 @@ def resolve_loss(
 def own_loss(context: Context) -> Loss | None:
     """The loss that the model was trained for, if that is known and can be measured on this y."""
     return _usable_own(LossTrial.of(context)) if context.data.has_y else None
+
+
+def why_no_loss(context: Context) -> Message | None:
+    """Why the predictions cannot be held against y as they are, if there is a sign of that."""
+    return _lacking_offset(context) or off_mean(LossTrial.of(context))
+
+
+def _lacking_offset(context: Context) -> Message | None:
+    leaves, schema = context.engine.leaves(), context.schema
+    kept = {name for each in leaves for name in each.predictor.description.kept_offsets}
+    # One offset can stand for both, and the log of an exposure for a lone offset.
+    if schema.places("offset") or len(kept) <= len(schema.places("exposure")):
+        return None
+    name = "offset" if "offset" in kept else "exposure"
+    problem = f"The model was fitted with an {name}, and a loss needs that of each row. Pass "
+    return Message(problem, Argument(name, ...), ".")
 
 
 def _usable_own(trial: LossTrial) -> Loss | None:
@@ -91,11 +115,10 @@ def _default_name(trial: LossTrial, per_row: bool) -> str:
     objective = trial.objective
     if trial.has_quantiles or (objective.is_survival and not per_row):
         return "own"
+    if objective.predicts != "y":
+        raise ValueError(_NO_DEFAULT[objective.predicts])
     if trial.has_exposure:
         return "poisson" if objective.loss is None else "own"
-    if objective.predicts != "y":
-        warn(_SURVIVAL if objective.is_survival else _RANKER)
-        return "mse"
     target = trial.target()
     if target.classes is None and not target.is_multilabel:
         return "own" if objective.loss == "log_loss" and not trial.has_shares else "mse"
@@ -225,10 +248,11 @@ def _scorer_by_name(name: str, trial: LossTrial) -> Loss:
 
 def _callable(loss: Callable[..., Any], trial: LossTrial) -> Loss:
     """scikit-learn's metrics go through scorers, which know their input and their direction."""
-    from paribus.methods.losses.scorers import Scorer, is_metric, scorer_name
+    from paribus.methods.losses.scorers import METRIC_SCORER, Scorer, is_metric, scorer_name
 
-    if hasattr(loss, "_score_func"):
-        return _scorer(Scorer.of(loss), getattr(loss._score_func, "__name__", "score"), trial)
+    if isinstance(loss, METRIC_SCORER):
+        scorer = Scorer.of(loss)
+        return _scorer(scorer, getattr(scorer.metric, "__name__", "score"), trial)
     function, options = loss, {}
     if isinstance(loss, partial) and not loss.args:
         function, options = loss.func, loss.keywords

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.special import expit, logit, logsumexp
 
 from paribus.context.context import Context
-from paribus.context.moments import Moments
 from paribus.data.arguments.messages import Argument, Message, Y
 from paribus.data.dataset import BLOCK_CELLS, Block
+from paribus.data.moments import Moments
 from paribus.data.types import Array, Floats
 from paribus.engines.contract import Engine
 from paribus.methods.losses.loss import Loss
@@ -45,7 +45,9 @@ class ClassShift:
         """The shifted `(..., k)` probabilities."""
         chances = probabilities.clip(_LEAST, 1 - _LEAST)
         scaled = chances * np.exp(self.log_odds)
-        return np.asarray(scaled / (scaled.sum(-1, keepdims=True) if self.is_joint else scaled + (1 - chances)))
+        return np.asarray(
+            scaled / (scaled.sum(-1, keepdims=True) if self.is_joint else scaled + (1 - chances))
+        )
 
 
 def class_shift(context: Context) -> ClassShift | None:
@@ -65,10 +67,14 @@ def for_ranking(context: Context, loss: Loss) -> Loss:
     if not loss.is_implied or loss.per_row is None or (shift := class_shift(context)) is None:
         return loss
     name = f"{loss.name} of probabilities shifted to the class shares"
-    return replace(loss, name=name, per_row=partial(_shifted, loss.per_row, shift), is_implied=False)
+    return replace(
+        loss, name=name, per_row=partial(_shifted, loss.per_row, shift), is_implied=False
+    )
 
 
-def _shifted(per_row: Callable[..., Floats], shift: ClassShift, y: Array, chances: Floats) -> Floats:
+def _shifted(
+    per_row: Callable[..., Floats], shift: ClassShift, y: Array, chances: Floats
+) -> Floats:
     return per_row(y, shift(chances))
 
 
@@ -114,32 +120,24 @@ def _closing(chances: Floats, weights: Floats, shares: Floats, is_joint: bool) -
     return np.asarray(found.x)
 
 
-def refuse_off_mean(trial: LossTrial) -> None:
+def off_mean(trial: LossTrial) -> Message | None:
     """A regressor of the mean that is this far from it lacks an offset, or was given another y."""
     if trial.objective.loss not in _OF_MEANS or trial.y.dtype.kind not in "iuf":
-        return
-    whole, target = whole_of(trial.context).for_losses(), trial.target()
+        return None
+    whole, target = trial.whole, trial.target()
     wanted = target.numbers(trial.y)
     rough = np.abs(trial.predictions.mean(axis=0) - wanted.mean(axis=0))
     if len(wanted) < _FEWEST_ROWS or (rough <= wanted.std(axis=0)).all():
-        return  # the few predictions at hand spare most models a pass over X
+        return None  # the few predictions at hand spare most models a pass over X
     if "means" not in whole.memo:
         whole.memo["means"] = _means(whole, target)
     (predicted, observed, gap), spread = whole.memo["means"].mean, whole.memo["means"].spread[1]
-    if (is_far := (np.abs(gap) > _FAR_DEVIATIONS * spread) & (spread > 0)).any():
-        k = is_far.argmax()
-        raise ValueError(
-            Message(
-                f"The model predicts {predicted[k]:.3g} on average, but ",
-                Y,
-                f" has a mean of {observed[k]:.3g} and a standard deviation of {spread[k]:.3g}. "
-                "If it was fitted with an offset or on another scale, pass ",
-                Argument("offset", ...),
-                " or the target on that scale. To measure it as it is, name a ",
-                Argument("loss", ...),
-                ".",
-            )
-        )
+    is_far = (np.abs(gap) > _FAR_DEVIATIONS * spread) & (spread > 0)
+    if not is_far[k := is_far.argmax()]:
+        return None
+    found = f" has a mean of {observed[k]:.3g} and a standard deviation of {spread[k]:.3g}. "
+    remedy = Message("If the model was fitted with an offset, pass ", Argument("offset", ...), ".")
+    return Message(f"The model predicts {predicted[k]:.3g} on average, but ", Y, found, remedy)
 
 
 def _means(context: Context, target: Target) -> Moments:

@@ -11,6 +11,9 @@ from sklearn import metrics
 from paribus.data.types import Array, Floats
 from paribus.methods.losses.target import Target, as_given
 
+METRIC_SCORER: Any = type(metrics.get_scorer("r2"))
+"""The class of what `make_scorer` gives."""
+
 _UNBOUNDED = ("mutual_info_score", "positive_likelihood_ratio")
 _METHODS = {
     "hinge_loss": "decision_function",
@@ -56,8 +59,11 @@ class Scorer:
 
     @property
     def needs_classes(self) -> bool:
-        module = getattr(self.metric, "__module__", "")
-        return self.methods != ("predict",) or module == "sklearn.metrics._classification"
+        homes = (
+            metrics.f1_score.__module__,
+            METRIC_SCORER.__module__,
+        )  # the second: likelihood ratios
+        return self.methods != ("predict",) or getattr(self.metric, "__module__", "") in homes
 
     @property
     def is_size_free(self) -> bool:
@@ -81,10 +87,15 @@ class Scorer:
         self, target: Target, y: Array, predictions: Floats, options: dict[str, Any]
     ) -> Any:
         assert target.classes is not None
-        # Positions for labels make the explained class the positive one, unless the scorer names
-        # its own labels or reads them as numbers.
+        # Positions for labels make the explained class the positive one. A scorer that is the
+        # user's own, names its labels or reads them as numbers gets the labels themselves.
         positive, codes = options.get("pos_label"), target.codes(y)
-        as_given = positive is not None or "labels" in options or not self.needs_classes
+        parameters, is_own = inspect.signature(self.metric).parameters, not is_metric(self.metric)
+        if is_own and positive is None and "pos_label" in parameters:
+            positive = next(
+                (c for c in target.classes if c == parameters["pos_label"].default), None
+            )
+        as_given = is_own or positive is not None or "labels" in options or not self.needs_classes
         labels = np.array(target.classes) if as_given else np.arange(len(target.classes))
         if self.methods == ("predict",):
             return self.metric(labels[codes], labels[target.chosen(predictions)], **options)
@@ -98,7 +109,7 @@ class Scorer:
             present = np.unique(codes)
             options = {name: value for name, value in options.items() if name != "labels"}
             return self.metric(codes[:, None] == present, predictions[:, present], **options)
-        if "labels" in inspect.signature(self.metric).parameters:
+        if "labels" in parameters:
             options = {"labels": labels} | options
         return self.metric(labels[codes], predictions, **options)
 

@@ -19,6 +19,8 @@ class LossTrial:
     """Some of y and a few predictions, which show what kind of problem this is."""
 
     context: Context
+    whole: Context
+    """What `context` was split from, or itself. The rest of the trial is of this."""
     y: Array
     predictions: Floats
     """Of some rows, spread over the table."""
@@ -36,6 +38,7 @@ class LossTrial:
         assert sample.y is not None
         return cls(
             given.for_losses(),
+            whole,
             sample.y[kept],
             whole.engine.predict(rows, "response"),
             given.predictor.objective,

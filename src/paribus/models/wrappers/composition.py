@@ -95,10 +95,8 @@ class Site:
         width = transform(self.steps, self.sample).shape[1]
         identity = LinearRegression()
         vars(identity).update(coef_=np.eye(width), intercept_=np.zeros(width))
-        call = partial(transform, self.steps)
-        return Part(
-            _Passthrough(self.on_columns().behind_steps(identity), call, tuple(range(width)))
-        )
+        model, call = self.on_columns().behind_steps(identity), partial(transform, self.steps)
+        return Part(_Passthrough(model, call, tuple(range(width)), description=describe(model)))
 
 
 class _Passthrough(Predictor):
