@@ -50,6 +50,7 @@ def test_identifiers_are_named_and_left_out_unless_kept(houses):
         number=np.arange(n)[::-1],
         code=[f"H-{i}" for i in range(n)],
         owner_id=np.arange(n) % 50 * 977,
+        line=np.where(np.arange(n) == 7, np.nan, np.arange(n)),
         sold=pd.date_range("2020-01-01", periods=n),
     )
     fitted = fit(frame, "price")

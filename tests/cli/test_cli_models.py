@@ -1,5 +1,6 @@
 """Saved models load safely, and get the table that they were trained on."""
 
+import os
 import pickle
 import sys
 from pathlib import Path
@@ -172,6 +173,28 @@ def test_labels_that_the_model_learned_are_never_retyped(run, save):
         for file in ("x.csv", "x.parquet") if save is LEARNERS["encoder"] else ("x.csv",):
             table = run(f"pdp {file} -m {path} --trust-pickle -f city --engine generic").table()
             np.testing.assert_allclose(table["value"], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(("labels", "stray"), [([False, True], "yes"), ([1, 2, 3], "?")])
+def test_a_stray_cell_does_not_turn_the_models_labels_into_text(run, labels, stray):
+    X = pd.DataFrame({"city": labels * 9})
+    _, path = LEARNERS["encoder"](X, 1.0 * X["city"])
+    pd.DataFrame({"city": [*labels * 9, stray]}).to_csv("x.csv", index=False)
+    assert repr(stray) in run(f"pdp x.csv -m {path} --trust-pickle --categorical city").error()
+
+
+class Chatty:
+    def predict(self, X):
+        print("predicting")
+        os.write(1, b"[Warning] from compiled code\n")
+        return np.asarray(X["rooms"], float)
+
+
+def test_what_a_model_prints_stays_out_of_the_table(run, houses):
+    joblib.dump(Chatty(), "m.pkl")
+    outcome = run("pdp houses.csv -m m.pkl --trust-pickle -f rooms")
+    assert outcome.table()["value"].tolist() == [1, 2, 3, 4, 5]
+    assert "from compiled code" in outcome.err
 
 
 def test_classes_that_the_model_learned_are_never_retyped(run, houses):

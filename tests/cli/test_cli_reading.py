@@ -72,7 +72,7 @@ def assert_clean(frame):
     ],
 )
 def test_harmless_differences_need_no_flag(read, content):
-    assert_clean(read(content))
+    assert_clean(read(content, by="city"))
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,17 @@ def test_the_flag_that_the_refusal_names_gives_the_clean_table(read, content, me
         (CLEAN + ",Total,22221.75,156,\n", {}, "Line 6 holds the totals"),
         ("a;b;c\n1,5;2,5;1.234\n", {}, "'1.234'.*--thousands"),
         ("day,y\n01/02/2024,1\n03/04/2024,2\n", {}, "line 2.*could swap.*--date-format"),
-        ("day,y\n13/02/2024,1\n02/13/2024,2\n", {}, "could swap"),
+        ("day,y\n13/02/2024,1\n02/13/2024,2\n", {}, "line 3.*--date-format"),
+        ("day,y\n31.01.45,1\n28.02.94,2\n", {}, "line 2.*%y for a year of two digits"),
+        ("day,y\n24-01-31,1\n24-02-28,2\n", {}, "--date-format"),
+        ("at,y\n2024-01-31 09:00+01:00,1\n2024-01-31 10:00,2\n", {}, "line 3.*UTC offset"),
+        ("at,y\n2024-01-31 09:00 CST,1\n", {}, "--date-format"),
+        ("code,y\n123,1\n0123,2\n", {}, "line 3.*merge with 123.*--categorical code"),
+        ("a;b\n1.250;15.01.2024\n2.413;16.01.2024\n", {}, "line 2.*--thousands"),
+        ("a,b\n980,0.5\n1.250,1\n", {}, "line 3.*--thousands"),
+        ("39,clerk,no\n50,cook,yes\n", {}, "'39'.*Add a header.*--skip-rows 0"),
+        ("clerk,no\ncook,no\n", {}, "'no'.*Add a header"),
+        ("a,b\n1,n\n2,y\n3,n\n4,y\n", {"target": "y"}, "Line 3.*looks like data"),
         ("day,y\n13/02/2024,1\n14/02/2024,1\n2024-01-02,2\n", {}, "line 4"),
         ("day,y\n1 May 2024,1\n2 May 2024,1\nMay,2\n", {}, "line 4"),
         ("weight,y\n12 kg,1\n14 kg,2\n", {}, "without units"),
@@ -127,9 +137,8 @@ def test_a_doubtful_file_is_refused_with_its_cause(read, content, options, messa
     [
         "%m/%d/%Y",
         "%d-%m-%Y",
-        "%d/%m/%y",
-        "%m/%d/%y %I:%M %p",
-        "%d-%b-%y",
+        "%m/%d/%Y %I:%M %p",
+        "%d-%b-%Y",
         "%A, %B %d, %Y",
         "%Y.%m.%d",
     ],
@@ -141,9 +150,37 @@ def test_dates_that_read_only_one_way_need_no_flag(read, form):
     assert read(content)["day"].tolist() == days.tolist()
 
 
+@pytest.mark.parametrize("zone", [" UTC+01:00", "+01", " +0100", " GMT+01:00"])
+def test_an_offset_keeps_its_sign(read, zone):
+    assert read(f"at\n2024-01-15 10:00:00{zone}\n")["at"].item() == pd.Timestamp("2024-01-15T09Z")
+
+
+def test_declared_labels_stay_as_they_are_written(read):
+    content = "code,version,country,size\n0123,1.10,NA,10\n123,1.1,ZA,2\n7,2,,NA\n"
+    frame = read(content, labels=["code", "version", "size"]).fillna({"country": "", "size": -1})
+    assert frame.to_dict("list") == {
+        "code": ["0123", "123", "7"],
+        "version": ["1.10", "1.1", "2"],
+        "country": ["NA", "ZA", ""],
+        "size": [10, 2, -1],
+    }
+
+
+def test_numbers_keep_their_last_bit_and_are_missing_in_any_spelling(read):
+    numbers = np.random.default_rng(0).lognormal(0, 5, 500)
+    content = pd.DataFrame({"x": [*numbers, -999]}).to_csv(index=False)
+    np.testing.assert_array_equal(read(content, missing=["-999"])["x"], [*numbers, np.nan])
+
+
+def test_a_header_of_numbers_is_taken_once_it_is_vouched_for(read):
+    for options in ({"skip_rows": 0}, {"by": "2020"}):
+        assert list(read("2019,2020\n1,2\n", **options)) == ["2019", "2020"]
+
+
 def test_the_flags_override_what_is_found(read):
     swapped = read("day,y\n01/02/2024,1\n", date_format="%d/%m/%Y")
     assert swapped["day"].item() == pd.Timestamp("2024-02-01")
+    assert read("day\n31.01.69\n", date_format="%d.%m.%y")["day"].item().year == 1969
     assert read("a,b|c\n1,2|3\n", separator="|", labels=["a,b"])["a,b"].item() == "1,2"
     assert read("a;b\n1,234;2\n", decimal=".", thousands=",")["a"].item() == 1234
 
@@ -155,7 +192,7 @@ def test_times_keep_their_one_offset_and_say_so_where_they_cannot(read):
         assert read(content.replace("+09", "+08", 1))["at"].dt.hour.tolist() == [1, 1]
 
 
-@pytest.mark.parametrize("above", ["Age\n", "Target,age\n", "person,money,more\n"])
+@pytest.mark.parametrize("above", ["Age\n", "person,money,more\n"])
 def test_the_header_is_the_first_line_with_the_columns_asked_for(read, above):
     frame = read(above + CLEAN.replace("city", '"home\ncity"'), target="age")
     assert frame["age"].tolist() == EXPECTED["age"]
@@ -217,7 +254,7 @@ def test_a_workbook_can_mix_numbers_with_numbers_as_text(read, tmp_path):
         pd.DataFrame({"notes": ["see next sheet"]}).to_excel(book, sheet_name="a", index=False)
         pd.DataFrame({"x": [1.5, "2,5", "-"]}).to_excel(book, sheet_name="b", index=False)
     frame = read(None, "data.xlsx", sheet="b", decimal=",", missing=["-"])
-    np.testing.assert_array_equal(frame["x"], [1.5, 2.5])
+    np.testing.assert_array_equal(frame["x"], [1.5, 2.5, np.nan])
     with pytest.warns(UserWarning, match="--sheet"):
         read(None, "data.xlsx")
 

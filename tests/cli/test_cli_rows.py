@@ -76,7 +76,7 @@ def test_counterfactuals_take_classes_and_levels_by_their_text(run, houses):
     assert (table["prediction"] > 0.5).all()
     assert not table["text"].str.contains("Zürich in place").any()
     listed = run(f"{command} --allowed floor_area=1900,1990").table()["text"]
-    assert set(listed.str.extract(r"floor area ([\d,.]+) in")[0].dropna()) <= {"1900", "1990"}
+    assert set(listed.str.extract(r"floor area ([\d,.]+) in")[0].dropna()) <= {"1,900", "1,990"}
     assert listed.str.contains("floor area").any()
 
 

@@ -110,7 +110,6 @@ def report(
         interactive=not static,
         by=job.groups,
     )
-    print(f"Wrote {job.inputs.page}")
 
 
 @_explaining("output", "drawn", "by")

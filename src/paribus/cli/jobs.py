@@ -12,7 +12,7 @@ from paribus.cli.models.model_files import load_model
 from paribus.cli.output.answers import write_result
 from paribus.cli.output.writing import PAGES, RESULTS, TABLES, check_output, is_picture
 from paribus.cli.scheduler import connected
-from paribus.cli.wording import in_options, note
+from paribus.cli.wording import chatter_on_stderr, in_options, note
 from paribus.explainer import Explainer
 
 _DRAWN_ROWS = 2_000
@@ -115,15 +115,24 @@ def run_job(name: str, inputs: Options, command: Callable[[Job], Any]) -> None:
         )
     if inputs.drawn and not is_picture(inputs.output) and name != "counterfactuals":
         raise ValueError("--class picks the class of a picture. A table holds every class.")
-    model = None if inputs.model is None else load_model(inputs.model, inputs)
     with connected(inputs.scheduler) as client:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
-            explainer, groups = make_explainer(model, inputs, client)
-        notes = [in_options(each.message) for each in caught if each.category is UserWarning]
-        for text in notes:
-            note(text)
-        job = Job(inputs, explainer, groups, notes)
-        drawn = job.output(inputs.drawn)
-        if (result := command(job)) is not None:
+        with chatter_on_stderr():
+            job = _set_up(inputs, client)
+            drawn = job.output(inputs.drawn)
+            result = command(job)
+        if name == "report":
+            print(f"Wrote {inputs.page}")
+        else:
             write_result(result, inputs, drawn)
+
+
+def _set_up(inputs: Options, client: Any) -> Job:
+    model = None if inputs.model is None else load_model(inputs.model, inputs)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        explainer, groups = make_explainer(model, inputs, client)
+    told = (in_options(each.message) for each in caught if each.category is UserWarning)
+    notes = list(dict.fromkeys(told))
+    for text in notes:
+        note(text)
+    return Job(inputs, explainer, groups, notes)

@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from paribus.cli.data.columns import refuse_totals, typed
+from paribus.cli.data.columns import decimal_mark, holds_text, refuse_totals, typed
 from paribus.cli.data.leaks import may_be_left_out
 from paribus.cli.data.names import Names
-from paribus.cli.data.tables import DataFile, is_parquet, read_file
+from paribus.cli.data.tables import is_parquet, read_file
 from paribus.cli.inputs import Options
 from paribus.cli.models.expectations import Expected
 from paribus.cli.models.matching import model_columns
 from paribus.cli.scheduler import open_parquet
 from paribus.cli.wording import note
+from paribus.data.arguments.checks import preview
 
-_Typing = Callable[[DataFile], pd.DataFrame]
+_Typing = Callable[[pd.Series], pd.Series]
 _ONE_COLUMN = ("target", "weight", "exposure", "id", "by")
 _SEVERAL_COLUMNS = ("categorical", "drop", "keep", "offset")
 
@@ -29,43 +29,61 @@ def select(
 
     In memory, the index counts the file's rows from 0. Only --row may lack a target.
     """
-    file = _open(inputs, expected)
-    inputs = _with_names_of(file.cells.columns, inputs)
+    cells, separator = _open(inputs, expected)
+    inputs = _with_names_of(cells.columns, inputs)
     numeric = [*filter(None, (inputs.weight, inputs.exposure)), *inputs.offset]
     gone = {inputs.target, *inputs.drop, *(() if expected.names else (*numeric, inputs.id))}
-    features = [name for name in file.cells.columns if name not in gone]
-    if inputs.model:
-        features = model_columns(expected, features)
-        declared = [features[j] for j in expected.categorical]
-        inputs = replace(inputs, categorical=[*inputs.categorical, *declared])
-        unparsed = [features[j] for j in expected.levels if expected.texts(j)]
-    else:
-        spare = set(features) - set(inputs.keep)
-        unparsed = [
-            name for name, cells in file.cells.items() if name in spare and may_be_left_out(cells)
-        ]
-    learned = {name: expected.texts(j) for j, name in enumerate(features)}
-    if inputs.target and (texts := [label for label in classes if isinstance(label, str)]):
-        learned[inputs.target], unparsed = texts, [*unparsed, inputs.target]
-    naming = set(filter(None, (inputs.id, inputs.by))) - {inputs.target, *features, *numeric}
-    learned |= {name: None for name in naming if name == inputs.id}
+    features = [name for name in cells.columns if name not in gone]
+    features = model_columns(expected, features) if inputs.model else features
     used = filter(None, [*features, *numeric, inputs.target, inputs.id, inputs.by])
-    file = replace(file, cells=file.cells[list(dict.fromkeys(used))])
-    read = partial(
-        typed, labels={*inputs.categorical, *unparsed, *naming}, inputs=inputs, learned=learned
-    )
-    frame, y = (_in_memory if isinstance(file.cells, pd.DataFrame) else _lazy)(file, read, inputs)
+    cells = cells[list(dict.fromkeys(used))]
+    if repeated := list(cells.columns[cells.columns.duplicated()].unique()):
+        raise ValueError(f"The header repeats the column names {preview(repeated)}. Rename them.")
+    is_lazy = not isinstance(cells, pd.DataFrame)
+    head = cells.head(1000, npartitions=1) if is_lazy else cells
+
+    known = {name: _learned(expected, j, head[name]) for j, name in enumerate(features)}
+    naming = set(filter(None, (inputs.id, inputs.by))) - {inputs.target, *features, *numeric}
+    known |= {name: None for name in naming if name != inputs.by}
+    if inputs.target:
+        known[inputs.target] = [label for label in classes if isinstance(label, str)]
+    declared = [features[j] for j in expected.categorical]
+    inputs = replace(inputs, categorical=[*inputs.categorical, *declared])
+    spare = () if inputs.model else set(features) - set(inputs.keep)
+    labels = {*inputs.categorical, *naming}
+    amounts = head[[name for name in head if name not in labels and not known.get(name)]]
+    inputs = replace(inputs, decimal=decimal_mark(amounts, separator, inputs))
+    if inputs.decimal == inputs.thousands:
+        raise ValueError(f"--thousands and --decimal are both {inputs.decimal!r}. Change one.")
+
+    def read(column: pd.Series) -> pd.Series:
+        try:
+            return typed(column, inputs, column.name in labels, known.get(column.name, ()))
+        except ValueError:
+            if column.name in spare and may_be_left_out(column):
+                return column
+            raise
+
+    frame, y = _lazy(cells, head, read, inputs) if is_lazy else _in_memory(cells, read, inputs)
     if inputs.weight and frame[inputs.weight].dtype.kind not in "biuf":
         raise ValueError(f"--weight names {inputs.weight!r}, which does not hold numbers.")
     return frame, y, features, inputs
 
 
-def _open(inputs: Options, expected: Expected) -> DataFile:
-    if inputs.scheduler is None or not is_parquet(inputs):
-        named = (*(getattr(inputs, flag) for flag in _ONE_COLUMN), *inputs.categorical)
-        return read_file(inputs, [*filter(None, named), *(expected.names or inputs.drop)])
-    frame = open_parquet(inputs)
-    return DataFile(frame, lambda: frame)
+def _open(inputs: Options, expected: Expected) -> tuple[Any, str | None]:
+    if inputs.scheduler is not None and is_parquet(inputs):
+        return open_parquet(inputs), None
+    named = (*(getattr(inputs, flag) for flag in _ONE_COLUMN), *inputs.categorical)
+    return read_file(inputs, [*filter(None, named), *(expected.names or inputs.drop)])
+
+
+def _learned(expected: Expected, position: int, cells: pd.Series) -> list[Any] | None:
+    """The model's labels for a column. Of lists that name no column, those that most cells fit."""
+    if position in expected.levels:
+        return expected.levels[position]
+    texts = [label for each in expected.unplaced for label in each if isinstance(label, str)]
+    fits = holds_text(cells) and cells.dropna().isin(texts).mean() > 0.5
+    return texts if fits else []
 
 
 def _with_names_of(columns: Any, inputs: Options) -> Options:
@@ -77,29 +95,27 @@ def _with_names_of(columns: Any, inputs: Options) -> Options:
     return replace(inputs, **found)
 
 
-def _in_memory(file: DataFile, read: _Typing, inputs: Options) -> tuple[pd.DataFrame, Any]:
-    lines, target = file.cells.index, inputs.target
+def _in_memory(cells: pd.DataFrame, read: _Typing, inputs: Options) -> tuple[pd.DataFrame, Any]:
+    lines, target = cells.index, inputs.target
     rows = pd.Series(lines - 1 if is_parquet(inputs) else range(len(lines)), lines)
     if inputs.row is not None and inputs.row not in rows.to_numpy():
         raise ValueError(
             f"--row {inputs.row} is not among the {len(rows):,} rows, which count from 0."
         )
     if target:  # first, since a row that is left out may hold anything
-        is_kept = _has_value(read(replace(file, cells=file.cells[[target]]))[target])
-        file = replace(file, cells=file.cells[is_kept | (rows == inputs.row)])
-    frame = read(file)
+        cells = cells[_has_value(read(cells[target])) | (rows == inputs.row)]
+    frame = pd.DataFrame({name: read(column) for name, column in cells.items()})
     if not is_parquet(inputs):
         refuse_totals(frame)
     frame.index = rows[frame.index].to_numpy()
     return frame, target and frame[target].dropna().infer_objects()
 
 
-def _lazy(file: DataFile, read: _Typing, inputs: Options) -> tuple[Any, Any]:
-    frame, head = file.cells, file.cells.head(1000, npartitions=1).dropna(axis=1, how="all")
+def _lazy(frame: Any, head: pd.DataFrame, read: _Typing, inputs: Options) -> tuple[Any, Any]:
     if inputs.row is not None:
         raise ValueError("--row needs the table in memory. Leave out --scheduler for one row.")
-    for name, column in read(DataFile(head, lambda: head)).items():
-        if column.dtype.kind in "iufM" and head[name].dtype.kind in "OU":
+    for name, column in head.dropna(axis=1, how="all").items():
+        if column.dtype.kind in "OU" and read(column).dtype.kind in "iufM":
             raise ValueError(
                 f"Column {name!r} stores numbers or dates as text. Convert it in the Parquet "
                 "files or, if it holds labels, name it with --categorical."

@@ -1,7 +1,10 @@
 """What the command says: its notes, and the library's messages in terms of its flags."""
 
+import os
+import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 
 from paribus.data.arguments.messages import Argument, InPython, Message
 
@@ -21,6 +24,20 @@ _IN_COMMAND = {
 def note(text: str) -> None:
     """Tell the user once the command has succeeded, along with the library's warnings."""
     warnings.warn(text, stacklevel=1)
+
+
+@contextmanager
+def chatter_on_stderr() -> Iterator[None]:
+    """Keep what a model or its compiled library prints out of the table on standard output."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
 
 
 def in_options(part: object) -> str:

@@ -1,21 +1,20 @@
-"""Giving each column its type. Text that looks like numbers or dates never becomes labels."""
+"""Giving each column its type. Text that could be read in two ways is refused."""
 
 import re
 import shlex
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+import warnings
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 from paribus.cli.data.names import tidy
-from paribus.cli.data.tables import DataFile, is_parquet
+from paribus.cli.data.tables import is_parquet
 from paribus.cli.inputs import Options
 from paribus.cli.wording import note
 from paribus.data.arguments.checks import preview
-
-Learned = Mapping[str, list[str] | None]
-"""By column, the texts that a model knows as labels; None where it takes any text."""
 
 _DIGITS = r"[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?"
 _UNIT = r"(?!(?:st|nd|rd|th)$)[^\d\s]{1,8}[23]?"
@@ -30,29 +29,40 @@ _DATE_LIKE = re.compile(
     r"|\d{4}年\d\d?月\d\d?日)(?:[T ,]+\d\d?:.*)?",
     re.IGNORECASE,
 )
+_CLOCK = r"\d\d?(:[\d:.]+ ?)[AP]M"
+_GROUPED = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_SHORTEST = re.compile(r"(?=.{,15}$)-?(0|[1-9]\d*)(\.0|\.\d*[1-9])?")
 _BOOLEANS = {"true": True, "false": False}
+_MARKERS = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None"]
+_JUDGED = 1_000
+"""So many cells tell what a column looks like. All of them must then fit."""
 
 
 def typed(
-    file: DataFile, labels: Collection[str], inputs: Options, learned: Learned
-) -> pd.DataFrame:
-    """The cells as numbers, dates and labels. The columns in `labels` may hold anything."""
-    cells, inputs = file.cells, replace(inputs, decimal=file.decimal)
-    if repeated := list(cells.columns[cells.columns.duplicated()].unique()):
-        raise ValueError(f"The header repeats the column names {preview(repeated)}. Rename them.")
-    if inputs.decimal == inputs.thousands:
-        raise ValueError(f"--thousands and --decimal are both {inputs.decimal!r}. Set both.")
-    columns = {}
-    for name, column in cells.items():
-        known, is_intact = learned.get(name, []), holds_text(column) and not column.hasnans
-        if known != [] and holds_text(raw := column if is_intact else file.verbatim()[name]):
-            texts = _tidied(raw[cells.index], inputs)
-            is_known = texts.notna() if known is None else texts.isin(set(map(tidy, known)))
-            if name in labels or is_known.sum() > column.count() / 2:
-                columns[name] = texts.where(is_known | column.notna())
-                continue
-        columns[name] = _typed(column, name in labels, inputs)
-    return pd.DataFrame(columns)
+    column: pd.Series, inputs: Options, is_labels: bool = False, known: Sequence[Any] | None = ()
+) -> pd.Series:
+    """The cells as numbers, dates or labels.
+
+    `known` are the labels that a model learned for this column, or None if it takes any text.
+    """
+    if is_text := holds_text(column):
+        # Each distinct cell is read once, under the number of its first line.
+        codes, distinct = pd.factorize(column.to_numpy(object))
+        lines = column.index[(codes >= 0) & ~pd.Series(codes).duplicated().to_numpy()]
+        mark = inputs.decimal or "."  # a workbook can mix text with true numbers
+        texts = [str(c).replace(".", mark) if type(c) is float else tidy(c) for c in distinct]
+        cells = pd.Series(texts, lines, object, column.name)
+        cells = cells[~cells.isin(["", *map(tidy, inputs.missing)])]
+        cells = cells if known is None else _values(cells, column, inputs, is_labels, known)
+        column = cells.reindex(lines).reset_index(drop=True).reindex(codes).set_axis(column.index)
+    if inputs.missing and column.dtype.kind not in "bmM":
+        numbers = pd.to_numeric(pd.Series(inputs.missing), errors="coerce").dropna()
+        column = column.mask(column.isin([*inputs.missing, *numbers]))
+    if is_parquet(inputs) and not is_text:
+        return column
+    column = column.infer_objects()  # an empty line, or 12 saved as 12.0, must not change the type
+    is_whole = column.dtype.kind == "f" and ((column % 1 == 0) & (column.abs() < 2**53)).all()
+    return column.astype(np.int64) if is_whole else column
 
 
 def holds_text(column: pd.Series) -> bool:
@@ -63,6 +73,26 @@ def holds_dates(column: pd.Series) -> bool:
     if holds_text(column):
         return _mostly(_DATE_LIKE, column)
     return bool(column.dtype.kind == "M" or pd.api.types.infer_dtype(column) == "date")
+
+
+def decimal_mark(cells: pd.DataFrame, separator: str | None, inputs: Options) -> str:
+    """The mark that these columns show before decimals. 1.250 shows none: it may be 1250."""
+    if inputs.decimal or inputs.thousands in (".", ","):
+        return inputs.decimal or ("." if inputs.thousands == "," else ",")
+    marks, fraction = {"."}, re.compile(rf"(?!{_GROUPED}$)[-+]?\d+([.,])\d+")
+    if separator not in (None, ","):
+        found = (fraction.fullmatch(tidy(cell)) for cell in cells.head(_JUDGED).to_numpy().flat)
+        marks = {each[1] for each in found if each}
+    whole_or_grouped = re.compile(rf"[-+]?\d+|{_GROUPED}")
+    for column in (c for _, c in cells.items() if holds_text(c) and _mostly(whole_or_grouped, c)):
+        texts = column.dropna().drop_duplicates().map(tidy)
+        pointed, is_whole = texts[texts.str.contains(r"\.")], texts.str.isdigit()
+        # Whatever writes the fraction 1.250 also writes 980.000.
+        is_doubtful = marks != {"."} or (is_whole.any() and pointed.str.endswith("0").any())
+        if is_doubtful and len(pointed) and pointed.str.fullmatch(_GROUPED).all():
+            remedy = "If that is a fraction, pass --decimal '.', and otherwise --thousands '.'."
+            raise _refusal(pointed, "numbers", remedy, inputs)
+    return "," if marks == {","} else "."
 
 
 def refuse_totals(frame: pd.DataFrame) -> None:
@@ -76,101 +106,94 @@ def refuse_totals(frame: pd.DataFrame) -> None:
         )
 
 
-def _typed(column: pd.Series, is_labels: bool, inputs: Options) -> pd.Series:
-    if holds_text(column):
-        column = _from_text(_tidied(column, inputs), is_labels, inputs)
-    elif is_parquet(inputs):
-        return column
-    # An empty line, or 12 saved as 12.0, must not change a column's type.
-    column = column.infer_objects()
-    if column.dtype.kind == "f" and ((column % 1 == 0) & (column.abs() < 2**53)).all():
-        return column.astype(np.int64)
-    return column
-
-
-def _tidied(column: pd.Series, inputs: Options) -> pd.Series:
-    cells = column.astype(object).map(
-        # A workbook's column can mix text with true numbers, which no flag applies to.
-        lambda cell: cell if isinstance(cell, int | float) else tidy(cell),
-        na_action="ignore",
-    )
-    return cells.mask(cells.isin({"", *map(tidy, inputs.missing)}) | cells.isna(), np.nan)
-
-
-def _from_text(cells: pd.Series, is_labels: bool, inputs: Options) -> pd.Series:
-    texts = cells.map(str, na_action="ignore").astype(object)
-    if not texts.count():
-        return pd.Series(np.nan, cells.index)
-    if is_labels and is_parquet(inputs):
-        return texts
-    if all(text.lower() in _BOOLEANS for text in texts.dropna().unique()):
-        return texts.str.lower().map(_BOOLEANS)
-    if is_labels:
-        return texts
-    if _mostly(_DATE_LIKE, texts):
-        return _dates(texts, inputs)
-    return _numbers(cells, inputs) if _mostly(_NUMBER_LIKE, texts) else texts
+def _values(
+    texts: pd.Series, column: pd.Series, inputs: Options, is_labels: bool, known: Sequence[Any]
+) -> pd.Series:
+    """Markers such as NA are missing among numbers and dates, and labels among labels."""
+    if learned := {tidy(label) for label in known if isinstance(label, str)}:
+        return texts[~texts.isin(set(_MARKERS) - learned)]
+    plain, cells = texts[~texts.isin(_MARKERS)], column[~column.isin([*_MARKERS, *inputs.missing])]
+    if all(text.lower() in _BOOLEANS for text in plain) and (len(plain) or not is_labels):
+        return plain.str.lower().map(_BOOLEANS)
+    if is_labels and not known:  # as numbers they sort better, if that loses no 0
+        if len(plain) and all(map(_SHORTEST.fullmatch, plain)) and not is_parquet(inputs):
+            return plain.astype(float)
+    elif _mostly(_DATE_LIKE, cells):
+        return _dates(plain, inputs)
+    elif _mostly(_NUMBER_LIKE, cells):
+        return _numbers(plain, inputs)
+    elif known:
+        bad = plain[~plain.str.lower().isin(_BOOLEANS)]
+        raise _refusal(bad, "labels", f"The model knows only {preview(known)}.", inputs)
+    for marker in texts.drop(plain.index)[:1]:
+        note(f"{marker!r} is a label in {texts.name!r}; --missing {marker!r} makes it missing.")
+    return texts
 
 
 def _mostly(pattern: re.Pattern[str], texts: pd.Series) -> bool:
     """Whether half of the cells match, or half of the distinct texts."""
-    counts = texts.value_counts()
+    counts = texts.dropna().sample(min(texts.count(), _JUDGED), random_state=0).value_counts()
     matches = np.array([pattern.fullmatch(str(text).strip()) is not None for text in counts.index])
     return bool(matches.any() and max(matches.mean(), np.average(matches, weights=counts)) >= 0.5)
 
 
-def _numbers(cells: pd.Series, inputs: Options) -> pd.Series:
-    decimal = inputs.decimal or "."
-
-    def plain(cell: str | float) -> str | float:
-        if not isinstance(cell, str):
-            return cell
-        if inputs.thousands:  # only before three digits: pandas would read 12,5 as 125
-            mark = r"\s" if inputs.thousands.isspace() else re.escape(inputs.thousands)
-            cell = re.sub(rf"(?<=\d){mark}(?=\d{{3}}(?!\d))", "", cell)
-        # Swapping the two makes a point an error where the decimal mark is another.
-        return cell.translate({ord(decimal): ".", ord("."): decimal, ord("−"): "-"})
-
-    numbers = pd.to_numeric(cells.map(plain, na_action="ignore"), errors="coerce")
-    bad = cells[numbers.isna() & cells.notna()]
-    if bad.empty:
+def _numbers(texts: pd.Series, inputs: Options) -> pd.Series:
+    plain, decimal = texts, inputs.decimal or "."
+    if inputs.thousands:  # only before three digits: 12,5 is not 125
+        mark = r"\s" if inputs.thousands.isspace() else re.escape(inputs.thousands)
+        plain = plain.str.replace(rf"(?<=\d){mark}(?=\d{{3}}(?!\d))", "", regex=True)
+    # Swapping the two makes a point an error where the decimal mark is another.
+    plain = plain.str.translate({ord(decimal): ".", ord("."): decimal, ord("−"): "-"})
+    numbers = pd.to_numeric(plain, errors="coerce")
+    if len(bad := texts[numbers.isna()]):
+        text, remedy = bad.iloc[0], "Write plain numbers there, without units or words."
+        if text.startswith("#") or not any(letter.isdigit() for letter in text):
+            remedy = f"If that means a missing value, pass --missing {shlex.quote(text)}."
+        elif re.fullmatch(r"[-+]?[\d.,'\s]+", text, re.ASCII) or re.search(r"\d\s\d", text):
+            remedy = "Pass its marks, such as --decimal ',' or --thousands ',' (or '.' or ' ')."
+        raise _refusal(bad, "numbers", remedy, inputs)
+    if numbers.dtype.kind != "f":
+        twins = texts[numbers.duplicated(keep=False)].drop_duplicates()
+        if len(bad := twins[twins.str.match(r"0\d") & (twins.str.len() > 2)]):
+            raise _refusal(bad, "numbers", f"That would merge with {int(bad.iloc[0])}.", inputs)
         return numbers
-    text, remedy = bad.iloc[0], "Write plain numbers there, without units or words."
-    if text.startswith("#") or not any(letter.isdigit() for letter in text):
-        remedy = f"If that means a missing value, pass --missing {shlex.quote(text)}."
-    elif re.fullmatch(r"[-+]?[\d.,'\s]+", text, re.ASCII) or re.search(r"\d\s\d", text):
-        remedy = "Pass its marks, such as --decimal ',' or --thousands ',' (or '.' or ' ')."
-    raise _refusal(bad, "numbers", remedy, inputs)
+    return plain.astype(float)  # to_numeric can miss the last bit
 
 
 def _dates(texts: pd.Series, inputs: Options) -> pd.Series:
-    readable, form, day_first = texts.dropna(), inputs.date_format, False
-    remedy = "Pass their format, such as --date-format '%d/%m/%Y', or that text with --missing."
-    if readable.str.match(r"\d{4}[-/.]").mean() >= 0.5:
-        usual = "mixed" if readable.str.contains("[A-Za-z]{2}").any() else "ISO8601"
-        form = form if form and form.startswith("%Y") else usual
-    elif form is None:
-        numeric = rf"^{_WEEKDAY}(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d+)"
-        fields = readable.str.extract(numeric).dropna().astype(int)
-        readable = readable[fields.index if len(fields) else readable.str.fullmatch(_DATE_LIKE)]
-        day_first, month_first = (fields[[0, 1]] > 12).any()
-        if day_first == month_first and len(bad := texts[fields.index[fields[0] != fields[1]]]):
-            raise _refusal(bad, "dates", f"Day and month could swap. {remedy}", inputs)
-        if day_first and fields[2].max() < 32:
-            note(f"The dates in {texts.name!r} are read with the year last; see --date-format.")
-    offsets = readable.str.extract(r":\d\d(?:\.\d+)? ?(Z|[-+]\d\d:?\d\d)$")[0]
-    if in_utc := offsets.nunique(dropna=False) > 1:
+    """In the one format that fits all of them."""
+    remedy = "Pass their format, such as --date-format '%d/%m/%Y' (%y for a year of two digits)."
+    plain = texts.str.replace(r" ?(?:UTC|GMT)(?=[-+]\d\d)", "", regex=True)
+    offsets = plain.str.extract(r":\d\d(?:\.\d+)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$")[0]
+    if offsets.hasnans and offsets.count():
+        raise _refusal(texts[offsets.isna()], "dates", "Others have a UTC offset.", inputs)
+    if in_utc := offsets.nunique() > 1:
         note(f"The times in {texts.name!r} have several UTC offsets, so they are given in UTC.")
-    dates = pd.to_datetime(readable, "coerce", day_first, utc=in_utc, format=form or "mixed")
-    if len(bad := texts.dropna().drop(dates.dropna().index)):
-        raise _refusal(bad, "dates", remedy, inputs)
-    return dates.reindex(texts.index)
+    forms = [inputs.date_format] if inputs.date_format else _guessed_formats(plain)
+    forms += ["ISO8601"] * bool(plain.str.match(r"\d{4}-").mean() > 0.5)
+    tried = [pd.to_datetime(plain, "coerce", utc=in_utc, format=f) for f in forms or ["%Y-%m-%d"]]
+    best, *others = sorted(tried, key=lambda dates: -dates.count())
+    if best.hasnans:
+        raise _refusal(texts[best.isna()], "dates", remedy, inputs)
+    for other in (each for each in others if not each.hasnans and (each != best).any()):
+        raise _refusal(texts[other != best], "dates", f"Day and month could swap. {remedy}", inputs)
+    return best
+
+
+def _guessed_formats(texts: pd.Series) -> list[str]:
+    """None has a year of two digits, whose century is unknown, or a zone such as CST."""
+    with warnings.catch_warnings(action="ignore"):
+        # pandas tells the hours of AM and PM only in the morning.
+        some = texts.iloc[:: 1 + len(texts) // 20].str.replace(_CLOCK, r"11\1AM", regex=True)
+        forms = {guess_datetime_format(text, first) for text in some for first in (False, True)}
+    return sorted(f for f in forms if f and "%Y" in f and not re.match(r"%Y\W%d", f))
 
 
 def _refusal(bad: pd.Series, kind: str, remedy: str, inputs: Options) -> ValueError:
     place = "row" if is_parquet(inputs) else "line"
+    labels = f" If the column holds labels, pass --categorical {shlex.quote(bad.name)}."
     return ValueError(
         f"Column {bad.name!r} looks like {kind}, but {place} {bad.index[0]} has "
         f"{bad.iloc[0][:40]!r}. {remedy} If that is no row of data, delete it or, at the end, pass "
-        f"--skip-footer 1. If the column holds labels, pass --categorical {shlex.quote(bad.name)}."
+        f"--skip-footer 1.{labels * (bad.name not in inputs.categorical)}"
     )

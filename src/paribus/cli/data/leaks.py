@@ -23,9 +23,10 @@ def identifier_reason(column: pd.Series) -> str | None:
     if holds_dates(present):
         return "a date"
     distinct = present.nunique()
-    if distinct < _FEWEST_ROWS or column.dtype.kind in "fm":
+    has_fractions = column.dtype.kind == "f" and (present % 1 != 0).any()  # a blank makes floats
+    if distinct < _FEWEST_ROWS or column.dtype.kind == "m" or has_fractions:
         return None
-    if column.dtype.kind not in "iu":
+    if column.dtype.kind not in "iuf":
         return "nearly a label per row" if distinct > 0.8 * len(present) else None
     if distinct == len(present) and int(present.max()) - int(present.min()) < 1.1 * distinct:
         return "a running number"
@@ -33,8 +34,9 @@ def identifier_reason(column: pd.Series) -> str | None:
 
 
 def may_be_left_out(column: pd.Series) -> bool:
-    """Whether `column` is no amount whatever its cells are, so that they need not be parsed."""
-    return holds_dates(column) or bool(_NAMED_AS_KEY.search(str(column.name)))
+    """Whether `column` is no amount whatever its cells are, so that they need not be readable."""
+    is_key = _NAMED_AS_KEY.search(str(column.name))
+    return holds_dates(column) or bool(is_key and identifier_reason(column))
 
 
 def leaks(X: pd.DataFrame, y: pd.Series, is_classes: bool, seed: int) -> list[list[str]]:
