@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from paribus.cli.inputs import Options
-from paribus.cli.models.expectations import Expected
 from paribus.cli.selecting import select
+from paribus.models.description import Expected
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 CLEAN = """day,city,income,age,member
@@ -39,7 +39,7 @@ def read(tmp_path):
         if content is not None:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         inputs = Options(path, model=path, categorical=labels, **options)
-        return select(inputs, Expected("other", None, None))[0]
+        return select(inputs, Expected())[0]
 
     return call
 

@@ -37,7 +37,7 @@ def make_explainer(model: Any, inputs: Options, client: Any) -> tuple[Explainer,
     X, rows = X.assign(**carried), None
     if isinstance(X, pd.DataFrame):
         X, y, weights = _explained(X, y, weights, inputs.row)
-        is_array = expected.library == "other" and expected.width and not expected.names
+        is_array = not expected.reads_categories and expected.width and not expected.names
         X, rows = X.to_numpy() if is_array else X, X.index  # as it was fitted
     explainer = Explainer(
         model,

@@ -11,11 +11,11 @@ from paribus.cli.data.leaks import may_be_left_out
 from paribus.cli.data.names import Names
 from paribus.cli.data.tables import is_parquet, read_file
 from paribus.cli.inputs import Options
-from paribus.cli.models.expectations import Expected
 from paribus.cli.models.matching import model_columns
 from paribus.cli.scheduler import open_parquet
 from paribus.cli.wording import note
 from paribus.data.arguments.checks import preview
+from paribus.models.description import Expected
 
 _Typing = Callable[[pd.Series], pd.Series]
 _ONE_COLUMN = ("target", "weight", "exposure", "id", "by")

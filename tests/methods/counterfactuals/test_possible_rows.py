@@ -79,6 +79,30 @@ def test_a_range_of_ordered_levels_includes_those_that_x_lacks():
     assert found.table["size"].tolist() == ["L"]
 
 
+@pytest.mark.parametrize("prepare", [lambda X: X, standardised])
+@pytest.mark.parametrize("order", [["bus", "train", "x"], ["bus", "x", "train"]])
+def test_dummies_of_any_name_are_never_set_together(prepare, order):
+    random = np.random.default_rng(0)
+    travel = random.choice(["car", "bus", "train"], 500, p=[0.8, 0.1, 0.1])
+    X = prepare(pd.get_dummies(travel, dtype=int).assign(x=random.random(500))[order])
+    ex = Explainer(lambda t: 1.0 * (t["bus"] > 0) + (t["train"] > 0), X)
+    car = [int(np.argmax(travel == "car"))]
+
+    assert len(ex.counterfactuals(rows=car, target=(2, None)).unsolved) == 1
+    found = ex.counterfactuals(rows=car, target=(1, None), allowed={"bus": [0]})
+    assert found.to_frame()["text"].tolist() == ["train in place of none"]
+    assert found.table["train"].tolist() == [X["train"].max()]
+
+
+def test_a_long_number_keeps_every_digit_or_the_table_is_refused():
+    X = pd.DataFrame({"a": range(30), "account": 2**60 + 1 + 7 * np.arange(30)})
+    asked = {"rows": [3], "target": (10, None), "fixed": "account"}
+    with pytest.raises(ValueError, match=r"'account'.*categorical="):
+        _ = Explainer(lambda t: t["a"], X).counterfactuals(**asked).table
+    found = Explainer(lambda t: t["a"], X, categorical="account").counterfactuals(**asked)
+    assert found.table.to_numpy().tolist() == [[10, 2**60 + 22]]
+
+
 def purchases():
     random, n = np.random.default_rng(0), 800
     X = pd.DataFrame({name: random.integers(0, 40, n) for name in ("amount", "price", "years")})

@@ -142,15 +142,18 @@ def test_the_other_decision_follows_the_cut_off(pos_label):
     assert_allclose(found.table, x[[edge + 1, edge]])
 
 
-@pytest.mark.parametrize("dtype", [int, bool])
-def test_a_one_hot_block_is_one_feature(dtype):
+@pytest.mark.parametrize(
+    ("dtype", "one_hot", "text"),
+    [(int, "auto", "city b in place of a"), (bool, False, "city_b in place of city_a")],
+)
+def test_a_one_hot_block_is_one_feature(dtype, one_hot, text):
     table = pd.get_dummies(pd.DataFrame({"x": range(30), "city": list("abc") * 10}), dtype=dtype)
-    ex = Explainer(lambda rows: rows["city_b"] * 2.0 + rows["city_c"], table)
+    ex = Explainer(lambda rows: rows["city_b"] * 2.0 + rows["city_c"], table, one_hot=one_hot)
 
     found = ex.counterfactuals(rows=[0], target=(2, None), max_changes=1)
     assert found.table.to_numpy().tolist() == [[0, 0, 1, 0]]
     assert found.distances.tolist() == [1]
-    assert found.to_frame()["text"][0] == "city_b in place of city_a"
+    assert found.to_frame()["text"][0] == text
     assert not len(ex.counterfactuals(rows=[0], target=(3, None)))
     assert not len(ex.counterfactuals(rows=[0], target=(2, None), fixed="city_c"))
     assert not len(ex.counterfactuals(rows=[0], target=(2, None), allowed={"city_b": [0]}))
@@ -215,10 +218,11 @@ def test_the_models_own_last_bit_decides_at_the_end_of_a_range():
     assert found.table.tolist() == [[0, 0.2]]  # since 0.1 + 0.2 > 0.3
 
 
-def test_a_one_hot_block_offers_only_levels_that_x_has_and_none_that_is_missing():
+@pytest.mark.parametrize("one_hot", ["auto", False])
+def test_a_one_hot_block_offers_only_levels_that_x_has_and_none_that_is_missing(one_hot):
     homes = pd.Categorical(["rent", "own", None] * 30, ["free", "own", "rent"])
     X = pd.get_dummies(pd.DataFrame({"home": homes}), dummy_na=True, dtype=int)
-    found = Explainer(lambda rows: 1 - rows["home_rent"], X).counterfactuals(
+    found = Explainer(lambda rows: 1 - rows["home_rent"], X, one_hot=one_hot).counterfactuals(
         rows=[0], target=(0.5, None), allowed={"home_own": [0]}
     )
     assert list(found.unsolved) == [0]

@@ -4,17 +4,17 @@ Tables here are pandas or Dask frames.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from paribus.cli.data.names import Names, tidy
-from paribus.cli.models.expectations import Expected, as_cut_by_xgboost
 from paribus.cli.wording import note
 from paribus.data.arguments.checks import preview
-from paribus.models.wrappers.unwrapping import is_a
+from paribus.models.description import Expected
+from paribus.models.libraries import describe
 
 
 def model_columns(expected: Expected, available: Sequence[str]) -> list[str]:
@@ -42,12 +42,12 @@ def model_columns(expected: Expected, available: Sequence[str]) -> list[str]:
 def with_model_labels(X: Any, expected: Expected) -> Any:
     """`X`, whose columns are the model's, with labels and dtypes as they were in training."""
     worded = [name for name in X.columns if holds_words(X[name].dtype)]
-    if expected.library == "other":
+    if not expected.reads_categories:
         texts = {name: expected.texts(X.columns.get_loc(name)) or [] for name in worded}
         return X.assign(**{name: _as_encoded(X[name], known) for name, known in texts.items()})
     declared = [X.columns[j] for j in expected.categorical]
     levels = list(expected.levels.values()) or expected.unplaced
-    if len(levels) > len(declared):  # LightGBM reads an ordered category as a number
+    if len(levels) > len(declared):  # an ordered category was read as a number
         declared = [name for name in X.columns if name in declared or name in worded]
     if extra := [name for name in worded if name not in declared]:
         raise ValueError(
@@ -70,7 +70,7 @@ def with_model_labels(X: Any, expected: Expected) -> Any:
 def with_classes(model: Any, y: Any, classes: Sequence[str]) -> Any:
     """Give a native booster the names that its file lacks. Returns y in the model's terms."""
     if not classes:
-        if y is not None and holds_words(y.dtype) and is_a(model, "Booster"):
+        if y is not None and holds_words(y.dtype) and _counts_classes(model):
             raise ValueError(
                 f"The target {y.name!r} holds text, but this model file knows its classes only as "
                 "0, 1 and so on. Give the labels in that order, as in --classes no --classes yes."
@@ -79,7 +79,7 @@ def with_classes(model: Any, y: Any, classes: Sequence[str]) -> Any:
     if len(set(classes)) < max(2, len(classes)):
         raise ValueError(f"Give --classes once for each class, not as {preview(classes)}.")
     codes: list[Any] = list(range(len(classes)))
-    if is_a(model, "Booster"):
+    if _counts_classes(model):
         model.classes_ = codes = list(classes)
     else:
         note(f"Classes go by the model's own numbers: {dict(enumerate(classes))}.")
@@ -90,6 +90,13 @@ def with_classes(model: Any, y: Any, classes: Sequence[str]) -> Any:
         raise ValueError(f"The target has the labels {preview(unknown)}, which --classes lacks.")
     mapping = {label: codes[classes.index(known)] for label, known in found.items()}
     return _mapped(y, mapping, pd.Series(codes).dtype)
+
+
+def _counts_classes(model: Any) -> bool:
+    """Whether it is a bare booster, which knows its classes only as 0, 1 and so on."""
+    described = describe(model)
+    is_bare = described.estimator is model and described.expects and described.respond
+    return bool(is_bare) and not hasattr(model, "classes_")
 
 
 def holds_words(dtype: Any) -> bool:
@@ -106,12 +113,12 @@ def _as_encoded(column: Any, known: Sequence[str]) -> Any:
 
 def _as_category(column: Any, levels: Sequence[Any] | None, expected: Expected) -> Any:
     if levels is None:
-        return _catboost_labels(column)
-    if expected.library == "xgboost" and not "".join(map(str, levels)).isascii():
-        levels = _uncut(column, levels)
+        return _as_hashed(column)
+    if expected.as_stored and not "".join(map(str, levels)).isascii():
+        levels = _undamaged(column, levels, expected.as_stored)
     found = _translation(column, levels)
     unseen = [label for label, known in found.items() if known is None]
-    if unseen and (expected.library == "xgboost" or len(unseen) == len(found)):
+    if unseen and (expected.refuses_unseen or len(unseen) == len(found)):
         raise ValueError(
             f"Column {column.name!r} has the labels {preview(unseen)}, but the model knows only "
             f"{preview(np.asarray(levels).tolist())}. To count a label as missing, pass it with "
@@ -120,25 +127,25 @@ def _as_category(column: Any, levels: Sequence[Any] | None, expected: Expected) 
     return _mapped(column, _mapping(column.name, found), pd.CategoricalDtype([*levels, *unseen]))
 
 
-def _uncut(column: Any, stored: Sequence[str]) -> Sequence[str]:
-    """The labels of training, where XGBoost may have stored them damaged."""
+def _undamaged(column: Any, stored: Sequence[str], as_stored: Callable[..., Any]) -> Sequence[str]:
+    """The labels of training, where the model's file may hold them damaged."""
     is_declared = isinstance(column.dtype, pd.CategoricalDtype) and isinstance(column, pd.Series)
     labels = list(column.cat.categories) if is_declared else sorted(distinct(column), key=str)
-    if as_cut_by_xgboost(labels) == list(stored):
+    if as_stored(labels) == list(stored):
         return labels
     if not any(_translation(column, stored).values()) or "\ufffd" in "".join(stored):
         raise ValueError(
-            f"The labels of {column.name!r} do not match the model's, {preview(stored)}. XGBoost "
-            "3.2 damages labels that are not ASCII. Train with XGBoost 3.4 or newer, or use a "
-            "Parquet file with the categories of training."
+            f"The labels of {column.name!r} do not match the model's, {preview(stored)}. Older "
+            "versions of its library damage labels that are not ASCII. Train with the newest, or "
+            "use a Parquet file with the categories of training."
         )
     return stored
 
 
-def _catboost_labels(column: Any) -> Any:
+def _as_hashed(column: Any) -> Any:
     if len(column[column.isna()]):
         raise ValueError(
-            f"Column {column.name!r} has missing values, which CatBoost does not accept among "
+            f"Column {column.name!r} has missing values, which this model does not accept among "
             "labels. Fill them as for training."
         )
     return _mapped(column, {label: _text(label) for label in distinct(column)}, object)

@@ -1,5 +1,6 @@
 """What each feature may become, from the arguments `fixed`, `allowed` and `changeable`."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from paribus.data.arguments.checks import position_of
 from paribus.data.arguments.messages import Argument, InPython, Message
 from paribus.data.arguments.warning import warn
 from paribus.data.histogram import heaviest
+from paribus.data.one_hot.block import OTHER
 from paribus.data.table.column import Column
 from paribus.data.types import Floats, Name
 from paribus.engines.contract import used_features
@@ -22,7 +24,13 @@ from paribus.methods.dependence.groups import one_hot_groups
 
 _MAX_LEVELS = 1_000
 _DIRECTIONS = {"up": 1, "down": -1}
+_MEETINGS = 3
+"""Flags that never meet are one category, if independent ones would have met so often."""
+_MISSING_LEVEL = re.compile(r"(^|[\W_])(nan|<NA>|None)$")
+"""How pandas and scikit-learn end the name of the dummy for a missing value."""
 _Columns = tuple[int, ...]
+_Rules = Mapping[_Columns, list[tuple[Any, int | None]]]
+"""By feature: each rule, with the level's place if it was given for one dummy of a block."""
 
 
 def read_choices(
@@ -34,13 +42,13 @@ def read_choices(
         raise TypeError(Message(Argument("allowed"), problem, f"{allowed!r:.60}."))
     features = _Features(context)
     rules = features.rules("allowed", allowed or {})
-    held = {features.holding(features.columns("fixed", key)) for key in features.keys(fixed)}
-    if both := [features.names[each] for each in map(features.holding, rules) if each in held]:
+    held = {features.find("fixed", key)[0] for key in features.keys(fixed)}
+    if both := [features.names[each] for each in rules if each in held]:
         held_by = Message(f"{both[0]!r} is held by ", Argument("fixed"), " and also in ")
         raise ValueError(Message(held_by, Argument("allowed"), ". Keep it in one of them."))
     is_used = used_features(context.engine) | with_unused
     useful = {each for each in features.names if is_used[list(each)].any()}
-    return features.choices("allowed", (useful | {*map(features.holding, rules)}) - held, rules)
+    return features.choices("allowed", (useful | set(rules)) - held, rules)
 
 
 def read_changeable(context: Context, changeable: Any) -> list[Choices]:
@@ -49,14 +57,14 @@ def read_changeable(context: Context, changeable: Any) -> list[Choices]:
     if not isinstance(changeable, Mapping):
         changeable = dict.fromkeys(features.keys(changeable))
     rules = features.rules("changeable", changeable)
-    return features.choices("changeable", set(map(features.holding, rules)), rules)
+    return features.choices("changeable", set(rules), rules)
 
 
 class _Features:
     """The columns that change together: single ones, and dummies that were not folded."""
 
     def __init__(self, context: Context) -> None:
-        self.context, self.blocks = context, one_hot_groups(context)
+        self.context, self.blocks = context, one_hot_groups(context, _MEETINGS)
         self.block_of = {j: block for block in self.blocks.values() for j in block}
         alone = ((j, name) for j, name in enumerate(context.schema.names) if j not in self.block_of)
         self.names: dict[_Columns, Name] = {(j,): name for j, name in alone}
@@ -67,34 +75,37 @@ class _Features:
         is_one = is_name or not pd.api.types.is_list_like(given)
         return [] if given is None else [given] if is_one else list(given)
 
-    def columns(self, argument: str, key: Any) -> _Columns:
+    def find(self, argument: str, key: Any) -> tuple[_Columns, int | None]:
+        """The feature that `key` leads to and, if it names one dummy, that level."""
+        schema = self.context.schema
+        if isinstance(key, str) and key in self.blocks:
+            return self.blocks[key], None
         try:
-            is_block = isinstance(key, str) and key in self.blocks
-            return self.blocks[key] if is_block else (self.context.schema.position(key),)
+            j = schema.position(key)
         except (TypeError, ValueError) as error:
             raise type(error)(Message(Argument(argument), f" is not valid. {error}")) from None
+        block = self.block_of.get(j)
+        return (block, block.index(j)) if block else ((j,), schema.level_of(key))
 
-    def holding(self, columns: _Columns) -> _Columns:
-        return self.block_of.get(columns[0], columns)
-
-    def rules(self, argument: str, given: Mapping[Any, Any]) -> dict[_Columns, Any]:
-        rules = {self.columns(argument, key): rule for key, rule in given.items()}
-        if len(rules) < len(given):
-            problem = " names one feature twice. Give it one rule."
-            raise ValueError(Message(Argument(argument), problem))
+    def rules(self, argument: str, given: Mapping[Any, Any]) -> _Rules:
+        rules: dict[_Columns, list[tuple[Any, int | None]]] = {}
+        for key, rule in given.items():
+            columns, level = self.find(argument, key)
+            if any(level == other for _, other in rules.setdefault(columns, [])):
+                problem = " names one feature twice. Give it one rule."
+                raise ValueError(Message(Argument(argument), problem))
+            rules[columns].append((rule, level))
         return rules
 
-    def choices(
-        self, argument: str, wanted: set[_Columns], rules: Mapping[_Columns, Any]
-    ) -> list[Choices]:
+    def choices(self, argument: str, wanted: set[_Columns], rules: _Rules) -> list[Choices]:
         found: list[Choices | None] = []
         for columns in sorted(wanted):
-            name, column = self.names[columns], self.context.schema.columns[columns[0]]
+            name, own = self.names[columns], rules.get(columns, [])
             try:
-                if len(columns) > 1:
-                    found.append(_of_block(self.context, name, columns, rules))
+                if len(columns) > 1 or name in self.context.schema.blocks:
+                    found.append(_of_dummies(self.context, name, columns, own))
                     continue
-                rule = _Rule.of(column, rules.get(columns))
+                rule = _Rule.of(self.context.schema.columns[columns[0]], own[0][0] if own else None)
             except (TypeError, ValueError) as error:
                 problem = f" is not valid for {name!r}. {error}"
                 raise type(error)(Message(Argument(argument), problem)) from None
@@ -138,10 +149,6 @@ class _Rule:
             raise ValueError(f"{held} cannot hold all of {rule!r:.60}.")
         return cls(listed=np.unique(numbers))
 
-    def holds(self, numbers: Floats) -> Any:
-        inside = (numbers >= self.low) & (numbers <= self.high)
-        return inside if self.listed is None else np.isin(numbers, self.listed)
-
 
 def _of_column(context: Context, j: int, rule: _Rule, argument: str) -> Choices | None:
     column, finite = context.schema.columns[j], context.data.distribution(j).finite()
@@ -177,39 +184,32 @@ def _of_column(context: Context, j: int, rule: _Rule, argument: str) -> Choices 
     )
 
 
-_MISSING_LEVELS = ("_nan", "_<NA>", "_None")
-"""How pandas and scikit-learn end the name of the column for a missing value."""
-
-
-def _of_block(
-    context: Context, name: Name, block: tuple[int, ...], rules: Mapping[tuple[int, ...], Any]
+def _of_dummies(
+    context: Context, name: Name, columns: _Columns, rules: list[tuple[Any, int | None]]
 ) -> LevelChoices:
-    """Its levels are the columns that X sets, and "none of them" if X has such rows."""
-    columns = [context.schema.columns[j] for j in block]
-    sample = context.sample(10_000)
-    cells = np.column_stack([sample.column(j) for j in block])
-    zeros, ones = np.array([_zero_and_one(column) for column in columns]).T
-    is_set = np.eye(len(block) + bool((cells == zeros).all(axis=1).any()), len(block), dtype=bool)
-    levels = np.asarray(np.where(is_set, ones, zeros), np.float64)
-    kept = np.asarray(~np.isnan(levels).any(axis=1))
-    for place, (j, column) in enumerate(zip(block, columns, strict=True)):
-        is_missing = str(column.name).endswith(_MISSING_LEVELS)
-        kept[place] &= ones[place] in context.data.distribution(j).values and not is_missing
-    if rules.get(block) is not None:
-        if not pd.api.types.is_list_like(rules[block]):
-            raise ValueError("A one-hot block takes a list of the columns that may be set.")
-        names = [column.name for column in columns]
-        kept &= is_set[:, [position_of(key, names, "column") for key in rules[block]]].any(axis=1)
-    for place, (j, column) in enumerate(zip(block, columns, strict=True)):
-        rule = _Rule.of(column, rules.get((j,)))
-        if rule.direction:
-            raise ValueError(f"{column.name!r} is one of its levels, which have no order.")
-        kept &= rule.holds(levels[:, place])
-    return LevelChoices(name, block, levels[kept])
-
-
-def _zero_and_one(column: Column) -> list[float]:
-    """As the column's numbers; NaN for a level that it lacks."""
-    if not column.is_categorical:
-        return [0, 1]
-    return [column.levels.index(each) if each in column.levels else np.nan for each in (0, 1)]
+    """A block, folded or not, offers the levels that X has, except one for missing values."""
+    schema, seen = context.schema, [context.data.distribution(j).values for j in columns]
+    if len(columns) == 1:
+        labels = list(schema.columns[columns[0]].levels)
+        points = np.arange(len(labels), dtype=np.float64)[:, None]
+        kept = np.isin(points[:, 0], seen[0])
+    else:
+        labels, (off, on) = (
+            [schema.names[j] for j in columns],
+            np.array([v[[0, -1]] for v in seen]).T,
+        )
+        sample = context.sample(10_000)
+        has_none = (np.column_stack([sample.column(j) for j in columns]) == off).all(axis=1).any()
+        labels += [OTHER] * bool(has_none)
+        points = np.where(np.eye(len(labels), len(columns), dtype=bool), on, off)
+        kept = np.append(on != off, True)[: len(labels)]
+    texts, places = [*map(str, labels)], np.arange(len(labels))
+    kept &= [not _MISSING_LEVEL.search(text) for text in texts]
+    for rule, level in sorted(rules, key=lambda each: each[1] is not None):
+        if rule is not None and (not pd.api.types.is_list_like(rule) or isinstance(rule, Mapping)):
+            raise ValueError(f"Its levels have no order. List some of them, not {rule!r:.60}.")
+        if rule is not None and level is not None:  # the values that one dummy may have
+            kept &= np.where(places == level, 1 in rule, 0 in rule)
+        elif rule is not None:
+            kept = np.isin(places, [position_of(str(key), texts, "level") for key in rule])
+    return LevelChoices(name, columns, points[kept])

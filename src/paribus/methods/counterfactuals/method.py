@@ -15,7 +15,7 @@ from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Block
 from paribus.data.table.column import Column
 from paribus.data.table.schema import Schema
-from paribus.data.types import Array, Bools, Floats, Ints
+from paribus.data.types import Array, Bools, Floats, Ints, Name
 from paribus.engines.contract import Engine
 from paribus.methods.axes.conditions import exact_text
 from paribus.methods.axes.rows import asked_rows
@@ -100,6 +100,7 @@ def counterfactuals(
         supported=are_supported(supports, originals, found.changed),
         _table=wider.schema.write(found.changed),
         _changes=tuple(map(partial(_changes, wider.schema, choices), originals, found.changed)),
+        _rounded=_rounded(wider.schema, originals, found.changed),
         _owners=found.rows,
         _positions=table.positions,
         _before=before,
@@ -197,7 +198,11 @@ def _changes(
     changes, is_new = [], differs(row, changed)
     for each in (each for each in choices if is_new[list(each.columns)].any()):
         if len(each.columns) > 1:
-            old, new = (_set_column(schema, each.columns, cells) for cells in (row, changed))
+            # A dummy is set where it is higher than on the other side.
+            old, new = (
+                next((str(schema.names[j]) for j in each.columns if own[j] > other[j]), "none")
+                for own, other in ((row, changed), (changed, row))
+            )
             changes.append(Change(each.name, old, new, f"{new} in place of {old}"))
         else:
             (j,) = each.columns
@@ -219,6 +224,12 @@ def _old_and_new(column: Column, old: float, new: float) -> tuple[str, str]:
     return next((before for before in befores if before != after), after), after
 
 
-def _set_column(schema: Schema, block: tuple[int, ...], row: Floats) -> str:
-    names = (schema.names[j] for j in block if schema.columns[j].to_values(row[[j]])[0] == 1)
-    return str(next(names, "none"))
+def _rounded(schema: Schema, rows: Floats, changed: Floats) -> tuple[Name, ...]:
+    """The features that keep a value with more digits than our numbers hold."""
+    kept = np.where(differs(rows, changed), 0, np.nan_to_num(rows)).T
+    return tuple(
+        column.name
+        for column, cells in zip(schema.columns, kept, strict=False)
+        if (column.is_integer and (abs(cells) >= 2**53).any())
+        or (column.kind == "date" and (cells % 1).any())
+    )

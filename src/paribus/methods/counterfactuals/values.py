@@ -8,8 +8,8 @@ from paribus.context.context import Context
 from paribus.data.distribution import Distribution
 from paribus.data.table.column import DAY, Column
 from paribus.data.types import Bools, Floats
-from paribus.methods.axes.grids import are_days, nearest_midnights
 from paribus.methods.axes.stretches import Stretches, between_jumps
+from paribus.methods.axes.times import are_days, nearest_midnights
 
 _FINEST = 5
 """A measurement gets at most this many digits beyond the spread of its middle 90%."""
@@ -32,7 +32,7 @@ class Precision:
 
     def round(self, numbers: Floats) -> Floats:
         if self.in_days:
-            return nearest_midnights(self.column, numbers.ravel()).reshape(numbers.shape)
+            return nearest_midnights(self.column, numbers)
         return self.column.snap(numbers.round(self.decimals)) + 0.0  # which turns -0 into 0
 
     def ends_within(self, low: float, high: float) -> Floats:

@@ -61,10 +61,18 @@ class Counterfactuals(Result):
     _wanted: Ints | None = None
     """A place in `_classes`, where the target is a class."""
     _cutoff: float = np.nan
+    _rounded: tuple[Name, ...] = ()
+    """The features whose unchanged values have lost digits in `_table`."""
 
     @property
     def table(self) -> Any:
-        """The changed rows, one for each option, in the container and dtypes of X."""
+        """The changed rows, one for each option, with the columns and dtypes of X."""
+        if self._rounded:
+            raise ValueError(
+                f"The values of {preview(self._rounded)} have more than 15 digits, so the table "
+                "would round them. Name those columns in the Explainer's categorical= to keep "
+                "every digit, or read the options from to_frame()."
+            )
         return deepcopy(self._table)
 
     @property
