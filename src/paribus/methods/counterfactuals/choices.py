@@ -22,6 +22,8 @@ class LevelChoices:
     points: Floats
     """`(levels, len(columns))`."""
     direction: int = 0
+    on: Floats | None = None
+    """In a block that was not folded, each column's number where it is set."""
     is_complete = True
 
     def changes(self, row: Floats) -> tuple[Floats, Floats]:

@@ -20,7 +20,9 @@ from paribus.engines.contract import used_features
 from paribus.methods.axes.stretches import Stretches
 from paribus.methods.counterfactuals.choices import Choices, LevelChoices, NumberChoices
 from paribus.methods.counterfactuals.values import precision_of, stretches_of
+from paribus.methods.dependence.associations import association_sample
 from paribus.methods.dependence.groups import one_hot_groups
+from paribus.methods.dependence.one_hot import off_and_on
 
 _MAX_LEVELS = 1_000
 _DIRECTIONS = {"up": 1, "down": -1}
@@ -188,21 +190,17 @@ def _of_dummies(
     context: Context, name: Name, columns: _Columns, rules: list[tuple[Any, int | None]]
 ) -> LevelChoices:
     """A block, folded or not, offers the levels that X has, except one for missing values."""
-    schema, seen = context.schema, [context.data.distribution(j).values for j in columns]
+    schema, on = context.schema, None
     if len(columns) == 1:
         labels = list(schema.columns[columns[0]].levels)
         points = np.arange(len(labels), dtype=np.float64)[:, None]
-        kept = np.isin(points[:, 0], seen[0])
+        kept = np.isin(points[:, 0], context.data.distribution(columns[0]).values)
     else:
-        labels, (off, on) = (
-            [schema.names[j] for j in columns],
-            np.array([v[[0, -1]] for v in seen]).T,
-        )
-        sample = context.sample(10_000)
-        has_none = (np.column_stack([sample.column(j) for j in columns]) == off).all(axis=1).any()
-        labels += [OTHER] * bool(has_none)
+        cells = np.array([*map(association_sample(context).column, columns)])
+        off, on = np.array([*map(off_and_on, (schema.columns[j] for j in columns), cells)]).T
+        labels = [*(schema.names[j] for j in columns), OTHER]
         points = np.where(np.eye(len(labels), len(columns), dtype=bool), on, off)
-        kept = np.append(on != off, True)[: len(labels)]
+        kept = np.append((cells == on[:, None]).any(1), (cells == off[:, None]).all(0).any())
     texts, places = [*map(str, labels)], np.arange(len(labels))
     kept &= [not _MISSING_LEVEL.search(text) for text in texts]
     for rule, level in sorted(rules, key=lambda each: each[1] is not None):
@@ -212,4 +210,4 @@ def _of_dummies(
             kept &= np.where(places == level, 1 in rule, 0 in rule)
         elif rule is not None:
             kept = np.isin(places, [position_of(str(key), texts, "level") for key in rule])
-    return LevelChoices(name, columns, points[kept])
+    return LevelChoices(name, columns, points[kept], on=on)

@@ -65,7 +65,7 @@ Goal: TypeAlias = ClassGoal | RangeGoal
 
 def with_ties(engine: Engine, goal: Goal, predictions: Floats) -> Floats:
     """Equal sums of leaves differ in their last bits, which must not decide a tie or an end."""
-    return predictions if engine.calls_model else predictions.round(goal.decimals)
+    return predictions.round(goal.decimals) if engine.reads_trees else predictions
 
 
 def _unsaturated(predictor: Predictor, predictions: Floats) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,11 +20,12 @@ from paribus.data.types import Array, Bools, Floats, Ints, Name
 from paribus.engines.contract import Engine
 from paribus.methods.axes.conditions import exact_text
 from paribus.methods.axes.rows import asked_rows
-from paribus.methods.counterfactuals.choices import Choices, differs
+from paribus.methods.counterfactuals.choices import Choices, LevelChoices, differs
 from paribus.methods.counterfactuals.constraints import read_changeable, read_choices
 from paribus.methods.counterfactuals.goals import ClassGoal, RangeGoal, read_target, rows_by_goal
 from paribus.methods.counterfactuals.search import Question, are_supported, search
 from paribus.methods.counterfactuals.shrinking import shrink, with_one_undone
+from paribus.methods.counterfactuals.values import FewValues
 from paribus.methods.counterfactuals.where import Where
 from paribus.methods.dependence.support import support_of
 from paribus.plots.data.text import cell
@@ -197,28 +199,30 @@ def _changes(
 ) -> tuple[Change, ...]:
     changes, is_new = [], differs(row, changed)
     for each in (each for each in choices if is_new[list(each.columns)].any()):
-        if len(each.columns) > 1:
-            # A dummy is set where it is higher than on the other side.
+        if isinstance(each, LevelChoices) and each.on is not None:
+            names = [str(schema.names[j]) for j in each.columns]
             old, new = (
-                next((str(schema.names[j]) for j in each.columns if own[j] > other[j]), "none")
-                for own, other in ((row, changed), (changed, row))
+                next(compress(names, cells[list(each.columns)] == each.on), "none")
+                for cells in (row, changed)
             )
             changes.append(Change(each.name, old, new, f"{new} in place of {old}"))
         else:
             (j,) = each.columns
-            old, new = _old_and_new(schema.columns[j], row[j], changed[j])
+            is_known = isinstance(getattr(each, "precision", None), FewValues)
+            old, new = _old_and_new(schema.columns[j], row[j], changed[j], is_known)
             changes.append(Change(each.name, old, new, f"{each.name} {new} in place of {old}"))
     return tuple(changes)
 
 
-def _old_and_new(column: Column, old: float, new: float) -> tuple[str, str]:
-    """A new value keeps all its digits: a rounded one might miss the target."""
+def _old_and_new(column: Column, old: float, new: float, is_known: bool) -> tuple[str, str]:
+    """Rounded, a new value might miss the target, unless it is known as one of a few."""
     if column.is_categorical:
         return cell(column, old, np.inf), cell(column, new, np.inf)
     exact = exact_text(column, new)
     if column.is_time:
         return "missing" if np.isnan(old) else exact_text(column, old), exact
     digits = len(Decimal(exact).as_tuple().digits)
+    digits = 4 if is_known and digits > 12 else digits
     after = cell(column, new, digits=digits)
     befores = (cell(column, old, digits=count) for count in range(max(4, digits), 18))
     return next((before for before in befores if before != after), after), after
