@@ -30,7 +30,8 @@ def test_limits_and_p_values_are_those_of_the_jackknife_with_students_t():
     moments = Moments.of(values, weights, clusters)
 
     np.testing.assert_allclose(stats.norm.ppf(0.975) * moments.std_error, t.ppf(0.975) * error)
-    np.testing.assert_allclose(moments.p_value, t.sf(moments.mean / error))
+    effective = weights.sum() ** 2 / (np.bincount(clusters, weights) ** 2).sum()
+    np.testing.assert_allclose(moments.p_value, stats.t.sf(moments.mean / error, effective - 1))
 
 
 def test_blocks_merge_to_the_whole_even_far_from_zero():

@@ -122,6 +122,11 @@ class Moments:
     @property
     def n_units(self) -> Floats:
         """How many independent units the mean rests on: Kish's effective rows, or the clusters."""
+        return self.effective_size
+
+    @property
+    def effective_size(self) -> Floats:
+        """As many rows or clusters of equal weight would be worth as much (Kish)."""
         return _ratio(self.weight**2, self.weight_squares)
 
     @property
@@ -131,7 +136,7 @@ class Moments:
 
     def _t_test(self, error: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
-            chance = stdtr(self.n_units - 1, -self.mean / error)
+            chance = stdtr(self.effective_size - 1, -self.mean / error)
         return np.where((self.mean == 0) & (error == 0), 1.0, chance)
 
     def about(self, centre: Floats) -> tuple[Floats, Floats, Floats]:
@@ -197,6 +202,10 @@ class ClusteredMoments(Moments):
         return np.asarray((self.cluster_weights > 0).sum(axis=-1), np.float64)
 
     @property
+    def effective_size(self) -> Floats:
+        return _ratio(self.weight**2, (self.cluster_weights**2).sum(axis=-1))
+
+    @property
     def std_error(self) -> Floats:
         """Of the mean; NaN with fewer than two clusters."""
         return jackknife_error(self.shifts, self.n_units)
@@ -216,6 +225,16 @@ def jackknife_error(shifts: Floats, n_clusters: Array | int) -> Floats:
 def widening(n_clusters: Array | int) -> Floats:
     """Student's t on one less than so many degrees of freedom, over 1.96; NaN under two."""
     return np.asarray(stdtrit(np.asarray(n_clusters, np.float64) - 1, 0.975) / ndtri(0.975))
+
+
+def intraclass_correlation(values: Floats, clusters: Ints) -> float:
+    """The share of the variance that lies between clusters; 0 if no two rows share one."""
+    sizes = np.bincount(clusters)
+    freedom = len(values) - np.count_nonzero(sizes)
+    if not freedom or not np.ptp(values):
+        return 0.0
+    within = values - _ratio(np.bincount(clusters, values), sizes)[clusters]
+    return max(0.0, float(1 - within @ within / freedom / values.var(ddof=1)))
 
 
 def add_by_cluster(first: Floats, second: Floats) -> Floats:

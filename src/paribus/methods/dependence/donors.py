@@ -1,17 +1,22 @@
 """Where a shuffle finds each row's replacement values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+import pandas as pd
 
+from paribus.context.context import Context
+from paribus.data.moments import Moments, intraclass_correlation
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
 from paribus.data.keys import scramble
-from paribus.data.moments import Moments
-from paribus.data.types import Array, Floats, Ints, Words
-from paribus.methods.dependence.similarity import SimilarRows
+from paribus.data.types import Array, Floats, Groups, Ints, Words
+from paribus.methods.dependence.similarity import Neighbourhood, SimilarRows
+
+_SMALLEST_STRATUM = 5
+_LEAST_BETWEEN = 0.1
 
 
 class Donors(Protocol):
@@ -27,6 +32,41 @@ class Donors(Protocol):
 
     def identities(self, block: Block, picks: Ints) -> tuple[Words, Words]:
         """Numbers for the block's rows and for the picked ones; the same row has the same one."""
+
+
+def sampled_units(donors: Donors, block: Block, picks: Ints) -> tuple[Words, Words]:
+    """Numbers for the block's rows and for the picked ones or, if there are any, their clusters."""
+    if block.clusters is None or donors.pool.clusters is None:
+        return donors.identities(block, picks)
+    return block.clusters.astype(np.uint64), donors.pool.clusters[picks].astype(np.uint64)
+
+
+def similar_rows(context: Context, groups: Groups) -> list[SimilarRows]:
+    """For each group, the strata of rows that are alike in the other features.
+
+    A trait of a customer is the same in all the customer's rows, so among those the other traits
+    would seem to predict it. Its strata are therefore learned from one row of each cluster.
+    """
+    whole, strata = Neighbourhood.of(context), []
+    for group in groups:
+        sample, table = whole, whole.table
+        if table.clusters is not None and (most := _rows_per_cluster(table, group)) < table.n_rows:
+            if (key := ("rows per cluster", most)) not in context.memo:
+                order = np.argsort(scramble(table.keys, context.seed))
+                places = pd.Series(order).groupby(table.clusters[order]).cumcount().to_numpy()
+                thinned = replace(context, data=table.take(np.sort(order[places < most])))
+                context.memo[key] = Neighbourhood.of(thinned)
+            sample = context.memo[key]
+        strata.append(sample.strata(group, _SMALLEST_STRATUM))
+    return strata
+
+
+def _rows_per_cluster(table: Table, group: tuple[int, ...]) -> float:
+    """About one over the share of the features' variance that lies between clusters."""
+    assert table.clusters is not None
+    ranks = (pd.Series(table.column(j)).rank(na_option="bottom").to_numpy() for j in group)
+    between = max(intraclass_correlation(each, table.clusters) for each in ranks)
+    return 2 ** round(-np.log2(between)) if between > _LEAST_BETWEEN else np.inf
 
 
 @dataclass(frozen=True)

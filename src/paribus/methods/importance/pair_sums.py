@@ -4,7 +4,7 @@ A shuffled row is a pair: a receiver and a donor. Two pairs are dependent when t
 in either role. With e the weighted deviation of a pair from the mean, and t the sum of e over the
 pairs that touch one row, the variance of Σ e is Σ t² − Σ e², as each pair touches two rows.
 Rows are hashed into a fixed number of buckets that stand in for them: that keeps the expectation,
-and bounds the memory.
+and bounds the memory. Where rows come in clusters, those take the place of the rows.
 """
 
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from functools import partial
 import numpy as np
 
 from paribus.data.keys import scramble
+from paribus.data.moments import widening
 from paribus.data.types import Floats, Ints, Words
 
 _BUCKETS = 2**11
@@ -79,12 +80,15 @@ class PairSums:
         """`(g, repeats)`."""
         return self.by_repeat / self.weight
 
-    def std_error(self, slope: Floats, base_slope: Floats, divisor_slope: Floats) -> Floats:
+    def std_error(
+        self, slope: Floats, base_slope: Floats, divisor_slope: Floats, is_clustered: bool
+    ) -> Floats:
         """Of a function with these slopes in the mean rise, the baseline and the divisor."""
-        if self.count < 3:
+        pair_weights, weights, losses, divisors = self.by_row
+        count = np.count_nonzero(weights[0]) if is_clustered else self.count
+        if count < 3:
             return np.full(len(slope), np.nan)
         mean, n_repeats = self.rises.mean(axis=1), self.by_repeat.shape[1]
-        pair_weights, weights, losses, divisors = self.by_row
         influence = (
             slope[:, None] * (self.touching - mean[:, None] * pair_weights) / n_repeats
             + base_slope[:, None] * (losses - self.baseline * weights)
@@ -92,10 +96,27 @@ class PairSums:
         )
         squares = self.powers[2] - 2 * mean * self.powers[1] + mean**2 * self.powers[0]
         counted_twice = (slope / n_repeats) ** 2 * squares
+        if is_clustered:  # the jackknife, as in `Moments`
+            influence /= 1 - weights / self.weight
         total = (influence**2).sum(axis=1)
         # The difference of two noisy sums can come out near zero, or below it.
-        variance = np.maximum(total - counted_twice, total / 4) * self.count / (self.count - 2)
-        return np.asarray(np.sqrt(variance) / self.weight)
+        variance = np.maximum(total - counted_twice, total / 4) / self.weight**2
+        if not is_clustered:
+            return np.asarray(np.sqrt(variance * count / (count - 2)))
+        effective = max(2, self.weight**2 / (weights[0] ** 2).sum())
+        return _widened(np.sqrt(variance * (count - 1) / count), slope * mean, effective)
+
+
+def _widened(error: Floats, rise: Floats, n_clusters: float) -> Floats:
+    """An error for which limits at 1.96 errors cover, with this effective number of clusters.
+
+    A rise is like a variance: a sample that understates it understates its error too. So the error
+    is taken at a rise that is one error higher. With error² = a + c · rise², that adds c · rise,
+    where c is at most 2 / clusters, as for a variance, and at most what leaves a ≥ 0.
+    """
+    error, rise = error * widening(n_clusters), np.maximum(rise, 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(error + np.fmin(2 * rise / n_clusters, error**2 / rise))
 
 
 def _bucket(identities: Words) -> Ints:

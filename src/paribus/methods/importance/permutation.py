@@ -21,16 +21,16 @@ from paribus.methods.dependence.donors import (
     PooledDonors,
     ShuffledDonors,
     of_every_row,
+    similar_rows,
 )
 from paribus.methods.dependence.groups import resolve_groups
-from paribus.methods.dependence.similarity import Neighbourhood, SimilarRows
+from paribus.methods.dependence.similarity import SimilarRows
 from paribus.methods.importance.shuffling import Shuffled, shuffle
 from paribus.methods.losses.choosing import resolve_loss
 from paribus.methods.losses.loss import Loss
 from paribus.results.importance import Importance
 
 _POOL_ROWS = 50_000
-_SMALLEST_STRATUM = 5
 _NOTE_ROWS = 2_000
 _NOTE_PAIRS = 2
 _NOTE_FEATURES = 256
@@ -66,6 +66,7 @@ def importance(
     repeats = 1 + found.increases / found.baseline if as_ratio else found.increases
     by_rows, sizes = chosen.per_row is not None, np.abs(found.increases).mean(axis=1)
     covers_rows = by_rows or chosen.is_size_free
+    units = "rows" if context.data.n_clusters is None else "clusters"
     associated = () if conditional else _association_notes(context, members, sizes)
     return Importance(
         features=names,
@@ -78,7 +79,9 @@ def importance(
         members=tuple(tuple(context.schema.names[j] for j in group) for group in members),
         notes=(*_doubts(found, pool), *associated),
         _name="Conditional permutation importance" if conditional else "Permutation importance",
-        _errors_cover="the sampling of rows and shuffles" if covers_rows else "the shuffles alone",
+        _errors_cover=f"the sampling of {units} and shuffles"
+        if covers_rows
+        else "the shuffles alone",
         _origin=float(as_ratio),
         **context.provenance("response", None if by_rows else pool.n_rows),
     )
@@ -129,11 +132,10 @@ def _shuffles(
         common = _donors(context, pool, loss, SimilarRows(), n_repeats)
         yield shuffle(context, groups, loss, common, resample=loss.is_size_free)
         return
-    sample = Neighbourhood.of(context)
     step = max(1, min(32, BLOCK_CELLS // pool.n_rows))  # each group has shuffles of its own
     for start in range(0, len(groups), step):
         some = groups[start : start + step]
-        strata = [sample.strata(group, _SMALLEST_STRATUM) for group in some]
+        strata = similar_rows(context, some)
         donors = [_donors(context, pool, loss, each, n_repeats) for each in strata]
         closeness = [Closeness.of(pool, each) if each.inputs else None for each in strata]
         yield shuffle(context, some, loss, donors, loss.is_size_free, closeness)

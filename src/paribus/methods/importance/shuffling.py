@@ -7,7 +7,6 @@ from itertools import groupby
 from operator import add
 
 import numpy as np
-from scipy.special import stdtr
 
 from paribus.context.context import Context
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
@@ -16,7 +15,7 @@ from paribus.data.precision import is_single, relative_rounding
 from paribus.data.types import Array, Bools, Floats, Groups, Ints
 from paribus.engines.contract import Engine
 from paribus.engines.runner import merge
-from paribus.methods.dependence.donors import Closeness, Donors
+from paribus.methods.dependence.donors import Closeness, Donors, sampled_units
 from paribus.methods.importance.pair_sums import PairSums
 from paribus.methods.losses.loss import Loss
 from paribus.methods.losses.resampling import Resampler
@@ -164,6 +163,7 @@ def _by_rows(context: Context, job: _ShuffleJob, loss: Loss) -> Shuffled:
     sums, movement, own_rises = total.parts
     before, rises = sums.baseline, sums.rises * movement.is_real[:, None]
     baseline, mean_rise = float(loss.of_mean(before)), rises.mean(axis=1)
+    is_clustered = context.data.n_clusters is not None
     # The delta method: each estimate's slopes in the mean rise and in the baseline's mean.
     increases, slope, base_slope = rises, np.ones(len(rises)), np.zeros(len(rises))
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -171,19 +171,11 @@ def _by_rows(context: Context, job: _ShuffleJob, loss: Loss) -> Shuffled:
             increases = loss.of_mean(before + rises) - baseline
             slope = np.nan_to_num(0.5 / loss.of_mean(before + mean_rise), posinf=0)
             base_slope = slope - (0.5 / baseline if baseline else 0)
-        difference = sums.std_error(slope, base_slope, -mean_rise)
-        ratio = sums.std_error(slope, -slope * mean_rise / before, 0 * mean_rise)
+        difference = sums.std_error(slope, base_slope, -mean_rise, is_clustered)
+        ratio = sums.std_error(slope, -slope * mean_rise / before, 0 * mean_rise, is_clustered)
     difference, ratio = np.where(movement.is_real, [difference, ratio], 0.0)
-    p_values = np.where(movement.is_real, _p_values(own_rises), 1.0)
+    p_values = np.where(movement.is_real, own_rises.p_value, 1.0)
     return Shuffled(baseline, increases + 0.0, difference, ratio, p_values)
-
-
-def _p_values(rises: Moments) -> Floats:
-    """A one-sided t-test of a mean of zero, with the effective number of rows."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        statistic = rises.mean / rises.std_error
-    chance = stdtr(rises.weight**2 / rises.weight_squares - 1, -statistic)
-    return np.where((rises.mean == 0) & (rises.std_error == 0), 1.0, chance)
 
 
 @dataclass(frozen=True)
@@ -209,13 +201,13 @@ def _sum_block(job: _ShuffleJob, loss: Loss, engine: Engine, block: Block) -> _P
     own, swapped = job.predict(engine, block, picks)
     before = loss.finite(loss.per_row(block.y, own))
     rises = loss.finite(loss.per_row(block.y, swapped)) - before
-    pairs = [job.sources[place].identities(block, each) for place, each in enumerate(picks)]
+    pairs = [sampled_units(job.sources[place], block, each) for place, each in enumerate(picks)]
     divisor = np.ones(len(block)) if loss.divisor is None else loss.divisor(block.y)
     sums = PairSums.of(rises, before, divisor, block.weights, pairs)
     for group, closeness in enumerate(job.closeness):
         if closeness is not None:
             rises[group] *= closeness(block, picks[group])
-    own_rises = Moments.of(rises.mean(axis=1).T, block.weights)
+    own_rises = Moments.of(rises.mean(axis=1).T, block.weights, block.clusters)
     return _Partial((sums, _Movement.of(own, swapped), own_rises))
 
 
@@ -254,11 +246,14 @@ def _resamplers(job: _ShuffleJob, used: Ints, loss: Loss, own: Floats) -> Iterat
     """One for each of the `used` groups; the same one while they share their donors."""
     table = job.sources[0].pool
     kept, y, weights = _counted_rows(table)
-    block = Block(np.empty((len(kept), 0)), table.weights[kept], y, kept)
+    clusters = None if table.clusters is None else table.clusters[kept]
+    block = Block(np.empty((len(kept), 0)), table.weights[kept], y, kept, clusters=clusters)
     for _, run in groupby((job.sources[group] for group in used), key=id):
         source, *others = run
-        pairs = source.identities(block, source.picks(block, job.repeats))
-        yield from [Resampler(loss, y, weights, own, *pairs)] * (1 + len(others))
+        pairs = sampled_units(source, block, source.picks(block, job.repeats))
+        yield from [Resampler(loss, y, weights, own, *pairs, clusters is not None)] * (
+            1 + len(others)
+        )
 
 
 def _gather(

@@ -51,7 +51,7 @@ def errors(context: Context, *, top: int, loss: Any, groups: Any, max_evals: int
     classifies = target.classes is not None or target.is_multilabel
     wrong = row_losses.error_rate(target, y, predictions) > 0 if classifies else None
     searched = replace(table, origin=None).sample(_search_rows(table), context.seed)
-    finder = Finder.of(searched)
+    finder = Finder.of(table, searched)
     segments, ranges = finder.find(losses[searched.positions])
     tally = _SegmentTally(finder, table, losses)
     return Errors(
@@ -130,8 +130,8 @@ class _SegmentTally:
         return (*shares, self._share("all other rows" if shares else "all rows", (), left, ~left))
 
     def _share(self, name: str, features: tuple[Any, ...], inside: Bools, others: Bools) -> Share:
-        weights = self.table.weights
-        own, rest = (Moments.of(self.losses[rows], weights[rows]) for rows in (inside, others))
+        weights, clusters = self.table.weights, self.table.clusters
+        own, rest = (Moments.of(self.losses, weights * rows, clusters) for rows in (inside, others))
         total = float(weights @ self.losses)
         return Share(
             segment=name,

@@ -72,11 +72,9 @@ def rate_of(happens: Bools, table: Table, among: Bools | bool = True) -> Estimat
 def _effective_rows(flags: Moments) -> float:
     """As many independent rows would pin the rate down as well (Korn and Graubard)."""
     rows = float(flags.weight**2 / flags.weight_squares)
-    if not isinstance(flags, ClusteredMoments):
-        return rows
-    if flags.std_error > 0:
+    if isinstance(flags, ClusteredMoments) and flags.std_error > 0:
         return min(rows, float((flags.spread / flags.std_error) ** 2))
-    return float(flags.weight**2 / (flags.cluster_weights**2).sum())
+    return float(flags.effective_size)
 
 
 def loss_of(loss: Loss, table: Table, predictions: Floats, lump: float = 0.0) -> Estimate:

@@ -3,7 +3,8 @@
 If the loss had nothing to do with the features, n rows would reach a mean loss of m with a
 probability of at most exp(-n I(m)), where I is the rate function of the losses (Chernoff's bound,
 which holds for any shape of their distribution). A segment's evidence is n I(m) less the log of
-the number of segments that are as simple, so the bound covers the whole search.
+the number of segments that are as simple, so the bound covers the whole search. Where rows come in
+clusters, n is the number of independent rows that the segment is worth.
 """
 
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus.data.dataset import Table
+from paribus.data.moments import intraclass_correlation
 from paribus.data.types import Bools, Floats, Ints
 from paribus.methods.axes.conditions import Slots
 
@@ -47,15 +49,17 @@ class Finder:
 
     slots: list[Slots]
     codes: list[Ints]
+    clusters: Ints | None
 
     @classmethod
-    def of(cls, table: Table) -> "Finder":
+    def of(cls, table: Table, searched: Table) -> "Finder":
+        """The slots are those of the whole `table`, so that a rule holds for all its rows."""
         slots = [Slots.of(table, j) for j in range(len(table.schema.columns))]
         codes = [
-            each.locate(table.column(j)).astype(np.min_scalar_type(each.missing))
+            each.locate(searched.column(j)).astype(np.min_scalar_type(each.missing))
             for j, each in enumerate(slots)
         ]
-        return cls(slots, codes)
+        return cls(slots, codes, searched.clusters)
 
     def find(self, losses: Floats) -> tuple[list[Segment], list[Segment]]:
         """Segments, each found among the rows that those before it left; each feature's range."""
@@ -97,6 +101,9 @@ class _Round:
         cap = np.quantile(excess[rows][excess[rows] > 0], 0.99, method="lower")
         self.losses = np.minimum(excess / cap, 1)
         self.tilts, self.means, self.log_moments = _tilted(self.losses[rows])
+        if finder.clusters is not None:
+            self.sizes = np.bincount(finder.clusters[rows])
+            self.likeness = intraclass_correlation(self.losses[rows], finder.clusters[rows])
 
     def pairs(self, singles: list[Segment]) -> list[Segment]:
         """Give each of the best conditions a partner, then fit each again beside the other."""
@@ -134,7 +141,19 @@ class _Round:
         evidence = self.tilts[tilt] * total - count * self.log_moments[tilt] - costs
         best = int(np.where(count > 0, evidence, -np.inf).argmax())
         condition = Condition(feature, order[starts[best] : stops[best]], costs[best])
-        return Segment((*given, condition), evidence[best] - sum(each.cost for each in given))
+        surprise, cost = evidence[best] + costs[best], costs[best] + sum(c.cost for c in given)
+        if self.finder.clusters is not None and surprise > cost:
+            surprise /= self._design_effect(
+                self.finder.clusters[rows[np.isin(codes, condition.chosen)]]
+            )
+        return Segment((*given, condition), surprise - cost)
+
+    def _design_effect(self, clusters: Ints) -> float:
+        """How many rows count as one, where rows in these clusters are held against the others."""
+        share = len(clusters) / len(self.rows)
+        surplus = np.bincount(clusters, minlength=len(self.sizes)) - share * self.sizes
+        lumpiness = surplus @ surplus / (len(clusters) * (1 - share) or 1)
+        return float(1 + self.likeness * max(lumpiness - 1, 0))
 
     def meeting(self, conditions: tuple[Condition, ...]) -> Ints:
         rows = self.rows

@@ -9,6 +9,7 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.data.arguments.checks import is_whole, whole_number
+from paribus.data.arguments.labels import chosen_rows
 from paribus.data.dataset import Table
 from paribus.data.folds import deal
 from paribus.data.moments import Moments
@@ -67,7 +68,8 @@ def select_features(
     splits = _splits(cv, whole, table, labels, context.seed)
     with context.runner.bar((len(splits) + 1) * len(sizes), "select features", "fits") as advance:
         context = replace(context, data=table, runner=Runner(context.runner.n_threads))
-        run = _Elimination(context, table, labels, refitter, loss, members, sizes, advance)
+        guide = [] if is_whole(cv) or table.clusters is not None else splits
+        run = _Elimination(context, table, labels, guide, refitter, loss, members, sizes, advance)
         folds = np.array([run.scores(train, test) for train, test in splits])
         paths = [kept for kept, _, _ in run.steps(np.arange(table.n_rows))]
     curve = Moments.of(folds, np.array([table.weights[test].sum() for _, test in splits]))
@@ -107,21 +109,39 @@ def _splits(
     elif isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
         raise TypeError(f"cv must be a number, a splitter or a list of splits, not {cv!r:.60}.")
     else:
-        given = cv.split(whole.numbers, whole.y) if hasattr(cv, "split") else cv
         everything = np.arange(whole.n_rows)
-        masks = [
-            (np.isin(table.positions, everything[a]), np.isin(table.positions, everything[b]))
-            for a, b in given
-        ]
+
+        def mask(rows: Any) -> Bools:
+            return np.isin(table.positions, everything[chosen_rows("cv", rows, whole.labels)])
+
+        given = _split_by(cv, whole) if hasattr(cv, "split") else cv
+        masks = [(mask(train), mask(test)) for train, test in given]
     if len(masks) < 2 or any(
         (train & test).any() or train.sum() < 2 * _RANKING_PARTS or not test.any()
         for train, test in masks
     ):
+        clusters = (
+            "" if table.clusters is None else f" in {len(np.unique(table.clusters))} clusters"
+        )
         raise ValueError(
             f"cv must give two or more folds, each with at least {2 * _RANKING_PARTS} training "
-            f"rows and some other rows to test on. With {table.n_rows:,} rows, {cv!r:.60} does not."
+            f"rows and some other rows to test on. With {table.n_rows:,} rows{clusters}, "
+            f"{cv!r:.60} does not."
         )
     return [(np.flatnonzero(train), np.flatnonzero(test)) for train, test in masks]
+
+
+def _split_by(splitter: Any, table: Table) -> Any:
+    """A splitter that keeps groups together, such as GroupKFold, gets the clusters for them."""
+    routing = getattr(splitter, "get_metadata_routing", None)
+    if routing is None or not routing().consumes("split", ["groups"]):
+        return splitter.split(table.numbers, table.y)
+    if table.n_clusters is None:
+        raise ValueError(
+            f"{type(splitter).__name__} needs to know which rows belong together. Pass their "
+            "labels as Explainer(..., clusters=), or pass list(cv.split(X, y, groups)) as cv."
+        )
+    return splitter.split(table.numbers, table.y, table.clusters)
 
 
 @dataclass(frozen=True)
@@ -129,6 +149,8 @@ class _Elimination:
     context: Context
     table: Table
     labels: Ints | None
+    user_splits: list[tuple[Ints, Ints]]
+    """Folds that may keep rows together, or in order, for a reason that only the user knows."""
     refitter: Refitter
     loss: Any
     groups: Groups
@@ -146,9 +168,7 @@ class _Elimination:
 
     def steps(self, train: Ints) -> Iterator[tuple[Ints, Context, Loss]]:
         """At each size: the groups kept, the clone with its rows, and the loss for its classes."""
-        table, labels = self.table.take(train), None if self.labels is None else self.labels[train]
-        ranks = deal(table, labels, _RANKING_PARTS, self.context.seed + 1) == 0
-        fitting, ranking = table.take(np.flatnonzero(~ranks)), table.take(np.flatnonzero(ranks))
+        table, (fitting, ranking) = self.table.take(train), map(self.table.take, self.divide(train))
         links = association_matrix(association_sample(replace(self.context, data=table), 2_000))
         kept, loss = np.arange(len(self.groups)), None
         for following in [*self.sizes[1:], 0]:
@@ -164,6 +184,27 @@ class _Elimination:
                 values = _importance(fitted, blanked(ranking, columns, fitting), groups, loss)
                 order = np.argsort(-_beyond_stronger(values, groups, links), kind="stable")
                 kept = np.sort(kept[order[:following]])
+
+    def divide(self, train: Ints) -> tuple[Ints, Ints]:
+        """The rows that fit the clones and those that rank, parted as the folds part theirs."""
+        labels = np.zeros(self.table.n_rows, np.intp) if self.labels is None else self.labels
+        fitting, ranking, n_classes = train, train[:0], len(np.unique(labels[train]))
+        for other_train, other_test in reversed(self.user_splits):
+            kept, held = np.intersect1d(fitting, other_train), np.intersect1d(train, other_test)
+            can_fit = 3 * len(kept) >= len(train) and len(np.unique(labels[kept])) == n_classes
+            if len(held) and can_fit:
+                fitting, ranking = kept, np.union1d(ranking, held)
+            if (_RANKING_PARTS + 1) * len(ranking) >= len(train):
+                break
+        if len(ranking) > 1:
+            return fitting, ranking
+        parts = deal(self.table.take(train), labels[train], _RANKING_PARTS, self.context.seed + 1)
+        if not (parts == 0).any():
+            raise ValueError(
+                "select_features needs training rows to rank the features on, but in one fold each "
+                "cluster has a class that no other has. It needs more clusters, or a larger cv."
+            )
+        return train[parts != 0], train[parts == 0]
 
     def columns(self, kept: Ints) -> Bools:
         mask = np.zeros(len(self.table.schema.columns), dtype=bool)

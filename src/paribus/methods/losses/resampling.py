@@ -3,7 +3,7 @@
 A shuffled row is a pair of a receiver and a donor. The rows are dealt into parts, and the rise in
 loss is measured again without the pairs that touch each part: a jackknife. Those pairs are a share
 s of all, and their own rise deviates (1 − s) / s times as far, the other way. Large tables measure
-that instead, which is cheaper.
+that instead, which is cheaper. Clusters are dealt whole.
 """
 
 from collections.abc import Iterator
@@ -13,12 +13,15 @@ from functools import cached_property
 
 import numpy as np
 
+from paribus.data.moments import widening
 from paribus.data.types import Array, Floats, Ints, Words
 from paribus.methods.losses.loss import Loss
 
 _PARTS = 20
 _MANY_PAIRS = 10_000
 _MAX_REPEATS = 20
+_MANY_CLUSTERS = 200
+"""With fewer, the pairs that touch a part are too unlike the others to be measured alone."""
 
 
 @dataclass(frozen=True)
@@ -31,26 +34,35 @@ class Resampler:
     receivers: Words
     """`(n,)` and `(repeats, n)`: numbers for the rows and their donors, in a random order."""
     donors: Words
+    is_clustered: bool = False
+    """Whether those numbers are the clusters' codes."""
 
     def errors(self, swapped: Floats) -> tuple[float, float]:
         """From `(repeats, n, k)` predictions: the errors that `Shuffled` holds, or NaN."""
-        if len(self.y) < 3:
+        if self._count < 3:
             return np.nan, np.nan
         after = np.array([self._loss(rows, swapped[at, rows]) for at, rows in self._subsets()])
         share = 1 - (1 - 1 / self._count) ** 2
         reach = share if self._is_large else 1 - share
         scale = reach * np.sqrt(self._count)
+        if self.is_clustered:
+            scale *= widening(self._count) / (1 if self._is_large else np.sqrt(reach))
         with np.errstate(divide="ignore", invalid="ignore"):
             relative = after - self._before * after.mean() / self._before.mean()
         return scale * np.std(after - self._before, ddof=1), scale * np.std(relative, ddof=1)
 
+    @cached_property
+    def _units(self) -> Words:
+        return np.unique(self.receivers)
+
     @property
     def _count(self) -> int:
-        return min(_PARTS, len(self.y))
+        return min(_PARTS, len(self._units))
 
     @property
     def _is_large(self) -> bool:
-        return self.donors[:_MAX_REPEATS].size > _MANY_PAIRS
+        is_mixed = not self.is_clustered or len(self._units) > _MANY_CLUSTERS
+        return is_mixed and self.donors[:_MAX_REPEATS].size > _MANY_PAIRS
 
     @cached_property
     def _before(self) -> Floats:
@@ -58,7 +70,11 @@ class Resampler:
 
     def _subsets(self) -> Iterator[tuple[Ints, ...]]:
         """For each part, the repeat and the receiver of the pairs to measure."""
-        receivers, donors = self.receivers % self._count, self.donors[:_MAX_REPEATS] % self._count
+        repeats = _MAX_REPEATS if self._is_large else min(_MAX_REPEATS, _MANY_PAIRS // len(self.y))
+        receivers, donors = (
+            self._units.searchsorted(each) % self._count
+            for each in (self.receivers, self.donors[: max(1, repeats)])
+        )
         for part in range(self._count):
             touches = (receivers == part) | (donors == part)
             yield np.nonzero(touches if self._is_large else ~touches)
