@@ -108,3 +108,19 @@ def test_other_rows_or_other_outputs_are_refused():
             compare({"p": fitted(X, y), "q": other})
     with pytest.raises(ValueError, match="two or more"):
         compare({"p": fitted(X, y)})
+
+
+def test_dummies_are_one_feature_in_comparisons_and_their_own_columns_in_a_selection():
+    random = np.random.default_rng(0)
+    raw = pd.DataFrame({"city": random.choice(list("abc"), 200), "noise": random.normal(size=200)})
+    y = 3.0 * (raw["city"] == "b") + random.normal(size=200)
+    dummies = pd.get_dummies(raw, drop_first=True)
+    folded = Explainer(LinearRegression().fit(dummies, y), dummies, y)
+    plain = Explainer(lambda t: 3.0 * (t["city"] == "b"), raw, y)
+
+    found = compare({"plain": plain, "folded": folded}, features="city_b", rows=20)
+
+    assert found.features == ("city", "noise")
+    assert list(found.effects) == [("city", "plain"), ("city", "folded")]
+    assert len(found.plot(view="effects")) == 1
+    assert folded.select_features().selected == ("city_b", "city_c")

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.context import Context
-from paribus.data.moments import Moments, intraclass_correlation
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
 from paribus.data.keys import scramble
+from paribus.data.moments import Moments, intraclass_correlation
 from paribus.data.types import Array, Floats, Groups, Ints, Words
 from paribus.methods.dependence.similarity import Neighbourhood, SimilarRows
 

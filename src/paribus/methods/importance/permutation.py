@@ -67,7 +67,9 @@ def importance(
     by_rows, sizes = chosen.per_row is not None, np.abs(found.increases).mean(axis=1)
     covers_rows = by_rows or chosen.is_size_free
     units = "rows" if context.data.n_clusters is None else "clusters"
-    associated = () if conditional else _association_notes(context, members, sizes)
+    associated = (
+        () if conditional else _association_notes(context, members, sizes, groups == "auto")
+    )
     return Importance(
         features=names,
         values=repeats.mean(axis=1),
@@ -152,7 +154,9 @@ def _donors(
     return ShuffledDonors.of(pool, stratum, n_repeats, context.random("importance"))
 
 
-def _association_notes(context: Context, groups: Groups, sizes: Floats) -> tuple[str, ...]:
+def _association_notes(
+    context: Context, groups: Groups, sizes: Floats, is_auto: bool
+) -> tuple[str, ...]:
     """Name the strongest pairs that were shuffled apart, if the model uses either feature."""
     names = context.schema.names
     table = association_sample(context, _NOTE_ROWS)
@@ -178,6 +182,5 @@ def _association_notes(context: Context, groups: Groups, sizes: Floats) -> tuple
     if (rest := count - len(listed)) > 0:
         listed.append(f"{rest:,} more pair{'s' * (rest > 1)}")
     problem = f"Strongly associated features were permuted separately: {'; '.join(listed)}. Try "
-    return (
-        Message(problem, Argument("groups", "auto"), " or ", Argument("conditional", True), "."),
-    )
+    grouping = () if is_auto else (Argument("groups", "auto"), " or ")
+    return (Message(problem, *grouping, Argument("conditional", True), "."),)

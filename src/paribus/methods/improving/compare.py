@@ -61,15 +61,14 @@ def compare(
     scored = _sampled(lead, _SCORED_ROWS)
     if chosen is not None and len(scored) > 1:
         pairs = _with_losses(pairs, contexts, scored, chosen, loss)
+    shown = shown_features(features, shap, tuple(aligned.sources), aligned.position)
     provenance = lead.provenance(on_scale, len(scored))
     provenance["engine"] = " and ".join(sorted({each.engine.name for each in contexts.values()}))
     return Comparison(
         models=tuple(contexts),
         features=tuple(aligned.sources),
         shap=shap,
-        effects=_effects(
-            aligned, tables, shown_features(features, shap, tuple(aligned.sources)), on_scale
-        ),
+        effects=_effects(aligned, tables, shown, on_scale),
         measure=None if chosen is None else chosen.name,
         _pairs=tuple(sorted(pairs, key=lambda p: -p.blend.gain if p.blend else p.shap_similarity)),
         **provenance,

@@ -1,6 +1,7 @@
 """Lining up several models: the same rows, one set of columns, and one scale."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from paribus.context.context import Context
-from paribus.data.arguments.checks import one_of, preview
+from paribus.data.arguments.checks import one_of, position_of, preview
 from paribus.data.dataset import Table
 from paribus.data.table.column import Column
 from paribus.data.types import Name, Scale
@@ -54,6 +55,14 @@ class AlignedModels:
             for name, each in contexts.items()
         }
         return cls(aligned, sources, features)
+
+    def position(self, feature: Any) -> int:
+        """Among `sources`. The name of a dummy column leads to its block."""
+        for model, context in self.contexts.items():
+            if isinstance(feature, str) and context.schema.blocks and feature not in self.sources:
+                with suppress(ValueError):
+                    feature = self.features[model][context.schema.position(feature)]
+        return position_of(feature, tuple(self.sources))
 
     def scale(self, scale: Any) -> Scale:
         """The raw scale by default if it is the same for all models, and else the response."""
@@ -183,6 +192,12 @@ def _common_name(
     other, place = sources[name]
     if _same_cells(table, j, tables[other], place):
         return name
+    if name in table.schema.blocks or name in tables[other].schema.blocks:
+        # Dummies name their levels in their own way, so it is enough that they part the rows alike.
+        own, theirs = (
+            pd.factorize(each)[0] for each in (table.column(j), tables[other].column(place))
+        )
+        return name if np.array_equal(own, theirs) else f"{name} ({model})"
     if table.schema.labels is None and name == f"x{j}" and table.has_y and tables[other].has_y:
         return f"{name} ({model})"  # arrays have no names of their own, and y vouches for the rows
     raise ValueError(

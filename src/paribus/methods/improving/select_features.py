@@ -75,9 +75,10 @@ def select_features(
     curve = Moments.of(folds, np.array([table.weights[test].sum() for _, test in splits]))
     best = curve.mean.argmin()
     limit = curve.mean[best] + curve.std_error[best] + 1e-12 * np.ptp(curve.mean)
-    pick, columns = np.flatnonzero(curve.mean <= limit)[-1], context.schema.names
+    pick, schema = np.flatnonzero(curve.mean <= limit)[-1], context.schema
+    selected = np.flatnonzero(run.columns(paths[pick])[schema.owner])
     return FeatureSelection(
-        selected=tuple(columns[j] for j in np.flatnonzero(run.columns(paths[pick]))),
+        selected=tuple(schema.unfolded.names[j] for j in selected),
         size=sizes[pick],
         sizes=np.array(sizes),
         sets=tuple(tuple(names[g] for g in kept) for kept in paths),

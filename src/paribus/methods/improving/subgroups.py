@@ -66,7 +66,7 @@ def compare_parts(
     values, ends = contributions(game, together, max_evals), np.cumsum([0, *map(len, taken)])
     shap = {name: values[ends[i] : ends[i + 1]] for i, name in enumerate(parts)}
 
-    shown = shown_features(features, shap, parent.schema.names)
+    shown = shown_features(features, shap, parent.schema.names, parent.schema.position)
     curves: dict[Name, Any] = {
         name: pdp(
             parent, shown, grid=GRID, background=replace(sample, origin=None), scale=game.scale
