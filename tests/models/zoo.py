@@ -525,12 +525,17 @@ def _centred():
     return piped(make_column_transformer((centre, ["a"]), remainder="passthrough"), X=PLAIN)
 
 
+TREES |= {  # behind steps that mix columns
+    "pca": lambda: piped(columns(one_hot(sparse_output=False)), PCA(3)),
+    "normalizer": lambda: piped(pre.Normalizer(), X=PLAIN),
+    "neighbour-imputer": lambda: piped(KNNImputer(), X=WITH_NAN),
+    "function": lambda: piped(pre.FunctionTransformer(np.fliplr), X=CODES),
+    "subclassed-step": lambda: piped(Swapping(), X=PLAIN),
+    "hashed-labels": lambda: piped(
+        optional("category_encoders.HashingEncoder")(max_process=1), X=LABELLED
+    ),
+}
 FALLBACKS = {
-    "pca": ("PCA", lambda: piped(columns(one_hot(sparse_output=False)), PCA(3))),
-    "normalizer": ("Normalizer", lambda: piped(pre.Normalizer(), X=PLAIN)),
-    "neighbour-imputer": ("KNNImputer", lambda: piped(KNNImputer(), X=WITH_NAN)),
-    "function": ("FunctionTransformer", lambda: piped(pre.FunctionTransformer(np.fliplr), X=CODES)),
-    "subclassed-step": ("its own transform", lambda: piped(Swapping(), X=PLAIN)),
     "subclass": ("overrides predict", lambda: fit(Capped(**FOREST), PLAIN, Y)),
     "linear-leaves": ("linear models", lambda: _lgb(linear_tree=True)),
     "gblinear": ("gblinear", lambda: fit(xgb.XGBRegressor(booster="gblinear"), PLAIN, Y)),
@@ -559,10 +564,6 @@ FALLBACKS = {
     "polynomial": (
         "encoded once",
         lambda: piped(columns(pre.TargetEncoder()), pre.PolynomialFeatures(), last=Ridge()),
-    ),
-    "hashed-labels": (
-        "HashingEncoder",
-        lambda: piped(optional("category_encoders.HashingEncoder")(max_process=1), X=LABELLED),
     ),
     "embedding": ("embedding", _embedding),
     "torch-frame": ("no tree reader", lambda: _network(lambda torch: PLAIN)),

@@ -158,7 +158,7 @@ def _with_own_cutoff(engine: Engine, check_rows: Table) -> Engine:
 
 def _own_cutoff(model: Predictor) -> Cutoff:
     """Where the model's own `predict` decides for the second of two classes."""
-    cutoff = model.description.cutoff if len(model.classes or ()) == 2 else Cutoff()
+    cutoff = model.description.cutoff() if len(model.classes or ()) == 2 else Cutoff()
     if not model.description.cuts_score or model.units == "decision score" or cutoff.value is None:
         return cutoff
     if model.link is None:

@@ -46,7 +46,7 @@ class Replayer:
         methods = [name for name in _METHODS if hasattr(estimator, name)]
         if is_regressor(estimator):
             methods, scale = ["predict"], scale_of(context, "predict")
-        elif context.engine.calls_model or context.predictor.classes is None:
+        elif not context.engine.reads_trees or context.predictor.classes is None:
             return None
         elif "predict_proba" in methods and all(scale_of(context, m) for m in methods[1:]):
             scale = "response" if context.predictor.link is None else "raw"

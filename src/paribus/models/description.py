@@ -137,7 +137,8 @@ class Description:
     """Whether scores that do not add up to 1 belong to several labels. None: `predict` shows it."""
     scores_classes: bool = True
     """False where `decision_function` has a column for each pair of classes."""
-    cutoff: Cutoff = Cutoff()  # noqa: RUF009
+    cutoff: Callable[[], Cutoff] = Cutoff
+    """Reads where `predict` now decides for the second of two classes."""
     cuts_score: bool = False
     """Whether that cut-off is one of the decision score, and not of the probability."""
     takes_likeliest: bool = False

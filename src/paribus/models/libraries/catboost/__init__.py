@@ -71,8 +71,6 @@ def describe(model: Any) -> Description:
         respond = partial(model.predict, prediction_type=_RESPONSES.get(link, "Probability"))
     if not is_a(model, "CatBoostRanker"):
         score = partial(score, prediction_type="RawFormulaVal")
-    has_cutoff = is_a(model, "CatBoostClassifier") and len(model.classes_) == 2
-    cutoff = model.get_probability_threshold() if has_cutoff else 0.5
     return Description(
         model,
         respond=respond,
@@ -82,8 +80,8 @@ def describe(model: Any) -> Description:
         has_own_threads=True,
         classifies=link in (links.LOGIT, links.SOFTMAX),
         is_multilabel=name in ("MultiLogloss", "MultiCrossEntropy"),
-        cutoff=Cutoff(None if cutoff == 0.5 else cutoff),
-        takes_likeliest=cutoff == 0.5,
+        cutoff=partial(_cutoff, model),
+        takes_likeliest=_cutoff(model).value is None,
         names=model.feature_names_,
         expects=partial(_expected, model),
         read=partial(read, model),
@@ -102,6 +100,12 @@ def load(path: Path) -> Any:
 def refit_settings(model: Any) -> dict[str, Any]:
     is_set = model.get_params().keys() & {"verbose", "silent", "logging_level", "verbose_eval"}
     return {"allow_writing_files": False} | ({} if is_set else {"verbose": False})
+
+
+def _cutoff(model: Any) -> Cutoff:
+    has_one = is_a(model, "CatBoostClassifier") and len(model.classes_) == 2
+    value = model.get_probability_threshold() if has_one else 0.5
+    return Cutoff(None if value == 0.5 else value)
 
 
 def _expected(model: Any) -> Expected:

@@ -13,12 +13,13 @@ from paribus.models.libraries.sklearn import ensembles, per_target, trees
 from paribus.models.links import Link
 from paribus.models.wrappers.steps import is_passthrough
 
-_DELEGATES = {
-    "BaseSearchCV": "best_estimator_",
-    "FrozenEstimator": "estimator",
-    "FixedThresholdClassifier": "estimator_",
-    "TunedThresholdClassifierCV": "estimator_",
-}
+_DELEGATES = (
+    ("BaseSearchCV", "best_estimator_"),
+    ("FrozenEstimator", "estimator"),
+    ("FixedThresholdClassifier", "estimator_"),
+    ("FixedThresholdClassifier", "estimator"),  # around a fitted model, it needs no fit
+    ("TunedThresholdClassifierCV", "estimator_"),
+)
 _LINEAR = ("LinearModel", "LinearClassifierMixin", "BaseSGDRegressor")
 _LOSSES: dict[Any, str] = {
     **{name: name for name in ("poisson", "gamma", "log_loss")},
@@ -79,21 +80,26 @@ def _of_inner(model: Any) -> Description | None:
         *ahead, last = (step for _, step in model.steps)
         inner = libraries.describe(last)
         return replace(inner, steps=(*(s for s in ahead if not is_passthrough(s)), *inner.steps))
-    held = (name for kind, name in _DELEGATES.items() if is_a(model, kind) and hasattr(model, name))
+    held = (name for kind, name in _DELEGATES if is_a(model, kind) and hasattr(model, name))
     if (name := next(held, None)) is None:
         return None
     inner = libraries.describe(getattr(model, name))
-    if is_a(model, "FixedThresholdClassifier"):
-        value, label = model.threshold, model.pos_label
-    elif is_a(model, "TunedThresholdClassifierCV"):
-        value, label = model.best_threshold_, model._curve_scorer._get_pos_label()
-    else:
+    if not is_a(model, "FixedThresholdClassifier", "TunedThresholdClassifierCV"):
         return inner
     cuts_score = model.response_method == "decision_function" or not hasattr(model, "predict_proba")
-    cutoff = Cutoff(None if isinstance(value, str) else float(value), is_inclusive=True)
-    if label == model.classes_[0]:  # inside a stack, the classes are 0 and 1
-        cutoff = cutoff.for_other_class("decision score" if cuts_score else "probability")
+    cutoff = partial(_cutoff, model, "decision score" if cuts_score else "probability")
     return replace(inner, cutoff=cutoff, cuts_score=cuts_score, takes_likeliest=False)
+
+
+def _cutoff(model: Any, units: str) -> Cutoff:
+    if is_a(model, "FixedThresholdClassifier"):
+        value, label = model.threshold, model.pos_label
+    else:
+        value, label = model.best_threshold_, model._curve_scorer._get_pos_label()
+    cutoff = Cutoff(None if isinstance(value, str) else float(value), is_inclusive=True)
+    # Inside a stack, the classes are 0 and 1.
+    is_for_first = label is not None and label == model.classes_[0]
+    return cutoff.for_other_class(units) if is_for_first else cutoff
 
 
 def _score_and_link(model: Any) -> tuple[Call | None, Link | None]:
