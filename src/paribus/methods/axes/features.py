@@ -22,11 +22,15 @@ class Selection:
     keys: tuple[Name, ...]
     """Each term as the user named it."""
     terms: tuple[Term, ...]
-    names: tuple[Name, ...]
-    """Of all columns."""
+    schema: Schema
     is_single: bool = False
     is_everything: bool = False
     """Whether the user named no feature, so that an odd column must not fail the call."""
+
+    @property
+    def names(self) -> tuple[Name, ...]:
+        """Of all features."""
+        return self.schema.names
 
     @property
     def features(self) -> tuple[int, ...]:
@@ -49,6 +53,9 @@ class Selection:
             _effects=dict(zip(self.keys, effects, strict=True)),
             _keys=dict(zip(self.terms, self.keys, strict=True)),
             _names=self.names,
+            _columns=dict(zip(self.schema.unfolded.names, self.schema.owner.tolist(), strict=True))
+            if self.schema.blocks
+            else None,
             **first._provenance(),
         )
 
@@ -57,7 +64,9 @@ def select(context: Context, features: Any, no_pairs_in: str | None = None) -> S
     """Read `features`. A method that takes no pairs passes its name as `no_pairs_in`."""
     names = context.schema.names
     if features is None:
-        return Selection(names, tuple((j,) for j in range(len(names))), names, is_everything=True)
+        return Selection(
+            names, tuple((j,) for j in range(len(names))), context.schema, is_everything=True
+        )
     if isinstance(features, set | frozenset | Mapping | pd.DataFrame):
         raise TypeError(
             "features must be a feature, a tuple of two, a list of those, or None, "
@@ -68,8 +77,13 @@ def select(context: Context, features: Any, no_pairs_in: str | None = None) -> S
     if not items:
         raise ValueError("features is empty. Name at least one, or pass None for all.")
     keys = [tuple(_listed(item)) if pd.api.types.is_list_like(item) else item for item in items]
-    terms = {key: term for key in keys for term in [_term(key, context.schema, no_pairs_in)]}
-    return Selection(tuple(terms), tuple(terms.values()), names, is_single)
+    terms = {}
+    for key in keys:
+        term = _term(key, context.schema, no_pairs_in)
+        own = tuple(names[j] for j in term)
+        is_block = any(name in context.schema.blocks for name in own)  # its columns share an effect
+        terms[(own if len(own) == 2 else own[0]) if is_block else key] = term
+    return Selection(tuple(terms), tuple(terms.values()), context.schema, is_single)
 
 
 def _listed(items: Any) -> list[Any]:

@@ -2,6 +2,7 @@
 
 The mean uses every row. Trees give it without making each row's curve, so the spread between
 curves, which the standard error needs, is taken from a sample. Both engines take the same one.
+With clusters no sample would do, so the curves of all rows are summed by cluster.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,7 @@ from paribus.data.moments import Moments
 from paribus.data.types import Bools, Floats, Ints, Scale
 from paribus.engines.contract import Engine, Sweep
 from paribus.methods.axes.strata import Strata
+from paribus.methods.effects.clusters import bucket_count
 
 SPREAD_ROWS = 1_000
 
@@ -28,6 +30,10 @@ _ONE_ROW_SHARE = 0.3
 _SURPRISE = 5
 """A sample whose mean is this many of its own errors off has missed some rare rows."""
 _ROUNDING = 1e-6
+_FAST_BUCKETS = 64
+"""Trees are walked once for each bucket of clusters. So few make an error vary by 9%."""
+_WALK_ROWS, _WALK_CELLS = 100, 20_000
+"""The curves of so many rows, or so many points of curves, cost about as much as one walk."""
 _FEW_ROWS = "A few unusual rows decide the band, so it may be too narrow."
 
 
@@ -91,6 +97,14 @@ class _CurveJob:
     """For each group, whether its rows take part."""
     done: Ints | None = None
     """The positions of rows that need no second prediction."""
+    buckets: int | None = None
+    """Where rows come in clusters, each group is divided into so many, by cluster."""
+    may_walk: bool = True
+    """Whether to ask trees for each group's sum, in place of its rows' curves."""
+
+    @property
+    def n_groups(self) -> int:
+        return len(self.strata) * (self.buckets or 1)
 
     def part(self, block: Block) -> tuple[Floats, Floats, Ints]:
         """The rows that take part, with their weights and groups."""
@@ -99,6 +113,8 @@ class _CurveJob:
         if self.done is not None:
             keep &= ~np.isin(block.positions, self.done)
         index = slice(None) if keep.all() else keep
+        if self.buckets and block.clusters is not None:
+            groups = groups * self.buckets + block.clusters % self.buckets
         return block.rows[index], block.weights[index], groups[index]
 
     def curve_rows(self, engine: Engine) -> int:
@@ -115,6 +131,8 @@ def average_curves(
     context: Context, sample: Table, sweeps: Sequence[Sweep], scale: Scale, strata: Strata
 ) -> list[Average]:
     """For each sweep, over the rows of `context.data`, of which `sample` holds `SPREAD_ROWS`."""
+    if context.data.n_clusters is not None:
+        return _over_clusters(context, sweeps, scale, strata)
     size = max(1, BLOCK_CELLS // len(context.schema.columns))
     totals = context.sum(partial(_totals, strata), size, "weights")
     in_sample = np.bincount(_sample_groups(sample, strata), minlength=len(strata))
@@ -137,6 +155,26 @@ def average_curves(
         moments = (each.moments for each in spreads)
         sums = [rest + each.weight * each.centre for rest, each in zip(sums, moments, strict=True)]
     return [_estimate(*pair, totals, is_exact) for pair in zip(sums, spreads, strict=True)]
+
+
+def _over_clusters(
+    context: Context, sweeps: Sequence[Sweep], scale: Scale, strata: Strata
+) -> list[Average]:
+    """The mean curve of a cluster stands for its rows, with all their weight."""
+    engine, n_groups = context.engine, len(strata)
+    points = sum(len(sweep.points) for sweep in sweeps) * engine.n_outputs
+    buckets = bucket_count(context, n_groups * points)
+    fewer = min(buckets, _FAST_BUCKETS)
+    is_long = context.data.n_rows > n_groups * fewer * max(_WALK_ROWS, _WALK_CELLS // points)
+    walks = is_long and engine.sums(scale).are_fast
+    buckets = fewer if walks else buckets
+    job = _CurveJob(sweeps, scale, strata, np.ones(n_groups, np.bool_), None, buckets, walks)
+    size = max(1, 2 * BLOCK_CELLS // context.schema.width) if walks else job.curve_rows(engine)
+    weights, sums = context.sum(partial(_cluster_sums, job), size, "partial dependence")
+    groups, clusters = np.divmod(np.arange(job.n_groups), buckets)
+    means = (each / np.where(weights > 0, weights, 1)[:, None] for each in sums)
+    found = (Moments.by_bin(each, weights, groups, n_groups, clusters) for each in means)
+    return [Average(each.mean, each.std_error) for each in found]
 
 
 def _estimate(sums: Floats, spread: _Spread, totals: Floats, is_exact: Bools) -> Average:
@@ -194,16 +232,21 @@ def _block_spreads(job: _CurveJob, engine: Engine, block: Block) -> list[_Spread
     return [_Spread.of(each, weights, groups, len(job.strata)) for each in curves]
 
 
+def _cluster_sums(job: _CurveJob, engine: Engine, block: Block) -> tuple[Floats, list[Floats]]:
+    _, weights, groups = job.part(block)
+    return np.bincount(groups, weights, job.n_groups), _block_sums(job, engine, block)
+
+
 def _block_sums(job: _CurveJob, engine: Engine, block: Block) -> list[Floats]:
     """For each sweep, `(groups, G * k)`."""
     rows, weights, groups = job.part(block)
-    n_groups = len(job.strata)
-    if n_groups > 1 and not engine.sums(job.scale).are_fast:  # all groups share the model's calls
+    n_groups = job.n_groups
+    if n_groups > 1 and not (job.may_walk and engine.sums(job.scale).are_fast):
         members = sparse.csr_array((weights, (groups, np.arange(len(rows)))), (n_groups, len(rows)))
         return [members @ each for each in _flat_curves(job, engine, rows)]
     sums = [np.zeros((n_groups, len(sweep.points) * engine.n_outputs)) for sweep in job.sweeps]
     for group in np.flatnonzero(np.bincount(groups)):
-        own = groups == group if n_groups > 1 else slice(None)
+        own = np.flatnonzero(groups == group) if n_groups > 1 else slice(None)
         parts = engine.sums(job.scale).of(rows[own], weights[own], job.sweeps)
         for total, part in zip(sums, parts, strict=True):
             total[group] += part.ravel()

@@ -35,10 +35,11 @@ def extrapolation(
 
 
 def _effect(context: Context, sample: Table, grid: Grid) -> Extrapolation:
-    shares = Moments.of(np.empty((0, len(grid), 1)), np.empty(0))
+    clusters = None if sample.clusters is None else sample.clusters[:0]
+    shares = Moments.of(np.empty((0, len(grid), 1)), np.empty(0), clusters)
     for block in sample.blocks(max(1, BLOCK_CELLS // len(grid))) if len(grid) else ():
         outside = ~plausible(context, block.rows, grid.feature, grid.points)
-        shares += Moments.of(outside[..., None].astype(np.float64), block.weights)
+        shares += Moments.of(outside[..., None].astype(np.float64), block.weights, block.clusters)
     return Extrapolation(
         features=(grid.column.name,),
         grid=(grid.values,),

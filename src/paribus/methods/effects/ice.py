@@ -19,7 +19,8 @@ from paribus.engines.contract import Engine, Sweep
 from paribus.engines.runner import merge
 from paribus.methods.axes.features import OneOrMany, Selection, select
 from paribus.methods.axes.grids import Grid, make_grids
-from paribus.methods.axes.rows import asked_rows, require_weight
+from paribus.methods.axes.rows import require_weight
+from paribus.methods.effects.clusters import bucket_count, in_buckets, other_rows
 from paribus.results.effects.individual_effect import DrawnRows, IndividualEffect
 from paribus.results.labels import RowLabels
 
@@ -47,7 +48,8 @@ def ice(
         selection = _with_slopes(context, selection)
     by_feature = make_grids(context, selection, grid, percentiles)
     grids = [by_feature[j] for (j,) in selection.terms]
-    wider, table = asked_rows(context, X, rows, "ice() of all rows, or of rows by position,")
+    wider, other, notes = (context, None, ()) if X is None else other_rows(context, X, "X")
+    table = wider.rows(rows, "ice() of all rows, or of rows by position,", other)
     require_weight(table)
     k = context.engine.n_outputs
     refuse_large_result(
@@ -74,7 +76,7 @@ def ice(
         [None] * len(grids) if X is None else _own_heights(wider, table, grids, form, on_scale)
     )
     parts = zip(grids, individuals, moments, own, strict=True)
-    return selection.pack([_effect(*each, common) for each in parts])
+    return selection.pack([_effect(*each, notes, common) for each in parts])
 
 
 @dataclass(frozen=True)
@@ -120,9 +122,12 @@ def _curves(
     """For each grid, the curves on it, and their moments with the missing value's last."""
     sweeps = [form.sweep(grid) for grid in grids]
     individuals = [np.empty((table.n_rows, len(grid), context.engine.n_outputs)) for grid in grids]
-    size = context.engine.block_rows(sum(len(sweep.points) for sweep in sweeps) or 1)
+    points = sum(len(sweep.points) for sweep in sweeps) or 1
+    size = context.engine.block_rows(points)
+    buckets = bucket_count(replace(context, data=table), points * context.engine.n_outputs)
+    task = partial(_block, sweeps, form, scale, buckets)
     start, moments = 0, None
-    for curves, part in context.map(partial(_block, sweeps, form, scale), size, "ICE", table):
+    for curves, part in context.map(task, size, "ICE", table):
         for individual, each in zip(individuals, curves, strict=True):
             individual[start : start + size] = each[:, : individual.shape[1]]
         start, moments = start + size, part if moments is None else merge(moments, part)
@@ -130,14 +135,15 @@ def _curves(
 
 
 def _block(
-    sweeps: Sequence[Sweep], form: _Form, scale: Scale, engine: Engine, block: Block
+    sweeps: Sequence[Sweep], form: _Form, scale: Scale, buckets: int, engine: Engine, block: Block
 ) -> tuple[list[Floats], list[Moments]]:
     found = engine.curves(block.rows, [sweep for sweep in sweeps if len(sweep.points)], scale)
     curves = []
     for sweep in sweeps:
         each = next(found) if len(sweep.points) else np.empty((len(block), 0, engine.n_outputs))
         curves.append(form.applied(each, sweep, engine.schema.columns[sweep.features[0]].is_time))
-    return curves, [Moments.of(each, block.weights) for each in curves]
+    clusters = in_buckets(block, buckets).clusters
+    return curves, [Moments.of(each, block.weights, clusters) for each in curves]
 
 
 def _own_heights(
@@ -172,7 +178,12 @@ def _drawn_rows(context: Context, table: Table) -> DrawnRows:
 
 
 def _effect(
-    grid: Grid, individual: Floats, moments: Moments, own: Floats | None, common: dict[str, Any]
+    grid: Grid,
+    individual: Floats,
+    moments: Moments,
+    own: Floats | None,
+    notes: tuple[str, ...],
+    common: dict[str, Any],
 ) -> IndividualEffect:
     mean, error, size = moments.mean, moments.std_error, len(grid)
     has_missing = len(mean) > size
@@ -185,7 +196,7 @@ def _effect(
         missing=mean[-1] if has_missing else None,
         individual=individual,
         exact_grid=grid.exact,
-        notes=grid.notes,
+        notes=grid.notes + notes,
         _missing_error=error[-1] if has_missing else None,
         _own_predictions=own,
         _histograms=(grid.histogram,),

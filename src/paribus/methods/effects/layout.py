@@ -52,9 +52,9 @@ class Layout:
             "_histograms": tuple(histogram for _, histogram in axes),
         }
 
-    def numbers(self, average: Average, k: int) -> dict[str, Any]:
+    def numbers(self, average: Average, k: int, notes: tuple[str, ...]) -> dict[str, Any]:
         """Cut the flat means and errors into the grid's part and the missing value's."""
-        notes = tuple(note for grid in self.grids for note in grid.notes)
+        notes += tuple(note for grid in self.grids for note in grid.notes)
         fields: dict[str, Any] = {"notes": notes + average.notes}
         has_missing = len(self.grids) == 1 and self.grids[0].has_missing
         names = ("values", "missing"), ("std_error", "_missing_error")

@@ -20,6 +20,7 @@ from paribus.methods.axes.features import OneOrMany, Selection, select
 from paribus.methods.axes.grids import nearest
 from paribus.methods.axes.requests import Request, choose_levels, read_requests
 from paribus.methods.axes.times import time_notes
+from paribus.methods.effects.clusters import block_size, bucket_count, in_buckets
 from paribus.models.predictor import Predictor
 from paribus.results.effects.binned_means import BinnedMeans
 
@@ -30,8 +31,10 @@ def m_plot(context: Context, features: Any, *, bins: Any, scale: str) -> OneOrMa
     requests = read_requests(context, selection, "bins", bins, BINS)
     cuts = [_cut(context, selection, j, requests[j]) for (j,) in selection.terms]
     with_y = _has_observed(context, on_scale)
-    task = partial(_block, cuts, on_scale, with_y)
-    moments = context.sum(task, context.engine.block_rows(1), "M-plot")
+    cells = sum(len(cut.points) for cut in cuts) * 3 * context.engine.n_outputs
+    buckets = bucket_count(context, cells)
+    size = block_size(context, context.engine.block_rows(1), buckets)
+    moments = context.sum(partial(_block, cuts, on_scale, with_y, buckets), size, "M-plot")
     parts = zip(cuts, moments, strict=True)
     return selection.pack([_effect(context, cut, each, on_scale, with_y) for cut, each in parts])
 
@@ -95,9 +98,10 @@ def _observed(predictor: Predictor, y: Array) -> Floats:
 
 
 def _block(
-    cuts: Sequence[_Cut], scale: Scale, with_y: bool, engine: Engine, block: Block
+    cuts: Sequence[_Cut], scale: Scale, with_y: bool, buckets: int, engine: Engine, block: Block
 ) -> list[Moments]:
     """For each feature, the moments by bin of its own value, the predictions, and y."""
+    block = in_buckets(block, buckets)
     parts = [np.zeros(len(block)), engine.predict(block.rows, scale)]
     parts += [_observed(engine.predictor, np.asarray(block.y))] if with_y else []
     values, moments = np.column_stack(parts), []
@@ -105,7 +109,9 @@ def _block(
         numbers = block.rows[:, cut.feature]
         bins = cut.bins(numbers)
         values[:, 0] = _offsets(cut, numbers, bins)
-        moments.append(Moments.by_bin(values, block.weights, bins, len(cut.points) + 2))
+        moments.append(
+            Moments.by_bin(values, block.weights, bins, len(cut.points) + 2, block.clusters)
+        )
     return moments
 
 

@@ -88,6 +88,10 @@ def _directions(context: Context, expected: Any) -> dict[int, str]:
             raise ValueError(
                 f"The direction of {name!r} must be 'up' or 'down', not {direction!r}."
             )
+        if name in context.schema.blocks:
+            problem = f"Feature {name!r} is a block of dummy columns, whose levels have no order. "
+            remedy = Message("To check one of its columns alone, pass ", Argument("one_hot", False))
+            raise ValueError(Message(problem, *remedy.parts, "."))
         if directions.setdefault(j, direction) != direction:
             raise ValueError(f"Feature {name!r} is expected to go both up and down. Choose one.")
     return directions

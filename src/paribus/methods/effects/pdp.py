@@ -20,6 +20,7 @@ from paribus.methods.axes.grids import make_grids
 from paribus.methods.axes.requests import refuse_many_cells
 from paribus.methods.axes.strata import Strata, stratify
 from paribus.methods.effects.averaging import SPREAD_ROWS, Average, average_curves
+from paribus.methods.effects.clusters import other_rows
 from paribus.methods.effects.layout import Layout, count_rows
 from paribus.results.effects.partial_dependence import PartialDependence
 
@@ -37,12 +38,13 @@ def pdp(
     """See `Explainer.pdp`."""
     on_scale, selection = context.scale(scale), select(context, features)
     from_training, source = isinstance(background, str), context
+    notes: tuple[str, ...] = ()
     if from_training:
         _check_training(context, background, on_scale, by)
     elif isinstance(background, Table):  # some of the rows of X
         source = replace(context, data=background)
     elif background is not None:
-        context, table = context.including(background, "background")
+        context, table, notes = other_rows(context, background, "background")
         source = replace(context, data=table)
     strata = Strata()
     if by is not None:
@@ -64,7 +66,7 @@ def pdp(
         [
             PartialDependence(
                 **layout.axes(),
-                **layout.numbers(average, context.engine.n_outputs),
+                **layout.numbers(average, context.engine.n_outputs, notes),
                 **count,
                 _dots=layout.dots(own_sample),
                 **common,

@@ -26,21 +26,29 @@ class Effects(Result, Mapping[Name, OneEffect]):
 
     The keys are as they were asked for, or the column names if none was. A look-up takes
     names or positions: `effects["age"]`, `effects[0]`, `effects["age", "income"]`.
+    A dummy column leads to its block, which is kept under the block's name.
     """
 
     _effects: Mapping[Name, OneEffect]
     _keys: Mapping[tuple[int, ...], Name]
     """From the positions of an effect's features to its key."""
     _names: tuple[Name, ...]
+    _columns: Mapping[Name, int] | None = None
+    """Where blocks of dummies are folded: from each column of X to the position of its feature."""
 
     def __getitem__(self, key: Any) -> OneEffect:
         if key in self._effects:
             return self._effects[key]
         parts = key if isinstance(key, tuple) and key not in self._names else (key,)
         try:
-            return self._effects[self._keys[tuple(position_of(p, self._names) for p in parts)]]
+            return self._effects[self._keys[tuple(map(self._position, parts))]]
         except (KeyError, ValueError):
             raise KeyError(f"There is no effect of {key!r}. Try one of {preview(self)}.") from None
+
+    def _position(self, key: Any) -> int:
+        if self._columns is None or key in self._names:
+            return position_of(key, self._names)
+        return list(self._columns.values())[position_of(key, list(self._columns))]
 
     def __iter__(self) -> Iterator[Name]:
         return iter(self._effects)

@@ -53,6 +53,7 @@ class Difference(NamedTuple):
 class Design:
     axes: tuple[Axis, ...]
     total: bool
+    has_clusters: bool = False
 
     @property
     def features(self) -> tuple[int, ...]:
@@ -98,8 +99,11 @@ class Design:
 
     @cached_property
     def couples(self) -> Ints:
-        """`(2, count)`: all pairs of differences. The variance of a sum gives their covariance."""
-        pairs = list(combinations(range(len(self.differences)), 2))
+        """`(2, count)`: all pairs of differences. The variance of a sum gives their covariance.
+
+        Sums by cluster need none.
+        """
+        pairs = [] if self.has_clusters else list(combinations(range(len(self.differences)), 2))
         return np.array(pairs, np.intp).reshape(-1, 2).T
 
     @property

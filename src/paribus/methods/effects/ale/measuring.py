@@ -13,6 +13,7 @@ from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine
 from paribus.methods.effects.ale.design import Corner, Design
 from paribus.methods.effects.ale.stacks import DesignBatch, make_batches
+from paribus.methods.effects.clusters import block_size, bucket_count, in_buckets
 
 _COPIES_PER_BLOCK = 4
 """Blocks are sized for this many predictions per row; smaller ones cost more than they save."""
@@ -28,8 +29,11 @@ def measure(
         context.engine.block_rows(max(copies, _COPIES_PER_BLOCK), held),
         max(1, 2 * BLOCK_CELLS // (copies * len(context.schema.columns))),
     )
-    batches = make_batches(designs, size * context.engine.n_outputs)
-    sums, magnitudes = context.sum(partial(_block_moments, batches, scale), size, "ale")
+    k = context.engine.n_outputs
+    buckets = bucket_count(context, k * sum(each.n_slots * each.n_columns for each in designs))
+    size = block_size(context, size, buckets)
+    batches = make_batches(designs, size * k)
+    sums, magnitudes = context.sum(partial(_block_moments, batches, scale, buckets), size, "ale")
 
     found: dict[Design, Moments] = {}
     for stack, moments in zip((s for batch in batches for s in batch.stacks), sums, strict=True):
@@ -38,8 +42,9 @@ def measure(
 
 
 def _block_moments(
-    batches: Sequence[DesignBatch], scale: Scale, engine: Engine, block: Block
+    batches: Sequence[DesignBatch], scale: Scale, buckets: int, engine: Engine, block: Block
 ) -> tuple[list[Moments], Floats]:
+    block = in_buckets(block, buckets)
     unchanged = cache(partial(engine.predict, block.rows, scale))
     sums = []
     for corners, stacks in batches:
@@ -53,7 +58,7 @@ def _block_moments(
         for stack, own_slots in zip(stacks, slots, strict=True):
             moved = np.array(list(islice(swapped, len(stack.designs))))
             predictions = partial(_at_corner, corners, moved, unchanged)
-            sums.append(stack.moments(predictions, own_slots, block.weights))
+            sums.append(stack.moments(predictions, own_slots, block))
     return sums, np.abs(moved[0, 0]).sum(axis=0)  # any of the predictions shows their size
 
 

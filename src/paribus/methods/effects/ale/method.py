@@ -18,9 +18,11 @@ from paribus.methods.axes.requests import refuse_many_cells
 from paribus.methods.effects.ale.accumulating import effect_values
 from paribus.methods.effects.ale.design import Design
 from paribus.methods.effects.ale.errors import standard_errors
+from paribus.methods.effects.ale.jackknife import cluster_errors
 from paribus.methods.effects.ale.layout import make_axes
 from paribus.methods.effects.ale.measuring import measure
 from paribus.methods.effects.ale.pooling import Pool
+from paribus.methods.effects.clusters import bucket_count
 from paribus.results.effects.ale import AccumulatedEffect
 
 MAX_SUMS = 8_000_000
@@ -40,7 +42,10 @@ def ale(
     checked = context.scale(scale)
     total, selection = flag("total", total), select(context, features)
     axes, histograms = make_axes(context, selection, bins, order)
-    designs = [Design(tuple(axes[j] for j in term), total) for term in selection.terms]
+    has_clusters = context.data.n_clusters is not None
+    designs = [
+        Design(tuple(axes[j] for j in term), total, has_clusters) for term in selection.terms
+    ]
     for design in designs:
         _refuse_large(context, design)
     sums, magnitude = measure(context, designs, checked)
@@ -55,7 +60,8 @@ def _refuse_large(context: Context, design: Design) -> None:
     names = tuple(context.schema.names[j] for j in design.features)
     shape = [axis.n_slots for axis in design.axes]
     refuse_many_cells(names, shape, "bins")
-    if (sums := prod(shape) * design.n_columns * context.engine.n_outputs) > MAX_SUMS:
+    sums = prod(shape) * design.n_columns * context.engine.n_outputs
+    if (sums := sums * bucket_count(context, sums)) > MAX_SUMS:
         problem = (
             f"The ALE of {list(names)} needs {sums:,} running means for its {prod(shape):,} cells; "
             f"the limit is {MAX_SUMS:,}. Keep fewer bins or levels, as in "
@@ -73,16 +79,20 @@ def _effect(
         if axis.has_levels and not column.is_categorical:  # two values are the edges of one bin
             counts = counts.sum(axis=dimension, keepdims=True)
     local = pool.borrowing.fill(steps.centre)
+    missing_error = None
     if counts.any():
         values = effect_values(design, local, pool.slots.weight)
-        errors = standard_errors(pool, context.random("ale errors"))
+        if design.has_clusters:
+            errors, missing_error = cluster_errors(pool, values)
+        else:
+            errors = standard_errors(pool, context.random("ale errors"))
     else:  # one odd column must not fail a call over many
         shape = (*(len(axis.points) for axis in design.axes), context.engine.n_outputs)
         values = errors = np.full(shape, np.nan)
         if values.size or len(columns) == 2:
             names = [column.name for column in columns]
             warn(f"No row lies in the bins of {names}, so the ALE is NaN.")
-    missing, missing_error = _missing(pool, values, errors)
+    missing, missing_error = _missing(pool, values, errors, missing_error)
 
     def by_step(flat: Array) -> Array:
         part = design.parts[0]
@@ -109,7 +119,9 @@ def _effect(
     )
 
 
-def _missing(pool: Pool, values: Floats, errors: Floats) -> tuple[Floats | None, Floats | None]:
+def _missing(
+    pool: Pool, values: Floats, errors: Floats, known_error: Floats | None
+) -> tuple[Floats | None, Floats | None]:
     """The curve at the anchor, plus the mean change from there to a missing value."""
     axis, *others = pool.design.axes
     if others or not pool.slots.count[axis.n_slots].any():
@@ -120,4 +132,6 @@ def _missing(pool: Pool, values: Floats, errors: Floats) -> tuple[Floats | None,
             return pool.slots.mean[0, k : 2 * k], pool.slots.std_error[0, k : 2 * k]
         return np.zeros(k), np.zeros(k)
     change, error = (each[axis.n_slots, :k] for each in (pool.slots.mean, pool.slots.std_error))
-    return values[axis.anchor] + change, np.hypot(errors[axis.anchor], error)
+    if known_error is None:  # other rows than the curve's, and so independent of it
+        known_error = np.hypot(errors[axis.anchor], error)
+    return values[axis.anchor] + change, known_error

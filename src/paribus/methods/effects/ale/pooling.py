@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.moments import Moments
+from paribus.data.moments import ClusteredMoments, Moments
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.effects.ale.design import Design
 from paribus.methods.effects.ale.donors import Borrowing, borrowing
@@ -35,7 +35,17 @@ class Pool:
         totals = self.pooled(self._by_column(self.slots.weight * self.slots.centre)[:, own])
         centre = totals / np.where(weight > 0, weight, 1)
         sums = (self.pooled(each[:, own]) for each in self._about(centre))
-        return Moments(count.astype(np.int64), weight, weight_squares, centre, *sums)
+        plain = Moments(count.astype(np.int64), weight, weight_squares, centre, *sums)
+        if not isinstance(slots := self.slots, ClusteredMoments):
+            return plain
+        size = slots.cluster_weights.shape[-1]
+        weights = np.broadcast_to(slots.cluster_weights[:, None], (*self.step_of.shape, 1, size))
+        about = slots.cluster_sums_about(self._by_slot(centre))
+        return ClusteredMoments(
+            **vars(plain),
+            cluster_weights=self.pooled(weights),
+            cluster_sums=self.pooled(about.reshape(*self.step_of.shape, -1, size)),
+        )
 
     @cached_property
     def borrowing(self) -> Borrowing:
@@ -76,6 +86,10 @@ class Pool:
 
     def _about(self, step_means: Floats) -> list[Floats]:
         """The slots' squares, lean and scatter about the means of their steps."""
+        return [self._by_column(each) for each in self.slots.about(self._by_slot(step_means))]
+
+    def _by_slot(self, step_means: Floats) -> Floats:
+        """`(slots, columns * k)`: the means of the steps that each slot's columns measure."""
         means = np.vstack([step_means, np.zeros(step_means.shape[1])])[self.step_of]
         centre = np.concatenate([means, means[:, self.design.couples].sum(axis=1)], axis=1)
-        return [self._by_column(each) for each in self.slots.about(centre.reshape(len(means), -1))]
+        return centre.reshape(len(means), -1)

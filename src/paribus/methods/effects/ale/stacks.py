@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paribus.data.dataset import Block
 from paribus.data.moments import Moments
 from paribus.data.types import Floats, Ints
 from paribus.methods.effects.ale.axis import Axis, Place
@@ -51,7 +52,7 @@ class Stack:
             axes.move(rows, own_slots, place)
 
     def moments(
-        self, predictions: Callable[[Corner], Floats], slots: list[Ints], weights: Floats
+        self, predictions: Callable[[Corner], Floats], slots: list[Ints], block: Block
     ) -> Moments:
         """`(slots, columns * k)`, from predictions that broadcast to `(designs, n, k)`."""
         design = self.designs[0]
@@ -59,14 +60,16 @@ class Stack:
         columns += [columns[a] + columns[b] for a, b in design.couples.T]
         effects = np.dstack(np.broadcast_arrays(*columns)) if len(columns) > 1 else columns[0]
         flat = slots[0] if len(slots) == 1 else slots[0] * self._axes[1].sizes + slots[1]
-        bins, weights = flat + self._starts[:-1, None], np.tile(weights, len(self.designs))
+        bins, count = (flat + self._starts[:-1, None]).ravel(), len(self.designs)
+        weights = np.tile(block.weights, count)
+        clusters = None if block.clusters is None else np.tile(block.clusters, count)
         return Moments.by_bin(
-            effects.reshape(bins.size, -1), weights, bins.ravel(), self._starts[-1]
+            effects.reshape(bins.size, -1), weights, bins, self._starts[-1], clusters
         )
 
     def by_design(self, moments: Moments) -> Iterator[tuple[Design, Moments]]:
         for design, start, stop in zip(self.designs, self._starts, self._starts[1:], strict=False):
-            yield design, Moments(**{name: a[start:stop] for name, a in vars(moments).items()})
+            yield design, moments[start:stop]
 
 
 class DesignBatch(NamedTuple):

@@ -1,6 +1,7 @@
 """A small regression tree from the other features to the centred curves.
 
 Half of the rows choose the splits, a quarter prunes them, and the last quarter scores the result.
+A cluster stays whole, in one of these parts.
 """
 
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS, Table
+from paribus.data.folds import deal
 from paribus.data.moments import Moments
 from paribus.data.types import Bools, Floats, Ints
 from paribus.methods.effects.regions.splits import Gain, Split, Splitter, settled
@@ -47,10 +49,7 @@ class Grower:
         plain, n_features = replace(table, origin=None), len(table.schema.columns)
         size = min(_SEARCHED_ROWS, max(1_000, BLOCK_CELLS // max(n_features, curves.shape[1])))
         self.searched = plain.sample(size, seed).positions
-        sizes = (-(-len(self.searched) // 2), 3 * len(self.searched) // 4)
-        self.learns, chooses = (_mask(table, plain.sample(each, seed).positions) for each in sizes)
-        self.prunes = chooses & ~self.learns
-        self.scores = (table.weights > 0) & ~chooses & ~self.learns
+        self.learns, self.prunes, self.scores = _roles(plain, self.searched, seed)
         sample, others = table.take(self.searched), (j for j in range(n_features) if j != feature)
         learning = sample.weights * self.learns[self.searched]
         least = min_share * sample.weights.sum()
@@ -131,7 +130,8 @@ class Grower:
         leaf, weights = Node(node.mean), self.table.weights[rows]
         before = self._misses(leaf, rows)
         gains = before - self._misses(node, rows)
-        moments, gain = Moments.of(gains, weights), weights @ gains
+        clusters = None if self.table.clusters is None else self.table.clusters[rows]
+        moments, gain = Moments.of(gains, weights, clusters), weights @ gains
         is_clear = gain >= least_gain and moments.mean > 2 * moments.std_error
         return node if is_clear or gain > _CLEAN * (weights @ before) > 0 else leaf
 
@@ -149,6 +149,18 @@ class Grower:
         node = replace(node, split=split)
         parts = node.parted(self.table, rows)
         return replace(node, children=tuple(self._settled(*part, has_say) for part in parts))
+
+
+def _roles(table: Table, searched: Ints, seed: int) -> tuple[Bools, Bools, Bools]:
+    """The rows that choose the splits, those that prune them, and those that score the result."""
+    counted = table.weights > 0
+    if table.clusters is not None:
+        quarter = deal(table, None, 4, seed)
+        learns = _mask(table, searched) & (quarter % 2 == 0)
+        return learns, counted & (quarter == 1), counted & (quarter == 3)
+    sizes = (-(-len(searched) // 2), 3 * len(searched) // 4)
+    learns, chooses = (_mask(table, table.sample(each, seed).positions) for each in sizes)
+    return learns, chooses & ~learns, counted & ~chooses & ~learns
 
 
 def _mask(table: Table, positions: Ints) -> Bools:

@@ -27,7 +27,7 @@ from paribus.results.effects.regions import Regions
 from paribus.results.labels import RowLabels
 
 MAX_DEPTH = 6
-_CLUSTER_ROWS = 20_000
+_DASK_ROWS = 20_000
 
 
 def regions(
@@ -52,7 +52,7 @@ def regions(
     if not len(points):
         raise ValueError(f"Feature {points.column.name!r} has no values, so it has no curves.")
     if rows is None and not isinstance(context.data, Table):
-        rows = _CLUSTER_ROWS
+        rows = _DASK_ROWS
     table = context.rows(rows, "regions() of rows by position")
     require_weight(table)
     provenance = context.provenance(on_scale, table.n_rows)
@@ -126,7 +126,7 @@ def _disagreement(centred: Floats, weights: Floats) -> float:
 
 
 def _effect(grid: Grid, table: Table, curves: Floats, provenance: Provenance) -> PartialDependence:
-    moments, size = Moments.of(curves, table.weights), len(grid)
+    moments, size = Moments.of(curves, table.weights, table.clusters), len(grid)
     distribution = table.distribution(grid.feature)
     histogram = Histogram.of(grid.column, distribution)
     return PartialDependence(
