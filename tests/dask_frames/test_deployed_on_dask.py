@@ -127,7 +127,7 @@ def test_questions_about_rows_take_a_sample_or_say_how():
         with pytest.raises(ValueError, match=r"X\.sample"):
             ask()
     with pytest.raises(TypeError, match="sample_values"):
-        lazy.shap().reasons()
+        lazy.shap().save("never")
 
 
 def test_conditional_shap_is_that_of_memory_and_says_what_it_is():

@@ -35,12 +35,10 @@ def classes():
 
 def test_reasons_are_the_largest_contributions_in_the_users_words(values):
     found = values[0].reasons(names={"amount": "The loan"})
-    assert list(found) == ["row", "rank", "feature", "value", "contribution", "text"]
-    assert found.iloc[:3, :4].values.tolist() == [
-        [0, 1, "amount", 15_000],
-        [0, 2, "year", 2019],
-        [0, 3, "job", "none"],
-    ]
+    assert list(found) == ["row", "rank", "feature", "value", "value_label", "contribution", "text"]
+    assert found.iloc[:2, :4].values.tolist() == [[0, 1, "amount", 15_000], [0, 2, "year", 2019]]
+    assert list(found.value_label.dropna().items()) == [(2, "none")]
+    assert list(found.value.isna()) == [False, False, True, True]
     assert_allclose(found.contribution, [5, -3, 2, 1])
     assert list(found.text) == [
         "The loan is 15,000, which raises the predicted risk by 5.",
@@ -70,10 +68,61 @@ def test_a_group_gives_one_reason():
     assert pd.isna(first.value)
 
 
-def test_a_one_hot_block_names_the_column_that_is_set():
-    ex = Explainer(lambda rows: rows @ np.arange(5.0), sparse.eye(5, format="csr"))
-    found = ex.shap(groups={"colour": [0, 1, 2, 3, 4]})[4].reasons()
-    assert list(found.text) == ["colour (x4 is 1) raises the prediction by 2."]
+def test_a_block_of_dummies_gives_one_reason_with_its_level():
+    table = pd.get_dummies(pd.DataFrame({"colour": list("abcd")}))
+    found = Explainer(lambda rows: 4.0 * rows.colour_d, table).shap()[3].reasons()
+    assert list(found.text) == ["colour is d, which raises the prediction by 3."]
+
+
+@pytest.mark.parametrize("n", [3, 20])
+@pytest.mark.parametrize("direction", ["both", "up", "down"])
+def test_many_rows_get_what_sorting_gives_and_need_no_text(n, direction):
+    table = sparse.random_array((4000, 25), density=0.5, format="csr", rng=0).ceil()
+    values = Explainer(LinearRegression().fit(table, table @ np.arange(25.0)), table).shap()
+    found, long = values.reasons(n, direction=direction, text=False), values.to_frame()
+    long["size"] = {"both": long.value.abs(), "up": long.value, "down": -long.value}[direction]
+    long = long[(long["size"] > 1e-9) | (direction == "both")]
+    leading = long.sort_values(["row", "size"], ascending=[True, False]).groupby("row").head(n)
+
+    assert list(found) == ["row", "rank", "feature", "value", "contribution"]
+    assert list(found.feature) == list(leading.feature)
+    assert_allclose(found[["value", "contribution"]], leading[["feature_value", "value"]])
+
+
+@pytest.mark.parametrize("direction", ["both", "down"])
+def test_reasons_of_any_kinds_of_feature_go_to_parquet(tmp_path, direction):
+    table = X.assign(since=pd.to_datetime(["2020-01-01", None]), flag=[True, False])
+    table = table.set_axis(["ann", "bob"]).rename(columns={"flag": 7})
+    found = Explainer(risk, table).shap().reasons(9, direction=direction)
+    found.to_parquet(tmp_path / "reasons.parquet")
+    read = pd.read_parquet(tmp_path / "reasons.parquet")
+    pd.testing.assert_frame_equal(
+        read.fillna({"value_label": ""}), found.fillna({"value_label": ""})
+    )
+
+
+def test_under_a_logit_link_a_sentence_gives_the_factor_on_the_odds():
+    model = LogisticRegression().fit(NUMBERS, np.where(NUMBERS.a > 0, "yes", "no"))
+    model.coef_[:] = np.log(3), 0, 0
+    explainer = Explainer(model, 0 * NUMBERS + np.tile([[1], [-1]], (30, 1)))
+    found = explainer.shap(rows=[0, 1]).reasons(1)
+    assert_allclose(found.contribution, [np.log(3), -np.log(3)])
+    assert list(found.text) == [
+        "a is 1, which raises the odds of yes by a factor of 3.",
+        "a is −1, which lowers the odds of yes by a factor of 3.",
+    ]
+
+
+def test_sampled_reasons_say_so_and_claim_no_direction_within_their_error(values):
+    errors = np.array([[[0.5], [0.0], [1e-9], [0.6]]]) / 1.959964 * 2
+    found = replace(values[0], exact=False, std_error=errors).reasons()
+    assert_allclose(found.std_error, errors.ravel())
+    assert [text.partition("which ")[2] for text in found.text] == [
+        "raises the predicted risk by about 5 (an estimate, between 4 and 6).",
+        "lowers the predicted risk by 3.",
+        "raises the predicted risk by about 2 (an estimate).",
+        "changes the predicted risk too little for this estimate to tell in which direction.",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -162,3 +162,36 @@ def test_sparse_rows_stay_sparse_inside_the_result():
     assert sparse.issparse(result[:5]._rows.numbers)
     np.testing.assert_array_equal(result.to_frame()["feature_value"], table.toarray().ravel())
     assert "SHAP values of x2" in texts(result.dependence(2))
+
+
+def shares_of_classes(n_classes, **options):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(40, 3)), 100 - np.arange(40), list("abc"))
+    slopes = random.normal(size=(3, n_classes))
+    return Explainer(lambda rows: rows.to_numpy() @ slopes, table, **options).shap(table[:9])
+
+
+def test_a_wide_frame_has_the_index_of_x_and_a_column_per_feature():
+    values = shares_of_classes(2)
+    wide, one = values[[4, 1]].to_frame(wide=True), values[..., 1].to_frame(wide=True)
+    assert (list(wide.index), list(wide)[:3]) == (
+        [96, 99],
+        [f"a|{values.outputs[0]}", f"a|{values.outputs[1]}", f"b|{values.outputs[0]}"],
+    )
+    assert list(one) == list("abc")
+    np.testing.assert_array_equal(one, values.values[..., 1])
+    np.testing.assert_array_equal(wide.iloc[:, 1::2], one.loc[[96, 99]])
+
+
+def test_an_index_chooses_rows_by_label():
+    assert list(shares_of_classes(1)[pd.Index([93, 100])].row_labels) == [93, 100]
+
+
+@pytest.mark.parametrize(("n_classes", "n_colours"), [(3, 3), (7, 7), (12, 7)])
+def test_bars_are_stacked_by_class_and_add_up_to_the_importance(n_classes, n_colours):
+    values = shares_of_classes(n_classes)
+    ax = values.bar()
+    widths = np.array([[bar.get_width() for bar in bars] for bars in ax.containers])
+    assert len(widths) == len(ax.get_legend().get_texts()) == n_colours
+    np.testing.assert_allclose(widths.sum(axis=0), np.sort(values.importance().values)[::-1])
+    assert values.bar(output=1).get_legend() is None

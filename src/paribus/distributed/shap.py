@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import ceil
+from operator import methodcaller
 from typing import Any, NoReturn
 
 import dask
@@ -14,11 +15,11 @@ from dask.system import CPU_COUNT
 
 from paribus.context.context import Context, refuse_large_result
 from paribus.context.waiting import warn_of_wait
-from paribus.data.arguments.checks import position_of, preview, whole_number
+from paribus.data.arguments.checks import flag, position_of, preview, whole_number
 from paribus.data.arguments.messages import Argument, InCommand, InPython, Message
 from paribus.data.dataset import Table
 from paribus.data.moments import Moments
-from paribus.data.types import Floats, Name, Scale
+from paribus.data.types import Floats, Ints, Name, Scale
 from paribus.distributed.binding import read_partitioned
 from paribus.distributed.broadcast import Broadcast
 from paribus.distributed.dataset import Partition, Partitioned
@@ -27,6 +28,8 @@ from paribus.distributed.runner import ClusterRunner, run_block
 from paribus.engines.runner import Runner, merge
 from paribus.methods.shap import Explained, Game, Plan, make_plan, pack, read_game, run
 from paribus.results.importance import Importance
+from paribus.results.labels import RowLabels
+from paribus.results.shap.base import wide_names
 from paribus.results.shap.values import ShapValues
 
 _NEEDS_SAMPLE = Message(
@@ -43,6 +46,7 @@ class _Part:
     explained: Explained
     index: pd.Index
     weights: Floats
+    clusters: Ints | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +67,7 @@ class _ShapJob:
 
     def names(self, stems: Any) -> list[str]:
         """Column names, as text for Parquet: one per stem and output."""
-        outputs = self.game.context.predictor.outputs
-        endings = [f"|{output}" for output in outputs] if len(outputs) > 1 else [""]
-        return [f"{stem}{ending}" for stem in stems for ending in endings]
+        return [str(name) for name in wide_names(stems, self.game.context.predictor.outputs)]
 
     def meta(self, names: list[str]) -> pd.DataFrame:
         if len(set(names)) < len(names):
@@ -76,30 +78,40 @@ class _ShapJob:
         return pd.DataFrame(np.empty((0, len(names))), self.data.empty_index, names)
 
 
-class _ValuesFrame(dd.DataFrame):  # type: ignore[misc]
+class _OnClient(dd.DataFrame):  # type: ignore[misc]
     """A frame that computes on its explainer's client, also where that is not the default."""
 
-    def __init__(self, job: _ShapJob, names: list[str], base: Floats | None) -> None:
-        meta = job.meta(names)
-        fill = partial(_to_pandas, meta.columns, base)
-        explain = partial(_explain_and_fill, fill, job.plan.block_rows)
-        super().__init__(job.source.mapped(explain, meta, *job.sent).expr)
+    def __init__(self, expr: Any, job: _ShapJob) -> None:
+        super().__init__(expr)
         on_client = job.runner.client.as_current if job.runner.client else nullcontext
         # Plain assignment would overwrite a column of the same name.
-        self.__dict__.update(_job=job, _fill=fill, _on_client=on_client, _as_made=self.expr)
+        self.__dict__.update(_job=job, _on_client=on_client)
 
     def compute(self, **options: Any) -> Any:
         with self._on_client():
             return super().compute(**options)
 
     def to_parquet(self, path: Any, **options: Any) -> Any:
-        frame: Any = super()
-        if self.expr is self._as_made:  # from the parts, so that `importance` can use them too
-            filled, empty = map(dask.delayed(self._fill), self._job.parts), dask.delayed(self._meta)
-            partitions = [next(filled) if size else empty for size in self._job.data.sizes]
-            frame = dd.from_delayed(partitions, self._meta, verify_meta=False)
         with self._on_client():
-            return frame.to_parquet(path, **options)
+            return super().to_parquet(path, **options)
+
+
+class _ValuesFrame(_OnClient):
+    def __init__(self, job: _ShapJob, names: list[str], base: Floats | None) -> None:
+        meta = job.meta(names)
+        fill = partial(_to_pandas, meta.columns, base)
+        explain = partial(_explain_and_fill, fill, job.plan.block_rows)
+        super().__init__(job.source.mapped(explain, meta, *job.sent).expr, job)
+        self.__dict__.update(_fill=fill, _as_made=self.expr)
+
+    def to_parquet(self, path: Any, **options: Any) -> Any:
+        if self.expr is not self._as_made:
+            return super().to_parquet(path, **options)
+        # From the parts, so that `importance` can use them too.
+        filled, empty = map(dask.delayed(self._fill), self._job.parts), dask.delayed(self._meta)
+        partitions = [next(filled) if size else empty for size in self._job.data.sizes]
+        frame = dd.from_delayed(partitions, self._meta, verify_meta=False)
+        return _OnClient(frame.expr, self._job).to_parquet(path, **options)
 
 
 class ShapFrame(_ValuesFrame):
@@ -145,11 +157,14 @@ class ShapFrame(_ValuesFrame):
             notes=plan.notes,
         )
 
-    def to_frame(self) -> Any:
+    def to_frame(self, *, wide: bool = False) -> Any:
         """A lazy frame that stands alone: the values, ``base_value`` and ``prediction``.
 
         Where the values are sampled, it also has a ``std_error:feature`` column for each.
+        `wide=True` gives only the values, as it does in memory.
         """
+        if flag("wide", wide):
+            return self
         errors = [] if self.exact else [f"std_error:{name}" for name in self.features]
         names = self._job.names([*self.features, "base_value", "prediction", *errors])
         return _ValuesFrame(self._job, names, self._job.plan.base)
@@ -185,11 +200,23 @@ class ShapFrame(_ValuesFrame):
         table = data.sample(size, game.context.seed)
         return pack(game, plan, table, run(game, plan, table))
 
-    def reasons(self, *_: Any, **__: Any) -> NoReturn:
+    def reasons(self, n: int = 4, **options: Any) -> Any:
+        """Each row's largest contributions, as a lazy frame.
+
+        The arguments and columns are those of `ShapValues.reasons`. `row_label` is the index of X.
+        """
+        job, blank = self._job, self._blank()
+        of_values = methodcaller("reasons", n, **options)
+        meta = of_values(blank).iloc[:0]
+        meta["row_label"] = job.data.empty_index.to_flat_index().array
+        parts = job.source.each(
+            _reasons, *job.sent, job.plan.block_rows, dask.delayed(blank), of_values
+        )
+        return _OnClient(dd.from_delayed(parts, meta, verify_meta=False).expr, job)
+
+    def save(self, *_: Any, **__: Any) -> NoReturn:
         """Not for a lazy frame: call it on `sample_values`."""
         raise TypeError(_NEEDS_SAMPLE)
-
-    save = reasons
 
     def _blank(self) -> ShapValues:
         """A result of zeros, which knows how these values are to be labelled."""
@@ -241,11 +268,24 @@ def _warn_of_wait(game: Game, plan: Plan, data: Partitioned) -> None:
 def _explain(partition: Partition, engine: Broadcast, task: Broadcast, size: int) -> _Part:
     fields = zip(*(run_block(block, engine, task) for block in partition.blocks(size)), strict=True)
     joined: Any = [None if each[0] is None else np.concatenate(each) for each in fields]
-    return _Part(Explained(*joined), partition.index, partition.table.weights)
+    return _Part(
+        Explained(*joined), partition.index, partition.table.weights, partition.table.clusters
+    )
 
 
 def _explain_and_fill(fill: Any, size: int, partition: Partition, *sent: Broadcast) -> pd.DataFrame:
     return fill(_explain(partition, sent[0], sent[1], size))
+
+
+def _reasons(
+    partition: Partition, engine: Broadcast, task: Broadcast, size: int, blank: ShapValues, of: Any
+) -> pd.DataFrame:
+    values, predictions, std_error = _explain(partition, engine, task, size).explained
+    table, positions = partition.table, partition.start + np.arange(len(values))
+    labels = RowLabels(partition.index, is_default=False)
+    rows = replace(blank._rows, numbers=table.numbers, positions=positions, labels=labels)
+    errors = np.zeros(values.shape) if std_error is None else std_error
+    return of(replace(blank, values=values, predictions=predictions, std_error=errors, _rows=rows))
 
 
 def _to_pandas(names: pd.Index, base: Floats | None, part: _Part) -> pd.DataFrame:
@@ -260,7 +300,8 @@ def _to_pandas(names: pd.Index, base: Floats | None, part: _Part) -> pd.DataFram
 
 def _sizes(part: _Part, output: int | None) -> Moments:
     sizes = np.abs(part.explained.values)
-    return Moments.of(sizes.sum(axis=2) if output is None else sizes[..., output], part.weights)
+    sizes = sizes.sum(axis=2) if output is None else sizes[..., output]
+    return Moments.of(sizes, part.weights, part.clusters)
 
 
 def _filled(blank: Importance, n_rows: int, sizes: Moments) -> Importance:

@@ -261,6 +261,7 @@ def test_heaps_on_round_numbers_stay_heaps():
         Explainer(only_a, X)._context.schema.columns,
         X.to_numpy(),
         np.ones(200),
+        np.arange(200) % 4 == 3,
         np.random.default_rng(0),
     ).sampler.linked
 

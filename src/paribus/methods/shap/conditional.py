@@ -1,12 +1,13 @@
 """The route to conditional values, where absent players are drawn given the present ones."""
 
 import numpy as np
+import pandas as pd
 
 from paribus.data.arguments.messages import Argument, InPython, Message
 from paribus.data.arguments.warning import warn
 from paribus.data.dataset import BLOCK_CELLS, Dataset, Table
 from paribus.data.keys import scramble
-from paribus.data.types import Floats, Ints
+from paribus.data.types import Bools, Floats, Ints
 from paribus.engines.contract import group_of_feature
 from paribus.methods.dependence.sampling import Fit, fit_sampler
 from paribus.methods.shap.background import mean_prediction
@@ -21,6 +22,7 @@ _DEFAULT_EVALS = 2**14
 _DEFAULT_DRAWS = 2_048
 """Very few players could afford more, which the error of the sampler itself would waste."""
 _POOL_ROWS = 20_000
+_HELD_OUT_EVERY = 4
 _BLOCK_ROWS = 64
 _HELD_CELLS = 2 * BLOCK_CELLS
 _SECONDS_PER_CELL = 2e-7
@@ -112,9 +114,16 @@ def _fitted(game: Game, background: Dataset) -> tuple[Table, Fit]:
             context.schema.all_columns[:count],
             np.ascontiguousarray(table.rows()[:, :count]),
         )
-        fit = fit_sampler(columns, rows, table.weights, context.random("conditional sampler"))
+        random = context.random("conditional sampler")
+        fit = fit_sampler(columns, rows, table.weights, _held_out(table), random)
         last = context.memo["conditional sampler"] = game.background_key, table, fit
     return last[1], last[2]
+
+
+def _held_out(table: Table) -> Bools:
+    """Every fourth of its rows, which are in random order, or every fourth cluster."""
+    units = np.arange(table.n_rows) if table.clusters is None else pd.factorize(table.clusters)[0]
+    return np.asarray(units % _HELD_OUT_EVERY == _HELD_OUT_EVERY - 1)
 
 
 def _by_prediction(predictions: Floats) -> Ints:

@@ -10,8 +10,9 @@ from paribus.data.arguments.messages import InCommand, InPython, Message
 from paribus.data.dataset import Table
 from paribus.methods.shap.game import Explained, Game, Plan, read_game, rows_to_explain
 from paribus.methods.shap.routes import make_plan
+from paribus.results.shap.contributions import Response
 from paribus.results.shap.rows import ExplainedRows
-from paribus.results.shap.values import Response, ShapValues
+from paribus.results.shap.values import ShapValues
 
 
 def shap(

@@ -1,6 +1,6 @@
 """What SHAP values and SHAP interaction values share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments.checks import by_label
+from paribus.data.arguments.labels import chosen_rows
 from paribus.data.types import Floats, Ints, Name
 from paribus.plots.data.text import labels
 from paribus.results.base import Result
@@ -48,10 +48,10 @@ class Attribution(Result):
         """Some rows, as in `result[:100]`, or some outputs, as in `result[..., "yes"]`.
 
         Rows are positions, a slice or a mask; outputs are names or positions. Every axis is kept.
-        A boolean Series whose unique index holds every row's label selects by label.
+        A pandas Index holds row labels, and a boolean Series is matched by label.
         """
         row_key, output_key = split_key(key, self.values.ndim - 2)
-        rows = row_index(by_label(row_key, self.row_labels), len(self))
+        rows = row_index(chosen_rows("rows", row_key, self.row_labels), len(self))
         if isinstance(output_key, slice):
             outputs = np.arange(len(self.outputs))[output_key]
         else:
@@ -118,3 +118,10 @@ class Attribution(Result):
         rows = f"{self.n_rows:,} row{'s' * (self.n_rows != 1)}"
         facts = f"{self.units}{self._per}; {rows}; {self.engine} engine; {self.method}"
         return f"{self._title()} ({facts})"
+
+
+def wide_names(features: Sequence[Name], outputs: Sequence[Name]) -> list[Name]:
+    """The columns of a wide table: one per feature and output, all of one type for Parquet."""
+    if len(outputs) == 1:
+        return list(name_column(features))
+    return [f"{feature}|{output}" for feature in features for output in outputs]

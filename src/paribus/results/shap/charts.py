@@ -1,25 +1,23 @@
 """What the charts of SHAP values show."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from paribus.data.arguments.checks import position_of, preview
 from paribus.data.table.column import Column
 from paribus.data.types import Floats, Name
 from paribus.plots.data.colouring import Colouring
+from paribus.plots.data.ranking import Ranking
 from paribus.plots.data.swarms import Scatter, Swarm, SwarmChart, swarm_offsets
-from paribus.plots.data.text import label
+from paribus.plots.data.text import label, labels
 from paribus.plots.data.waterfall import Step, Waterfall
+from paribus.results.shap.contributions import Contributions
 from paribus.results.shap.partner import strongest_partner
 
-if TYPE_CHECKING:
-    from paribus.results.shap.values import ShapValues
-
 DRAWN_ROWS = 2_000
+_STACKED_OUTPUTS = 7
 
 
-def waterfall(result: "ShapValues", row: int, k: int, top: int) -> Waterfall:
+def waterfall(result: Contributions, row: int, k: int, top: int) -> Waterfall:
     values, errors = result.values[row, :, k], result.std_error[row, :, k]
     order = np.argsort(-np.abs(values[: result._n_ranked]), kind="stable")
     shown, rest = np.split(order, [top + (len(order) == top + 1)])
@@ -48,7 +46,7 @@ def waterfall(result: "ShapValues", row: int, k: int, top: int) -> Waterfall:
     return Waterfall(steps, base, prediction, title, scale, [*notes, *result.notes], ends, quantity)
 
 
-def swarms(result: "ShapValues", k: int, top: int, n_rows: int) -> SwarmChart:
+def swarms(result: Contributions, k: int, top: int, n_rows: int) -> SwarmChart:
     sample, count = result._rows.sample(n_rows), result._n_ranked
     shown = np.argsort(-result._sizes()[:count, k], kind="stable")[:top]
     rows, values = result._rows.take(sample), result.values[sample[:, None], shown, k].T
@@ -62,7 +60,17 @@ def swarms(result: "ShapValues", k: int, top: int, n_rows: int) -> SwarmChart:
     return SwarmChart(found, result._title(), _axis_label(result, k), notes)
 
 
-def scatter(result: "ShapValues", feature: Name, k: int, color_by: Name) -> Scatter:
+def stacked(result: Contributions, totals: Ranking) -> dict[str, Floats]:
+    """By output, its part of each bar. The outputs with the smallest parts share one colour."""
+    sizes = result._sizes()[[result.features.index(name) for name in totals.names]]
+    order = np.argsort(-sizes.sum(axis=0), kind="stable")
+    shown, rest = np.split(order, [_STACKED_OUTPUTS - (len(order) > _STACKED_OUTPUTS)])
+    names = labels(result.outputs, 20)
+    parts = {names[k]: sizes[:, k] for k in np.sort(shown)}
+    return parts | ({f"{len(rest):,} others": sizes[:, rest].sum(axis=1)} if len(rest) else {})
+
+
+def scatter(result: Contributions, feature: Name, k: int, color_by: Name) -> Scatter:
     sample, j = result._rows.sample(DRAWN_ROWS), position_of(feature, result.features)
     (column, numbers), notes = _cells(result, j), _notes(result, len(sample))
     if color_by == "auto":
@@ -78,7 +86,7 @@ def scatter(result: "ShapValues", feature: Name, k: int, color_by: Name) -> Scat
     return Scatter(column, numbers[sample], result.values[sample, j, k], colouring, *words)
 
 
-def _cells(result: "ShapValues", player: int) -> tuple[Column, Floats]:
+def _cells(result: Contributions, player: int) -> tuple[Column, Floats]:
     cells, name = result._rows.cells(player), result.features[player]
     if cells is not None:
         return cells
@@ -90,10 +98,10 @@ def _cells(result: "ShapValues", player: int) -> tuple[Column, Floats]:
     raise ValueError(f"{name!r} is no feature, so it has no value to draw. Choose a feature.")
 
 
-def _notes(result: "ShapValues", drawn: int) -> list[str]:
+def _notes(result: Contributions, drawn: int) -> list[str]:
     sample = [f"{drawn:,} of {len(result):,} rows."] * (drawn < len(result))
     return [*sample, *["Values are estimated by sampling."] * (not result.exact), *result.notes]
 
 
-def _axis_label(result: "ShapValues", k: int) -> str:
+def _axis_label(result: Contributions, k: int) -> str:
     return f"{result._value_name} ({result._quantity(k)})"

@@ -24,11 +24,13 @@ class ExplainedRows:
     positions: Ints
     """Where the rows are in the table that was explained."""
     labels: RowLabels = NO_LABELS
+    clusters: Ints | None = None
 
     @classmethod
     def of(cls, table: Table, columns: tuple[Column, ...], groups: Groups) -> "ExplainedRows":
+        labels = RowLabels.of(table)
         return cls(
-            columns, groups, table.numbers, table.weights, table.positions, RowLabels.of(table)
+            columns, groups, table.numbers, table.weights, table.positions, labels, table.clusters
         )
 
     def take(self, index: Ints) -> "ExplainedRows":
@@ -38,6 +40,7 @@ class ExplainedRows:
             weights=self.weights[index],
             positions=self.positions[index],
             labels=self.labels.take(index),
+            clusters=None if self.clusters is None else self.clusters[index],
         )
 
     @property
@@ -100,20 +103,32 @@ class ExplainedRows:
         return values
 
     def typed(self) -> dict[str, Array]:
-        """`(n, g)` table columns of one type each: the numbers, and the rest as text."""
-        numbers = _dense(self.numbers)
-        values = np.full((len(numbers), len(self.groups)), np.nan)
-        labels: Array | None = None
-        for player, j in self.single:
-            if self.columns[j].kind == "numeric":
-                values[:, player] = numbers[:, j]
-                continue
-            labels = np.full(values.shape, None) if labels is None else labels
-            known = ~np.isnan(numbers[:, j])
-            distinct, slot = np.unique(numbers[known, j], return_inverse=True)
-            texts = map(str, pd.Series(self.columns[j].to_values(distinct)))
-            labels[known, player] = np.fromiter(texts, dtype=object)[slot]
-        return {"feature_value": values} | ({} if labels is None else {"feature_label": labels})
+        """`typed_cells` for all rows and players, as `(n, g)` arrays by their names in tables."""
+        shape = len(self.weights), len(self.groups)
+        values, labels = self.typed_cells(*np.indices(shape).reshape(2, -1))
+        columns = {"feature_value": values}
+        if labels is not None:
+            columns["feature_label"] = labels.to_numpy(object, na_value=None)
+        return {name: each.reshape(shape) for name, each in columns.items()}
+
+    def typed_cells(self, rows: Ints, players: Ints) -> tuple[Floats, Any]:
+        """These rows' own values of these players, as two table columns of one type each.
+
+        The first has the numbers. The second has categories and times as text, or is None.
+        """
+        column = np.array([group[0] if len(group) == 1 else -1 for group in self.groups])[players]
+        values = _dense(self.numbers[rows, column]).ravel() if len(rows) else np.empty(0)
+        values[column < 0] = np.nan
+        labelled = [j for _, j in self.single if self.columns[j].kind != "numeric"]
+        if not labelled:
+            return values, None
+        codes, texts = np.full(len(rows), -1), list[str]()
+        for j in labelled:
+            lines = np.flatnonzero(column == j)
+            own, distinct = pd.factorize(values[lines])
+            codes[lines], values[lines] = np.where(own < 0, -1, len(texts) + own), np.nan
+            texts += map(str, pd.Series(self.columns[j].to_values(distinct)))
+        return values, pd.Series(texts, dtype=str).array.take(codes, allow_fill=True)
 
 
 def row_index(key: Any, n_rows: int) -> Ints:

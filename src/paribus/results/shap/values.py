@@ -1,45 +1,33 @@
 """SHAP values: each feature's part in each prediction."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from paribus.data.arguments.checks import is_whole, one_of, position_of, whole_number
-from paribus.data.types import Floats, Ints, Name
+from paribus.data.arguments.checks import flag, is_whole, one_of, position_of, whole_number
+from paribus.data.moments import Moments
+from paribus.data.types import Name
 from paribus.plots.data.swarms import SwarmChart
 from paribus.plots.data.waterfall import Waterfall
 from paribus.results.base import Colour, ColourMap, Output
 from paribus.results.importance import Importance
 from paribus.results.shap import charts
-from paribus.results.shap.base import Attribution
+from paribus.results.shap.base import wide_names
+from paribus.results.shap.contributions import Contributions
+from paribus.results.shap.contributions import Response as Response
 from paribus.results.shap.reasons import reasons
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_CLASS_SCORES = ("softmax score", "log-odds against the rest", "decision score")
-
-
-@dataclass(frozen=True, eq=False)
-class Response:
-    """Base values and predictions on a raw scale, after the link."""
-
-    units: str
-    base: Floats
-    predictions: Floats
-
-    @classmethod
-    def of(
-        cls, respond: Callable[[Floats], Floats], units: str, base: Floats, predictions: Floats
-    ) -> "Response":
-        return cls(units, respond(base[None])[0], respond(predictions))
-
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ShapValues(Attribution):
+class ShapValues(Contributions):
     """Each feature's part in each prediction.
 
     `base_values + values.sum(axis=1)` is `predictions`. `result[:100]` keeps some rows, and
@@ -72,19 +60,26 @@ class ShapValues(Attribution):
         What to know before trusting the values. Plots and the printed form show them.
     """
 
-    std_error: Floats
-    conditional: bool = False
-    realism: float | None = None
-    notes: tuple[str, ...] = ()
-    _response: Response | None = None
+    def to_frame(self, *, wide: bool = False) -> pd.DataFrame:
+        """The values as a table, with one line per row, feature and output.
 
-    def to_frame(self) -> pd.DataFrame:
-        """One line per row, feature and output, with `value` and `std_error`.
+        Parameters
+        ----------
+        wide : bool
+            True gives only the values, with the index of X and one column per feature. With several
+            outputs, the columns are named "feature|output".
 
-        `feature_value` is the row's own value of a numeric feature. If there are categories or
-        times, `feature_label` holds theirs, as text. Conditional values add `conditional`, and
-        `row_label` comes last if the table had an index of its own.
+        Returns
+        -------
+        DataFrame
+            The long form has `value` and `std_error`. `feature_value` is the row's own value of a
+            numeric feature, and `feature_label` that of a category or time, as text. Conditional
+            values add `conditional`, and `row_label` comes last if X had an index of its own.
         """
+        if flag("wide", wide):
+            index = self._rows.positions if self.row_labels is None else self.row_labels
+            cells = self.values.reshape(len(self), -1)
+            return pd.DataFrame(cells, index, wide_names(self.features, self.outputs), copy=True)
         own = {name: cells.repeat(len(self.outputs)) for name, cells in self._rows.typed().items()}
         estimates = {"value": self.values.ravel(), "std_error": self.std_error.ravel()}
         last = {"conditional": True} if self.conditional else {}
@@ -99,6 +94,7 @@ class ShapValues(Attribution):
         direction: Literal["both", "up", "down"] = "both",
         names: Mapping[Any, str] | None = None,
         output: Output = None,
+        text: bool = True,
     ) -> pd.DataFrame:
         """Each row's largest contributions, with a sentence for each.
 
@@ -113,16 +109,19 @@ class ShapValues(Attribution):
             Your wording of features and groups, for the sentences.
         output : name or position, optional
             The class or target. By default each row's predicted class, or else the first output.
+        text : bool
+            False leaves out the sentences, which is far quicker for millions of rows.
 
         Returns
         -------
         DataFrame
-            `row`, `rank` (from 1), `feature`, `value` (the row's own; empty for a group),
-            `contribution` and `text`. `output` follows where it is each row's predicted class,
-            and then `conditional` and `row_label`, as in `to_frame`.
+            `row`, `rank` (from 1), `feature`, `value` (the row's own number), `contribution` and
+            `text`. Where they apply, it also has `value_label` (a category or time, as text),
+            `std_error` (of sampled values), `output` (the predicted class), `conditional` and
+            `row_label`.
         """
         n, direction = whole_number("n", n), one_of("direction", direction, ("both", "up", "down"))
-        return reasons(self, n, direction, names, output)
+        return reasons(self, n, direction, names, output, flag("text", text))
 
     def importance(self, output: Output = None) -> Importance:
         """The mean absolute SHAP value of each feature, with the weights of the rows.
@@ -135,22 +134,26 @@ class ShapValues(Attribution):
         Returns
         -------
         Importance
-            Its standard errors cover the sampling of the explained rows.
+            Its standard errors cover the sampling of the explained rows, or of their clusters.
         """
         outputs = range(len(self.outputs)) if output is None else [self._output(output)]
-        shares, count = self._rows.shares, int(np.count_nonzero(self._rows.shares))
-        values = self._sizes()[:, outputs].sum(axis=1)
-        scatter, step = np.zeros(len(values)), max(1, 2**20 // self.values[0].size)
-        for start in range(0, len(self), step):
-            sizes = np.abs(self.values[start : start + step, :, outputs]).sum(axis=2)
-            scatter += shares[start : start + step] ** 2 @ (sizes - values) ** 2
+        rows, step = self._rows, max(1, 2**20 // self.values[0].size)
+
+        def moments(part: slice) -> Moments:
+            clusters = None if rows.clusters is None else rows.clusters[part]
+            return Moments.of(
+                np.abs(self.values[part, :, outputs]).sum(axis=2), shares[part], clusters
+            )
+
+        shares = rows.shares
+        sizes = reduce(add, (moments(slice(at, at + step)) for at in range(0, len(self), step)))
         of = f"{self.units}, summed over outputs" if outputs[1:] else self._quantity(outputs[0])
         columns, ranked = self._rows.columns, slice(self._n_ranked)
-        values, scatter = values[ranked], scatter[ranked]
+        values = sizes.mean[ranked]
         return Importance(
             features=self.features[ranked],
             values=values,
-            std_error=np.sqrt(scatter * (count / (count - 1) if count > 1 else np.nan)),
+            std_error=sizes.std_error[ranked],
             repeats=values[:, None],
             baseline=0.0,
             measure=f"mean |{self._value_name}| on the {of}",
@@ -277,8 +280,16 @@ class ShapValues(Attribution):
         top: int = 20,
         color: Colour = None,
     ) -> "Axes":
-        """Draw `importance(output)`: the mean absolute values, largest first."""
-        return self.importance(output).plot(ax, top=top, color=color)
+        """Draw the mean absolute values, largest first.
+
+        With several classes or targets, each bar is stacked by them, unless `output` picks one.
+        """
+        from paribus.plots.shap.bars import draw_stacked
+
+        if output is not None or len(self.outputs) == 1:
+            return self.importance(output).plot(ax, top=top, color=color)
+        ranking = self.importance()._ranking(whole_number("top", top))
+        return draw_stacked(ax, ranking, charts.stacked(self, ranking), color)
 
     def dependence(
         self,
@@ -322,35 +333,6 @@ class ShapValues(Attribution):
 
     def _swarms(self, output: int, top: int, rows: int = charts.DRAWN_ROWS) -> SwarmChart:
         return charts.swarms(self, output, top, rows)
-
-    @property
-    def _are_classes(self) -> bool:
-        """Whether there are several outputs, of which the model predicts the highest."""
-        are_shares = self.units in ("probability", "class share")
-        is_one_of = are_shares and bool(np.isclose(self.base_values.sum(), 1, atol=1e-4))
-        return len(self.outputs) > 1 and (is_one_of or self.units in _CLASS_SCORES)
-
-    @property
-    def _is_logarithm(self) -> bool:
-        return self._response is not None and self.units.startswith("log of ")
-
-    @property
-    def _value_name(self) -> str:
-        return "conditional " * self.conditional + "SHAP value"
-
-    def _selected(self, rows: Ints, outputs: Ints) -> dict[str, Any]:
-        response = self._response
-        if response is not None:
-            predictions = response.predictions[rows][:, outputs]
-            response = Response(response.units, response.base[outputs], predictions)
-        own = {"std_error": self.std_error[rows][..., outputs], "_response": response}
-        return super()._selected(rows, outputs) | own
-
-    def _heading(self) -> str:
-        return "\n".join([super()._heading(), *self.notes])
-
-    def _title(self) -> str:
-        return "Conditional " * self.conditional + "SHAP values"
 
     def _preview(self) -> pd.DataFrame:
         if len(self) == 1:

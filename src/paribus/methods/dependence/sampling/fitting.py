@@ -22,7 +22,6 @@ from paribus.methods.dependence.sampling.sampler import LinkedColumns, Sampler, 
 
 _SEARCH_ROWS = 5_000
 """The rows on which the number of components is chosen. All rows then refine the choice."""
-_HELD_OUT_EVERY = 4
 _LAST_ROUNDS = 8
 
 
@@ -35,13 +34,17 @@ class Fit(NamedTuple):
 
 
 def fit_sampler(
-    columns: Sequence[Column], rows: Floats, weights: Floats, random: np.random.Generator
+    columns: Sequence[Column],
+    rows: Floats,
+    weights: Floats,
+    is_held_out: Bools,
+    random: np.random.Generator,
 ) -> Fit:
-    """`rows` are in random order, and their weights are positive."""
+    """`rows` are in random order, with positive weights. Those held out choose and judge it."""
     weights = weights * weights.sum() / (weights @ weights)  # as many rows as they are worth
     margins = [Margin.of(*each, weights) for each in zip(columns, rows.T, strict=True)]
     count = min(len(rows), _SEARCH_ROWS)
-    is_held_out = np.arange(count) % _HELD_OUT_EVERY == _HELD_OUT_EVERY - 1
+    is_held_out = is_held_out[:count]
     training = weights[:count] * ~is_held_out
     tested, final = [], []
     for linked in linked_sets(margins, rows, weights):
