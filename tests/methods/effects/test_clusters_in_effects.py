@@ -136,3 +136,15 @@ def test_the_rows_of_another_table_get_a_band_only_with_their_clusters():
         unknown = call(X.drop(columns="id"))
         assert np.isnan(unknown.std_error).all()
         assert "clusters" in unknown.notes[0]
+
+
+def test_customers_that_repeat_do_not_make_independent_features_look_tied():
+    random, customers = np.random.default_rng(0), np.repeat(np.arange(150), 20)
+    X = pd.DataFrame(random.normal(size=(150, 3))[customers], columns=["a", "b", "c"])
+    X["near c"] = X["c"] + random.normal(size=150)[customers] / 10
+
+    outside = Explainer(lambda t: t["a"], X, clusters=customers).extrapolation(["a", "c"])
+
+    assert not outside["a"].values.any()
+    assert outside["c"].values.mean() > 0.3
+    assert Explainer(lambda t: t["a"], X).extrapolation("a").values.mean() > 0.3

@@ -48,7 +48,7 @@ def read_requests(
     categorical = [j for j in selection.features if columns[j].is_categorical]
     requests = dict.fromkeys(selection.features, common)
     if common.lists_values and len(categorical) < len(requests):
-        _warn_if_meant_as_counts(selection, common)
+        _refuse_couple_of_counts(selection, common)
         requests |= dict.fromkeys(categorical, Request(argument, default, False))
     return requests
 
@@ -69,14 +69,15 @@ def by_position(context: Context, by_feature: Mapping[Any, Any]) -> dict[int, An
     return {context.schema.position(key): item for key, item in by_feature.items()}
 
 
-def _warn_if_meant_as_counts(selection: Selection, request: Request) -> None:
+def _refuse_couple_of_counts(selection: Selection, request: Request) -> None:
     argument, value, _ = request
     pairs = [selection.names_of(term) for term in selection.terms if len(term) == 2]
     is_couple = isinstance(value, tuple) and len(value) == 2
     if pairs and is_couple and all(is_whole(each) and each > 1 for each in value):
-        warn(
-            f"{argument}={value} is read as two values of each feature. For a number of points "
-            f"on each, pass {argument}={dict(zip(pairs[0], value, strict=True))}."
+        raise ValueError(
+            f"{argument}={value} could mean two values or two numbers of points. Pass "
+            f"{argument}={list(value)} for the first, or "
+            f"{argument}={dict(zip(pairs[0], value, strict=True))} for the second."
         )
 
 

@@ -25,6 +25,8 @@ _BINS = 8
 _MAX_TARGETS = 8
 _MAX_INPUTS = 24
 _MAX_TREE_INPUTS = 6
+_FEWEST_CLUSTERS = 5
+"""In a stratum, for a feature that is constant within clusters."""
 _FENCE = 5
 """Outliers are clipped this many times the range of the middle values away from them."""
 _FALSE_INPUT = 1e-3
@@ -153,9 +155,18 @@ class Neighbourhood:
         strata = self._linear_fit(features, targets) if targets.size else SimilarRows()
         if not strata.inputs:
             return strata
+        alike = self._design_effect(targets)
+        smallest = max(smallest, int(_FEWEST_CLUSTERS * alike)) if alike > 1 else smallest
         grower = DecisionTreeRegressor(min_samples_leaf=smallest, random_state=0)
         tree = grower.fit(strata.design(self.rows), targets).tree_
-        return replace(strata, tree=tree, stratum_of_node=_pruned(tree, targets.shape[1]))
+        return replace(strata, tree=tree, stratum_of_node=_pruned(tree, targets.shape[1], alike))
+
+    def _design_effect(self, targets: Floats) -> float:
+        """How many rows tell as much of these standardised columns as one independent row."""
+        if self.table.clusters is None:
+            return 1.0
+        sums = np.array([np.bincount(self.table.clusters, target) for target in targets.T])
+        return max(1.0, float((sums**2).sum() / targets.size))
 
     def _targets(self, features: tuple[int, ...]) -> Floats:
         """A few standardised columns that tell the features' values apart."""
@@ -196,7 +207,7 @@ class Neighbourhood:
         if not targets.size:
             return []
         between = ((self.members @ targets) ** 2).sum(axis=1) / np.diff(self.members.indptr)
-        statistic = np.bincount(self.owner, between)
+        statistic = np.bincount(self.owner, between) / self._design_effect(targets)
         freedom = np.maximum(np.bincount(self.owner) - 1, 1) * targets.shape[1]
         distinct, slot = np.unique(freedom, return_inverse=True)
         excess = statistic - chdtri(distinct, _FALSE_INPUT / len(freedom))[slot]
@@ -237,12 +248,12 @@ def _standardised(columns: Floats) -> Floats:
     return np.asarray((varying - varying.mean(axis=0)) / varying.std(axis=0))
 
 
-def _pruned(tree: Any, n_targets: int) -> Ints:
+def _pruned(tree: Any, n_targets: int, design_effect: float) -> Ints:
     """The stratum of each leaf, once splits that chance could explain are undone."""
     left, right, sizes = tree.children_left, tree.children_right, tree.n_node_samples
     squares = tree.impurity * sizes
     gain = squares - squares[left] - squares[right]
-    is_real = gain * n_targets > chdtri(n_targets, _FALSE_SPLIT) * tree.impurity
+    is_real = gain * n_targets > chdtri(n_targets, _FALSE_SPLIT) * design_effect * tree.impurity
     is_real &= (left >= 0) & (tree.impurity > 1e-12)
     stratum, count = np.full(tree.node_count, -1), 0
     for node in range(tree.node_count):  # parents come before their children
