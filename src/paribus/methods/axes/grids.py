@@ -23,9 +23,13 @@ from paribus.methods.axes.requests import (
     read_requests,
     refuse_many_cells,
 )
-from paribus.methods.axes.times import are_days as are_days
-from paribus.methods.axes.times import nearest_midnights as nearest_midnights
-from paribus.methods.axes.times import needs_steps, time_notes, time_points
+from paribus.methods.axes.times import (
+    are_days,
+    nearest_midnights,
+    needs_steps,
+    time_notes,
+    time_points,
+)
 
 _NEARLY_ALL = 0.8
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from paribus.context.context import Context
-from paribus.context.reading import with_clusters
 from paribus.data.dataset import BLOCK_CELLS, Block, Table
 from paribus.data.moments import MAX_CLUSTERS
 
@@ -40,10 +39,6 @@ def other_rows(
 ) -> tuple[Context, Table, tuple[str, ...]]:
     """A context that knows the table's levels, the table, and any note on its band."""
     wider, table = context.including(given, argument)
-    if context.data.n_clusters is None or table.n_rows == 1:
-        return wider, table, ()
-    if hasattr(given, "shape"):
-        table = with_clusters(table, given, None, argument)
-    if table.clusters is not None:
+    if context.data.n_clusters is None or table.n_rows == 1 or table.clusters is not None:
         return wider, table, ()
     return wider, table.with_clusters(np.zeros(table.n_rows, np.intp)), (_UNKNOWN,)
