@@ -36,13 +36,19 @@ class Colouring:
         finite, name = numbers[np.isfinite(numbers)], label(column.name, 120)
         if column.is_categorical or len(np.unique(finite)) <= few:
             return _by_level(name, column, numbers)
-        # The ramp spans the middle 90%, so that an outlier does not wash it out.
-        low, high = np.quantile(finite, [0.05, 0.95], method="nearest")
-        if low == high:
-            low, high = finite.min(), finite.max()
-        shares = (numbers - low) / (high - low) if low < high else np.full(len(numbers), 0.5)
-        ends = tuple(cell(column, end) for end in np.unique([low, high]))
-        return cls(name, np.isnan(numbers), np.nan_to_num(shares).clip(0, 1), ends)
+        ends = tuple(cell(column, end) for end in np.unique([finite.min(), finite.max()]))
+        return cls(name, np.isnan(numbers), rank_shares(numbers), ends)
+
+
+def rank_shares(numbers: Floats) -> Floats:
+    """Ranks from 0 to 1, so that neither an outlier nor a long tail washes the colours out."""
+    is_known = ~np.isnan(numbers)
+    _, places, counts = np.unique(numbers[is_known], return_inverse=True, return_counts=True)
+    shares = np.full(len(numbers), 0.5)
+    if len(counts) > 1:
+        ranks = counts.cumsum() - counts / 2
+        shares[is_known] = ((ranks - ranks[0]) / np.ptp(ranks))[places]
+    return shares
 
 
 def _by_level(name: str, column: Column, numbers: Floats) -> Colouring:
