@@ -19,6 +19,11 @@ def text_of(page):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup_of(page))).split())
 
 
+def summary_of(page):
+    """The words under "In short"."""
+    return text_of(page).rpartition("In short")[2].partition("These charts describe the model")[0]
+
+
 def anchors_of(page):
     return re.findall(r' id="([^"]*)"', markup_of(page))
 

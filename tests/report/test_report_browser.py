@@ -25,6 +25,9 @@ CLASSES = ["<b>low</b>", "{{ 7 * 7 }}", "中"]
 LEVELS = ["<!--<img src=x>", "constructor", "東京"]
 TITLE = "</title><img src=x onerror=alert(1)>"
 ROW = "<i>%20 7"
+NOTE = "It holds only ten."
+WHEN_PRINTED = """window.paper = matchMedia("print"), paper.onchange = () => window.printed ??=
+    [...document.querySelectorAll("{}")].filter(each => each.checkVisibility()).length"""
 SHOWN = "$$('figure').filter(each => each.checkVisibility())"
 SMALLEST_TEXT = """Math.min(...$$('body *')
     .filter(each => [...each.childNodes].some(node => node.nodeType == 3 && node.data.trim()))
@@ -42,6 +45,7 @@ def chances(rows):
 def explainer():
     random, n = np.random.default_rng(0), 120
     X = pd.DataFrame(random.normal(size=(n, 5)).round(2), [f"<i>%20 {i}" for i in range(n)], NAMES)
+    X = X.rename(index={"<i>%20 3": "2"})
     X[NAMES[1]] = pd.Categorical(random.choice(LEVELS, n))
     X.iloc[::9, 2] = np.nan
     y = [random.choice(CLASSES, p=each) for each in chances(X)]
@@ -51,8 +55,9 @@ def explainer():
 @pytest.fixture(scope="module")
 def page(explainer, tmp_path_factory):
     options = {"title": TITLE, "notes": ["<b>note</b>"], "max_classes": 2, "max_rows": 60}
+    options |= {"by": [("a", i % 2) for i in range(120)]}
     path = tmp_path_factory.mktemp("browser") / "page.html"
-    return explainer[0].report(path, lookup=range(10), **options)
+    return explainer[0].report(path, lookup=range(10), lookup_note=NOTE, **options)
 
 
 @pytest.fixture(scope="module")
@@ -119,12 +124,17 @@ def test_names_that_differ_in_the_middle_get_different_labels(tab, page):
 def test_a_feature_is_found_by_address_or_search_and_stays_when_the_class_changes(tab, page):
     tab.open(page, f"#feature={quote(NAMES[4])}")
     assert in_view(tab, "[open] h3") == [NAMES[4]]
-    tab.search("feature", "CURRENT")
+    tab.search("feature", "The_CURRENTaccount")
     assert in_view(tab, "[open] h3") == [NAMES[3]]
     tab.act("$('#class').selectedIndex = 1; $('#class').dispatchEvent(new Event('change'))")
     assert in_view(tab, "[open] h3") == [NAMES[3]]
     assert tab.run(f"{SHOWN}.some(each => each.closest('#features-0'))") is False
-    assert tab.run("$$('#features-2 svg').length") >= 3
+    assert tab.run("$$('#features-2 svg').length") >= 1
+    assert tab.run("$('#status').textContent") == "Now showing Class: 中."
+    address = tab.run("location.hash")
+    assert address == f"#feature={quote(NAMES[3])}&class={quote('中')}"
+    tab.open(page, address)
+    assert in_view(tab, "#features-2 [open] h3") == [NAMES[3]]
     tab.search("feature", "height")
     assert "No feature" in tab.run("$('#status').textContent")
 
@@ -133,14 +143,31 @@ def test_a_row_is_found_by_label_or_number_with_its_values_and_waterfall(tab, pa
     X = explainer[1]
     for find in (lambda: tab.open(page, f"#row={quote(ROW)}"), lambda: tab.search("row", "7")):
         find()
-        assert in_view(tab, "h3") == [f"Row {ROW}"]
+        assert in_view(tab, "h3") == [f"Row {ROW} (number 7)"]
     said = re.search(r" is ([\d.]+%)", tab.run("$('#found figcaption').textContent"))[1]
     assert float(said[:-1]) == pytest.approx(100 * chances(X.loc[[ROW]]).max(), abs=0.1)
     values = tab.run("$$('#found .more td').map(each => each.textContent.replace('−', '-'))")
     assert values == list(map(str, X.loc[ROW]))
     assert said in tab.run("$$('#found svg text').map(each => each.textContent)")
     tab.search("row", "no such row")
-    assert "holds no row" in tab.run("$('#status').textContent")
+    assert tab.run("$('#status').textContent") == f"This page holds no row “no such row”. {NOTE}"
+    assert tab.run("$('#found').checkVisibility()") is False
+
+
+def test_a_number_that_names_two_rows_says_which_was_found(tab, page):
+    tab.open(page, "#row=2")
+    assert in_view(tab, "h3") == ["Row 2 (number 3)"]
+    assert tab.run("$('#status').textContent").startswith("Found by its label. Another row")
+    tab.search("row", "number 2")
+    assert in_view(tab, "h3") == ["Row <i>%20 2 (number 2)"]
+    assert tab.run("$('#status').textContent").startswith("Found by its number.")
+
+
+def test_a_row_that_was_looked_up_prints_alone(tab, page):
+    tab.open(page, "#row=2")
+    tab.run(WHEN_PRINTED.format("article, details.feature"))
+    assert len(re.findall(rb"/Type /Page\b", tab.pdf())) == 1
+    assert tab.run("printed") == 1
 
 
 def test_a_curve_gives_the_same_values_on_hover_by_keyboard_and_as_a_table(tab, page):
@@ -150,18 +177,39 @@ def test_a_curve_gives_the_same_values_on_hover_by_keyboard_and_as_a_table(tab, 
     readout = "[...$('.readout', chart).children].map(each => each.textContent)"
     tab.run("$('.plot', chart).focus()")
     tab.press("ArrowRight"), tab.press("ArrowRight")
-    assert tab.run(readout) == [f"年齢: {lines[1][0]}", f"Average: {lines[1][1]}"]
+    assert tab.run(readout) == [f"年齢: {lines[1][0]}", f"Effect: {lines[1][1]}"]
     tab.press("End")
-    assert tab.run(readout) == ["年齢: missing", f"Average: {lines[-1][1]}"]
+    assert tab.run(readout) == ["年齢: missing", f"Effect: {lines[-1][1]}"]
     box = tab.run("$$('.spots_points_marks path', chart)[5].getBoundingClientRect().toJSON()")
     tab.call("Input.dispatchMouseEvent", type="mouseMoved", x=box["x"] + 2, y=box["y"] + 50)
-    assert tab.run(readout) == [f"年齢: {lines[5][0]}", f"Average: {lines[5][1]}"]
+    assert tab.run(readout) == [f"年齢: {lines[5][0]}", f"Effect: {lines[5][1]}"]
 
 
 def test_the_first_key_offers_to_skip_to_the_findings(tab, page):
     tab.open(page)
     tab.press("Tab", 9), tab.press("Enter", 13, "\r")
     assert tab.run("document.activeElement.textContent") == "In short"
+
+
+def test_a_features_charts_have_their_ticks_one_above_the_other(tab, page):
+    tab.open(page, f"#feature={quote(NAMES[2])}", height=1600)
+    tab.act("$('#feature-2-0 .others').open = true"), tab.act("")
+    first, *others = tab.run(
+        """$$('#feature-2-0 svg').map(svg => $$('.role-axis-label', svg).map(axis =>
+            $$('text', axis).map(text => [text.textContent, text.getBoundingClientRect().x]))[0])"""
+    )
+    assert len(others) >= 2
+    assert others == [first] * len(others)
+
+
+def test_every_control_has_a_name_and_the_findings_fit_one_screen(tab, page):
+    tab.open(page, height=720)
+    assert tab.run("$('#summary').getBoundingClientRect().bottom") < 720
+    nodes = tab.call("Accessibility.getFullAXTree")["nodes"]
+    roles = {"link", "button", "combobox", "application", "DisclosureTriangle", "search"}
+    controls = [each for each in nodes if each.get("role", {}).get("value") in roles]
+    assert len(controls) > 30
+    assert all(each["name"]["value"].strip() for each in controls)
 
 
 def test_charts_follow_a_dark_theme(tab, page):
@@ -179,12 +227,11 @@ def test_charts_follow_a_dark_theme(tab, page):
 
 def test_the_page_prints_with_every_chart_of_every_class(tab, page):
     tab.open(page)
-    tab.run(
-        """window.paper = matchMedia("print"), paper.onchange = () => window.printed ??=
-        [...document.querySelectorAll("svg")].filter(each => each.checkVisibility()).length"""
-    )
-    assert 3 <= len(re.findall(rb"/Type /Page\b", tab.pdf())) <= 20
-    assert tab.run("printed") == markup_of(page).count("<figure") - 1  # one awaits a row
+    tab.run(WHEN_PRINTED.format("svg, [id^=groups] table"))
+    tables = tab.run("$$('[id^=groups] figure').length")
+    assert tables > 0
+    assert 3 <= len(re.findall(rb"/Type /Page\b", tab.pdf())) <= 25
+    assert tab.run("printed") == markup_of(page).count("<figure") - 1 + tables  # one awaits a row
 
 
 def test_the_static_page_has_no_script_and_every_chart_with_its_table(tab, static):

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit
 
 from paribus import Explainer
-from tests.report.reading import content_of, drawings_of, text_of
+from tests.report.reading import content_of, drawings_of, summary_of, text_of
 
 N = 200
 _random = np.random.default_rng(0)
@@ -17,36 +17,23 @@ def chance(rows):
     return expit(2 * rows["a"] + 2 * rows["b"])
 
 
-def summary_of(page):
-    return text_of(page).partition("not causes")[0]
-
-
-def test_a_tiny_group_is_left_out_and_random_groups_could_differ_by_chance():
-    by = ["solitary", *_random.choice(["f", "m"], N - 1)]
-    page = Explainer(chance, X, Y, link="logit").report(by=by)
-    assert "solitary" not in text_of(page) + str(content_of(page)["drawings"])
-    assert "Groups of fewer than 5 rows are left out" in text_of(page)
-    shifts = text_of(page).partition("sets the groups apart most")[2].partition(". ")[0]
-    assert shifts.endswith("which could be chance")
-
-
 def test_an_option_says_on_which_side_of_the_cut_off_it_is():
-    text = text_of(Explainer(chance, X, Y, link="logit", threshold=0.3).report())
+    text = text_of(Explainer(chance, X, Y, link="logit", threshold=0.3).report(changeable="a"))
     assert "would be just under 30%" in text
     assert "would be 30%" not in text
 
 
 def test_an_interaction_that_only_the_link_makes_is_no_headline():
     page = Explainer(chance, X, Y, link="logit").report()
-    assert "Interactions" not in summary_of(page)
+    assert "acts differently" not in summary_of(page)
     assert "makes some or all of this" in text_of(page)
 
 
 def test_sentences_say_when_they_cover_only_the_commonest_labels():
-    shops = pd.DataFrame({"shop": [f"s{i:02}" for i in [*range(24)] * 3 + [*range(24, 50)]]})
+    shops = pd.DataFrame({"shop": [f"s{i:02}" for i in [*range(24)] * 5 + [*range(24, 50)]]})
     page = Explainer(lambda rows: 100.0 * (rows["shop"] >= "s24"), shops).report()
     assert "No effect on average. That is among its 24 commonest labels" in text_of(page)
-    assert "Small changes" not in summary_of(page)
+    assert "small changes" not in summary_of(page)
 
 
 def test_no_probability_differs_by_more_than_a_hundred_points():
@@ -59,8 +46,8 @@ def test_no_probability_differs_by_more_than_a_hundred_points():
 
 def test_rounding_noise_is_no_effect():
     page = Explainer(lambda rows: 100 * rows["a"] + rows["b"] - rows["b"], X).report()
-    assert "Small changes in “b” leave the prediction as it is" in text_of(page)
-    assert set(drawings_of(page, "feature-1-0")[1]["data"]["points"]["value"]) == {0}
+    assert "small changes in “b” leave the prediction as it is" in text_of(page)
+    assert set(drawings_of(page, "feature-1-0")[0]["data"]["points"]["value"]) == {0}
 
 
 def test_labels_that_are_times_keep_their_seconds():
@@ -74,12 +61,6 @@ def test_levels_that_would_read_alike_are_told_apart():
     page = Explainer(lambda rows: 1.0 * (rows["town"] == "Oslo"), towns).report()
     names = [line[0] for line in drawings_of(page, "feature-0-0")[0]["lines"]]
     assert names == ["Oslo", "'Oslo '", "'missing'", "missing"]
-
-
-def test_tied_predictions_leave_no_row_alone_in_the_calibration():
-    y = np.append(np.zeros(N - 1), 988)
-    page = Explainer(lambda rows: 988.0 * (rows["a"] == X["a"].iloc[-1]), X, y).report()
-    assert [line[-1] for line in drawings_of(page, "fit")[0]["lines"]] == [str(N)]
 
 
 def test_leaving_out_rows_of_zero_weight_is_not_called_sampling():

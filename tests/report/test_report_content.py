@@ -48,7 +48,7 @@ def written(patients, tmp_path_factory):
     "claim",
     [
         "describe the model, not causes",
-        "The model predicts “risk”.",
+        "The model predicts “risk”, from 5 features",
         "The predicted risk is off by 0.1 on average",
         "The model relies most on “dose”",
         "One pair of features is strongly associated: “weight” with “mass” (1.00)",
@@ -56,7 +56,7 @@ def written(patients, tmp_path_factory):
         "Most rows change by about the same amount.",
         "for 8 in 10 the change is between 0 and +12.",
         "The strongest pair is “age” with “smoker”",
-        "Taking “age” from 0 to 3 changes the average predicted risk by +12 when “smoker” is "
+        "Taking it from 0 to 3 changes the average predicted risk by +12 when “smoker” is "
         "“True”, but by 0 when it is “False”.",
         "Worst predicted: row 123",
         "because “weight” goes with “mass”",
@@ -76,7 +76,7 @@ def test_the_summary_gives_the_direction_of_each_leading_feature(written):
 
 
 def test_a_table_holds_the_values_of_the_curve(written, patients):
-    average, local, fit = drawings_of(written, "feature-0-0")
+    local, average, fit = drawings_of(written, "feature-0-0")
     assert [line[0] for line in average["lines"]] == list("01234")
     assert np.diff(average["data"]["points"]["value"]) == pytest.approx(10, abs=0.02)
     assert np.diff(local["data"]["points"]["value"]) == pytest.approx(10, abs=0.02)
@@ -162,10 +162,10 @@ def test_odd_columns_do_not_fail_the_page(tmp_path):
     )
     explainer = Explainer(lambda rows: 1e12 + rows["day"].dt.day_of_year, X)
     text = text_of(explainer.report(tmp_path / "page.html"))
-    assert "It is 39 higher where “day” is 2020-02-09 than where it is 2020-01-01." in text
-    assert "averages 1,000,000,000,002" in text
+    assert "It is 31 higher where “day” is 2020-02-05 than where it is 2020-01-05." in text
+    assert "averages 1,000,000,000,005" in text
     assert "Over this range, “wait” changes no prediction" in text
-    assert "cannot show an effect of “empty”" in text
+    assert "empty These rows cannot show an effect" in text
 
 
 def test_levels_keep_their_values_and_one_order_in_all_charts():
@@ -230,7 +230,7 @@ def test_bad_arguments_are_refused(patients, tmp_path, name, options, message):
     ],
 )
 def test_a_curve_is_described_by_its_shape(shape, words, tmp_path):
-    explainer = Explainer(lambda rows: shape(rows[:, 0]), np.arange(11.0)[:, None])
+    explainer = Explainer(lambda rows: shape(rows[:, 0]), np.arange(11.0).repeat(5)[:, None])
     assert words in text_of(explainer.report(tmp_path / "page.html"))
 
 
@@ -239,6 +239,7 @@ def test_a_pair_is_described_and_drawn_only_where_there_are_rows():
     effect = Explainer(lambda rows: rows["a"] * rows["b"], X).pdp(("a", "b"))
     sentence, chart = pair_chart(effect, 0, "risk", Unit())
     assert sentence.startswith(
-        "Taking “a” from 0 to 2 changes the average risk by +2 when “b” is “1”"
+        "“a” acts differently depending on “b”. Taking it from 0 to 2 "
+        "changes the average risk by +2 when “b” is “1”"
     )
     assert chart.drawing().table.lines[-1] == ("3", "0", "too few rows")

@@ -77,7 +77,7 @@ def test_a_flag_is_called_by_the_name_of_its_target():
     y = (STATUS == "late").astype(int).rename("default")
     model = CalibratedClassifierCV(LogisticRegression(), cv=2).fit(X, y)
     text = text_of(Explainer(model, X, y).report(max_rows=100))
-    assert "The probability of “default” rises as “debt” grows" in text
+    assert "the probability of “default” rises as “debt” grows" in text
     assert "log-odds" not in text
 
 
@@ -131,7 +131,10 @@ def test_a_quantile_model_is_judged_by_its_own_loss():
     page = Explainer(model, X, CLAIMS).report()
     own = mean_pinball_loss(CLAIMS, model.predict(X), alpha=0.9)
     assert figure(page, "Pinball loss at 0.9") == pytest.approx(own, rel=5e-3)
-    assert "raises the pinball loss at 0.9" in text_of(page)
+    constant = mean_pinball_loss(
+        CLAIMS, np.full(N, np.quantile(CLAIMS, 0.9, method="inverted_cdf")), alpha=0.9
+    )
+    assert f"(pinball loss at 0.9) is {own:.3g}, against {constant:.3g} for" in text_of(page)
     assert "Predicted against observed" not in text_of(page)
 
 

@@ -24,7 +24,7 @@ MODEL = DecisionTreeClassifier().fit(X, np.where(DECLINED, "declined", "approved
 
 
 def test_each_example_of_a_classifier_gets_the_nearest_change_to_the_other_decision():
-    text = text_of(Explainer(MODEL, X).report(max_features=1))
+    text = text_of(Explainer(MODEL, X).report(max_features=1, changeable=["amount"]))
     found = re.findall(r"make the decision “(\w+)” With “amount” at (\d+) in place of (\d+)", text)
     assert len(found) == len(re.findall(r": row \d+", text)) > 1
     for decision, after, before in found:
@@ -51,7 +51,7 @@ def test_groups_get_their_own_rates_and_the_feature_that_sets_them_apart():
     )
     y = np.where(X["amount"] > 70, "declined", "approved")
     page = Explainer(MODEL, X, y).report(by=branch, max_features=1)
-    _, decisions, mistakes, _ = drawings_of(page, "groups-0")
+    decisions, _, _, mistakes = drawings_of(page, "groups-0")
     assert [line[0] for line in decisions["lines"]] == ["north", "south"]
     assert decisions["data"]["points"]["value"] == pytest.approx(
         100 * DECLINED.groupby(branch).mean(), abs=0.06

@@ -47,15 +47,7 @@ def test_no_chart_keeps_the_rows_in_an_order_that_ties_their_features_together(p
     dots = pd.DataFrame(drawings_of(plain, "contributions-0")[0]["data"]["dots"])
     assert dots.groupby("band")["x"].is_monotonic_increasing.all()
     for j in range(3):
-        assert list(drawings_of(plain, f"feature-{j}-0")[0]["data"]["faint"]) == ["value"]
-
-
-def test_a_level_with_few_rows_does_not_give_their_outcomes_away():
-    table = pd.DataFrame({"town": ["large"] * 30 + ["tiny"]})
-    page = Explainer(lambda rows: np.zeros(len(rows)), table, np.arange(31.0)).report()
-    large, tiny = drawings_of(page, "feature-0-0")[2]["lines"]
-    assert large[2].startswith("14.5 ±")
-    assert tiny == ["tiny", "too few rows", "too few rows", "1"]
+        assert list(drawings_of(plain, f"feature-{j}-0")[1]["data"]["faint"]) == ["value"]
 
 
 def test_lookup_holds_every_row_with_its_values_and_its_prediction(with_rows):
@@ -72,7 +64,7 @@ def test_lookup_holds_every_row_with_its_values_and_its_prediction(with_rows):
 def test_a_caption_and_its_waterfall_tell_one_story(with_rows):
     start = f"{100 * expit(MODEL.decision_function(X).mean()):.3g}"
     for row in content_of(with_rows)["lookup"]:
-        end, way, begin = re.search(r"is (.+%), (\w+) from .* of (.+%)", row["sentence"]).groups()
+        end, way, begin = re.search(r"is (.+%), (\w+) from .*? of (.+?%)", row["sentence"]).groups()
         notes, (first, last) = (
             row["drawing"]["data"]["bands"]["note"],
             row["drawing"]["data"]["ends"]["x"],
@@ -118,6 +110,9 @@ def test_past_the_limit_all_rows_become_a_sample_and_chosen_rows_are_refused(mon
     ("options", "message"),
     [
         ({"lookup": True, "interactive": False}, "lookup needs the script"),
+        ({"lookup": True, "examples": False}, "lookup puts real rows on the page"),
+        ({"changeable": ["height"]}, "changeable.*height"),
+        ({"examples": False, "max_rows": 4}, "at least 5 rows"),
         ({"lookup": [N]}, "lookup.*has 200 rows"),
         ({"lookup": "yes"}, "lookup takes"),
         ({"interactive": "no"}, "interactive"),
@@ -126,3 +121,50 @@ def test_past_the_limit_all_rows_become_a_sample_and_chosen_rows_are_refused(mon
 def test_bad_arguments_are_named(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         EXPLAINER.report(**options)
+
+
+def test_series_are_matched_to_the_rows_by_label():
+    numbers = pd.Series(np.arange(N) + 500, X.index)[::-1]
+    is_wanted = pd.Series(X.index == "A007", X.index)[::-1]
+    by = pd.Series(np.where(X["amount"] > 500, "large", "small"), X.index)[::-1]
+    page = EXPLAINER.report(row_numbers=numbers, lookup=is_wanted, by=by, max_features=1)
+    assert [(row["name"], row["alias"]) for row in content_of(page)["lookup"]] == [("A007", "507")]
+    means = drawings_of(page, "groups-0")[2]["data"]["points"]["value"][:2]
+    wanted = pd.Series(CHANCES, X.index).groupby(by).mean()
+    assert means == pytest.approx(100 * wanted, abs=0.06)
+
+
+def test_without_changeable_features_no_row_gets_options(plain):
+    assert "Nearest changes" not in text_of(plain)
+
+
+def test_every_row_gets_options_that_work_and_keep_to_the_rules():
+    page = EXPLAINER.report(lookup=range(12), changeable={"amount": "down"}, **QUICK)
+    solved = 0
+    for (_, values), row in zip(X[:12].iterrows(), content_of(page)["lookup"], strict=True):
+        heading, options = row["lists"][1]
+        before = MODEL.predict(values.to_frame().T)[0]
+        assert heading == f"Nearest changes that make the decision “{not before}”"
+        if new := re.match(r"With “amount” at (\d+) in place of (\d+), the", options[0]):
+            assert int(new[1]) < int(new[2]) == values["amount"]
+            assert MODEL.predict(values.to_frame().T.assign(amount=int(new[1])))[0] != before
+            solved += 1
+        else:
+            assert options[0].startswith("None was found")
+    assert solved == MODEL.predict(X[:12]).sum() > 0
+
+
+def test_the_options_of_an_amount_lead_to_the_average_prediction():
+    page = Explainer(lambda rows: rows["amount"], X).report(changeable=0, max_features=1)
+    mean, highest = X["amount"].mean(), X["amount"].max()
+    wanted = (
+        f"down to its average of {mean:.0f} With “amount” at {int(mean)} in place of {highest},"
+    )
+    assert wanted in text_of(page)
+
+
+def test_reasons_from_sampled_values_carry_a_caution(plain):
+    table = _random.normal(size=(20, 14))
+    page = Explainer(lambda rows: rows.prod(axis=1), table).report(max_features=1)
+    assert "Main reasons (estimated by sampling" in text_of(page)
+    assert "by sampling" not in text_of(plain)

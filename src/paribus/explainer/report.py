@@ -1,23 +1,22 @@
 """The page for any reader."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack, overload
+from typing import Any, Unpack, overload
 
 from paribus.data.arguments.options import (
     REPORT_CLASSES,
     REPORT_FEATURES,
     ByRow,
     Feature,
+    Features,
+    LossLike,
     ReportOptions,
     Rows,
 )
 from paribus.explainer.bound import Bound
 from paribus.report import Report, report
-
-if TYPE_CHECKING:
-    pass
 
 
 class ReportQuestions(Bound):
@@ -38,28 +37,26 @@ class ReportQuestions(Bound):
         lookup: bool | Rows = False,
         interactive: bool = True,
         by: Feature | ByRow | None = None,
+        changeable: Feature | Features | Mapping[Any, Any] | None = None,
+        examples: bool = True,
+        lookup_note: str = "",
+        loss: LossLike | None = None,
     ) -> Path | Report:
         """Write one web page that explains the model to someone who does not know the methods.
 
-        It holds the fit, importance, every feature's curves, interactions, SHAP values and a few
-        example rows, each with a sentence computed from its numbers. Without y it leaves out what
-        needs y. The page is one file and works offline. It says how many real rows of X it holds:
-        share it as you would them.
-
-        Each part rests on a seeded sample, whose size the page states.
+        The page is one offline file with the fit, importance, each feature's effect and a few
+        example rows, each with a sentence. It says how many real rows of X it holds.
 
         Parameters
         ----------
         path : str or path, optional
-            The file to write. A failure leaves any old file whole. Without a path the page is
-            returned, and a notebook shows it.
+            The file to write. Without one the page is returned, and a notebook shows it.
         title : str, optional
             The page's heading.
         notes : sequence of str
             Remarks to show at the top, as plain text.
         row_numbers : array of int, optional
-            The number by which the page names each row of X. By default a row has its index
-            label, or else its position.
+            The number by which the page names each row of X, in place of its position.
         max_rows : int, optional
             Let no part but `lookup` use more rows than this. Lower it for a very slow model.
         max_features : int
@@ -67,12 +64,20 @@ class ReportQuestions(Bound):
         max_classes : int
             How many classes or targets get charts. Of classes, the likeliest are taken.
         lookup : bool, int, positions or mask
-            Embed all rows, a sample or these, so that a reader can find one by its label or number
-            and see its values and reasons. The limit is 5,000 rows, and 250,000 cells.
+            Embed all rows, a sample or these, so that a reader can find one. The limit is 5,000.
         interactive : bool
             False gives a page without any script, with its charts drawn beforehand.
         by : feature, or one label per row, optional
             Add a comparison of the groups that `split(by)` gives.
+        changeable : list of features, or mapping as `allowed` in `counterfactuals`, optional
+            Each row on the page gets the nearest changes to these features that would alter its
+            decision. Without it the page offers none.
+        examples : bool
+            False gives a page without any real row.
+        lookup_note : str
+            A sentence on which rows `lookup` holds, shown when a search finds none.
+        loss : str or function, optional
+            The error by which to judge the model and rank its features, as in `importance`.
 
         Returns
         -------
@@ -99,4 +104,8 @@ class ReportQuestions(Bound):
             lookup=lookup,
             interactive=interactive,
             by=by,
+            changeable=changeable,
+            examples=examples,
+            lookup_note=lookup_note,
+            loss=loss,
         )

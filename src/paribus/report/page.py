@@ -1,18 +1,28 @@
 """Putting the sections in order, under a summary."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from paribus.data.dataset import Table
+from paribus.methods.losses.choosing import why_no_loss
+from paribus.report.disclosure import FEWEST
 from paribus.report.parts import Page, Section
 from paribus.report.sections.contributions import contributions_section
 from paribus.report.sections.facts import facts_section
 from paribus.report.sections.features.curves import FeatureEffects, curves_section
 from paribus.report.sections.fit import fit_section
-from paribus.report.sections.groups import compare_groups, groups_section
+from paribus.report.sections.groups import Groups, compare_groups, groups_section
 from paribus.report.sections.overview import associations_section, importance_section
 from paribus.report.sections.pairs import find_interactions, pairs_section
-from paribus.report.sections.rows.choosing import Example, choose_examples, found_rows, rows_section
+from paribus.report.sections.rows.choosing import (
+    Example,
+    choose_examples,
+    found_rows,
+    labels_come_first,
+    rows_section,
+)
 from paribus.report.study import Study
 from paribus.report.words import counted, full, listed, named
 
@@ -28,11 +38,21 @@ _SCORES = {
 }
 
 
-def make_page(
-    study: Study, title: str | None, notes: Sequence[str], embedded: Table | None, by: Any
-) -> Page:
+class Contents(NamedTuple):
+    """What the user chose to have on the page."""
+
+    title: str | None
+    notes: Sequence[str]
+    by: Any
+    has_examples: bool
+    embedded: Table | None
+    lookup_note: str
+
+
+def make_page(study: Study, contents: Contents) -> Page:
+    title, notes, by, has_examples, embedded, lookup_note = contents
     groups = None if by is None else compare_groups(study, by)  # first, since `by` may be wrong
-    examples = choose_examples(study)
+    examples = choose_examples(study) if has_examples else []
     sections: list[Section | None] = [fit_section(study), importance_section(study)]
     effects, interactions = FeatureEffects.of(study), find_interactions(study)
     for k in study.outputs:
@@ -40,18 +60,25 @@ def make_page(
         sections.append(pairs_section(study, interactions, k) if interactions else None)
         sections.append(contributions_section(study, k))
         sections.append(groups_section(study, groups, k) if groups else None)
-    sections.append(rows_section(study, examples, embedded))
+    sections.append(rows_section(study, examples, embedded, lookup_note))
     sections += [associations_section(study), facts_section(study)]
-    classes = {k: f"{study.noun.capitalize()}: {full(study.name_of(k))}" for k in study.outputs}
+    classes = {k: full(study.name_of(k)) for k in study.outputs}
     size = f"{counted(study.n_rows, 'row')} · {counted(len(study.names), 'feature')}"
     return Page(
         title or "What drives the model’s predictions",
         f"{study.context.name} · {size}",
         _opening(study),
-        [*notes, *_left_out(study), _real_rows(study, examples, embedded)],
+        [
+            f"{_real_rows(study, examples, embedded)} {_labels(study, groups)}",
+            *notes,
+            *_left_out(study),
+        ],
         [section for section in sections if section],
         {} if study.has_one_output else classes,
+        study.noun.capitalize(),
         [] if embedded is None else found_rows(study, embedded),
+        labels_come_first(study),
+        lookup_note,
     )
 
 
@@ -71,8 +98,8 @@ def _opening(study: Study) -> str:
         subject = "a number" if names == ("prediction",) else listed(map(named, names))
     meaning = _MEANINGS.get(study.units, "")
     return (
-        f"The model predicts {subject}. It uses {counted(len(study.names), 'feature')}: the "
-        f"columns of a table in which each row is one case.{meaning}"
+        f"The model predicts {subject}, from {counted(len(study.names), 'feature')}: the columns "
+        f"of a table with a row for each case.{meaning}"
     )
 
 
@@ -89,14 +116,28 @@ def _left_out(study: Study) -> list[str]:
         which = f"{shown} likeliest" if study.predicts_classes else f"first {shown}"
         plural = "classes" if study.predicts_classes else "outputs"
         notes.append(f"Only the {which} of the {count:,} {plural} have charts of their own.")
+    if blocks := study.context.schema.blocks:
+        folded = (f"{named(name)} ({len(columns):,} columns)" for name, columns in blocks.items())
+        notes.append(
+            f"Columns of 0 and 1 that code one category are one feature: {listed(folded)}."
+        )
+    if study.table.clusters is not None:
+        clusters = counted(len(np.unique(study.subjects)), "cluster")
+        notes.append(
+            f"The rows belong together in {clusters}, and the margins of error count those."
+        )
     if not study.table.has_y:
         notes.append("No true values were given, so this page cannot say how well the model fits.")
+    elif study.loss is None and (reason := why_no_loss(study.whole)):
+        notes.append(f"This page cannot say how well the model fits. {reason}")
     elif study.loss is None:
         notes.append("The model's scores only rank rows, and this page does not judge how well.")
     return notes
 
 
 def _real_rows(study: Study, examples: Sequence[Example], embedded: Table | None) -> str:
+    if not examples:
+        return "This file holds no real row of the data."
     positions = {study.table.positions[each.row] for each in examples}
     which = "the examples under “Single rows”"
     if embedded is not None:
@@ -107,3 +148,18 @@ def _real_rows(study: Study, examples: Sequence[Example], embedded: Table | None
         f"This file holds {counted(len(positions), 'real row')} of the data: {which}. Share it "
         "only with those who may see them."
     )
+
+
+def _labels(study: Study, groups: Groups | None) -> str:
+    """Which text the page shows apart from whole rows."""
+    names = [
+        named(name)
+        for name, span in study.spans.items()
+        if span.column.is_categorical and span.column.levels != (False, True) and len(span.numbers)
+    ]
+    if groups is not None and (groups.by is None or named(groups.by) not in names):
+        names.append("the groups" if groups.by is None else named(groups.by))
+    if not names:
+        return "It shows no label of a text feature elsewhere."
+    units = "rows" if study.table.clusters is None else "clusters"
+    return f"Elsewhere it shows labels of {listed(names)}, but none of fewer than {FEWEST} {units}."

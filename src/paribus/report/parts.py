@@ -54,6 +54,8 @@ class Chart:
     title: str
     sentence: str
     drawing: Drawing
+    shows_table: bool = False
+    """Whether its values stand under it, in print too."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Card:
     feature: str | None = None
     """The name by which a feature's card is found. Such a card folds to its title and `gist`."""
     gist: str = ""
+    rank: int = 0
     row: str | None = None
     """The name by which a row's card is found."""
 
@@ -117,7 +120,12 @@ class Page:
     sections: Sequence[Section]
     classes: Mapping[int, str]
     """The name of each `Section.output`."""
+    noun: str
+    """What those are: "Class" or "Output"."""
     lookup: Sequence[FoundRow]
+    labels_come_first: bool
+    """Whether a text that is one row's label and another's number finds the former."""
+    lookup_note: str
 
     @property
     def features(self) -> list[str]:

@@ -3,10 +3,10 @@
 from dataclasses import astuple, dataclass, replace
 
 from paribus.context.context import Context
+from paribus.data.arguments.options import REPEATS
 from paribus.data.dataset import BLOCK_CELLS
 from paribus.methods.shap import exact_seconds, read_game
 
-REPEATS = 3
 POINTS = 24
 """Of a feature's curve; as many of its levels are shown."""
 
@@ -20,6 +20,7 @@ class Sizes:
     rows: int
     """For the fit, the associations and the search for notable rows."""
     shuffled: int
+    """For importance. It is generous, so that the page has the numbers of `importance()`."""
     local: int
     """For ALE."""
     curves: int
@@ -33,18 +34,17 @@ class Sizes:
         fitting, charted = max(200, BLOCK_CELLS // width), min(width, max_features)
         seconds = exact_seconds(read_game(context, None, None, "auto"), 1_000, 5_000)
         if not context.engine.calls_model:
-            sizes = cls(
-                20_000, max(200, min(20_000, 400_000 // width)), 20_000, 500, 300, 1_000, 5_000
-            )
+            sizes = cls(20_000, max(200, 4_000_000 // width), 20_000, 500, 300, 1_000, 5_000)
         else:
-            shuffled = max(30, min(2_000, _PREDICTIONS // (REPEATS * width)))
+            shuffled = max(30, 3 * _PREDICTIONS // (REPEATS * width))
             local = max(300, min(2_000, _PREDICTIONS // (2 * charted)))
             curves = max(30, min(150, _PREDICTIONS // (POINTS * charted)))
             sizes = cls(2_000, shuffled, local, curves, 60, 1_000, 2_000)
         if seconds is None or seconds > _SHAP_SECONDS:
             affordable = _PREDICTIONS // shap_evals(context) if context.engine.calls_model else 200
             sizes = replace(sizes, explained=max(5, affordable), background=100)
-        return cls(*(min(size, fitting, limit or size) for size in astuple(sizes)))
+        fitted = cls(*(min(size, fitting, limit or size) for size in astuple(sizes)))
+        return replace(fitted, shuffled=min(sizes.shuffled, limit or sizes.shuffled))
 
 
 def shap_evals(context: Context) -> int:

@@ -1,34 +1,35 @@
 """The sample and the results that several sections of the report use."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from paribus.context.context import Context
 from paribus.data.dataset import Table
 from paribus.data.table.column import Column
-from paribus.data.types import Floats, Ints, Name
+from paribus.data.types import Bools, Floats, Ints, Name
 from paribus.methods.dependence.associations import association_matrix
 from paribus.methods.importance.permutation import importance
-from paribus.methods.losses.choosing import own_loss, resolve_loss
+from paribus.methods.losses.choosing import own_loss, resolve_loss, why_no_loss
 from paribus.methods.losses.loss import Loss
 from paribus.methods.shap import Game, Plan, make_plan, pack, read_game, run
-from paribus.models.objectives import Objective, objective_of
+from paribus.models.description import Objective
+from paribus.report.disclosure import subjects_of
 from paribus.report.parts import Section
-from paribus.report.sizes import REPEATS, Sizes, shap_evals
+from paribus.report.sizes import Sizes, shap_evals
+from paribus.report.spans import Span
 from paribus.report.words import Unit, full, named
 from paribus.results.associations import Associations
 from paribus.results.importance import Importance
 from paribus.results.shap.values import ShapValues
 
-FEWEST_ROWS = 5
-"""A mean of fewer rows says little about the model, and too much about those rows."""
-
 _MOST_ASSOCIATED = 200
-_LEADING = 3
+_SLIGHT = 0.1
+"""An effect of less than this share of the largest one hardly matters."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Study:
     max_features: int
     max_classes: int
     row_numbers: Ints | None
+    named_loss: Any
+    changeable: Mapping[Name, Any]
+    """The features in which rows get options, each with its rule."""
+    spans: dict[Name, Span] = field(default_factory=dict, init=False)
+    """Those made so far. A feature's labels reach the page only through its span."""
 
     @cached_property
     def table(self) -> Table:
@@ -70,6 +76,15 @@ class Study:
     def column(self, name: Name) -> Column:
         return self.context.schema.columns[self.names.index(name)]
 
+    @cached_property
+    def subjects(self) -> Ints:
+        return subjects_of(self.table)
+
+    def span(self, name: Name) -> Span:
+        if name not in self.spans:
+            self.spans[name] = Span.of(self.context, self.names.index(name))
+        return self.spans[name]
+
     # Results
 
     @cached_property
@@ -78,12 +93,16 @@ class Study:
 
     @cached_property
     def objective(self) -> Objective:
-        return objective_of(self.context.predictor.model)
+        return self.context.predictor.objective
 
     @cached_property
     def loss(self) -> Loss | None:
         """The model's own where it is known. A ranker has none that says how good it is."""
         if not self.table.has_y:
+            return None
+        if self.named_loss is not None:
+            return resolve_loss(self.context, self.named_loss)
+        if why_no_loss(self.whole):
             return None
         loss = own_loss(self.context)
         if loss is None and self.objective.predicts != "y":
@@ -100,7 +119,15 @@ class Study:
     @property
     def estimates_mean(self) -> bool:
         """Whether predictions should also agree with y on average."""
-        return self.estimates_y and self.objective.loss != "quantile"
+        is_comparable = self.units != "decision score" and self.objective.loss != "quantile"
+        return self.estimates_y and is_comparable
+
+    @cached_property
+    def observations(self) -> Floats:
+        """`(n, k)`: y, or whether each row has each class."""
+        assert self.loss is not None
+        assert self.table.y is not None
+        return self.loss.target.numbers(self.table.y)
 
     @property
     def is_out_of_fold(self) -> bool:
@@ -118,7 +145,10 @@ class Study:
         """By shuffling where there is y to measure a loss against, else from SHAP values."""
         if self.loss is None:
             return self._of_features(self.shap.importance())
-        return importance(self.on(self.sizes.shuffled), loss=self.loss, n_repeats=REPEATS)
+        context = self.whole
+        if self.n_rows > self.sizes.shuffled:
+            context = replace(context, data=context.sample(self.sizes.shuffled), n_given=None)
+        return importance(context, loss=self.named_loss)
 
     @cached_property
     def shap(self) -> ShapValues:
@@ -155,6 +185,10 @@ class Study:
     def mean(self, per_row: Any) -> Any:
         return np.average(per_row, axis=0, weights=self.table.weights)
 
+    @cached_property
+    def mean_prediction(self) -> Floats:
+        return np.asarray(self.mean(self.predictions))
+
     def spread(self, output: int) -> float:
         """The standard deviation of the predictions."""
         predictions = self.predictions[:, output]
@@ -171,7 +205,7 @@ class Study:
         """The positions of the outputs that get charts."""
         order = np.arange(self.context.engine.n_outputs)
         if self.predicts_classes:
-            order = np.argsort(-self.mean(self.predictions), kind="stable")
+            order = np.argsort(-self.mean_prediction, kind="stable")
         return sorted(order[: self.max_classes].tolist())
 
     def key(self, output: int) -> Name:
@@ -202,11 +236,28 @@ class Study:
     def charted(self, output: int) -> list[Name]:
         return self.ranked(output)[: self.max_features]
 
-    def leading(self, output: int) -> list[Name]:
-        return clear_features(self.importance_for(output))[:_LEADING] or self.ranked(output)[:1]
+    @cached_property
+    def is_clear(self) -> Bools:
+        """Whether each feature's importance is above zero, allowing for how many were tried."""
+        least = max(2.0, ndtri(1 - 0.05 / len(self.names)))
+        return np.asarray(self.importance.values > least * np.nan_to_num(self.importance.std_error))
+
+    def matters(self, name: Name, output: int) -> bool:
+        """Whether its importance is clear, and not slight. A loss grows as an effect's square."""
+        j, values = self.names.index(name), self.importance_for(output).values
+        least = _SLIGHT**2 if self.loss and self.has_one_output else _SLIGHT
+        return bool(self.is_clear[j] and values[j] >= least * values.max())
 
     def anchor(self, name: Name, output: int) -> str:
         return f"feature-{self.names.index(name)}-{output}"
+
+    def link_to(self, name: Name) -> str | None:
+        """The anchor of a feature's first card, if it has one."""
+        return self._links.get(name)
+
+    @cached_property
+    def _links(self) -> dict[Name, str]:
+        return {n: self.anchor(n, k) for k in reversed(self.outputs) for n in self.charted(k)}
 
     def section(self, anchor: str, title: str, output: int, **fields: Any) -> Section:
         """A section that comes once for each output."""
@@ -277,10 +328,3 @@ class Study:
             return f"class {full(label)}"
         is_flag = self.has_one_output and label == 1 and 0 in (self.classes or ())
         return named(self.target) if is_flag else f"{named(self.target)} = {full(label)}"
-
-
-def clear_features(result: Importance) -> list[Name]:
-    """The most important features, for as long as they are clearly above zero."""
-    is_clear = result.values > 2 * np.nan_to_num(result.std_error)
-    order = np.argsort(-result.values, kind="stable")
-    return [result.features[j] for j in takewhile(is_clear.__getitem__, order)]

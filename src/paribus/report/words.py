@@ -1,6 +1,6 @@
 """Pieces of sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,8 @@ LONGEST = 300
 
 
 def full(value: Any) -> str:
-    return label(value, LONGEST)
+    """The parts of a tuple, such as a crossed group, stand side by side."""
+    return " / ".join(map(full, value)) if isinstance(value, tuple) else label(value, LONGEST)
 
 
 def named(value: Any) -> str:
@@ -28,9 +29,28 @@ def value_texts(column: Column, numbers: Floats, digits: int = 4) -> list[str]:
     distinct, back = np.unique(numbers, return_inverse=True)
     digits = max(digits, digits_for(distinct, 3) if len(distinct) > 1 else 6)
     texts = [cell(column, each, LONGEST, digits) for each in distinct.tolist()]
-    if column.kind == "numeric" and any("," in text for text in texts):  # so 2000 is no year
-        texts = ["missing" if np.isnan(each) else number(each, digits) for each in distinct]
     return [texts[place] for place in back]
+
+
+def ranges(column: Column, cuts: Floats, members: Sequence[Floats]) -> list[str]:
+    """Texts that do not overlap, for bins that each end at a cut, and one more after the last."""
+    is_whole = not column.is_time and all((each == each.round()).all() for each in members)
+    starts = np.floor(cuts) + 1 if is_whole else cuts
+    ends = np.floor(cuts) if is_whole else cuts
+    both = value_texts(column, np.r_[starts, ends])
+    texts = []
+    for own, start, end in zip(
+        members, ["", *both[: len(cuts)]], [*both[len(cuts) :], ""], strict=True
+    ):
+        if own.min() == own.max():
+            texts.append(value_texts(column, own[:1])[0])
+        elif not start:
+            texts.append(f"{end} or less" if end else "any value")
+        elif is_whole:
+            texts.append(f"{start} to {end}" if end else f"{start} or more")
+        else:
+            texts.append(f"over {start}, up to {end}" if end else f"over {start}")
+    return texts
 
 
 def listed(items: Iterable[str]) -> str:

@@ -75,9 +75,11 @@ class _Script:
         self.drawings.append(self._packed(drawing))
         return len(self.drawings) - 1
 
-    def content(self, lookup: Sequence[FoundRow]) -> dict[str, Any]:
-        rows = [self._row(row) for row in lookup]
-        return {"specs": self.specs, "drawings": self.drawings, "lookup": rows}
+    def content(self, page: Page) -> dict[str, Any]:
+        rows = [self._row(row) for row in page.lookup]
+        kinds = ["label", "number"][:: 1 if page.labels_come_first else -1]
+        search = {"lookup": rows, "kinds": kinds, "lookupNote": page.lookup_note}
+        return {"specs": self.specs, "drawings": self.drawings, **search}
 
     def _packed(self, drawing: Drawing) -> dict[str, Any]:
         if drawing.spec not in self.specs:
@@ -91,7 +93,7 @@ class _Script:
         }
 
     def _row(self, row: FoundRow) -> dict[str, Any]:
-        (chart,), (table,), ((_, reasons),) = row.card.charts, row.card.tables, row.card.lists
+        (chart,), (table,) = row.card.charts, row.card.tables
         return {
             "name": row.card.row,
             "alias": row.alias,
@@ -99,6 +101,6 @@ class _Script:
             "sentence": chart.sentence,
             "across": chart.drawing.across,
             "drawing": self._packed(chart.drawing),
-            "reasons": reasons,
+            "lists": row.card.lists,
             "values": [value for _, value in table.lines],
         }

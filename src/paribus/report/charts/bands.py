@@ -1,12 +1,12 @@
 """Charts with a horizontal band for each named thing: bars, dots, waterfalls and swarms."""
 
-from collections.abc import Container, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from paribus.data.types import Floats, Ints, Name
-from paribus.plots.data.swarms import Swarm
+from paribus.plots.data.swarms import swarm_offsets
 from paribus.plots.data.text import Z95, labels, width
 from paribus.report.charts.common import (
     FONT_SIZE,
@@ -171,48 +171,72 @@ def waterfall(
     return banded(names, notes, layers, data, table, across=across, legend=legend)
 
 
-def swarms(
-    each: Sequence[Swarm], sizes: Floats, amounts: Container[Name], across: str, unit: Unit
-) -> Drawing:
+class Dots(NamedTuple):
+    """One feature's contributions to some rows."""
+
+    name: Name
+    values: Floats
+    size: float
+    shades: Ints
+    """Places in `_SHADES`."""
+    ends: tuple[str, ...]
+    """The labels that have the first and the third shade."""
+
+
+def swarms(each: Sequence[Dots], across: str, unit: Unit) -> Drawing:
     """A dot for each row and feature. Sorting each feature's dots cuts the ties between them."""
-    orders = [np.argsort(swarm.values, kind="stable") for swarm in each]
-    dots = list(zip(each, orders, strict=True))
-    shades = [_shades(swarm, swarm.name in amounts)[order] for swarm, order in dots]
+    values = np.array([dots.values for dots in each])
+    order, offsets = values.argsort(axis=1, kind="stable"), swarm_offsets(values)
+
+    def ordered(per_dot: Any) -> Any:
+        return np.take_along_axis(np.asarray(per_dot), order, 1).ravel()
+
     data: Columns = {
-        "band": [band for band, order in enumerate(orders) for _ in order],
-        **rounded(x=unit.factor * np.concatenate([swarm.values[order] for swarm, order in dots])),
-        "offset": [round(11 * y) for swarm, order in dots for y in swarm.offsets[order]],
-        "series": np.concatenate(shades).tolist(),
+        "band": np.arange(len(each)).repeat(values.shape[1]).tolist(),
+        **rounded(x=unit.factor * ordered(values)),
+        "offset": np.round(11 * ordered(offsets)).astype(int).tolist(),
+        "series": ordered([dots.shades for dots in each]).tolist(),
+    }
+    named = [(band, dots.ends) for band, dots in enumerate(each) if dots.ends]
+    ends: Columns = {
+        "band": [band for band, _ in named for _ in range(2)],
+        "series": [0, 2] * len(named),
+        "text": [text for _, both in named for text in labels(both, 14)],
     }
     dot = {"type": "circle", "size": 14, "opacity": 0.75, "yOffset": {"expr": "datum.offset"}}
-    layers = [layer("dots", dot, x=_across("x"), y=_BAND, color=by_series(_SHADES))]
+    side = {"x": {"expr": "datum.series ? width : 0"}, "dy": -12}
+    word = {"type": "text", "align": {"expr": "datum.series ? 'right' : 'left'"}, **side}
+    layers = [
+        layer("dots", dot, x=_across("x"), y=_BAND, color=by_series(_SHADES)),
+        layer("ends", word, y=_BAND, text={"field": "text"}, color=by_series(_SHADES)),
+    ]
     lines = [
         [
-            full(swarm.name),
-            unit.size(size),
-            *map(unit.change, (swarm.values.min(), swarm.values.max())),
+            full(dots.name),
+            unit.size(dots.size),
+            *map(unit.change, (dots.values.min(), dots.values.max())),
+            " → ".join(dots.ends) or _way(dots),
         ]
-        for swarm, size in zip(each, sizes, strict=True)
+        for dots in each
     ]
-    meanings = ("low value", "middling", "high value", "a label, or missing")
+    meanings = ("low value", "middling", "high value", "another label, or missing")
     return banded(
-        wrapped([swarm.name for swarm in each]),
+        wrapped([dots.name for dots in each]),
         [""] * len(each),
         layers,
-        {"dots": data},
-        TextTable(("Feature", "Average size", "Lowest", "Highest"), lines),
-        step=30,
+        {"dots": data, "ends": ends},
+        TextTable(
+            ("Feature", "Average size", "Lowest", "Highest", "From lowering to raising"), lines
+        ),
+        step=36 if named else 30,
         across=unit.title(across, is_change=True),
         legend=[Key("dot", _SHADES[i], meanings[i]) for i in sorted(set(data["series"]))],
     )
 
 
-def _shades(swarm: Swarm, is_amount: bool) -> Ints:
-    """Each dot's place in `_SHADES`."""
-    colouring = swarm.colouring
-    if colouring is None or not is_amount:
-        return np.full(len(swarm.values), 3)
-    shares = colouring.shares
-    if shares is None:  # a few numbers, ascending
-        shares = np.asarray(colouring.codes) / max(1, len(colouring.levels) - 1)
-    return np.where(colouring.missing, 3, np.digitize(shares, [1 / 3, 2 / 3]))
+def _way(dots: Dots) -> str:
+    """What the colours show, for a reader who cannot see them."""
+    low, high = (dots.values[dots.shades == shade] for shade in (0, 2))
+    if not len(low) or not len(high) or low.mean() == high.mean():
+        return ""
+    return "low → high" if low.mean() < high.mean() else "high → low"

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paribus.data.types import Floats
-from paribus.plots.data.curves import Series
 from paribus.plots.data.text import Z95
 from paribus.report.charts import bands
 from paribus.report.charts.common import SERIES, by_series, layer, paint, rounded, spots, whole
@@ -17,6 +16,8 @@ from paribus.report.parts import Columns, Drawing, Key, Spec, TextTable
 from paribus.report.words import Unit, counted, digits_for
 
 _HEIGHT, _DENSITY_HEIGHT = 190, 18
+_LABELS = 44
+"""The room for the numbers at the left, so that the axes of a feature's charts line up."""
 _SLOT = 30
 """How far right of the axis the missing value is drawn, in pixels."""
 
@@ -27,14 +28,6 @@ class Curve(NamedTuple):
     name: str
     values: Floats
     errors: Floats | None = None
-
-    @classmethod
-    def of(cls, name: str, series: Series, has_missing: bool) -> "Curve":
-        errors = np.nan * series.values if series.errors is None else series.errors
-        if not has_missing:
-            return cls(name, series.values, errors)
-        missing = np.nan if series.missing is None else series.missing
-        return cls(name, np.append(series.values, missing), np.append(errors, series.missing_error))
 
 
 @dataclass(frozen=True)
@@ -49,6 +42,8 @@ class Curves:
     """`(rows, points)`: single rows' own curves."""
     doubts: Floats | None = None
     """At each point, the share of the rows behind it that are unlike the data."""
+    blank: str = "too few rows"
+    """What the table says where a curve has no value."""
 
     def drawing(self) -> Drawing:
         return self._dots() if self.points.places is None else self._lines()
@@ -67,12 +62,13 @@ class Curves:
         lines = [self.points.texts, *columns.values()]
         header = [self.points.name, *columns]
         if self.points.counts is not None:
-            lines, header = [*lines, [f"{n:,}" for n in self.points.counts]], [*header, "Rows"]
+            counts = [f"{n:,}" if n else "" for n in self.points.counts]
+            lines, header = [*lines, counts], [*header, "Rows"]
         return TextTable(header, list(zip(*lines, strict=True)))
 
     def _cell(self, value: float, error: float, digits: int) -> str:
         if not np.isfinite(value):
-            return "too few rows"
+            return self.blank
         text = self.unit.change(value) if self.is_change else self.unit.amount(value, digits)
         return f"{text} ± {Unit().amount(Z95 * self.unit.factor * error, 2)}" if error > 0 else text
 
@@ -101,10 +97,10 @@ class Curves:
         del values["faint"]
         layers, step = bands.dot_layers(len(self.curves))
         band = list(range(len(points.texts))) * len(self.curves)
-        counts = [""] * len(points.texts) if points.counts is None else points.counts
+        counts = [0] * len(points.texts) if points.counts is None else points.counts
         return bands.banded(
             bands.wrapped(points.texts),
-            [count if count == "" else counted(int(count), "row") for count in counts],
+            [counted(int(count), "row") if count else "" for count in counts],
             layers,
             {"points": {"band": band, "series": self._series(), **values}},
             self._table(),
@@ -161,6 +157,7 @@ def _lines_spec() -> Spec:
     def up(field: str) -> Spec:
         scale = {"zero": False, "nice": False, "range": [_HEIGHT - _DENSITY_HEIGHT - 6, 6]}
         axis = {"tickCount": 5, "domain": False, "ticks": False, "labelPadding": 5}
+        axis["minExtent"] = _LABELS
         return {"field": field, "type": "quantitative", "scale": scale, "axis": axis}
 
     def only(test: str, marks: Spec) -> Spec:

@@ -35,6 +35,7 @@ class ChartPoints:
     ticks: Mapping[int, str] = field(default_factory=dict)
     density: Density = _NO_DENSITY
     counts: Ints | None = None
+    """0 where the count is withheld."""
     has_missing: bool = False
     is_cut: bool = False
     """Whether the feature has rarer levels too."""
@@ -46,9 +47,7 @@ class ChartPoints:
     def said(self, point: int) -> str:
         """Within a sentence. A label is quoted; a number or a date is not."""
         text = self.texts[point]
-        if self.places is None and point < self.n_known:
-            return f"“{text}”"
-        return f"from {text}" if " to " in text else text
+        return f"“{text}”" if self.places is None and point < self.n_known else text
 
     @classmethod
     def of(cls, axis: FeatureAxis, has_missing: bool) -> Self:
@@ -57,17 +56,9 @@ class ChartPoints:
         texts = [*value_texts(column, axis.numbers[axis.shown]), *missing]
         marks = axis.histogram.marks
         is_flag = len(marks) == 2 and np.array_equal(marks, axis.numbers[axis.shown])
-        if axis.has_levels or is_flag or not len(axis.positions):
-            known = axis.level_counts if axis.has_levels else axis.histogram.counts[: 2 * is_flag]
-            counts = np.array([*known, *[axis.missing_count] * has_missing], np.int64)
-            return cls(
-                axis.name,
-                axis.title,
-                texts,
-                counts=counts,
-                has_missing=has_missing,
-                is_cut=axis.has_levels and len(axis.shown) < len(marks),
-            )
+        if axis.has_levels or is_flag or len(axis.positions) < 2:
+            is_cut = axis.has_levels and len(axis.shown) < len(marks)
+            return cls(axis.name, axis.title, texts, has_missing=has_missing, is_cut=is_cut)
 
         def place(positions: Any) -> Floats:
             forward = axis.uneven.forward if axis.uneven else np.asarray

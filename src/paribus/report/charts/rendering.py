@@ -18,7 +18,7 @@ json.dump([getattr(vl_convert, name)(**each) for each in calls], sys.stdout)"""
 
 @cache
 def vega_bundle() -> str:
-    """With a snippet of our own, vl-convert starts no JavaScript engine, and needs little memory."""
+    """Given a snippet, vl-convert starts no JavaScript engine, and needs little memory."""
     return _convert("javascript_bundle", [{"snippet": "window.vegaEmbed = vegaEmbed;"}])[0]
 
 

@@ -4,24 +4,38 @@ import numpy as np
 
 from paribus.data.distribution import Distribution
 from paribus.data.moments import Moments
-from paribus.data.types import Floats
+from paribus.methods.losses.level import class_shift
 from paribus.report.charts.curves import Curve, Curves
 from paribus.report.charts.points import ChartPoints
+from paribus.report.disclosure import FEWEST, joined
 from paribus.report.parts import Card, Chart
-from paribus.report.study import FEWEST_ROWS, Study
-from paribus.report.words import digits_for, full
+from paribus.report.study import Study
+from paribus.report.words import SHARE, digits_for, full
 
 _GROUPS = 10
 
 
-def calibration_card(study: Study, observed: Floats, output: int) -> Card:
-    """`observed` is y, or whether each row has the class."""
+def bias_sentence(study: Study) -> str:
+    """Where a classifier's probabilities are clearly too high or too low on the whole."""
+    if (shift := class_shift(study.whole)) is None:
+        return ""
+    # Of several classes that are too low, one that is too high is the cause.
+    k = int(shift.log_odds.argmin() if shift.is_joint else np.abs(shift.log_odds).argmax())
+    predicted, observed = SHARE.apart(shift.predicted[k], shift.observed[k])
+    way = "high" if shift.predicted[k] > shift.observed[k] else "low"
+    return (
+        f"Its probabilities of {study.event(k)} are too {way}: they average {predicted}, but its "
+        f"share of these rows is {observed}. Training with class weights does that. Use them to "
+        "rank rows, and do not take them at their word."
+    )
+
+
+def calibration_card(study: Study, output: int) -> Card:
     predicted, weights, unit = study.predictions[:, output], study.table.weights, study.unit
-    count = int(np.clip(len(predicted) // (2 * FEWEST_ROWS), 1, _GROUPS))
+    count = int(np.clip(len(predicted) // (2 * FEWEST), 1, _GROUPS))
     groups = np.searchsorted(Distribution.of(predicted, weights).cuts(count), predicted)
-    is_large = np.bincount(groups) >= FEWEST_ROWS  # ties can leave a small group: it joins another
-    groups = (is_large.cumsum() - 1).clip(0)[groups]
-    moments = Moments.by_bin(np.c_[predicted, observed], weights, groups, groups.max() + 1)
+    groups, both = joined(study.subjects, groups), np.c_[predicted, study.observations[:, output]]
+    moments = Moments.by_bin(both, weights, groups, groups.max() + 1, study.table.clusters)
     (expected, found), digits = moments.mean.T, digits_for(moments.mean[:, 0])
     quantity = study.quantity(output)
     texts = [unit.amount(each, digits) for each in expected]

@@ -2,19 +2,23 @@
 
 import numpy as np
 
+from paribus.data.types import Floats, Ints, Name
+from paribus.plots.data.colouring import rank_shares
 from paribus.plots.data.text import percent
-from paribus.report.charts.bands import swarms
+from paribus.report.charts.bands import Dots, swarms
 from paribus.report.parts import Card, Chart, Section
 from paribus.report.sections.overview import ranked_chart
+from paribus.report.spans import Span
 from paribus.report.study import Study
-from paribus.report.words import Unit, named, rows_used
+from paribus.report.words import Unit, named, rows_used, value_texts
+from paribus.results.shap.values import ShapValues
 
 _SWARMS = 12
 _DOTS = 300
 _SCALES = {
     "log-odds": (
-        "Contributions are in log-odds, a scale on which they add up: 0 is a probability of 50%, "
-        "+1 is 73%, and −1 is 27%."
+        "Contributions are in log-odds, a scale on which they add up. +0.7 doubles the odds: it "
+        "takes a probability from 50% to 67%, or from 10% to 18%. −0.7 halves them."
     ),
     "softmax score": (
         "Contributions are to a class's score: the further it is above the other classes' scores, "
@@ -34,7 +38,7 @@ def contributions_section(study: Study, output: int) -> Section:
     values, unit = study.shap[..., study.key(output)], contribution_unit(study)
     means = values.importance()
     sizes = dict(zip(means.features, means.values, strict=True))
-    shown = values._swarms(0, _SWARMS, _DOTS).swarms
+    shown = _swarms(study, values, sizes)
     first, sentence = shown[0], "No feature moves any of these predictions."
     if sizes[first.name]:
         sentence = (
@@ -44,12 +48,8 @@ def contributions_section(study: Study, output: int) -> Section:
             "shown. That is "
             f"{percent(sizes[first.name] / sum(sizes.values()))} of all contributions."
         )
-    columns = study.context.schema.columns
-    amounts = {
-        c.name for c in columns if not c.is_categorical or c.ordered or c.levels == (False, True)
-    }
     across = f"contribution to the {score_name(study, output)}"
-    drawing = swarms(shown, np.array([sizes[each.name] for each in shown]), amounts, across, unit)
+    drawing = swarms(shown, across, unit)
     cards = [Card([Chart("", sentence, drawing)], "Contributions in single rows")]
     if not study.has_one_output:
         about = f"{named(study.ranked(output)[0])} matters most to this {study.noun}."
@@ -66,11 +66,36 @@ def contributions_section(study: Study, output: int) -> Section:
         introduction=(
             "Each prediction is split into one contribution per feature (its SHAP value). A dot is "
             "one row: right of zero, the feature raised that row's prediction, and left of zero it "
-            f"lowered it. The colour is the feature's own value. {about_scale(study)}"
+            "lowered it. The colour says if the feature's own value is low or high. Of labels, "
+            f"those that lower and raise the prediction most are named. {about_scale(study)}"
         ),
         cards=cards,
         basis=f"Computed for {rows_used(len(values), study.n_counted)}. {about_method(study)}{cut}",
     )
+
+
+def _swarms(study: Study, values: ShapValues, sizes: dict[Name, float]) -> list[Dots]:
+    table = study.context.sample(study.sizes.explained)
+    drawn = study.context.random("report dots").permutation(table.n_rows)[:_DOTS]
+    found = []
+    for name in sorted(study.names, key=lambda each: -sizes[each])[:_SWARMS]:
+        j = study.names.index(name)
+        own, numbers = values.values[drawn, j, 0], table.column(j)[drawn]
+        found.append(Dots(name, own, sizes[name], *_shades(study.span(name), numbers, own)))
+    return found
+
+
+def _shades(span: Span, numbers: Floats, values: Floats) -> tuple[Ints, tuple[str, ...]]:
+    """Low, middling, high or none; and for labels the names of the low and the high one."""
+    if not span.column.is_categorical or span.column.ordered:
+        shades = np.digitize(rank_shares(numbers), [1 / 3, 2 / 3])
+        return np.where(np.isnan(numbers), 3, shades), ()
+    means = {n: values[numbers == n].mean() for n in span.numbers[span.ordinary] if n in numbers}
+    if len(set(means.values())) < 2:
+        return np.full(len(numbers), 3), ()
+    ends = np.array([min(means, key=means.__getitem__), max(means, key=means.__getitem__)])
+    shades = np.select([numbers == ends[0], numbers == ends[1]], [0, 2], 3)
+    return shades, tuple(value_texts(span.column, ends))
 
 
 def is_on_score(study: Study) -> bool:

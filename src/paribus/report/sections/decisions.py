@@ -7,9 +7,22 @@ from paribus.report.words import named
 def decision_rule(study: Study) -> str:
     if not study.has_one_output:
         return "The model decides for the likeliest class."
-    value, explained = study.unit.amount(_cutoff(study), 4), named(study.name_of(0))
-    side = f"{value} or more" if study.context.predictor.cutoff.is_inclusive else f"above {value}"
-    return f"The model decides {explained} where the {study.quantity(0)} is {side}: its cut-off."
+    explained, quantity = named(study.name_of(0)), study.quantity(0)
+    return (
+        f"The model decides {explained} where the {quantity} is {past_cutoff(study)}: its cut-off."
+    )
+
+
+def past_cutoff(study: Study) -> str:
+    value = study.unit.amount(_cutoff(study), 4)
+    return f"{value} or more" if study.context.predictor.cutoff.is_inclusive else f"above {value}"
+
+
+def at_cutoff(study: Study) -> str:
+    """To open a sentence that counts decisions."""
+    if not study.has_one_output:
+        return "Taking the likeliest class"
+    return f"At its cut-off of {study.unit.amount(_cutoff(study), 4)}"
 
 
 def beside_cutoff(study: Study, prediction: float, text: str) -> str:

@@ -2,25 +2,20 @@
 
 import numpy as np
 
-from paribus.data.distribution import Distribution
-from paribus.data.table.column import Column
 from paribus.plots.data.text import percent
 from paribus.report.parts import Card, Section, TextTable
 from paribus.report.study import Study
-from paribus.report.words import counted, full, rows_used, value_texts
+from paribus.report.words import counted, full, rows_used
 
 
 def facts_section(study: Study) -> Section:
     context, width = study.context, len(study.names)
     order = np.argsort(-study.importance.values, kind="stable")[: max(study.max_features, 40)]
-    anchors = {
-        name: study.anchor(name, k) for k in reversed(study.outputs) for name in study.charted(k)
-    }
     features = TextTable(
-        ("Feature", "Values", "Typical", "Missing"),
-        [_describe(context.schema.columns[j], study.table.distribution(j)) for j in order],
+        ("Feature", "Ordinary values", "Typical", "Missing"),
+        [_describe(study, j) for j in order],
         "The features, most important first",
-        [anchors.get(study.names[j]) for j in order],
+        [study.link_to(study.names[j]) for j in order],
     )
     cut = ""
     if len(order) < width:
@@ -31,23 +26,28 @@ def facts_section(study: Study) -> Section:
         "The model and the data",
         f"The model is {context.name}. The data has {counted(study.n_rows, 'row')} and "
         f"{counted(width, 'feature')}.{weighted} A typical value is the commonest label, or the "
-        "middle one of the numbers.",
+        "middle one of the numbers. About 9 in 10 rows have an ordinary value.",
         [Card(tables=[features])],
         basis=(
             f"The table describes {rows_used(study.table.n_rows, study.n_counted)}.{cut} "
-            f"The {context.engine.name} engine did the work ({context.engine_reason.rstrip('.')})."
+            f"The {context.engine.name} engine did the work."
         ),
     )
 
 
-def _describe(column: Column, distribution: Distribution) -> list[str]:
-    name, total = full(column.name), distribution.weights.sum() + distribution.missing_weight
-    missing = percent(distribution.missing_weight / total) if distribution.missing_count else "none"
-    if not len(distribution.values):
-        return [name, "none", "none", missing]
-    if column.is_categorical:
-        commonest = value_texts(column, distribution.values[[distribution.weights.argmax()]])[0]
-        typical = f"{commonest} ({percent(distribution.weights.max() / total)})"
-        return [name, counted(len(distribution.values), "label"), typical, missing]
-    low, middle, high = value_texts(column, distribution.quantiles(np.array([0, 0.5, 1])))
-    return [name, low if low == high else f"{low} to {high}", middle, missing]
+def _describe(study: Study, j: int) -> list[str]:
+    span, distribution = study.span(study.names[j]), study.table.distribution(j)
+    column, total = span.column, study.table.weights.sum()
+    missing = "a few rows" if distribution.missing_count else "none"
+    if span.has_missing:
+        missing = percent(distribution.missing_weight / total)
+    values = counted(len(distribution.values), "label" if column.is_categorical else "value")
+    if not len(span.numbers):
+        return [full(column.name), values, "", missing]
+    typical = span.points.texts[span.typical]
+    if not column.is_categorical:
+        ends = (span.points.texts[place] for place in span.ordinary[[0, -1]])
+        values = " to ".join(dict.fromkeys(ends))
+    elif span.points.counts is not None and span.points.counts[span.typical]:
+        typical += f" ({percent(distribution.weights.max() / total)})"
+    return [full(column.name), values, typical, missing]

@@ -1,21 +1,24 @@
 """How well the model predicts, judged as the users of each kind of model judge it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import confusion_matrix, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
+from paribus.data.distribution import Distribution
+from paribus.data.moments import Moments
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.losses.loss import Loss
-from paribus.plots.data.text import number, percent
+from paribus.plots.data.text import Z95, number, percent
 from paribus.report.charts.bands import bars
 from paribus.report.charts.curves import Curve, Curves
 from paribus.report.charts.points import ChartPoints
+from paribus.report.disclosure import FEWEST, pooled
 from paribus.report.parts import Card, Chart, Finding, Section, TextTable
-from paribus.report.sections.calibration import calibration_card
-from paribus.report.sections.decisions import decision_rule
+from paribus.report.sections.calibration import bias_sentence, calibration_card
+from paribus.report.sections.decisions import at_cutoff, decision_rule
 from paribus.report.study import Study
 from paribus.report.words import SHARE, Unit, full, named, rows_used
 
@@ -24,8 +27,10 @@ _MOST_CLASSES = 12
 
 class _Fit(NamedTuple):
     sentence: str
+    """For the summary too."""
     figures: list[tuple[str, str]]
     cards: list[Card]
+    details: str = ""
 
 
 def fit_section(study: Study) -> Section | None:
@@ -33,16 +38,17 @@ def fit_section(study: Study) -> Section | None:
     if loss is None or y is None:
         return None
     fit = _judge(study, loss)(study, loss, y)
+    bias = bias_sentence(study)
     caveat = "If the model was trained on these rows, it will do worse on new ones."
     if study.is_out_of_fold:
         caveat = "Each row is predicted by a version of the model that was not trained on it."
     return Section(
         "fit",
         "How well it predicts",
-        f"{fit.sentence} {caveat}",
+        " ".join(filter(None, [fit.sentence, bias, fit.details, caveat])),
         fit.cards,
         fit.figures,
-        findings=[Finding(fit.sentence, "fit")],
+        findings=[Finding(text, "fit") for text in (fit.sentence, bias) if text],
         basis=f"Measured on {rows_used(study.table.n_rows, study.n_counted)}.",
     )
 
@@ -55,45 +61,67 @@ def _judge(study: Study, loss: Loss) -> Callable[[Study, Loss, Array], _Fit]:
     return _amounts if study.estimates_mean else _quantiles if study.estimates_y else _order
 
 
+def _against_constant(study: Study, loss: Loss) -> str:
+    """The model's loss beside that of the best single answer, which is a mean or a quantile."""
+    table, predictions = study.totals
+    assert table.y is not None
+    y, weights = table.y, table.given_weights
+    exposure = table.exposure if study.context.schema.is_per_unit else np.ones(table.n_rows)
+    observed, shares = study.observations.T, study.objective.parameter
+    if study.objective.loss != "quantile":
+        shares = (0.5,) * len(observed)
+    each = zip(observed, shares, strict=True)
+    middles = [Distribution.of(own, study.table.weights).quantiles(share) for own, share in each]
+    guesses = [np.outer(exposure, c) for c in (study.mean(observed.T), middles)]
+    with np.errstate(all="ignore"):
+        totals = [loss.total(y, guess, weights) for guess in guesses[: 2 - study.predicts_classes]]
+    best = int(np.nan_to_num(totals, nan=np.inf).argmin())
+    own, constant = loss.total(y, predictions, weights), totals[best]
+    first, second = Unit().apart(own, constant)
+    answer = "probability" if study.unit.is_share else "rate" if np.ptp(exposure) else "prediction"
+    sentence = (
+        f"The model's error ({loss.name}) is {first}, against {second} for giving every row the "
+        f"same {answer}"
+    )
+    if not own < constant:
+        return f"{sentence}, so by this measure it is no better than that."
+    doubt = ""
+    if loss.per_row is not None:
+        gains = loss.per_row(y, guesses[best]) - loss.per_row(y, predictions)
+        gain = Moments.of(gains, table.weights, table.clusters)
+        doubt = ", which could be chance" * (not gain.mean > Z95 * gain.std_error)
+    return f"{sentence}: {percent(1 - own / constant)} less{doubt}."
+
+
 def _amounts(study: Study, loss: Loss, y: Array) -> _Fit:
     """With an exposure, misses are those of a row's total, and the chart is of rates."""
     table, predictions = study.totals
     assert table.y is not None
-    rates, wanted = loss.target.numbers(y), loss.target.numbers(table.y)
+    rates, wanted = study.observations, loss.target.numbers(table.y)
     exposure = table.exposure if study.context.schema.is_per_unit else 1.0
     mean = partial(np.average, weights=table.weights)
-    sentences, figures, cards = [], [], []
+    sentences, figures = [], [_own_figure(study, loss)]
     for k in study.outputs:
         actual, of = wanted[:, k], "" if study.has_one_output else f" ({full(study.name_of(k))})"
         error, naive = predictions[:, k] - actual, study.mean(rates[:, k]) * exposure - actual
         miss, root = number(mean(np.abs(error))), number(np.sqrt(mean(error**2)))
-        figures.append((miss, f"Mean absolute error{of}: the average miss"))
-        figures.append((root, f"Root mean squared error{of}: large misses count more"))
+        if of or loss.name != "mean absolute error":
+            figures.append((miss, f"Mean absolute error{of}: the average miss"))
+        if of or loss.name != "root mean squared error":
+            figures.append((root, f"Root mean squared error{of}: large misses count more"))
         subject = (
             "prediction for a row's whole exposure" if np.ndim(exposure) else study.quantity(k)
         )
-        sentence = f"The {subject} is off by {miss} on average"
+        sentences.append(f"The {subject} is off by {miss} on average.")
         if np.ptp(rates[:, k]):
-            r2 = 1 - mean(error**2) / mean(naive**2)
-            figures.append(
-                (
-                    f"{r2:.3f}".replace("-", "−"),
-                    f"R²{of}: 1 is perfect, and 0 is like guessing the mean",
-                )
-            )
-            sentence += f"; always guessing the mean is off by {number(mean(np.abs(naive)))}."
-            sentence += (
-                f" The model accounts for {percent(r2)} of the variation."
-                if r2 > 0
-                else " By squared error, the model is no better than that guess."
-            )
-        else:
-            sentence += ". The true value is the same in every row."
-        sentences.append(sentence)
-        cards.append(calibration_card(study, rates[:, k], k))
-    if loss.name not in ("root mean squared error", "mean absolute error"):
-        figures.append(_own_figure(study, loss))
-    return _Fit(" ".join(sentences), figures, cards)
+            r2 = f"{1 - mean(error**2) / mean(naive**2):.3f}".replace("-", "−")
+            figures.append((r2, f"R²{of}: 1 is perfect, and 0 is like guessing the mean"))
+    if (wanted == 0).mean() > 0.5:
+        sentences.append("Most true values are 0, so that miss says little about the model.")
+    cards = [calibration_card(study, k) for k in study.outputs]
+    if not np.ptp(rates, axis=0).any():
+        return _Fit("The true value is the same in every row.", figures, cards, " ".join(sentences))
+    return _Fit(_against_constant(study, loss), figures, cards, " ".join(sentences))
 
 
 def _own_figure(study: Study, loss: Loss) -> tuple[str, str]:
@@ -111,7 +139,8 @@ def _quantiles(study: Study, loss: Loss, y: Array) -> _Fit:
         f"{percent(study.objective.parameter[k])} of the rows, and does in {percent(shares[k])}."
         for k in study.outputs
     ]
-    return _Fit(" ".join(sentences), [_own_figure(study, loss)], [])
+    sentence = " ".join([_against_constant(study, loss), *sentences])
+    return _Fit(sentence, [_own_figure(study, loss)], [])
 
 
 def _order(study: Study, loss: Loss, y: Array) -> _Fit:
@@ -128,48 +157,47 @@ def _classes(study: Study, loss: Loss, y: Array) -> _Fit:
     classes, codes, weights = loss.target.classes or (), loss.target.codes(y), study.table.weights
     decided, totals = study.decide(study.predictions), np.bincount(codes, weights, len(classes))
     accuracy, blind = study.mean(decided == codes), totals.max() / totals.sum()
-    commonest = named(classes[totals.argmax()])
     figures = [(percent(accuracy), "of the rows are put in the right class")]
-    sentence = (
-        f"The model picks the right class for {percent(accuracy)} of the rows; always answering "
-        f"{commonest} is right for {percent(blind)}."
-    )
-    present = np.flatnonzero(totals)
-    found = (
-        np.bincount(codes, weights * (decided == codes), len(classes))[present] / totals[present]
-    )
-    cards = [_confusion(study, codes, decided)] if len(classes) <= _MOST_CLASSES else []
-    if study.has_one_output and len(present) == 2:
+    sentences = [
+        f"{at_cutoff(study)}, it picks the right class for {percent(accuracy)} of the rows; always "
+        f"answering the commonest class is right for {percent(blind)}."
+    ]
+    truths, names = pooled(study.subjects, codes, list(map(full, classes)), "rarer classes")
+    found = np.bincount(truths, weights * (decided == codes)) / np.bincount(truths, weights)
+    cards = [_confusion(study, truths, names, decided)] if len(classes) <= _MOST_CLASSES else []
+    if study.has_one_output and len(names) == 2:
         other, explained = map(named, classes)
-        sentence += (
-            f" It finds {percent(found[1])} of the {explained} rows, and mistakes "
-            f"{percent(1 - found[0])} of the {other} rows for {explained}."
+        sentences.insert(
+            0,
+            f"{at_cutoff(study)}, it finds {percent(found[1])} of the {explained} rows, and "
+            f"mistakes {percent(1 - found[0])} of the {other} rows for {explained}.",
         )
         auc = roc_auc_score(codes, study.predictions[:, 0], sample_weight=weights)
         meaning = f"how often a {explained} row ranks above a {other} row; 0.5 is chance"
         figures.append((f"{auc:.3f}", f"ROC AUC: {meaning}"))
         if loss.target.has_probabilities:
-            cards.append(calibration_card(study, codes.astype(np.float64), 0))
-        cards.append(_lift(study, codes, explained))
-    else:
-        cards.append(_hits("Found, by true class", [classes[c] for c in present], found))
+            cards.append(calibration_card(study, 0))
+        if len(np.unique(study.subjects)) >= 10 * FEWEST:
+            cards.append(_lift(study, codes, explained))
+    elif len(names) > 1:
+        cards.append(_hits("Found, by true class", names, found))
+    lead = sentences[0].replace(", it ", ", the model ", 1)
     if loss.target.has_probabilities:
-        figures.append(_own_figure(study, loss))
-    return _Fit(sentence, figures, cards)
+        figures.insert(0, _own_figure(study, loss))
+        lead = f"{_against_constant(study, loss)} {sentences[0]}" if len(names) > 1 else lead
+    return _Fit(lead, figures, cards, " ".join(sentences[1:]))
 
 
-def _confusion(study: Study, codes: Ints, decided: Ints) -> Card:
+def _confusion(study: Study, truths: Ints, names: list[str], decided: Ints) -> Card:
     """Counts of rows, with each true class's shares by weight."""
-    names, every = list(map(full, study.classes or ())), np.arange(len(study.classes or ()))
-    counts, shares = (
-        confusion_matrix(codes, decided, labels=every, sample_weight=weights, normalize=by)
-        for weights, by in ((None, None), (study.table.weights, "true"))
-    )
-    lines = [
-        [f"Truly {name}", *(f"{n:,} ({percent(share)})" for n, share in zip(*line, strict=True))]
-        for name, *line in zip(names, counts, shares, strict=True)
-    ]
-    table = TextTable(["Rows", *(f"Decided {name}" for name in names)], lines)
+    classes, lines = study.classes or (), []
+    for place, name in enumerate(names):
+        own = truths == place
+        counts = np.bincount(decided[own], minlength=len(classes))
+        shares = np.bincount(decided[own], study.table.weights[own], len(classes))
+        cells = zip(counts, shares / shares.sum(), strict=True)
+        lines.append([f"Truly {name}", *(f"{n:,} ({percent(share)})" for n, share in cells)])
+    table = TextTable(["Rows", *(f"Decided {full(each)}" for each in classes)], lines)
     remark = f"{decision_rule(study)} Each line's percentages add up to 100."
     return Card(title="Decisions against what happened", tables=[table], remark=remark)
 
@@ -202,7 +230,7 @@ def _labels(study: Study, loss: Loss, y: Array) -> _Fit:
     return _Fit(sentence, [(whole, "of the rows are wholly right")], [hits])
 
 
-def _hits(title: str, names: list[object], shares: Floats) -> Card:
+def _hits(title: str, names: Sequence[object], shares: Floats) -> Card:
     shown = np.argsort(shares, kind="stable")[:_MOST_CLASSES]
     sentence = "The model is right for every row."
     if shares.min() < 1:

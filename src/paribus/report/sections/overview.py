@@ -1,25 +1,31 @@
 """Which features matter, and which go together."""
 
+from collections.abc import Sequence
+from itertools import takewhile
+
 import numpy as np
 
 from paribus.methods.dependence.associations import STRONG
 from paribus.plots.data.ranking import Ranking
+from paribus.plots.data.text import Z95
 from paribus.report.charts.bands import bars
-from paribus.report.parts import Card, Chart, Finding, Section
-from paribus.report.sizes import REPEATS
-from paribus.report.study import Study, clear_features
-from paribus.report.words import Unit, counted, listed, named, rows_used
+from paribus.report.parts import Card, Chart, Finding, Section, TextTable
+from paribus.report.study import Study
+from paribus.report.words import Unit, counted, full, listed, named, rows_used
 from paribus.results.importance import Importance
 
 _BARS = 20
 _PAIRS = 8
+_NAMED, _MOST_NAMED = 3, 5
+_LEVEL = 0.05
+"""Importances within this share of each other are about level, however sure they are."""
 _ASSOCIATED = (
     "Some features go together, as a later section shows. Each of them can look less important "
     "than they are as a group, and shuffling one alone makes unrealistic rows."
 )
 _ERRORS = {
     "log loss": "Log loss is small when the model gives a high probability to what happened.",
-    "root mean squared error": "That error is a typical miss, in which large misses count more.",
+    "mean squared error": "That error is the average of the squared misses.",
 }
 _OTHER_ERROR = "That is a measure of error: the smaller, the better the model."
 
@@ -36,17 +42,18 @@ def importance_section(study: Study) -> Section:
             "error then grew a lot, so it relies on that feature. The thin line is the margin of "
             "error: how far the bar might move with other rows of the same kind."
         )
-        basis += f", with {REPEATS} shuffles"
+        basis += f", with {result.repeats.shape[1]} shuffles"
         measure = result.measure[0].upper() + result.measure[1:]
-    finding = _leaders(result)
+    finding = _leaders(study)
     chart = ranked_chart(result, f"{finding} {_size_of_first(study)}".strip(), measure, _BARS)
     has_associations = (np.triu(study.associations.values, 1) >= STRONG).any()
+    remark = _ASSOCIATED if has_associations and study.loss else ""
     cut = f" The chart shows the first {_BARS} of {width:,} features." if width > _BARS else ""
     return Section(
         "importance",
         "Which features matter",
         introduction,
-        [Card([chart], remark=_ASSOCIATED if has_associations and study.loss else "")],
+        [Card([chart], tables=[_ranks(study, measure)], remark=remark)],
         findings=[Finding(finding, "importance")],
         basis=f"{basis}.{cut}",
     )
@@ -62,15 +69,46 @@ def ranked_chart(result: Importance, sentence: str, measure: str, top: int) -> C
     )
 
 
-def _leaders(result: Importance) -> str:
-    if result.values.max() <= 0:
+def _ranks(study: Study, measure: str) -> TextTable:
+    result, unit = study.importance, Unit()
+    order = np.argsort(-result.values, kind="stable")
+    lines = [
+        [full(study.names[j]), f"{rank:,}", unit.amount(result.values[j])]
+        for rank, j in enumerate(order, 1)
+    ]
+    links = [study.link_to(study.names[j]) for j in order]
+    return TextTable(("Feature", "Rank", measure), lines, "Every feature's rank", links, True)
+
+
+def _leaders(study: Study) -> str:
+    """At least three features in order, of which those that are about level go together."""
+    values, errors = study.importance.values, np.nan_to_num(study.importance.std_error)
+    order = [j for j in np.argsort(-values, kind="stable")[:_MOST_NAMED] if values[j] > 0]
+    if not order:
         return "No feature shows any importance on these rows."
-    first, *others = clear_features(result)[:3] or [None]
-    strongest = result.features[int(result.values.argmax())]
-    sentence = f"The model relies most on {named(strongest)}"
-    if first != strongest:
-        return f"{sentence}, but these rows are too few to be sure."
-    return f"{sentence}, then on {listed(map(named, others))}." if others else f"{sentence}."
+    tiers: list[list[int]] = []
+    clear = list(takewhile(study.is_clear.__getitem__, order))
+    for count, j in enumerate(clear):
+        top = tiers[-1][0] if tiers else j
+        margin = max(Z95 * np.hypot(errors[top], errors[j]), _LEVEL * values[top])
+        if tiers and values[top] - values[j] <= margin:
+            tiers[-1].append(j)
+        elif count < _NAMED:
+            tiers.append([j])
+        else:
+            break
+
+    def said(some: Sequence[int]) -> str:
+        return listed(named(study.names[j]) for j in some)
+
+    parts = [said(tier) + ", which are about level" * (len(tier) > 1) for tier in tiers]
+    if not parts:
+        return f"No feature is clearly important. The first are {said(order[:_NAMED])}."
+    sentence = f"The model relies most on {', then on '.join(parts)}."
+    if rest := order[len(clear) : _NAMED]:
+        verb = "comes" if len(rest) == 1 else "come"
+        sentence += f" Next {verb} {said(rest)}, whose importance could be chance."
+    return sentence
 
 
 def _size_of_first(study: Study) -> str:
@@ -83,8 +121,8 @@ def _size_of_first(study: Study) -> str:
     error = result.measure.removeprefix("increase in ")
     before, after = Unit().apart(result.baseline, result.baseline + largest)
     sentence = f"Shuffling {first} raises the {error} from {before} to {after}. "
-    sentence += _ERRORS.get(error, _OTHER_ERROR)
-    if unclear := np.count_nonzero(result.values <= 2 * np.nan_to_num(result.std_error)):
+    sentence += _ERRORS.get(error.partition(" of ")[0], _OTHER_ERROR)
+    if unclear := np.count_nonzero(~study.is_clear):
         sentence += f" For {counted(int(unclear), 'feature')}, the rise is not clearly above zero."
     return sentence
 

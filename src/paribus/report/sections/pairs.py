@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.types import Name
+from paribus.data.moments import Moments
+from paribus.data.types import Array, Name, Scale
 from paribus.methods.dependence.associations import STRONG
 from paribus.methods.effects.interactions import interactions
 from paribus.methods.effects.pdp import pdp
@@ -14,6 +15,7 @@ from paribus.report.charts.curves import Curve, Curves
 from paribus.report.charts.points import ChartPoints
 from paribus.report.parts import Card, Chart, Finding, Section
 from paribus.report.sizes import POINTS
+from paribus.report.spans import Span
 from paribus.report.study import Study
 from paribus.report.words import Unit, full, named, rows_used
 from paribus.results.effects.interactions import Interactions
@@ -22,6 +24,8 @@ _BARS = 8
 _LINES = 4
 _NOTABLE = 0.03
 """A pair gets a chart if its interaction is this share of the spread of the predictions."""
+_LARGE, _LARGE_IN_PAIR = 0.12, 0.1
+"""It is a finding from this share of the spread, and of the variance of the pair's joint effect."""
 
 
 def find_interactions(study: Study) -> Interactions | None:
@@ -37,14 +41,21 @@ def pairs_section(study: Study, found: Interactions, output: int) -> Section:
     sizes = {pair: float(size[output]) for pair, size in found.pairwise_size.items()}
     ranked = sorted(sizes, key=lambda pair: -sizes[pair])[:_BARS]
     most, least = 3 if len(study.outputs) == 1 else 1, _NOTABLE * study.spread(output)
-    notable = [pair for pair in ranked[:most] if sizes[pair] > least]
+    notable = [
+        pair
+        for pair in ranked
+        if sizes[pair] > least
+        and all(study.matters(name, output) and len(study.span(name).numbers) > 1 for name in pair)
+    ][:most]
     sentence = _overall(study, found, output, ranked[0], sizes[ranked[0]])
-    findings = [Finding(sentence, f"interactions-{output}")] if notable else []
-    if notable and study.context.predictor.link:
+    if sizes[ranked[0]] and study.context.predictor.link:
         sentence += " Turning the model's inner score into a prediction makes some or all of this."
-        raw = interactions(study.context, notable, rows=study.sizes.paired, scale="raw")
-        is_in_score = any(raw.pairwise[pair][output] > _NOTABLE**2 for pair in notable)
-        findings = [Finding(sentence, f"interactions-{output}")] * is_in_score
+    cards = {pair: _pair_card(study, pair, output) for pair in notable}
+    findings = [
+        Finding(cards[pair].charts[0].sentence, f"interactions-{output}")
+        for pair in _large(study, notable, output)
+        if cards[pair].charts
+    ]
     values = np.array([sizes[pair] for pair in ranked])
     shift = study.unit.title("Typical shift of the prediction", is_change=True)
     drawing = bars(ranked, study.unit.factor * values, None, ("Pair", shift), Unit())
@@ -61,11 +72,27 @@ def pairs_section(study: Study, found: Interactions, output: int) -> Section:
         ),
         cards=[
             Card([Chart("", sentence, drawing)], "The strongest pairs"),
-            *(_pair_card(study, pair, output) for pair in notable),
+            *cards.values(),
         ],
-        findings=findings,
+        findings=findings[:1],
         basis=f"{basis}.",
     )
+
+
+def _large(study: Study, pairs: list[tuple[Name, Name]], output: int) -> list[tuple[Name, Name]]:
+    """Those that are large beside the main effects before the link, which makes all interact."""
+    if not pairs:
+        return []
+    scale: Scale = "raw" if study.context.predictor.link else "response"
+    found = interactions(study.context, pairs, rows=study.sizes.paired, scale=scale)
+    table = study.context.sample(study.sizes.local)
+    spread = Moments.of(study.context.predict(table, scale), table.weights).spread[output]
+    return [
+        pair
+        for pair in pairs
+        if found.pairwise[pair][output] >= _LARGE_IN_PAIR
+        and found.pairwise_size[pair][output] >= _LARGE * spread
+    ]
 
 
 def _overall(
@@ -97,8 +124,10 @@ def _pair_card(study: Study, pair: tuple[Name, Name], output: int) -> Card:
     across, other = sorted(pair, key=fineness, reverse=True)
     is_quick = not study.context.engine.calls_model
     grid = {
-        across: POINTS if is_quick and study.table.n_rows > 1_000 else POINTS // 2,
-        other: 2 * _LINES if study.column(other).is_categorical else _LINES,
+        across: _some(
+            study.span(across), POINTS if is_quick and study.table.n_rows > 1_000 else 10
+        ),
+        other: _some(study.span(other), _LINES),
     }
     context = study.context if is_quick else study.on(4 * study.sizes.paired)
     effect = pdp(context, (across, other), grid=grid)
@@ -109,6 +138,13 @@ def _pair_card(study: Study, pair: tuple[Name, Name], output: int) -> Card:
     title = f"{full(across)} and {full(other)}"
     charts = [Chart("", sentence, chart.drawing())] if chart else []
     return Card(charts, title, remark=remark if chart else sentence)
+
+
+def _some(span: Span, count: int) -> Array:
+    """Ordinary values: all such labels, or up to `count` numbers from one end to the other."""
+    steps = np.linspace(0, len(span.ordinary) - 1, count).round().astype(int)
+    places = span.ordinary if span.column.is_categorical else span.ordinary[np.unique(steps)]
+    return span.column.to_values(span.numbers[places])
 
 
 def pair_chart(effect: Any, output: int, quantity: str, unit: Unit) -> tuple[str, Curves | None]:
@@ -125,7 +161,8 @@ def pair_chart(effect: Any, output: int, quantity: str, unit: Unit) -> tuple[str
     start, end, *sides = map(int, np.unravel_index(np.nanargmax(contrasts), contrasts.shape))
     strong, weak = sorted(sides, key=lambda side: -abs(steps[start, end, side]))
     sentence = (
-        f"Taking {named(first.name)} from {first.said(start)} to {first.said(end)} changes the "
+        f"{named(first.name)} acts differently depending on {named(second.name)}. "
+        f"Taking it from {first.said(start)} to {first.said(end)} changes the "
         f"average {quantity} by {unit.change(steps[start, end, strong])} when {named(second.name)} "
         f"is {second.said(strong)}, but by {unit.change(steps[start, end, weak])} when it is "
         f"{second.said(weak)}."

@@ -3,7 +3,7 @@
 
 const one = (selector, root = document) => root.querySelector(selector);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const { specs, drawings, lookup } = JSON.parse(one("#content").textContent);
+const { specs, drawings, lookup, kinds, lookupNote } = JSON.parse(one("#content").textContent);
 const drawingOf = (figure) => drawings[figure.dataset.drawing];
 
 function element(tag, ...children) {
@@ -58,6 +58,7 @@ function fillTable(table, header, lines) {
     element("tr", element("th", name), ...cells.map((text) => element(tag, text)));
   const body = element("tbody", ...lines.map((each) => line(each, "td")));
   table.replaceChildren(element("thead", line(header, "th")), body);
+  all("th", table).forEach((cell) => cell.scope = body.contains(cell) ? "row" : "col");
 }
 
 // Show the values at a chart's n-th spot; -1 is none.
@@ -91,8 +92,10 @@ function enliven(figure) {
     event.preventDefault();
     pointAt(figure, move);
   };
-  one("details", figure).ontoggle = () =>
-    fillTable(one("table", figure), drawingOf(figure).header, drawingOf(figure).lines);
+  one("details", figure)?.addEventListener(
+    "toggle",
+    () => fillTable(one("table", figure), drawingOf(figure).header, drawingOf(figure).lines),
+  );
   drawWhenSeen(figure);
 }
 
@@ -100,10 +103,30 @@ function enliven(figure) {
 
 const classSwitch = one("#class");
 const say = (text) => one("#status").textContent = text;
-const folded = (text) => text.normalize("NFKC").toLowerCase().trim();
+const folded = (text) => text.normalize("NFKC").toLowerCase().replace(/[\s_]/g, "");
+const className = () => classSwitch.selectedOptions[0].dataset.name;
+let shownRow;
+
+// The address is `#PLACE&class=NAME`, where a place is an anchor, `feature=NAME` or `row=NAME`.
+function address() {
+  const [, place, name] = location.hash.match(/^#?(.*?)(?:&class=(.*))?$/s);
+  return place.startsWith("class=") ? ["", place.slice(6)] : [place, name];
+}
+
+function keepClassInAddress(place = address()[0]) {
+  const parts = [place, `class=${encodeURIComponent(className())}`];
+  try {
+    history.replaceState(null, "", `#${parts.filter(Boolean).join("&")}`);
+  } catch {
+    // A notebook's frame has no address.
+  }
+}
 
 function showClass(output) {
-  classSwitch.value = output;
+  if (classSwitch.value !== output) {
+    classSwitch.value = output;
+    say(`Now showing ${classSwitch.selectedOptions[0].text}.`);
+  }
   for (const part of all("[data-output]")) {
     part.classList.toggle("other-class", part.dataset.output !== output);
   }
@@ -127,15 +150,32 @@ function findFeature(text) {
   else say(`No feature with charts has “${text}” in its name.`);
 }
 
+// A whole number can be one row's label and another's number. "label 7" or "number 7" chooses.
 function findRow(text) {
-  const having = (key) => lookup.filter((row) => row[key] === text.trim());
-  const named = having("name"), [row, ...others] = named.length ? named : having("alias");
-  const card = row ? one("#found") : all("[data-row]").find((each) => each.dataset.row === text);
-  if (!card) return say(`This page holds no row “${text}”.`);
-  if (row) fillRow(card, row);
-  if (row && !named.length) say(`No row is named “${text}”. This is row ${row.name} (${text}).`);
+  const [name, alias] = kinds, wanted = text.trim();
+  const rows = lookup.length
+    ? lookup
+    : all("[data-row]").map((card) => ({ name: card.dataset.row }));
+  const having = (key, wanted) => {
+    const exact = rows.filter((row) => row[key] === wanted);
+    return exact.length ? exact : rows.filter((row) => folded(row[key] ?? "") === folded(wanted));
+  };
+  const after = (kind) => wanted.match(RegExp(`^${kind} (.+)`, "i"))?.[1] ?? wanted;
+  const example = all("[data-row]").find((card) => folded(card.dataset.row) === folded(wanted));
+  const named = having("name", after(name)), aliased = having("alias", after(alias));
+  const [row, ...others] = named.length || example ? named : aliased;
+  const card = row && lookup.length ? one("#found") : example;
+  if (!card) return say(`This page holds no row “${text}”. ${lookupNote}`);
+  shownRow = card;
+  if (card !== example) fillRow(card, row);
+  const second = aliased.find((each) => each !== row);
   if (others.length) {
-    say(`Also named “${text}” are the numbers ${others.map((each) => each.alias).join(", ")}.`);
+    const aliases = others.map((each) => each.alias).join(", ");
+    say(`Others are named “${text}” too. To see one, type “${alias}” and any of ${aliases}.`);
+  } else if (row && !named.length) {
+    say(`Found by its ${alias}. This row has the ${name} ${row.name}.`);
+  } else if (second) {
+    say(`Found by its ${name}. Another row has that ${alias}: type “${alias} ${second.alias}”.`);
   }
   reveal(card);
 }
@@ -144,10 +184,17 @@ function fillRow(card, row) {
   const figure = one("figure", card), [chartTable, valueTable] = all("table", card);
   const names = all("tbody th", valueTable).map((cell) => cell.textContent);
   drawings[figure.dataset.drawing] = row.drawing;
-  one("h3", card).textContent = row.title;
+  const alias = row.alias === row.name ? "" : ` (${kinds[1]} ${row.alias})`;
+  one("h3", card).textContent = row.title + alias;
+  one(".plot", card).ariaLabel = `${row.title}. The arrow keys read its values.`;
+  one(".values summary", card).ariaLabel = `Show as a table: ${row.title}`;
   one("figcaption", card).textContent = row.sentence;
   one(".across", card).textContent = row.across;
-  one("ol", card).replaceChildren(...row.reasons.map((text) => element("li", text)));
+  const lists = row.lists.filter(([, items]) => items.length).flatMap(([heading, items]) => [
+    element("h4", heading),
+    element("ol", ...items.map((text) => element("li", text))),
+  ]);
+  one(".lists", card).replaceChildren(...lists);
   fillTable(chartTable, row.drawing.header, row.drawing.lines);
   fillTable(valueTable, ["Feature", "Value"], names.map((name, i) => [name, row.values[i]]));
   card.hidden = false;
@@ -156,11 +203,16 @@ function fillRow(card, row) {
 }
 
 function follow() {
-  const [, kind, text] = location.hash.match(/^#(feature|row)=(.*)/s) ?? [];
-  const target = document.getElementById(location.hash.slice(1));
-  say("");
+  const [place, name] = address(), [, kind, text] = place.match(/^(feature|row)=(.*)/s) ?? [];
+  const target = document.getElementById(place);
+  const option = all("#class option").find((each) => name && each.dataset.name === decoded(name));
+  if (option) showClass(option.value);
+  say(name && !option ? `This page has no charts for “${decoded(name)}”.` : "");
+  shownRow = undefined;
+  if (kind === "row" && lookup.length) one("#found").hidden = true;
   if (kind) (kind === "row" ? findRow : findFeature)(decoded(text));
   else if (target) reveal(target);
+  if (classSwitch && location.hash) keepClassInAddress();
 }
 
 function decoded(text) {
@@ -180,7 +232,9 @@ for (const form of all("form[data-finds]")) {
     follow();
   };
   form.onsubmit = find;
-  form.onchange = find;
+  // Choosing a suggestion searches too. Leaving the box does not, or Tab would jump away.
+  form.oninput = (event) =>
+    (event.inputType ?? "insertReplacementText") === "insertReplacementText" && find(event);
 }
 
 if (classSwitch) {
@@ -195,26 +249,42 @@ if (classSwitch) {
     const same = all("section:not(.other-class) [data-feature]")
       .find((card) => card.dataset.feature === name);
     if (same) reveal(same);
+    keepClassInAddress(same ? `feature=${encodeURIComponent(name)}` : "");
+    say(`Now showing ${classSwitch.selectedOptions[0].text}.`);
     classSwitch.focus({ preventScroll: true });
   };
 }
 
-// Printing: everything is opened and drawn, at the width of the paper.
+// Printing: everything is opened and drawn, at the width of the paper. A row that was asked for,
+// and is still in view, is printed alone.
 
 const PAPER_ZOOM = 1.3; // a chart drawn this much wider has print as small as the text around it
 let opened = [];
 addEventListener("beforeprint", () => {
-  opened = all("details:not([open], .values)");
+  const { top, bottom } = shownRow?.getBoundingClientRect() ?? {};
+  const alone = top < innerHeight && bottom > 0 ? shownRow : undefined;
+  alone?.classList.add("printed");
+  document.body.classList.toggle("one-row", Boolean(alone));
+  opened = all("details:not([open], .values)", alone);
   opened.forEach((each) => each.open = true);
   document.body.classList.add("printing");
-  const figures = all("figure"), widths = figures.map((each) => one(".plot", each).clientWidth);
+  const figures = all("figure", alone);
+  const widths = figures.map((each) => one(".plot", each).clientWidth);
   figures.forEach((figure, i) => draw(figure, widths[i] * PAPER_ZOOM));
 });
 addEventListener("afterprint", () => {
   opened.forEach((each) => each.open = false);
-  document.body.classList.remove("printing");
+  document.body.classList.remove("printing", "one-row");
+  one(".printed")?.scrollIntoView();
+  one(".printed")?.classList.remove("printed");
   all("figure").forEach(drawWhenSeen);
 });
+for (const button of all("button.print")) {
+  button.onclick = () => {
+    shownRow = button.closest("article");
+    print();
+  };
+}
 
 addEventListener("resize", () => all("figure").forEach(drawWhenSeen));
 addEventListener("hashchange", follow);

@@ -1,52 +1,111 @@
 """A feature's curves in words. A number is always said to be the feature's or the prediction's."""
 
+from dataclasses import dataclass
+
 import numpy as np
+from sklearn.isotonic import isotonic_regression
 
 from paribus.data.distribution import Distribution
 from paribus.data.precision import relative_rounding
-from paribus.data.types import Floats
+from paribus.data.types import Floats, Ints
+from paribus.plots.data.text import Z95
 from paribus.report.charts.curves import Curves
+from paribus.report.spans import Span
 from paribus.report.words import named
 
 _CLEAR = 3.0
 """Standard errors by which an observed mean must miss, since many means are looked at."""
+_WIGGLES, _TURN = 0.3, 0.1
+"""Shares of a curve's variance: that a one-way course may miss, and that a turn must explain."""
+_MOSTLY_RARE = 0.15
+"""An effect with less of its range among ordinary values is measured between rare ones."""
+_LARGE_IF_MISSING = 1 / 3
+"""The share of the effect from which that of a missing value is named too."""
 
 
-def ice_sentence(chart: Curves, rows: Floats) -> str:
-    """`rows` holds every row's curve at the chart's points."""
-    points, unit, name = chart.points, chart.unit, named(chart.points.name)
-    values = chart.curves[0].values
-    mean, missing = values[: points.n_known], ""
-    if points.has_missing:
-        missing = f" With the value missing, the average is {unit.amount(values[-1])}."
-    if len(mean) < 2:
-        return f"{name} has too few different values to draw a curve.{missing}"
-    if _is_flat(mean):
-        if _is_flat((rows - rows[:, :1]).ravel(), np.abs(rows).max()):
-            return f"Over this range, {name} changes no prediction.{missing}"
-        return f"{name} raises some predictions and lowers others, which cancels on average."
-    start, end = sorted((int(mean.argmin()), int(mean.argmax())))
-    before, after = unit.apart(mean[start], mean[end])
-    sentence = (
-        f"With {name} set to {points.said(start)}, the {chart.quantity} averages {before}; with it "
-        f"set to {points.said(end)}, the average is {after}."
-    )
-    low, high = Distribution.of(rows[:, end] - rows[:, start]).quantiles(np.array([0.1, 0.9]))
-    if high - low <= 0.25 * np.ptp(mean):
-        return f"{sentence} Most rows change by about the same amount.{missing}"
-    return (
-        f"{sentence} Rows differ: for 8 in 10 the change is between {unit.change(low)} and "
-        f"{unit.change(high)}.{missing}"
-    )
+@dataclass(frozen=True)
+class Contrast:
+    """The two points of a feature's ALE between which its effect is measured."""
+
+    chart: Curves
+    low: int
+    high: int
+    trend: str = ""
+    is_rare: bool = False
+
+    @property
+    def size(self) -> float:
+        values = self.chart.curves[0].values
+        return float(values[self.high] - values[self.low])
+
+    @property
+    def is_clear(self) -> bool:
+        errors = self.chart.curves[0].errors
+        return errors is None or self.size > Z95 * np.nansum(errors[[self.low, self.high]])
+
+    def amount(self) -> str:
+        """ALE adds up steps of different rows, which can come to more than a probability can."""
+        unit = self.chart.unit
+        return "far" if unit.is_share and self.size > 1 else unit.size(self.size)
+
+    def text(self, subject: str) -> str:
+        said, doubt = self.chart.points.said, ", which could be chance" * (not self.is_clear)
+        where = f"where {subject} is {said(self.high)} than where it is {said(self.low)}"
+        return f"{self.amount()} higher {where}{doubt}"
 
 
-def ale_sentence(chart: Curves) -> str:
-    sentence = direction(chart)
-    return f"Among similar rows, t{sentence[1:]}" if has_effect(chart) else sentence
+def contrasts(chart: Curves, span: Span) -> list[Contrast]:
+    """That of the ordinary values, and that of a missing value where it is large."""
+    values, n_known = chart.curves[0].values, chart.points.n_known
+    found = [_extremes(chart, span.ordinary), _extremes(chart, np.arange(n_known), is_rare=True)]
+    ordinary, whole = (each.size if each else 0.0 for each in found)
+    main = found[ordinary < _MOSTLY_RARE * whole]
+    missing = None
+    if span.has_missing and n_known and not _is_flat(values[[span.typical, -1]]):
+        missing = Contrast(chart, *sorted([span.typical, n_known], key=values.__getitem__))
+    if main and missing and not (missing.size > _LARGE_IF_MISSING * main.size and missing.is_clear):
+        missing = None
+    return [each for each in (main, missing) if each]
 
 
-def has_effect(chart: Curves) -> bool:
-    return _extremes(chart) is not None
+def _extremes(chart: Curves, places: Ints, is_rare: bool = False) -> Contrast | None:
+    values = chart.curves[0].values[places]
+    if len(values) < 2 or _is_flat(values):
+        return None
+    trend = "" if chart.points.places is None else _trend(values)
+    # Of equal extremes the outermost are named, so that a step is not tied to one point.
+    first, last = (np.flatnonzero(values == end) for end in (values.min(), values.max()))
+    ends = (first[0], last[-1]) if first[0] < last[0] else (first[-1], last[0])
+    low, high = places[list(ends)].tolist()
+    return Contrast(chart, low, high, trend, is_rare)
+
+
+def direction(chart: Curves, found: list[Contrast]) -> str:
+    """Which way a feature's ALE goes, and how far."""
+    points, name = chart.points, named(chart.points.name)
+    if not found:
+        return f"Over this range, small changes in {name} leave the {chart.quantity} as it is."
+    first, *others = found
+    sentence = f"Other things held equal, the {chart.quantity} is {first.text(name)}."
+    if first.trend and first.is_clear:
+        sentence = (
+            f"Other things held equal, the {chart.quantity} {first.trend} as {name} grows. It is "
+            f"{first.text(name)}."
+        )
+    sentence += " Few rows have such values; elsewhere it has little effect." * first.is_rare
+    for each in others:
+        way = "higher" if each.high == points.n_known else "lower"
+        usual = points.said(min(each.low, each.high))
+        sentence += f" Where {name} is missing, it is {each.amount()} {way} than at {usual}."
+    return sentence
+
+
+def gist(found: list[Contrast]) -> str:
+    """The same in a few words, beside the feature's name."""
+    if not found:
+        return "No effect on average."
+    largest = max(found, key=lambda each: each.size)
+    return f"The prediction is {largest.text('it')}."
 
 
 def scope(chart: Curves) -> str:
@@ -55,40 +114,34 @@ def scope(chart: Curves) -> str:
     return f" That is among its {count} commonest labels; others may differ." * chart.points.is_cut
 
 
-def _size(chart: Curves, low: int, high: int) -> str:
-    """ALE adds up steps of different rows, which can come to more than a probability can differ."""
+def ice_sentence(chart: Curves, rows: Floats, found: list[Contrast]) -> str:
+    """`rows` holds every row's curve. It speaks of the same two points as the ALE does."""
+    points, unit, name = chart.points, chart.unit, named(chart.points.name)
     values = chart.curves[0].values
-    size = values[high] - values[low]
-    return "" if chart.unit.is_share and size > 1 else chart.unit.size(size)
-
-
-def direction(chart: Curves) -> str:
-    """Which way a feature's ALE goes, and how far."""
-    points, name, extremes = chart.points, named(chart.points.name), _extremes(chart)
-    if len(points.texts) < 2:
-        return f"These rows cannot show an effect of {name}, because it does not vary."
-    if extremes is None:
-        return f"Small changes in {name} leave the {chart.quantity} as it is, on average."
-    low, high = extremes
-    contrast = (
-        f"{_size(chart, low, high) or 'far'} higher where {name} is {points.said(high)} "
-        f"than where it is {points.said(low)}"
+    mean, missing = values[: points.n_known], ""
+    if points.has_missing:
+        missing = f" With the value missing, the average is {unit.amount(values[-1])}."
+    if len(mean) < 2:
+        return f"With {name} set to {points.said(0)}, it averages {unit.amount(mean[0])}.{missing}"
+    if _is_flat(mean):
+        if _is_flat((rows - rows[:, :1]).ravel(), np.abs(rows).max()):
+            return f"Over this range, {name} changes no prediction.{missing}"
+        return f"{name} raises some predictions and lowers others, which cancels on average."
+    start, end = sorted((int(mean.argmin()), int(mean.argmax())))
+    if found and max(found[0].low, found[0].high) < len(mean):
+        start, end = sorted((found[0].low, found[0].high))
+    before, after = unit.apart(mean[start], mean[end])
+    sentence = (
+        f"With {name} set to {points.said(start)}, the {chart.quantity} averages {before}; with it "
+        f"set to {points.said(end)}, the average is {after}."
     )
-    if trend := _trend_of(chart):
-        return f"The {chart.quantity} {trend} as {name} grows. It is {contrast}."
-    return f"The {chart.quantity} is {contrast}."
-
-
-def gist(chart: Curves) -> str:
-    """The same in a few words, beside the feature's name."""
-    if (extremes := _extremes(chart)) is None:
-        return "No effect on average."
-    (low, high), said = extremes, chart.points.said
-    size = _size(chart, low, high)
-    if trend := _trend_of(chart):
-        span = f"a range of {size}" if size else "a wide range"
-        return f"As it grows, the prediction {trend}, over {span}."
-    return f"The prediction is {size or 'far'} higher where it is {said(high)} than {said(low)}."
+    low, high = Distribution.of(rows[:, end] - rows[:, start]).quantiles(np.array([0.1, 0.9]))
+    if high - low <= 0.25 * abs(mean[end] - mean[start]):
+        return f"{sentence} Most rows change by about the same amount.{missing}"
+    return (
+        f"{sentence} Rows differ: for 8 in 10 the change is between {unit.change(low)} and "
+        f"{unit.change(high)}.{missing}"
+    )
 
 
 def fit_sentence(chart: Curves) -> str:
@@ -117,40 +170,25 @@ def fit_sentence(chart: Curves) -> str:
     )
 
 
-def _extremes(chart: Curves) -> tuple[int, int] | None:
-    """The lowest and the highest point; the missing value counts only if nothing else matters."""
-    values = chart.curves[0].values
-    for part in (values[: chart.points.n_known], values):
-        if np.isfinite(part).sum() > 1 and not _is_flat(part[np.isfinite(part)]):
-            return int(np.nanargmin(part)), int(np.nanargmax(part))
-    return None
-
-
-def _trend_of(chart: Curves) -> str:
-    values = chart.curves[0].values[: chart.points.n_known]
-    has_order = chart.points.places is not None and len(values) > 1
-    return _trend(values) if has_order and not _is_flat(values) else ""
-
-
 def _trend(values: Floats) -> str:
-    """The shape of a curve, ignoring reversals of less than a quarter of its range."""
-    slack = np.ptp(values) / 4
+    """The simplest shape that fits a curve, so that a booster's wiggles do not hide its course."""
 
-    def climbs(part: Floats) -> bool:
-        return bool((np.maximum.accumulate(part) - part).max() <= slack)
+    def miss(part: Floats, is_rising: bool) -> float:
+        fitted = isotonic_regression(part, increasing=is_rising)
+        return float(((part - fitted) ** 2).sum() / (len(values) * values.var()))
 
+    one_way = {"rises": miss(values, True), "falls": miss(values, False)}
     peak, trough = int(values.argmax()), int(values.argmin())
-    if climbs(values):
-        return "rises" if (np.diff(values) >= 0).all() else "mostly rises"
-    if climbs(-values):
-        return "falls" if (np.diff(values) <= 0).all() else "mostly falls"
-    if climbs(values[: peak + 1]) and climbs(-values[peak:]):
-        return "rises and then falls"
-    if climbs(-values[: trough + 1]) and climbs(values[trough:]):
-        return "falls and then rises"
-    return "goes up and down"
+    two_ways = {
+        "rises and then falls": miss(values[: peak + 1], True) + miss(values[peak:], False),
+        "falls and then rises": miss(values[: trough + 1], False) + miss(values[trough:], True),
+    }
+    straight, bent = (min(each, key=each.__getitem__) for each in (one_way, two_ways))
+    if one_way[straight] <= _WIGGLES and one_way[straight] - two_ways[bent] <= _TURN:
+        return "mostly " * (one_way[straight] > 1e-12) + straight
+    return bent if two_ways[bent] <= _TURN else "goes up and down"
 
 
 def _is_flat(values: Floats, size: float | None = None) -> bool:
     scale = np.abs(values).max() if size is None else size
-    return bool(np.ptp(values) <= relative_rounding() * scale)
+    return not np.ptp(values) > relative_rounding() * scale

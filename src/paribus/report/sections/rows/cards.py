@@ -11,13 +11,15 @@ from paribus.plots.data.waterfall import Waterfall
 from paribus.report.charts.bands import LABEL_WIDTH, waterfall
 from paribus.report.parts import Card, Chart, Drawing, TextTable
 from paribus.report.sections.contributions import contribution_unit, score_name
-from paribus.report.sections.decisions import beside_cutoff
+from paribus.report.sections.decisions import at_cutoff, beside_cutoff
+from paribus.report.sections.rows.options import nearest_options
 from paribus.report.study import Study
 from paribus.report.words import full, named, value_texts
 from paribus.results.shap.values import ShapValues
 
 _STEPS = 7
 _REASONS = 4
+_SAMPLED = "Main reasons (estimated by sampling, so close ones may be in the wrong order)"
 
 
 def row_cards(study: Study, table: Table, outputs: Sequence[int] | None = None) -> list[Card]:
@@ -30,6 +32,8 @@ def row_cards(study: Study, table: Table, outputs: Sequence[int] | None = None) 
     by_column = [value_texts(column, table.column(j), 6) for j, column in enumerate(columns)]
     short = dict(zip(values.features, labels(values.features, LABEL_WIDTH), strict=True))
     reasons, cards = _reasons(values, outputs), []
+    heading = "Main reasons" if values.exact else _SAMPLED
+    options = nearest_options(study, table, predictions, outputs) if study.changeable else []
     for row, (k, *texts) in enumerate(zip(outputs, *by_column, strict=True)):
         steps = values._waterfall(row, k, _STEPS)
         drawing = _drawing(study, steps, short, dict(zip(study.names, texts, strict=False)), k)
@@ -40,11 +44,8 @@ def row_cards(study: Study, table: Table, outputs: Sequence[int] | None = None) 
             "All its values",
             is_folded=True,
         )
-        cards.append(
-            Card(
-                [Chart("", sentence, drawing)], lists=[("Main reasons", reasons[row])], tables=[own]
-            )
-        )
+        lists = [(heading, reasons[row]), *options[row : row + 1]]
+        cards.append(Card([Chart("", sentence, drawing)], lists=lists, tables=[own]))
     return cards
 
 
@@ -84,7 +85,8 @@ def _story(study: Study, steps: Waterfall, output: int) -> str:
 def _outcome(study: Study, table: Table, row: int, predictions: Floats, output: int) -> str:
     sentence = ""
     if study.classes is not None:
-        sentence = f" The model decides {named(study.classes[int(study.decide(predictions))])}."
+        decided = named(study.classes[int(study.decide(predictions))])
+        sentence = f" {at_cutoff(study)}, the model decides {decided}."
     if table.y is None or study.loss is None or not study.estimates_y:
         return sentence
     if study.classes is not None:

@@ -16,7 +16,7 @@ from paribus.data.types import Floats
 from paribus.report.parts import FoundRow, Section
 from paribus.report.sections.contributions import about_method, about_scale, is_on_score
 from paribus.report.sections.rows.cards import row_cards
-from paribus.report.sections.rows.options import about_options, nearest_options
+from paribus.report.sections.rows.options import about_options
 from paribus.report.study import Study
 from paribus.report.words import counted, full, rows_used
 
@@ -63,17 +63,25 @@ def choose_examples(study: Study) -> list[Example]:
     return [Example(" / ".join(each), *key) for key, each in titles.items()]
 
 
-def rows_section(study: Study, examples: Sequence[Example], embedded: Table | None) -> Section:
+def rows_section(
+    study: Study, examples: Sequence[Example], embedded: Table | None, note: str
+) -> Section | None:
+    if not examples:
+        return None
     table = study.table.take(np.array([each.row for each in examples]))
     plain, cards = row_cards(study, table, [each.output for each in examples]), []
     for place, (each, name) in enumerate(zip(examples, _names(study, table), strict=True)):
-        lists = [*plain[place].lists, *nearest_options(study, each.row, each.output)]
         title, anchor = f"{each.title}: row {name.first}", f"row-{place}"
-        cards.append(replace(plain[place], title=title, anchor=anchor, lists=lists, row=name.first))
+        cards.append(replace(plain[place], title=title, anchor=anchor, row=name.first))
+    lookup = ""
+    if embedded is not None:
+        lookup = (
+            f"“Find a row”, at the top, shows any of {counted(embedded.n_rows, 'row')}. {note} "
+        )
     return Section(
         "rows",
         "Single rows",
-        _introduction(study, embedded),
+        lookup + _introduction(study),
         cards,
         basis=(
             f"The examples are chosen among {rows_used(study.table.n_rows, study.n_counted)}. "
@@ -82,7 +90,7 @@ def rows_section(study: Study, examples: Sequence[Example], embedded: Table | No
     )
 
 
-def _introduction(study: Study, embedded: Table | None) -> str:
+def _introduction(study: Study) -> str:
     start = "the average prediction"
     if is_on_score(study):
         start = "the prediction at the average score, which can differ from the average prediction"
@@ -93,10 +101,6 @@ def _introduction(study: Study, embedded: Table | None) -> str:
         *(text for role, text in _CARRIED if study.context.schema.places(role)),
         about_options(study),
     ]
-    if embedded is not None:
-        sentences.insert(
-            0, f"“Find a row”, at the top, shows any of {counted(embedded.n_rows, 'row')}."
-        )
     return " ".join(filter(None, sentences))
 
 
@@ -122,12 +126,12 @@ def _names(study: Study, table: Table) -> list[_Name]:
     if table.labels is None or table.has_default_labels:
         return [_Name(number, number) for number in numbers]
     pairs = list(zip(map(_label_text, table.labels), numbers, strict=True))
-    if _labels_come_first(study):
+    if labels_come_first(study):
         return [_Name(label, number) for label, number in pairs]
     return [_Name(number, label) for label, number in pairs]
 
 
-def _labels_come_first(study: Study) -> bool:
+def labels_come_first(study: Study) -> bool:
     """An unnamed index of numbers is mostly what a split left behind, so `row_numbers` beats it."""
     labels = study.table.labels
     if labels is None or study.table.has_default_labels:
@@ -142,7 +146,7 @@ def _label_text(label: Any) -> str:
 
 
 def _about_names(study: Study) -> str:
-    if _labels_come_first(study):
+    if labels_come_first(study):
         return "Rows are named by their labels in the data."
     return "Row numbers count from 0."
 
