@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from narwhals.dependencies import is_dask_dataframe
+
 from paribus.data.arguments.options import (
     REPEATS,
     ByRow,
@@ -10,13 +12,17 @@ from paribus.data.arguments.options import (
     Grouping,
     LossLike,
     Rows,
+    TableLike,
 )
 from paribus.explainer.bound import Bound
 from paribus.methods.importance.permutation import importance
+from paribus.methods.improving.drift.method import drift
+from paribus.methods.improving.drift.periods import Batch
 from paribus.methods.improving.errors import errors
 from paribus.methods.improving.select_features import select_features
 from paribus.methods.improving.splitting import split
 from paribus.methods.improving.unusual_rows import unusual_rows
+from paribus.results.comparing.drift import Drift
 from paribus.results.comparing.feature_selection import FeatureSelection
 from paribus.results.importance import Importance
 from paribus.results.rows.errors import Errors
@@ -115,6 +121,56 @@ class ImprovingQuestions(Bound):
         [110.0, 50.0]
         """
         return {label: self._on(part) for label, part in split(self._current(), by).items()}
+
+    def drift(
+        self,
+        X: TableLike,
+        y: ByRow | None = None,
+        *,
+        by: str | int | ByRow | None = None,
+        sample_weight: ByRow | None = None,
+        loss: LossLike | None = None,
+        groups: Grouping | None = None,
+        clusters: str | int | ByRow | None = None,
+    ) -> Drift:
+        """Hold new rows against the explainer's own: what has moved, and what raised the loss.
+
+        Parameters
+        ----------
+        X : table or Dask frame
+            The new rows, with the columns of the explainer's table.
+        y : array-like, optional
+            Their targets. Leave a value missing where it is not known yet.
+        by : column of X, or one label per row, optional
+            The period of each row. Dates are cut into days, weeks or months.
+        sample_weight : array-like, optional
+            The weight of each new row.
+        loss, groups : optional
+            As in `importance`.
+        clusters : column of X, or one label per row, optional
+            Which new rows belong together; by default the explainer's column of clusters.
+
+        Returns
+        -------
+        Drift
+            `periods()` has a line per period, and `to_frame()` a line per period and feature.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from paribus import Explainer
+        >>> X = np.random.default_rng(0).normal(size=(500, 3))
+        >>> y = X.sum(axis=1)
+        >>> ex = Explainer(lambda rows: rows.sum(axis=1), X[:250], y[:250])
+        >>> ex.drift(X[250:] * [1, 100, 1], y[250:]).culprits
+        {'new': 'x1'}
+        """
+        context, batch, counts = self._current(), Batch(X, y, by, sample_weight, clusters), None
+        if is_dask_dataframe(X):
+            from paribus.distributed.periods import sample_periods
+
+            batch, counts = sample_periods(batch, getattr(context.runner, "client", None))
+        return drift(context, batch, loss, groups, counts)
 
     def errors(
         self,

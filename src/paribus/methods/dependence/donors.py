@@ -155,15 +155,17 @@ class PooledDonors:
     seed: int
 
     def picks(self, block: Block, repeats: range) -> Ints:
-        assert block.keys is not None
         # Scrambling twice keeps these draws apart from the ones that chose the pool.
-        keys = scramble(scramble(block.keys, self.seed))
+        keys = scramble(scramble(self._keys(block), self.seed))
         draws = np.stack([scramble(keys, repeat) for repeat in repeats])
         return self._rings.at(self.strata.of(block.rows), draws / 2.0**64)
 
     def identities(self, block: Block, picks: Ints) -> tuple[Words, Words]:
-        assert block.keys is not None
-        return block.keys, self.pool.keys[picks]
+        return self._keys(block), self.pool.keys[picks]
+
+    @staticmethod
+    def _keys(block: Block) -> Words:
+        return block.positions.astype(np.uint64) if block.keys is None else block.keys
 
     @cached_property
     def _rings(self) -> _Rings:

@@ -50,12 +50,12 @@ def importance(
     as_ratio = one_of("compare", compare, ("difference", "ratio")) == "ratio"
     n_repeats = whole_number("n_repeats", n_repeats)
     conditional = flag("conditional", conditional)
-    chosen = resolve_loss(context, loss)
+    chosen = resolve_loss(context, loss, ranks=True)
     names, members = resolve_groups(context, groups)
     refuse_large_result(len(names) * n_repeats, "The repeats", "Lower n_repeats.")
     totals = context.for_losses()
     pool = _pool(totals)
-    used = _used_groups(context, members)
+    used = used_groups(context, members)
     parts = _shuffles(totals, pool, [members[g] for g in used], chosen, n_repeats, conditional)
     found = reduce(add, parts).among(used, len(members))
     if as_ratio and found.baseline <= 0:
@@ -89,7 +89,7 @@ def importance(
     )
 
 
-def _used_groups(context: Context, groups: Groups) -> Ints:
+def used_groups(context: Context, groups: Groups) -> Ints:
     """The groups that may move a prediction; at least one, which gives the baseline."""
     group = group_of_feature(groups, len(context.schema.columns))
     used = np.unique(group[used_features(context.engine)])

@@ -66,8 +66,8 @@ def shuffle(
 ) -> Shuffled:
     """How the loss rises when each group takes its values from `donors`: one source, or one each.
 
-    A loss that is no mean over rows is measured on the donors' pool. Its errors cover only the
-    shuffles, unless `resample` pays for a jackknife, which needs a size-free loss.
+    On Dask, a loss that is no mean over rows is measured on the donors' pool. Its errors cover only
+    the shuffles, unless `resample` pays for a jackknife, which needs a size-free loss.
     `closeness` has one entry per group, if any, and weights the pairs of rows in its test.
     """
     sources = list(donors) if isinstance(donors, Sequence) else [donors] * len(groups)
@@ -212,7 +212,7 @@ def _sum_block(job: _ShuffleJob, loss: Loss, engine: Engine, block: Block) -> _P
 
 
 def _as_a_whole(context: Context, job: _ShuffleJob, loss: Loss, resample: bool) -> Shuffled:
-    table = job.sources[0].pool
+    table = context.data if isinstance(context.data, Table) else job.sources[0].pool
     _, y, weights = _counted_rows(table)
     step = max(1, _HELD_PREDICTIONS // (len(y) * len(job.groups) * context.engine.n_outputs))
     columns, errors = [], np.zeros((2, len(job.groups)))
@@ -226,7 +226,9 @@ def _as_a_whole(context: Context, job: _ShuffleJob, loss: Loss, resample: bool) 
         columns.append(rises)
         if resample and not start:
             used = np.flatnonzero(is_real)
-            for group, resampler in zip(used, _resamplers(part, used, loss, own), strict=True):
+            for group, resampler in zip(
+                used, _resamplers(part, table, used, loss, own), strict=True
+            ):
                 errors[:, group] = resampler.errors(swapped[group])
     increases = np.hstack(columns)
     if not resample:
@@ -242,9 +244,10 @@ def _counted_rows(table: Table) -> tuple[Ints, Array, Floats | None]:
     return kept, table.y[kept], table.weights[kept] if table.is_weighted else None
 
 
-def _resamplers(job: _ShuffleJob, used: Ints, loss: Loss, own: Floats) -> Iterator[Resampler]:
+def _resamplers(
+    job: _ShuffleJob, table: Table, used: Ints, loss: Loss, own: Floats
+) -> Iterator[Resampler]:
     """One for each of the `used` groups; the same one while they share their donors."""
-    table = job.sources[0].pool
     kept, y, weights = _counted_rows(table)
     clusters = None if table.clusters is None else table.clusters[kept]
     block = Block(np.empty((len(kept), 0)), table.weights[kept], y, kept, clusters=clusters)

@@ -15,11 +15,11 @@ _CELLS = 2**22
 _FEWEST_ROWS = 50
 
 
-def affordable_rows(game: Game) -> int:
-    """How many rows to explain by default. It rests on counts, so it is the same at every call."""
+def affordable_rows(game: Game, most: int | None = None) -> int:
+    """How many rows of X, or of `most`, to explain by default. It is the same at every call."""
     context, players = game.context, len(game.groups)
     total = context.data.n_rows
-    count = min(total, _CELLS // (players * context.engine.n_outputs))
+    count = min(most or total, _CELLS // (players * context.engine.n_outputs))
     if _calls_model(game):
         count = min(count, _EVALS // _fewest_evals(game))
     while count > _FEWEST_ROWS and all(

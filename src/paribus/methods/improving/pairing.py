@@ -14,7 +14,6 @@ from paribus.data.arguments.checks import one_of, position_of, preview
 from paribus.data.dataset import Table
 from paribus.data.table.column import Column
 from paribus.data.types import Name, Scale
-from paribus.results.labels import RowLabels
 from paribus.results.shap.rows import ExplainedRows
 from paribus.results.shap.values import ShapValues
 
@@ -116,9 +115,7 @@ class AlignedModels:
         numbers = sparse.hstack(parts, format="csr") if is_sparse else np.hstack(parts)
         first, groups = next(iter(tables.values())), [(j,) for j in range(len(columns))]
         players = [*groups, *[()] * len(extras)]
-        return ExplainedRows(
-            columns, players, numbers, first.weights, first.positions, RowLabels.of(first)
-        )
+        return replace(ExplainedRows.of(first, columns, players), numbers=numbers)
 
 
 def _check_outputs(contexts: Mapping[Name, Context]) -> None:

@@ -1,7 +1,7 @@
 """Backward elimination of features, scored by cross-validation around the whole procedure."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -85,7 +85,7 @@ def select_features(
         losses=curve.mean,
         std_error=curve.std_error,
         fold_losses=folds.T,
-        measure=chosen.name,
+        measure=max(run.measures, key=len),
         _total=int(np.count_nonzero(whole.weights)),
         **context.provenance("response"),
     )
@@ -157,6 +157,8 @@ class _Elimination:
     groups: Groups
     sizes: list[int]
     advance: Callable[[int], Any]
+    measures: set[str] = field(default_factory=set)
+    """The names of the clones' losses. The longest tells of the shift, if any clone had one."""
 
     def scores(self, train: Ints, test: Ints) -> list[float]:
         """The loss on the `test` rows at each size."""
@@ -178,11 +180,15 @@ class _Elimination:
             engine = self.refitter.fit(rows, "auto" if len(kept) > _WIDE else "generic")
             fitted = replace(self.context, engine=engine, data=rows)
             loss = loss or resolve_loss(replace(fitted, data=self.table), self.loss)
+            # Each clone has a shift of its own, if its classes were reweighted.
+            seen = replace(fitted, data=blanked(table, columns, fitting))
+            shifted = resolve_loss(seen, loss, ranks=True)
+            self.measures.add(shifted.name)
             self.advance(1)
-            yield kept, fitted, loss
+            yield kept, fitted, shifted
             if following:
                 groups = [self.groups[g] for g in kept.tolist()]
-                values = _importance(fitted, blanked(ranking, columns, fitting), groups, loss)
+                values = _importance(fitted, blanked(ranking, columns, fitting), groups, shifted)
                 order = np.argsort(-_beyond_stronger(values, groups, links), kind="stable")
                 kept = np.sort(kept[order[:following]])
 

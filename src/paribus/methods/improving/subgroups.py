@@ -8,23 +8,17 @@ import numpy as np
 
 from paribus.context.context import Context
 from paribus.data.arguments.checks import whole_number
-from paribus.data.dataset import Table
 from paribus.data.moments import Moments
-from paribus.data.types import Floats, Ints, Name
+from paribus.data.types import Name
 from paribus.methods.effects.pdp import pdp
 from paribus.methods.improving.contributions import affordable_rows, contributions
 from paribus.methods.improving.estimates import (
-    Estimate,
     correlations,
-    loss_of,
-    lump_of,
-    mean_of,
-    rate_of,
 )
+from paribus.methods.improving.figures import Figures
 from paribus.methods.improving.overview import EXPLAINED_ROWS, GRID, shown_features
 from paribus.methods.improving.splitting import SplitPart
 from paribus.methods.losses.choosing import resolve_loss
-from paribus.methods.losses.loss import Loss
 from paribus.methods.shap import read_game
 from paribus.results.comparing.subgroups import SubgroupComparison
 
@@ -52,7 +46,8 @@ def compare_parts(
     partition = next(iter(parts.values())).partition
     parent = partition.parent
     game = read_game(parent, None, None, scale)
-    figures = _Figures(parent, loss)
+    chosen = resolve_loss(parent, loss, "loss=") if parent.data.has_y or loss is not None else None
+    figures = Figures(parent, chosen, loss)
     if rows is None:
         rows = _default_rows(min(affordable_rows(game), _MOST_ROWS), parts.values())
     contexts = {name: parent.take(part.positions) for name, part in parts.items()}
@@ -76,7 +71,8 @@ def compare_parts(
     }
     means = [Moments.of(shap[name].values, e.weights, e.clusters) for name, e in samples.items()]
     counted = [each.positions[figures.table.weights[each.positions] > 0] for each in parts.values()]
-    lines, counts = [figures.of(rows) for rows in counted], np.array([*map(len, counted)])
+    lines = [figures.means_and_loss(each) | figures.rates(each) for each in counted]
+    counts = np.array([*map(len, counted)])
     columns = {key: [line[key] for line in lines] for key in lines[0]}
     numbers = {key: np.array([each[:4] for each in own], float).T for key, own in columns.items()}
     shared = columns if parent.data.n_clusters else {}
@@ -86,7 +82,7 @@ def compare_parts(
         features=values.features,
         shap=shap,
         effects={(feature, name): curves[name][feature] for feature in shown for name in parts},
-        measure=None if figures.loss is None else figures.loss.name,
+        measure=None if chosen is None else chosen.name,
         _pairs=(),
         _counts=counts,
         _estimates={key: each[:2] for key, each in numbers.items()},
@@ -102,61 +98,3 @@ def _default_rows(affordable: int, parts: Iterable[SplitPart]) -> int:
     limits = np.arange(_FEWEST_ROWS, EXPLAINED_ROWS + 1)
     totals = sum(np.minimum(limits, len(part.positions)) for part in parts)
     return int(limits[totals <= affordable].max(initial=_FEWEST_ROWS))
-
-
-class _Figures:
-    """The columns of the table, measured on all rows of one part at a time."""
-
-    def __init__(self, whole: Context, loss: Any) -> None:
-        self.whole, self.asked = whole, loss
-        has_loss = whole.data.has_y or loss is not None
-        self.loss = resolve_loss(whole, loss, "loss=") if has_loss else None
-        table, in_totals = whole.data.whole("compare"), whole.for_losses()
-        self.table, self.scored = table, in_totals.data.whole("compare")
-        self.predictions = self.totals = whole.predict(table, "response")
-        self.means = self._by_output("mean_prediction", self.predictions)
-        self.loss_lump = 0.0
-        if self.loss is None:
-            return
-        assert table.y is not None
-        assert self.scored.y is not None
-        if self.loss.target.estimates_y:
-            self.means |= self._by_output("observed_mean", self.loss.target.numbers(table.y))
-        if in_totals is not whole:
-            self.totals = in_totals.predict(self.scored, "response")
-        if self.loss.per_row is not None and self.loss.divisor is None:
-            self.loss_lump = lump_of(self.loss.per_row(self.scored.y, self.totals), self.scored)
-
-    def of(self, rows: Ints) -> dict[str, Estimate]:
-        table = self.table.take(rows)
-        line = {name: mean_of(each[rows], table, lump) for name, (each, lump) in self.means.items()}
-        if self.loss is not None:
-            line["loss"] = self._loss(self.loss, rows)
-        return line | self._rates(table, self.predictions[rows])
-
-    def _by_output(self, name: str, values: Floats) -> dict[str, tuple[Floats, float]]:
-        outputs = self.whole.predictor.outputs
-        names = [f"{name} ({output})" for output in outputs] if len(outputs) > 1 else [name]
-        return {n: (v, lump_of(v, self.table)) for n, v in zip(names, values.T, strict=True)}
-
-    def _loss(self, loss: Loss, rows: Ints) -> Estimate:
-        if loss.divisor is not None:  # R² is about the variance of the part itself
-            try:
-                loss = resolve_loss(self.whole.take(rows), self.asked)
-            except ValueError:
-                return Estimate()
-        return loss_of(loss, self.scored.take(rows), self.totals[rows], self.loss_lump)
-
-    def _rates(self, table: Table, predictions: Floats) -> dict[str, Estimate]:
-        predictor, target = self.whole.predictor, self.loss and self.loss.target
-        if len((target or predictor).classes or ()) != 2 or len(predictor.outputs) > 1:
-            return {}
-        if target is None or table.y is None:
-            return {"decision_rate": rate_of(predictor.decide(predictions) == 1, table)}
-        decided, is_positive = target.chosen(predictions) == 1, target.codes(table.y) == 1
-        return {
-            "observed_mean": rate_of(is_positive, table),
-            "decision_rate": rate_of(decided, table),
-            "false_positive_rate": rate_of(decided, table, ~is_positive),
-            "false_negative_rate": rate_of(~decided, table, is_positive),
-        }

@@ -12,11 +12,11 @@ from paribus.data.arguments.checks import one_of, position_of
 from paribus.data.types import Array, Floats, Ints, Name
 from paribus.plots.data.axis import title_of
 from paribus.plots.data.curves import CurveChart
-from paribus.plots.data.text import Z95
+from paribus.plots.data.text import Z95, number
 from paribus.results.base import Colour, Output, Result
 from paribus.results.effects.effect import Effect, draw
 from paribus.results.shap.values import ShapValues
-from paribus.results.tables import objects, one_type
+from paribus.results.tables import name_column, objects, one_type
 
 BLEND_WEIGHTS = np.arange(21) / 20
 
@@ -24,6 +24,14 @@ _NOT_PARTS = (
     "{}() compares the parts of one split, as in compare(ex.split(by)), but these are different "
     "models. Use to_frame() for the difference in their losses, and difference() for its reasons."
 )
+
+
+def with_errors(values: Floats, errors: Floats) -> list[str]:
+    """A column of a printed table."""
+    pairs = zip(values, errors, strict=True)
+    return [
+        "" if np.isnan(v) else number(v) + f" ± {number(e, 2)}" * bool(e >= 0) for v, e in pairs
+    ]
 
 
 class Blend(NamedTuple):
@@ -119,7 +127,7 @@ class Comparison(Result):
         `output` picks one class or target. By default the means of all are added.
         """
         sizes = np.column_stack([each.importance(output).values for each in self.shap.values()])
-        features = pd.Index(self.features[: len(sizes)], name="feature", tupleize_cols=False)
+        features = pd.Index(name_column(self.features[: len(sizes)]), name="feature")
         frame = pd.DataFrame(sizes, features, pd.Index(self.models, tupleize_cols=False))
         return frame.iloc[np.argsort(-sizes.max(axis=1), kind="stable")]
 

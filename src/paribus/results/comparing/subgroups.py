@@ -13,7 +13,7 @@ from paribus.data.types import Floats, Ints, Name
 from paribus.plots.data.curves import MAX_SERIES
 from paribus.plots.data.text import Z95
 from paribus.results.base import Colour, Output
-from paribus.results.comparing.comparison import Comparison
+from paribus.results.comparing.comparison import Comparison, with_errors
 from paribus.results.comparing.gaps import Limited, difference, ratio
 from paribus.results.tables import Piece, objects, one_type, stack
 
@@ -224,10 +224,5 @@ class SubgroupComparison(Comparison):
         return [f"Each figure is on the response scale, ± its standard error.{loss}"]
 
     def _preview(self) -> pd.DataFrame:
-        table = self.to_frame()
-        for name, (values, errors) in self._estimates.items():
-            table[name] = [
-                f"{v:.3g}" + f" ± {e:.2g}" * bool(e >= 0)
-                for v, e in zip(values, errors, strict=True)
-            ]
-        return table[["part", "rows", *self._estimates]]
+        shown = {name: with_errors(*both) for name, both in self._estimates.items()}
+        return self.to_frame()[["part", "rows"]].assign(**shown)

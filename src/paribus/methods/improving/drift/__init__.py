@@ -1,0 +1,1 @@
+"""New rows against the explainer's own: what moved, and which feature broke the model."""

@@ -1,0 +1,171 @@
+"""Putting together the figures of each period, and of each feature in it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from paribus.context.context import Context
+from paribus.data.arguments.messages import Argument, InPython, Message, Y
+from paribus.data.dataset import Table
+from paribus.data.moments import Moments
+from paribus.data.types import Floats, Groups, Ints
+from paribus.methods.improving.contributions import affordable_rows, contributions
+from paribus.methods.improving.drift.periods import Batch, NewRows, read_new_rows
+from paribus.methods.improving.drift.redrawing import Redrawing
+from paribus.methods.improving.drift.stability import stability
+from paribus.methods.improving.estimates import Estimate
+from paribus.methods.improving.figures import Figures
+from paribus.methods.losses.choosing import resolve_loss
+from paribus.methods.losses.loss import Loss
+from paribus.methods.shap import Game, read_game
+from paribus.results.comparing.drift import Drift
+
+_REFERENCE_ROWS = 200_000
+"""Of an explainer whose own rows are a Dask frame."""
+_EXPLAINED_ROWS = (50, 5_000)
+_REFERENCE_PERIODS = 3
+"""Every shift rests on the reference, so it gets the sample of this many periods."""
+_MOVED = 1e-3
+"""A distribution has moved where chance would move it as far less often than this."""
+
+_NO_CLUSTERS = Message(
+    "The new rows have no clusters, so their errors are widened as much as those of the "
+    "reference. To measure them, pass ",
+    Argument("clusters", ...),
+    ".",
+)
+
+
+def drift(
+    context: Context, batch: Batch, loss: Any, groups: Any, counts: Mapping[str, int] | None = None
+) -> Drift:
+    """See `Explainer.drift`. `counts` holds each period's rows, where `batch` is a sample."""
+    if batch.y is None and loss is not None:
+        raise ValueError(Message(Argument("loss"), " needs the new rows' targets. Pass ", Y, "."))
+    if batch.y is not None and not context.data.has_y:
+        remedy = InPython(": Explainer(model, X, y)")
+        problem = "drift holds the new rows' loss against that of the reference rows, which lack "
+        raise ValueError(Message(problem, Y, ". Pass theirs too", remedy, "."))
+    chosen = None if batch.y is None else resolve_loss(context, loss, "drift")
+    ranking = chosen and resolve_loss(context, chosen, ranks=True)
+    new = read_new_rows(context, batch)
+    game = read_game(new.context, None, groups, "auto")
+    own = context.data if isinstance(context.data, Table) else context.sample(_REFERENCE_ROWS)
+    reference = replace(new.context, data=replace(own, origin=None), part_of=None)
+    watch = _Watch(reference, new, chosen, loss)
+    psi, chances = _stabilities(watch.before.table, new, game.feature_groups)
+    sizes = [counts[p] if counts else len(e) for p, e in zip(new.periods, new.members, strict=True)]
+    shifts = _shifts(game, watch.before.table, new)
+    shifts[1] *= watch.widening["mean_prediction"]
+    rises, parts = watch.parts(ranking, game.feature_groups) if ranking else (None, None)
+    return Drift(
+        by=new.by,
+        features=game.names[: len(game.feature_groups)],
+        measure=None if chosen is None else chosen.name,
+        notes=(_NO_CLUSTERS,) * watch.lacks_clusters,
+        _periods=new.periods,
+        _counts=np.array([len(watch.rows) if own is context.data else context.data.n_rows, *sizes]),
+        _figures=watch.columns(),
+        _psi=psi,
+        _shifts=shifts,
+        _rises=rises,
+        _parts=None if parts is None else parts[:2],
+        _parts_measure=None if ranking is None else ranking.name,
+        _is_suspect=(chances < _MOVED) | (False if parts is None else parts[2] < -3),
+        **context.provenance(game.scale, sum(sizes)),
+    )
+
+
+class _Watch:
+    """The predictions and losses of the reference, and of each period."""
+
+    def __init__(self, reference: Context, new: NewRows, loss: Loss | None, asked: Any) -> None:
+        self.reference, self.new, self.before = reference, new, Figures(reference, loss, asked)
+        self.rows = np.flatnonzero(self.before.table.weights)
+        self.first = self.before.means_and_loss(self.rows)
+        self.known = new.labelled and Figures(replace(reference, data=new.labelled), loss, asked)
+        self.lacks_clusters = self.before.table.clusters is not None and new.table.clusters is None
+        self.widening = self._design_effects()
+
+    def columns(self) -> dict[str, Floats]:
+        """By column of `periods()`, `(2, 1 + periods)`: the values and their errors."""
+        new, known = self.new, self.known
+        is_all_known = known is not None and new.labelled is new.table
+        every = None if is_all_known else Figures(replace(self.reference, data=new.table), None)
+        lines = []
+        for rows, labelled in zip(new.members, new.labelled_members, strict=True):
+            line = known.means_and_loss(labelled) if known and len(labelled) else {}
+            lines.append(line | (every.means_and_loss(rows) if every else {}))
+        columns = {}
+        for name, first in self.first.items():
+            own = np.array([line.get(name, Estimate())[:2] for line in lines])
+            columns[name] = np.vstack([first[:2], own * [1, self.widening[name]]]).T
+        if "loss" in columns:
+            values, errors = columns["loss"]
+            changes = values[1:] - values[0], np.hypot(errors[1:], errors[0])
+            columns["loss_change"] = np.c_[[0.0, 0.0], np.array(changes)]
+        return columns
+
+    def parts(self, loss: Loss, groups: Groups) -> tuple[Floats, Floats]:
+        """The change in `loss`, `(2, periods)`, and its parts, `(3, periods, groups)`."""
+        members, known = self.new.labelled_members, self.known
+        rises, parts = (
+            np.full((2, len(members)), np.nan),
+            np.full((3, len(members), len(groups)), np.nan),
+        )
+        if known is None:
+            return rises, parts
+        redrawing = Redrawing(self.reference.for_losses(), groups, loss, len(members))
+        before, widening = self.before.loss_by(loss, self.rows), self.widening["loss"]
+        for period, rows in enumerate(members):
+            after = known.loss_by(loss, rows) if len(rows) else Estimate()
+            gap = Estimate(
+                after.value - before.value, np.hypot(after.error * widening, before.error)
+            )
+            if not np.isnan(gap.value):
+                rises[:, period] = gap[:2]
+                parts[:, period] = redrawing.parts(known.scored.take(rows), gap)
+        parts[1] *= widening
+        return rises, parts
+
+    def _design_effects(self) -> dict[str, float]:
+        """By figure, the factor on the errors of new rows whose clusters are not known."""
+        factors = dict.fromkeys([*self.first, "mean_prediction"], 1.0)
+        if self.lacks_clusters:
+            plain = self.before.without_clusters().means_and_loss(self.rows)
+            for name, each in self.first.items():
+                factors[name] = float(np.fmax(1, each.error / (plain[name].error or np.nan)))
+            factors["mean_prediction"] = max(
+                v for k, v in factors.items() if k.startswith("mean_p")
+            )
+        return factors
+
+
+def _stabilities(reference: Table, new: NewRows, groups: Groups) -> tuple[Floats, Floats]:
+    """`(periods, groups)`: the highest index among a group's features, and the least chance."""
+    found = [np.array([stability(reference, new.table, new.members, j) for j in g]) for g in groups]
+    return np.transpose([e[:, 0].max(0) for e in found]), np.transpose(
+        [e[:, 1].min(0) for e in found]
+    )
+
+
+def _shifts(game: Game, reference: Table, new: NewRows) -> Floats:
+    """`(2, periods, groups, k)`: the changes in mean SHAP value, and their errors."""
+    shares, seed = len(new.members) + _REFERENCE_PERIODS, game.context.seed
+    affordable = affordable_rows(game, reference.n_rows + new.table.n_rows)
+    is_enough = affordable >= reference.n_rows + new.table.n_rows
+    size = int(np.clip(affordable if is_enough else affordable // shares, *_EXPLAINED_ROWS))
+    samples = [reference.sample(_REFERENCE_PERIODS * size, seed)]
+    samples += [new.table.take(rows).sample(size, seed) for rows in new.members]
+    # One table, so that all rows are explained by the same method.
+    together = Table(game.context.schema, np.vstack([each.rows() for each in samples]))
+    values = contributions(game, together, None).values[:, : len(game.feature_groups)]
+    ends: Ints = np.cumsum([each.n_rows for each in samples])
+    before, *after = (
+        Moments.of(own, each.weights, each.clusters)
+        for own, each in zip(np.split(values, ends[:-1]), samples, strict=True)
+    )
+    changes = [(e.mean - before.mean, np.hypot(e.std_error, before.std_error)) for e in after]
+    return np.array(changes).swapaxes(0, 1)

@@ -1,0 +1,262 @@
+"""The result of `drift`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from paribus.data.arguments.checks import one_of, whole_number
+from paribus.data.types import Array, Bools, Floats, Ints, Name
+from paribus.plots.data.text import Z95, number, signed
+from paribus.results.base import Colour, ColourMap, Output, Result
+from paribus.results.comparing.comparison import with_errors
+from paribus.results.tables import name_column, objects, one_type
+
+REFERENCE = "reference"
+_SENTENCES = 6
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Drift(Result):
+    """New rows, period by period, against the explainer's own.
+
+    Attributes
+    ----------
+    by : name or None
+        The name of the labels that made the periods.
+    features : tuple
+        The features and groups, in column order.
+    measure : str or None
+        The name of the loss; None without y.
+    notes : tuple of str
+        What to know before trusting the errors.
+    """
+
+    by: Name
+    features: tuple[Name, ...]
+    measure: str | None
+    notes: tuple[str, ...]
+    _periods: tuple[str, ...]
+    _counts: Ints
+    """`(1 + periods,)`; the reference is first."""
+    _figures: Mapping[str, Floats]
+    """By column of `periods()`, `(2, 1 + periods)`: the values and their standard errors."""
+    _psi: Floats
+    """`(periods, features)`."""
+    _shifts: Floats
+    """`(2, periods, features, k)`."""
+    _rises: Floats | None
+    """`(2, periods)`: the change in `_parts_measure`, which allows for reweighted classes."""
+    _parts: Floats | None
+    """`(2, periods, features)`."""
+    _parts_measure: str | None
+    _is_suspect: Bools
+    """`(periods, features)`: whether the values have moved, or are worse than redrawn ones."""
+
+    @property
+    def culprits(self) -> dict[str, Name]:
+        """For each period in which one feature is to blame for a rise in the loss, that feature."""
+        leads = {i: self._lead(i) for i in np.flatnonzero(self._has_risen)}
+        blamed = {i: j for i, j in leads.items() if j is not None and self._is_suspect[i, j]}
+        return {self._periods[i]: self.features[j] for i, j in blamed.items()}
+
+    def periods(self) -> pd.DataFrame:
+        """One line per period, after one for the explainer's own rows, `"reference"`.
+
+        The columns are `period`, `rows` and `mean_prediction`, and with y `observed_mean`, `loss`
+        and `loss_change`. Each one's standard error follows, as in `loss_std_error`. Of several
+        outputs, each has its own means, as in `mean_prediction (a)`.
+        """
+        values = {name: both[0] for name, both in self._figures.items()}
+        errors = {f"{name}_std_error": both[1] for name, both in self._figures.items()}
+        keys = {"period": [REFERENCE, *self._periods], "rows": self._counts}
+        return pd.DataFrame(keys | values | errors)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One line per period and feature, with each period's likeliest cause first.
+
+        `psi` says how far the feature's distribution moved, and `shift` how far its mean SHAP value
+        did. With y, `loss_change` is the part of the period's change in loss that comes through
+        the feature; the parts need not add up. The last two have a `_std_error`. Of several
+        outputs, `output` names the one whose shift is largest.
+        """
+        order = np.array([self._order(i) for i in range(len(self._periods))])
+        cells = np.arange(len(order)).repeat(order.shape[1]), order.ravel()
+        table = {
+            "period": objects(self._periods)[cells[0]],
+            "feature": name_column(self.features)[cells[1]],
+        }
+        table["psi"], outputs = self._psi[cells], self._largest_outputs[cells]
+        if len(self.outputs) > 1:
+            table["output"] = one_type(objects(self.outputs)).take(outputs)
+        table["shift"], table["shift_std_error"] = self._shifts[:, *cells, outputs]
+        if self._parts is not None:
+            table["loss_change"], table["loss_change_std_error"] = self._parts[:, *cells]
+        return pd.DataFrame(table)
+
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        view: str | None = None,
+        top: int = 12,
+        output: Output = None,
+        color: Colour = None,
+        cmap: ColourMap = None,
+    ) -> Array:
+        """Draw a timeline of the loss or the mean prediction, over a map of features by period.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, or two of them, optional
+            Where to draw; a new figure by default.
+        view : {"loss_change", "shift", "psi"}, optional
+            What the map shows; by default the first, or without y the second.
+        top : int
+            How many features to show, of those that changed most.
+        output : name or position, optional
+            The class or target of the mean prediction and the shifts.
+        color, cmap : optional
+            The colour of the timeline, and the colour map.
+
+        Returns
+        -------
+        array of two axes
+        """
+        from paribus.plots.drift import DriftChart, plot_drift
+
+        k, has_loss = (
+            self._output(output),
+            self._parts is not None and np.isfinite(self._parts).any(),
+        )
+        views = ("loss_change", "shift", "psi")[not has_loss :]
+        view = one_of("view", view or views[0], views)
+        key = "mean_prediction" + f" ({self.outputs[k]})" * (len(self.outputs) > 1)
+        line, cells, quantity = "mean prediction", self._psi, "stability index (PSI)"
+        if view == "shift":
+            cells, quantity = (
+                self._shifts[0, ..., k],
+                f"change in mean SHAP value ({self._quantity(k)})",
+            )
+        elif self._parts is not None and view == "loss_change":
+            key, line, cells, quantity = (
+                "loss",
+                str(self.measure),
+                self._parts[0],
+                "part of the change in loss",
+            )
+            # A part that points against its period's change only says that the feature is innocent.
+            cells = np.where(cells * np.asarray(self._rises)[0, :, None] < 0, 0, cells)
+        shown = np.argsort(-np.nan_to_num(np.abs(cells)).max(axis=0), kind="stable")[
+            : whole_number("top", top)
+        ]
+        names, culprits = (
+            [self.features[j] for j in shown],
+            self.culprits if view == "loss_change" else {},
+        )
+        marks = [
+            (self._periods.index(p), names.index(f)) for p, f in culprits.items() if f in names
+        ]
+        chart = DriftChart(
+            self._title(),
+            self._periods,
+            self._figures[key],
+            line,
+            names,
+            len(self.features),
+            cells[:, shown],
+            quantity,
+            marks,
+        )
+        return plot_drift(ax, chart, color, cmap)
+
+    @property
+    def _beyond_chance(self) -> float:
+        """In standard errors, allowing for the number of periods."""
+        return float(ndtri(1 - 0.025 / len(self._periods)))
+
+    @property
+    def _has_risen(self) -> Bools:
+        if self._rises is None:
+            return np.zeros(len(self._periods), np.bool_)
+        both = np.array([self._figures["loss_change"][:, 1:], self._rises])
+        least = np.fmax(self._beyond_chance * both[:, 1], 1e-9 * abs(self._figures["loss"][0, 0]))
+        return np.asarray(((both[:, 0] > least) & ~np.isnan(both[:, 1])).any(axis=0))
+
+    @property
+    def _largest_outputs(self) -> Ints:
+        return np.asarray(np.abs(self._shifts[0]).argmax(axis=-1))
+
+    def _order(self, period: int) -> Ints:
+        sizes = np.abs(self._shifts[0, period]).max(axis=-1)
+        if self._parts is not None and self._has_risen[period]:
+            sizes = self._parts[0, period]
+        return np.argsort(-sizes, kind="stable")
+
+    def _lead(self, period: int) -> int | None:
+        """The feature whose part is largest, if that is beyond chance and over half of the rise."""
+        assert self._parts is not None
+        assert self._rises is not None
+        first, rise = int(self._order(period)[0]), self._rises[0, period]
+        part, error = self._parts[:, period, first]
+        return first if part > Z95 * error and part > rise / 2 > 0 else None
+
+    def _verdict(self, period: int) -> str:
+        before, after = self._figures["loss"][0, [0, period + 1]]
+        rise = f"{self.measure} rose from {number(before)} to {number(after)}"
+        if after <= before:
+            rise = f"{self._parts_measure} rose"
+        cause = "No single feature is to blame: y or the mix of rows has changed."
+        if (j := self._lead(period)) is not None:
+            name = self.features[j]
+            cause = f"The feature {name} is to blame for most of that."
+            if not self._is_suspect[period, j]:
+                cause = f"Either y has changed, or the values of {name} are in the wrong rows."
+        return f"{self._periods[period]}: the {rise}. {cause}"
+
+    def _largest_shift(self, periods: Ints) -> str:
+        values, errors = self._shifts[:, periods]
+        sizes = np.abs(values) * (np.abs(values) > ndtri(1 - 0.025 / values.size) * errors)
+        if not sizes.any():
+            return "No feature has shifted the predictions beyond chance."
+        i, j, k = map(int, np.unravel_index(sizes.argmax(), sizes.shape))
+        return (
+            f"The largest shift is that of {self.features[j]} in {self._periods[periods[i]]}: "
+            f"{signed(values[i, j, k])} in the {self._quantity(k)}."
+        )
+
+    def _findings(self) -> list[str]:
+        is_judged, lines = np.zeros(len(self._periods), np.bool_), []
+        risen = np.flatnonzero(self._has_risen)
+        if self._rises is not None:
+            is_judged, culprits = ~np.isnan(self._rises[1]), self.culprits
+            is_blamed = [self._periods[i] in culprits for i in risen]
+            worst = risen[np.lexsort((self._rises[0, risen], is_blamed))[-_SENTENCES:]]
+            lines = [self._verdict(i) for i in np.sort(worst)]
+        if (rest := len(risen) - len(lines)) > 0:
+            lines.append(f"The loss also rose in {rest} more period{'s' * (rest > 1)}.")
+        if is_judged.any() and not lines:
+            lines.append(f"The {self.measure} has not risen beyond chance.")
+        if not is_judged.all():
+            unjudged = "Where the loss cannot be judged yet: " * bool(is_judged.any())
+            lines.append(unjudged + self._largest_shift(np.flatnonzero(~is_judged)))
+        if self._parts_measure != self.measure:
+            lines.append(f"The features' parts are those of the {self._parts_measure}.")
+        return lines
+
+    def _title(self) -> str:
+        return "Drift" + f" by {self.by}" * (self.by is not None)
+
+    def _heading(self) -> str:
+        facts = f"{self.n_rows:,} new rows; {self.engine} engine"
+        return "\n".join([f"{self._title()} ({facts})", *self._findings(), *self.notes])
+
+    def _preview(self) -> pd.DataFrame:
+        shown = {name: with_errors(*both) for name, both in self._figures.items()}
+        return self.periods()[["period", "rows"]].assign(**shown)
+
+    def __repr__(self) -> str:
+        return f"{self._heading()}\n{self._preview().to_string(index=False, max_rows=32)}"
