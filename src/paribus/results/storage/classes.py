@@ -47,7 +47,7 @@ _PARTS = {
     "LossShare": "results.rows.errors:Share",
     "ModelBlend": "results.comparing.comparison:Blend",
     "ModelPair": "results.comparing.comparison:Pair",
-    "Response": "results.shap.values:Response",
+    "Response": "results.shap.contributions:Response",
     "RowLabels": "results.labels:RowLabels",
     "WorstRows": "results.effects.monotonicity:WorstRows",
 }
