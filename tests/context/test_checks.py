@@ -13,6 +13,7 @@ import pytest
 import xgboost as xgb
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge, SGDRegressor
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -42,7 +43,7 @@ def calls(monkeypatch):
 
 
 @pytest.mark.parametrize("model", TREES, ids=lambda model: type(model).__name__)
-def test_refitted_trees_warn_and_unchanged_ones_are_not_even_called(model, calls):
+def test_refitted_trees_raise_and_unchanged_ones_are_not_even_called(model, calls):
     check = check_of(model.fit(PLAIN, Y))
     model.predict(PLAIN)
     calls.clear()
@@ -50,7 +51,7 @@ def test_refitted_trees_warn_and_unchanged_ones_are_not_even_called(model, calls
     assert not calls
 
     model.fit(PLAIN, -Y)
-    with pytest.warns(UserWarning, match="refitted.*earlier trees"):
+    with pytest.raises(ValueError, match="refitted"):
         check()
 
 
@@ -59,8 +60,19 @@ def test_a_booster_that_grows_in_place_is_noticed():
     booster.update()
     check = check_of(booster)
     booster.update()
-    with pytest.warns(UserWarning, match="refitted"):
+    with pytest.raises(ValueError, match="refitted"):
         check()
+
+
+def test_a_cut_off_that_moves_is_noticed():
+    booster = cb.CatBoostClassifier(**CAT).fit(PLAIN, Y > 1)
+    fixed = FixedThresholdClassifier(lgb.LGBMClassifier(**LGB), threshold=0.5).fit(PLAIN, Y > 1)
+    checks = check_of(booster), check_of(fixed)
+    booster.set_probability_threshold(0.2)
+    fixed.set_params(threshold=0.2)
+    for check in checks:
+        with pytest.raises(ValueError, match="changed"):
+            check()
 
 
 def test_any_other_change_of_the_predictions_is_an_error():

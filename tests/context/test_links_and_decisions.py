@@ -176,12 +176,14 @@ def test_a_threshold_shows_that_a_function_gives_probabilities():
     assert ((decisions(ex) == "yes") == (expit(SCORE) >= 0.2)).all()
 
 
-def test_a_cut_off_that_cannot_be_seen_is_pointed_out():
+def test_a_cut_off_that_cannot_be_seen_refuses_decisions_and_nothing_else():
     class Service(LogisticRegression):
         def predict(self, rows):
             return self.classes_[(self.predict_proba(rows)[:, 1] >= 0.15).astype(int)]
 
     model = Service().fit(X, YES_NO)
-    with pytest.warns(UserWarning, match=r"otherwise than at a probability of 0.5.*threshold="):
-        Explainer(model, X)
+    ex = Explainer(model, X, YES_NO, pos_label="no")
+    assert ex.importance()["a"] > 0
+    with pytest.raises(ValueError, match=r"probability of 0.5, but between 0.1.*threshold="):
+        ex.importance(loss="error_rate")
     assert (decisions(Explainer(model, X, threshold=0.15)) == model.predict(X)).all()

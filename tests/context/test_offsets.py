@@ -14,7 +14,13 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.special import expit, softmax
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import RandomForestClassifier, StackingRegressor, VotingRegressor
+from sklearn.ensemble import (
+    RandomForestClassifier,
+    RandomForestRegressor,
+    StackingRegressor,
+    VotingClassifier,
+    VotingRegressor,
+)
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import mean_poisson_deviance
 
@@ -214,4 +220,47 @@ def test_an_offset_needs_a_raw_score_and_rows_that_have_one():
     with pytest.raises(ValueError, match="exposure is for a model of counts"):
         Explainer(forest, X, exposure=YEARS)
     with pytest.raises(ValueError, match="offset was given as an array"):
-        Explainer(lambda rows: rows["a"], X, offset=LOGS).shap(X[:2])
+        Explainer(lambda rows: rows["a"], X, offset=LOGS, link="identity").shap(X[:2])
+
+
+class Service:
+    def __init__(self, model):
+        self.model = model
+
+    def predict(self, rows):
+        return self.model.predict(rows)
+
+
+def test_an_offset_is_not_added_to_a_count_of_unknown_link():
+    booster, predict = claims_model("lightgbm")
+    forest = RandomForestRegressor(2, criterion="poisson", max_depth=2).fit(X, CLAIMS)
+    for model in (Service(booster), lambda rows: booster.predict(rows), forest):
+        with pytest.raises(ValueError, match=r"shows no link.*link="):
+            Explainer(model, X, offset=LOGS)
+    ex = Explainer(Service(booster), X, offset=LOGS, link="log")
+    assert_allclose(ex.m_plot("a", bins=1).values, predict(X, LOGS).mean())
+
+
+@pytest.mark.parametrize("carried", [{"offset": LOGS, "link": "log"}, {"exposure": YEARS}])
+def test_a_wrapper_that_leaves_the_intercept_of_xgboost_in_is_refused(carried):
+    booster, predict = claims_model("xgboost")
+    for model in (Service(booster), lambda rows: booster.predict(rows)):
+        with pytest.raises(ValueError, match="cannot reach the raw scores"):
+            Explainer(model, X, **carried)
+
+    def at_zero(rows):
+        return booster.predict(rows, base_margin=np.zeros(len(rows)))
+
+    totals = Explainer(at_zero, X, **carried)._context.for_losses()
+    assert_allclose(totals.predict(totals.data, "response")[:, 0], predict(X, LOGS), rtol=1e-5)
+
+
+@pytest.mark.parametrize("link", [None, "logit"])
+def test_a_soft_vote_hands_the_offset_to_its_members(link):
+    offset, y = X["b"] / 2, np.where(CLAIMS > 8, "many", "normal")
+    model = xgboost.XGBClassifier(n_estimators=5, max_depth=2, n_jobs=1)
+    model.fit(X, y == "normal", base_margin=offset)
+    vote = VotingClassifier([(n, FrozenEstimator(model)) for n in "ab"], voting="soft").fit(X, y)
+    found = Explainer(vote, X, y, offset=offset, link=link).m_plot("a", bins=1)
+    assert found.outputs == ("normal",)
+    assert_allclose(found.values, model.predict_proba(X, base_margin=offset)[:, 1].mean(), 1e-5)

@@ -10,9 +10,9 @@ from paribus.context.check_rows import check_positions
 from paribus.context.checks import ModelWatch
 from paribus.context.deployment import Deployment
 from paribus.context.folds import CrossValidated, fold_engine
-from paribus.context.stated_link import SomeY
+from paribus.context.stated_link import SomeRows
 from paribus.data.arguments.checks import is_whole, one_of, whole_number
-from paribus.data.arguments.messages import Argument, InPython, Message
+from paribus.data.arguments.messages import Argument, InPython, Message, Y
 from paribus.data.arguments.warning import warn
 from paribus.data.dataset import Table
 from paribus.data.precision import agree
@@ -36,6 +36,7 @@ _CHANGED_BY_REBUILDING = Message(
     Argument("categorical", ...),
     ").",
 )
+_MOST_CLASSES = 50
 
 
 def bind(
@@ -45,7 +46,7 @@ def bind(
     table: Table,
     engine: str,
     deployment: Deployment | None = None,
-    some_y: SomeY | None = None,
+    some_rows: SomeRows | None = None,
 ) -> tuple[Engine, str]:
     """The engine for `model` on `table`, which was read from X, and the reason for it."""
     one_of("engine", engine, ("auto", "generic", "tree"))
@@ -55,6 +56,7 @@ def bind(
         check_rows.numbers[:, : len(schema.columns)] if schema.carried else check_rows.numbers
     )
     check_rows = Table(schema.carrying(), features, origin=check_rows.origin)
+    deployed, known_rows = deployment or Deployment(), some_rows or (lambda: table)
 
     def bind_one(model: Any, schema: Schema) -> tuple[Engine, str]:
         predictor = adapt(as_model(model), schema.write(check_rows.rows()), target_names(y))
@@ -63,9 +65,9 @@ def bind(
         if is_survival(y) and not predictor.objective.is_survival:
             predictor = predictor.described_with(objective=Objective(predicts="lifetime"))
         own = _checked_predictions(predictor, source, check_rows)
-        known_y = some_y or (lambda: table.y)
-        deployed = deployment or Deployment()
-        chosen, reason = deployed.engine(predictor, check_rows, schema, engine, known_y)
+        if deployed.link is None:
+            _refuse_class_numbers(predictor, own, known_rows)
+        chosen, reason = deployed.engine(predictor, check_rows, schema, engine, known_rows)
         chosen.checks = (ModelWatch(chosen, check_rows, (predictor, own)).check,)
         return chosen, reason
 
@@ -97,6 +99,22 @@ def make_seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.Generator | np.random.RandomState):
         return int.from_bytes(random_state.bytes(4))
     return whole_number("random_state", random_state, minimum=0)
+
+
+def _refuse_class_numbers(predictor: Predictor, own: Floats, rows: SomeRows) -> None:
+    """A served classifier may lack `classes_`, and a mean of class numbers means nothing."""
+    is_served = hasattr(predictor.model, "predict") and not predictor.description.is_known
+    if not is_served or predictor.units != "prediction" or own.shape[1] > 1 or (own % 1).any():
+        return
+    y = rows().y
+    labels = np.unique(y) if y is not None and y.ndim == 1 and y.dtype.kind in "iuf" else ()
+    if 2 < len(labels) <= _MOST_CLASSES and np.isin(own, labels).all():
+        problem = (
+            ", and has no classes_. If those are classes, pass the classifier itself or a function "
+            "that returns its probabilities. If they are amounts, pass "
+        )
+        found = "The model predicts only whole numbers that occur in "
+        raise ValueError(Message(found, Y, problem, Argument("link", "identity"), "."))
 
 
 def _checked_predictions(predictor: Predictor, source: Source, check_rows: Table) -> Floats:

@@ -7,13 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from paribus.data.arguments.warning import warn
 from paribus.data.dataset import Table
 from paribus.data.precision import agree
 from paribus.data.types import Floats
 from paribus.engines.contract import Engine
 from paribus.models.libraries import describe_part, library_of
-from paribus.models.pipelines.encodings import DirectEncoding
 from paribus.models.predictor import Predictor
 from paribus.models.wrappers.parts import is_estimator, working_parts
 
@@ -33,31 +31,29 @@ class ModelWatch:
         self._rows, self._schema = check_rows.rows(some).copy(), check_rows.schema
         self._predictor, self._is_read = seen[0], engine.reads_trees
         self._expected = seen[1][some]
-        encoding = getattr(getattr(engine, "trees", None), "encoding", None)
-        self._has_own_copy = isinstance(encoding, DirectEncoding)
+        self._cutoff = self._predictor.description.cutoff()
         self._state = _Attributes(self._predictor.model) if self._is_read else None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_state": None}
 
     def check(self) -> None:
-        """Raise if the model has changed; only warn where the engine has all of the earlier one."""
-        if self._state is not None and self._state.is_unchanged():
-            return
-        if not self._has_changed():
-            self._state = _Attributes(self._predictor.model) if self._is_read else None
-            return
-        problem = "The model was refitted or changed after this Explainer was built. "
-        if not self._has_own_copy:
-            raise ValueError(problem + "Build a new Explainer.")
-        remedy = "Results describe its earlier trees. Build a new Explainer for the present ones."
-        warn(problem + remedy)
+        """Raise if the model has changed."""
+        is_untouched = self._state is not None and self._state.is_unchanged()
+        is_moved = self._predictor.description.cutoff() != self._cutoff
+        if is_moved or (not is_untouched and self._has_changed()):
+            raise ValueError(
+                "The model was refitted or changed after this Explainer was built. Build a new "
+                "Explainer."
+            )
+        if self._is_read and not is_untouched:
+            self._state = _Attributes(self._predictor.model)
 
     def _has_changed(self) -> bool:
         try:
             now = self._predict(self._rows)
         except Exception as error:
-            if self._has_own_copy:
+            if self._state is not None:  # something in it was assigned
                 return True
             error.add_note(
                 "The model took these rows when the Explainer was built. Was it refitted?"

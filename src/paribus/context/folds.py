@@ -9,12 +9,11 @@ import pandas as pd
 
 from paribus.data.arguments.checks import preview
 from paribus.data.arguments.labels import chosen_rows
-from paribus.data.arguments.warning import warn
 from paribus.data.table.schema import Schema
 from paribus.data.types import Floats, Ints
 from paribus.engines.composite.folds import FoldEngine
 from paribus.engines.contract import Engine
-from paribus.models.description import Objective
+from paribus.models.description import Cutoff, Objective
 from paribus.models.libraries import describe
 from paribus.models.wrappers.blending import check_same_outputs
 
@@ -33,8 +32,8 @@ class CrossValidated:
                     "models is a mapping, so it must come from cross_validate(..., "
                     "return_estimator=True, return_indices=True)."
                 )
-            if folds is None:
-                folds = zip(models["indices"]["train"], models["indices"]["test"], strict=True)
+            if "indices" in models:
+                folds = _own_folds(models["indices"], folds)
             models = models["estimator"]
         models = describe(models).fold_models or models
         if not isinstance(models, Iterable) or hasattr(models, "predict"):
@@ -78,6 +77,22 @@ class CrossValidated:
         return fold_of
 
 
+def _own_folds(indices: Mapping[str, Any], given: Any) -> list[Any]:
+    """The folds that `cross_validate` recorded. Any others would explain rows of training."""
+    pairs = list(zip(indices["train"], indices["test"], strict=True))
+    if given is not None:
+        n_rows = 1 + max(int(np.max(np.concatenate(pair))) for pair in pairs)
+        own, other = (
+            CrossValidated.of(pairs, each).fold_of_rows(n_rows) for each in (pairs, given)
+        )
+        if not np.array_equal(own, other):
+            raise ValueError(
+                "folds differ from those that the cross-validation recorded, so models would be "
+                "explained on their own training rows. Leave folds out."
+            )
+    return pairs
+
+
 def _positions(given: Any, n_rows: int, labels: pd.Index | None) -> Ints:
     index = np.asarray(chosen_rows("folds", given, labels))
     if index.dtype == np.bool_ and index.shape == (n_rows,):
@@ -106,12 +121,12 @@ def fold_engine(found: Sequence[tuple[Engine, str]], schema: Schema) -> tuple[En
         raise ValueError(f"The models of the folds have different links: {sorted(units)}.")
     predictor = models[0].described_with(objective=Objective.common(m.objective for m in models))
     if len({each.cutoff for each in models}) > 1:
-        middle = sorted((each.cutoff for each in models), key=lambda c: c.value or 0.5)
-        predictor = replace(predictor, cutoff=middle[len(middle) // 2])
-        warn(
-            "The models of the folds have different cut-offs. Decisions use their median, "
-            f"{predictor.cutoff.value}; threshold= sets another."
+        values = sorted(
+            {round(each.cutoff._replace(doubt=None).level(each.units), 3) for each in models}
         )
+        doubt = f"The models of the folds decide at different cut-offs, {preview(values)}."
+        doubt = next((each.cutoff.doubt for each in models if each.cutoff.doubt), doubt)
+        predictor = replace(predictor, cutoff=Cutoff(doubt=doubt))
     engine = FoldEngine(predictor, schema, engines)
     engine.checks = tuple(check for each in engines for check in each.checks)
     if any(each.name == "generic" for each in engines):

@@ -10,6 +10,7 @@ import numpy as np
 
 from paribus.data.arguments.checks import preview
 from paribus.data.arguments.messages import Argument, Message, Y
+from paribus.data.dataset import Table
 from paribus.data.table.targets import classes_in
 from paribus.data.types import Array, Floats
 from paribus.engines.composite.deploying import from_raw, from_response
@@ -18,18 +19,20 @@ from paribus.models.description import Objective
 from paribus.models.links import LOG, LOGIT, SOFTMAX, Link
 from paribus.models.predictor import Predictor
 
-SomeY = Callable[[], Array | None]
-"""Enough of y to show its classes. On a cluster that costs a pass, so it is asked for late."""
+SomeRows = Callable[[], Table]
+"""Enough of X and y to show the classes. On Dask that costs a pass, so it is asked for late."""
 
 _SLACK = 1e-6
 _RAW = Argument("returns", "raw")
 
 
-def with_link(engine: Engine, name: str, gives_raw: bool, check_rows: Floats, y: SomeY) -> Engine:
+def with_link(
+    engine: Engine, name: str, gives_raw: bool, check_rows: Floats, rows: SomeRows
+) -> Engine:
     model = engine.predictor
     if model.link is not None:
         _check_against_own(model, name, gives_raw)
-        return as_classifier(engine, y) if name == "logit" else engine
+        return as_classifier(engine, rows) if name == "logit" else engine
     if name != "logit" and model.units not in ("prediction", "decision score"):
         raise ValueError(Message(Argument("link", name), f" cannot give a {model.units}."))
     if gives_raw and model.units == "probability":
@@ -40,7 +43,7 @@ def with_link(engine: Engine, name: str, gives_raw: bool, check_rows: Floats, y:
     responses = None if gives_raw else engine.predict(check_rows, "response")
     link = LOG
     if name == "logit":
-        link, changes = _logit_form(model, y(), responses)
+        link, changes = _logit_form(model, rows().y, responses)
         if len(changes["outputs"]) < engine.n_outputs:  # two columns for two classes
             weights = np.array([[-1.0 if gives_raw else 0.0], [1.0]])
     if responses is None:  # the loss that it was trained for is then none of the response
@@ -58,11 +61,11 @@ def with_predictor(engine: Engine, **changes: Any) -> Engine:
     return other
 
 
-def as_classifier(engine: Engine, y: SomeY) -> Engine:
+def as_classifier(engine: Engine, rows: SomeRows) -> Engine:
     """A model whose numbers are probabilities, though its type does not say so."""
     if engine.predictor.units != "prediction":
         return engine
-    changes = _logit_form(engine.predictor, y(), None)[1]
+    changes = _logit_form(engine.predictor, rows().y, None)[1]
     is_same = len(changes["outputs"]) == engine.n_outputs
     return with_predictor(engine, **changes) if is_same else engine
 

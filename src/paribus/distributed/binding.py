@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import pandas as pd
@@ -17,7 +18,7 @@ from paribus.data.table.carried import carried_by, names_columns
 from paribus.data.table.clusters import BUCKETS, check_cluster_count
 from paribus.data.table.reading import open_table
 from paribus.data.table.targets import NO_WEIGHT
-from paribus.data.types import Array, Floats, Ints
+from paribus.data.types import Floats, Ints
 from paribus.distributed.dataset import Partition, Partitioned
 from paribus.distributed.graphs import merged
 from paribus.distributed.missing_text import check_missing_text
@@ -36,17 +37,16 @@ def bind_partitioned(
     """The dataset, the engine and the reason for it. Few rows reach this process."""
     data, rows = _read(given, client)
 
-    def some_y() -> Array | None:
-        return data.sample(_ROWS_OF_Y, 0).y if data.has_y else None
+    some_rows = cache(partial(data.sample, _ROWS_OF_Y, 0)) if data.has_y else None
 
     def predict(rows: Any) -> Floats:
         table = read_table(rows, None, None, given.schema_of(rows), given.carrying)
-        bound, _ = bind(model, rows, given.y, table, "generic", deployment, some_y)
+        bound, _ = bind(model, rows, given.y, table, "generic", deployment, some_rows)
         return bound.predict(table.rows(), "response")
 
     check_missing_text(rows, predict)
     table = read_table(rows, None, None, data.schema, given.carrying)
-    return data, *bind(model, rows, given.y, table, engine, deployment, some_y)
+    return data, *bind(model, rows, given.y, table, engine, deployment, some_rows)
 
 
 def read_partitioned(

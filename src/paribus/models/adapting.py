@@ -13,10 +13,11 @@ from paribus.data.table.reading import as_array, is_tensor, open_table
 from paribus.data.types import Array, Name
 from paribus.models.column_order import check_column_order, check_hidden_order
 from paribus.models.description import Call, Description
-from paribus.models.libraries import describe, naming_unfitted
+from paribus.models.libraries import describe, library_of, naming_unfitted
 from paribus.models.libraries.torch import without_gradients
 from paribus.models.links import LOGIT, SOFTMAX, reproduces
 from paribus.models.predictor import Predictor, as_predictions
+from paribus.models.wrappers.parts import working_parts
 from paribus.models.wrappers.steps import call_behind, transform
 
 
@@ -73,7 +74,9 @@ def _adapt(model: Any, method: str | None, trial: _Trial) -> Predictor:
         return _network(model, method, described, trial)
     predictor = _face(model, method, described, trial)
     if predictor.model is not model:  # all else that is known holds for its usual method
-        kept = Description(predictor.model, objective=described.objective)
+        kept = Description(
+            predictor.model, is_known=described.is_known, objective=described.objective
+        )
         return replace(
             predictor, description=replace(kept, has_own_threads=described.has_own_threads)
         )
@@ -93,7 +96,7 @@ def _with_link(predictor: Predictor, trial: _Trial) -> Predictor:
     ):  # a subclass's predict need not take the library's options
         if reproduces(link, trial.shaped(trial(score)), response):
             return replace(predictor, link=link, score=score)
-    return predictor.described_with(link=None, is_linear=False)
+    return predictor.described_with(link=None, is_linear=False, takes_offset=False)
 
 
 def _network(module: Any, method: str | None, described: Description, trial: _Trial) -> Predictor:
@@ -122,14 +125,34 @@ def _face(model: Any, method: str | None, described: Description, trial: _Trial)
         return _regressor(model, respond, trial)
     if method == "predict" and classes is not None:
         return _voter(model.predict, model.predict, classes, trial)
-    if method in (None, "predict_proba") and hasattr(model, "predict_proba"):
+    # One class may serve all tasks, and then says that it has no classes after a regression.
+    has_chances = hasattr(model, "predict_proba") and getattr(model, "classes_", ()) is not None
+    if method in (None, "predict_proba") and has_chances:
         return scoring(model, model.predict_proba, described.units)
     if method != "predict" and hasattr(model, "decision_function") and described.scores_classes:
         call = model.decision_function
         return scoring(call if method else model, call, "decision score")
     if classes is not None:
         return _voter(model, model.predict, classes, trial)
-    return _regressor(model, getattr(model, "predict", model), trial)
+    call = getattr(model, "predict", model)
+    if not described.is_known and (classes := _served_classes(model, call, trial)):
+        return _voter(model, call, classes, trial)
+    return _regressor(model, call, trial)
+
+
+def _served_classes(model: Any, call: Call, trial: _Trial) -> list[Any] | None:
+    """The classes of a classifier inside a wrapper or function that passes on its labels."""
+    inner = (part for part in working_parts(model) if library_of(part))
+    classes = next(filter(None, map(_classes, inner)), None)
+    if classes is None or classes == [0, 1] or isinstance(classes[0], list):
+        return None  # a mean of 0 and 1 is the share of a class already
+    labels = as_array(trial(call))
+    is_labels = labels.size == len(labels) and set(labels.ravel().tolist()) <= set(classes)
+    return (
+        classes
+        if is_labels and (labels.dtype.kind != "f" or isinstance(classes[0], float))
+        else None
+    )
 
 
 def _classes(model: Any) -> list[Any] | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
+from paribus.data.arguments.messages import Argument, Message
 from paribus.data.types import Array, Bools, Floats
 from paribus.models.links import Link
 
@@ -60,8 +61,13 @@ class Cutoff(NamedTuple):
     """None stands for 0.5, or 0 for a decision score."""
     is_inclusive: bool = False
     """Whether a prediction that is exactly there decides for that class."""
+    doubt: str | None = None
+    """Why the cut-off is not known. No decision can then be made."""
 
     def level(self, units: str) -> float:
+        if self.doubt is not None:
+            remedy = Message(" Say where to decide with ", Argument("threshold", ...), ".")
+            raise ValueError(Message(self.doubt, remedy))
         usual = 0.0 if units == "decision score" else 0.5
         return usual if self.value is None else self.value
 
@@ -73,7 +79,7 @@ class Cutoff(NamedTuple):
         """The same decisions, from the other class's probability or score."""
         total = 0.0 if units == "decision score" else 1.0
         value = None if self.value is None else round(total - self.value, 12)
-        return Cutoff(value, not self.is_inclusive)
+        return Cutoff(value, not self.is_inclusive, self.doubt)
 
 
 @dataclass(frozen=True)
@@ -94,7 +100,6 @@ class Expected:
     refuses_unseen: bool = False
     as_stored: Callable[[list[Any]], list[str]] | None = None
     """What saving makes of labels beyond ASCII, where it may damage them."""
-    library: str = "other"
 
     def texts(self, position: int) -> list[str] | None:
         """The labels that a column may hold, as far as they are text."""
@@ -111,6 +116,8 @@ class Description:
     steps: tuple[Any, ...] = ()
     """The transformers that a table passes through on its way there."""
     library: str | None = None
+    is_known: bool = False
+    """Whether it predicts by the code of a library that is described here, and not by a user's."""
 
     respond: Call | None = None
     """The response, where scikit-learn's conventions do not lead to it."""
@@ -144,6 +151,12 @@ class Description:
     takes_likeliest: bool = False
     """Whether `predict` is known to give the class of the highest probability."""
 
+    takes_offset: bool = False
+    """Whether an offset is known to be added to `score`, or without a link to the response."""
+    shares_score: bool = False
+    """Whether all its classes have one score, and so one offset."""
+    offset_argument: str | None = None
+    """The name under which its calls take an offset, if that replaces an intercept."""
     intercept: Callable[[], Floats] | None = None
     """By raw score, the start that it leaves out when it is given an offset."""
     kept_offsets: tuple[str, ...] = ()

@@ -1,22 +1,20 @@
 """What a saved model expects of a table."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from paribus.models.description import Expected as Expected
+from paribus.models.description import Expected
 from paribus.models.libraries import describe_part
-from paribus.models.libraries.xgboost import _as_stored as as_cut_by_xgboost  # noqa: F401
 from paribus.models.wrappers.parts import parts_of
 
 
 def expected_by(model: Any) -> Expected:
     described = describe_part(model)
     if described.expects and described.estimator is model:
-        return replace(described.expects(), library=str(described.library))
+        return described.expects()
     return _by_convention(model)
 
 

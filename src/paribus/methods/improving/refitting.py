@@ -66,7 +66,7 @@ class Refitter:
         features = table.numbers[:_CHECK_ROWS, : len(schema.columns)]
         check_rows = Table(schema.carrying(), features)
         predictor = adapt(model, schema.write(check_rows.rows()), None)
-        engine, _ = self.deployment.engine(predictor, check_rows, schema, wanted, lambda: table.y)
+        engine, _ = self.deployment.engine(predictor, check_rows, schema, wanted, lambda: table)
         return in_totals(engine)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from paribus.context.context import Context
+from paribus.context.decisions import class_order
 from paribus.data.dataset import BLOCK_CELLS, Table
 from paribus.data.types import Array, Floats
 from paribus.methods.losses.target import Target, match_target
@@ -21,6 +22,7 @@ class LossTrial:
     context: Context
     whole: Context
     """What `context` was split from, or itself. The rest of the trial is of this."""
+    sample: Table
     y: Array
     predictions: Floats
     """Of some rows, spread over the table."""
@@ -39,6 +41,7 @@ class LossTrial:
         return cls(
             given.for_losses(),
             whole,
+            sample,
             sample.y[kept],
             whole.engine.predict(rows, "response"),
             given.predictor.objective,
@@ -80,7 +83,11 @@ class LossTrial:
             return target
         if not as_classes and self.has_shares and target.units == "probability":
             return replace(target, classes=None)
-        return match_target(self.y, target, as_classes)
+        found = match_target(self.y, target, as_classes)
+        if target.classes is None and found.classes and found.n_outputs == 1:
+            order = class_order(self.whole.predictor, self.sample, found.classes)
+            return replace(found, classes=order or found.classes)
+        return found
 
     def need_probabilities(self, target: Target, name: str) -> None:
         if not target.has_probabilities or not self.looks_like_probabilities:

@@ -38,16 +38,19 @@ class NotFittedError(ValueError):
 def describe(model: Any) -> Description:
     """What is known of a fitted model."""
     if _package(type(model)) == "paribus" and hasattr(model, "describe"):
-        return replace(model.describe(), library="paribus")
+        return replace(model.describe(), library="paribus", is_known=True)
     if (library := library_of(model)) is None:
         return Description(model)
     with naming_unfitted(model):
-        found: Description = replace(module_of(library).describe(model), library=library)
-    if (method := overridden(model)) is None:
+        found: Description = module_of(library).describe(model)
+    method = overridden(model)
+    is_known = method is None and (found.is_known or found.estimator is model)
+    found = replace(found, library=library, is_known=is_known)
+    if method is None:
         return found
     unread = f"it overrides {method}" if found.read else found.unread
     found = replace(found, read=None, unread=unread, compose=None, mean_of=None)
-    return replace(found, is_linear=False, takes_likeliest=False)
+    return replace(found, is_linear=False, takes_likeliest=False, takes_offset=False)
 
 
 def describe_part(part: Any) -> Description:

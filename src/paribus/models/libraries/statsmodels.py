@@ -44,14 +44,21 @@ def describe(results: Any) -> Description:
         score=score,
         link=link,
         # A formula may have terms of several columns.
-        is_linear=not has_formula and bool(link or is_a(model, "RegressionModel", "RLM")),
+        is_linear=not has_formula and (bool(link) or _is_identity(model)),
         objective=_objective(results),
         classifies=bool(classes),
         classes=classes,
+        takes_offset=bool(link) or _is_identity(model),
+        shares_score=is_a(model, "OrderedModel"),
         kept_offsets=tuple(n for n in ("offset", "exposure") if np.any(getattr(model, n, None))),
         names=() if has_formula else _names(getattr(model, "data", None)),
         by_position=True,
     )
+
+
+def _is_identity(model: Any) -> bool:
+    link = getattr(getattr(model, "family", None), "link", None)
+    return is_a(model, "RegressionModel", "RLM", "MixedLM") or is_a(link, "Identity")
 
 
 def _names(data: Any) -> tuple[str, ...]:

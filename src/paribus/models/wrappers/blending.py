@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from paribus.data.arguments.checks import preview
+from paribus.data.arguments.labels import matched
 from paribus.data.table.reading import open_table
 from paribus.data.types import Array, Floats
 from paribus.models.adapting import adapt
@@ -29,7 +31,7 @@ def blend(
     ----------
     models : list of models, or mapping from name to model
         Fitted, with the same outputs or classes. Each gets the same table.
-    weights : list of numbers, or mapping from name to number, optional
+    weights : list of numbers, or mapping or Series from name to number, optional
         Not negative, and divided by their sum. Equal by default. A mapping, such as
         `Comparison.blend`, leaves out the models that it does not name.
 
@@ -47,12 +49,12 @@ def blend(
     """
     if not isinstance(models, Iterable) or hasattr(models, "predict"):
         raise TypeError(f"models must be a list or a mapping of models, not {models!r:.60}.")
-    named = dict(models if isinstance(models, Mapping) else enumerate(models))
+    named = dict(models if isinstance(models, Mapping | pd.Series) else enumerate(models))
     if isinstance(weights, Mapping):
         if unknown := [name for name in weights if name not in named]:
             raise ValueError(f"weights names {preview(unknown)}, but models has {preview(named)}.")
         weights = [weights.get(name, 0.0) for name in named]
-    shares = _shares(weights, len(named))
+    shares = _shares(matched("weights", weights, list(named)), len(named))
     members = [
         as_model(model) for model, share in zip(named.values(), shares, strict=True) if share
     ]
@@ -81,7 +83,7 @@ def _shares(weights: Any, count: int) -> Floats:
 
 def _classifies(model: Any) -> bool:
     if hasattr(model, "classes_"):
-        return len(model.classes_) > 0  # CatBoost's regressors have an empty list
+        return model.classes_ is not None and len(model.classes_) > 0  # some regressors have one
     return hasattr(model, "predict_proba") or describe(model).classifies
 
 
@@ -102,7 +104,9 @@ class BlendedModel:
         members = [describe(getattr(model, "__self__", model)) for model in self.models]
         objective = Objective.common(each.objective for each in members)
         mean_of = self.models, self.weights
-        return Description(self, objective=objective, compose=self._composition, mean_of=mean_of)
+        return Description(
+            self, objective=objective, compose=self._composition, mean_of=mean_of, takes_offset=True
+        )
 
     def _composition(self, method: str, site: Site) -> Composition:
         return Composition.mean(list(map(site.part, self.models)), site.width, self.weights)

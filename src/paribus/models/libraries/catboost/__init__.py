@@ -82,6 +82,7 @@ def describe(model: Any) -> Description:
         is_multilabel=name in ("MultiLogloss", "MultiCrossEntropy"),
         cutoff=partial(_cutoff, model),
         takes_likeliest=_cutoff(model).value is None,
+        takes_offset=True,
         names=model.feature_names_,
         expects=partial(_expected, model),
         read=partial(read, model),

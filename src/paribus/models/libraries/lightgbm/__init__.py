@@ -62,6 +62,7 @@ def describe(model: Any) -> Description:
         units="decision score" if gives_scores else "probability",
         is_multilabel=False,
         takes_likeliest=True,
+        takes_offset=True,
         names=booster.feature_name(),
         by_position=True,
         expects=partial(_expected, booster, parameters.get("categorical_feature", "")),

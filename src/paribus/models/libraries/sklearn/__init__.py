@@ -45,7 +45,7 @@ def describe(model: Any) -> Description:
         from sklearn.utils.validation import check_is_fitted
 
         check_is_fitted(model)  # other classes need not mark themselves as fitted
-    score, link = _score_and_link(model)
+    (score, link), objective = _score_and_link(model), _objective(model)
     home = getattr(getattr(model, "predict", None), "__module__", "")
     by_pairs = getattr(model, "decision_function_shape", None) == "ovo" and len(model.classes_) > 2
     found = Description(
@@ -53,11 +53,13 @@ def describe(model: Any) -> Description:
         score=score,
         link=link,
         is_linear=is_a(model, *_LINEAR, "_GeneralizedLinearRegressor"),
-        objective=_objective(model),
+        objective=objective,
         has_own_threads=_starts_workers(model),
         classes=_clusters(model),
         scores_classes=not by_pairs,
         takes_likeliest=home.startswith(("sklearn.ensemble", "sklearn.tree")),
+        # A forest or a network of counts has no link, and adding to its counts is no offset.
+        takes_offset=link is not None or objective.loss not in ("poisson", "gamma"),
         read=partial(trees.read, model) if trees.has_trees(model) else None,
     )
     if is_a(model, "MultiOutputRegressor", "MultiOutputClassifier"):

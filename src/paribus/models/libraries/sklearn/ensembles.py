@@ -34,7 +34,7 @@ def describe(whole: Description) -> Description:
         last = libraries.describe(model.final_estimator_)
         whole = replace(whole, objective=last.objective, takes_likeliest=last.takes_likeliest)
         return replace(whole, cutoff=last.cutoff, cuts_score=last.cuts_score)
-    if is_a(model, "VotingRegressor"):
+    if is_a(model, *_VOTES) and getattr(model, "voting", "soft") == "soft":
         whole = replace(whole, mean_of=(model.estimators_, _weights(model)))
     if is_a(model, *_VOTES, "BaggingClassifier", "BaggingRegressor", "OneVsRestClassifier"):
         objectives = (libraries.describe_part(each).objective for each in model.estimators_)

@@ -26,6 +26,7 @@ def describe(whole: Description) -> Description:
         if first.read and not first.steps
         else None,
         unread=first.unread,
+        takes_offset=first.takes_offset,
     )
     found = [
         links.LOGIT if part.link is links.SOFTMAX and count == 2 else part.link

@@ -12,7 +12,16 @@ from scipy import sparse
 
 from paribus.data.types import Floats
 from paribus.models import links
-from paribus.models.description import RANK, RISK, TIME, UNKNOWN, Description, Expected, Objective
+from paribus.models.description import (
+    RANK,
+    RISK,
+    TIME,
+    UNKNOWN,
+    Cutoff,
+    Description,
+    Expected,
+    Objective,
+)
 from paribus.models.libraries import is_a
 from paribus.models.libraries.xgboost.trees import read
 
@@ -73,7 +82,11 @@ def describe(model: Any) -> Description:
         classifies=name.startswith(("binary:", "multi:")),
         units=_UNITS.get(name, "probability"),
         is_multilabel=True if model is booster else None,
+        # Its classifier cuts even a margin at 0.5.
+        cutoff=partial(Cutoff, 0.5 if name == "binary:logitraw" and model is not booster else None),
         takes_likeliest=True,
+        takes_offset=True,
+        offset_argument="base_margin",
         intercept=partial(_intercept, booster),
         names=names,
         by_position=True,

@@ -1,0 +1,72 @@
+"""Which class a prediction speaks of, and where the model decides for it. Binding settles both."""
+
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from paribus.data.dataset import Table
+from paribus.data.moments import Moments
+from paribus.models.description import Cutoff
+from paribus.models.predictor import Predictor
+
+_ROWS_OF_A_CLASS = 500
+_CLEAR_ERRORS = 3.0
+_FEW_DECISIONS = 0.03
+"""A support vector machine's labels and probabilities can differ on about this share of rows."""
+
+
+def class_order(model: Predictor, table: Table, classes: tuple[Any, ...]) -> tuple[Any, ...] | None:
+    """Two sorted classes, with the one last that a function's one output speaks of.
+
+    That is 1 or True by convention. Of other labels, it is the one whose rows get clearly higher
+    predictions; None if neither's do.
+    """
+    if classes[1] == 1 or table.y is None:
+        return classes
+    found = []
+    for label in classes:
+        rows = np.flatnonzero((table.y == label) & (table.weights > 0))
+        if len(rows := rows[:: len(rows) // _ROWS_OF_A_CLASS + 1]) < 2:
+            return None
+        predictions = model.predict(table.schema.write(table.rows(rows)), "response")
+        found.append(Moments.of(predictions[:, 0], np.ones(len(rows))))
+    gap, error = found[1].mean - found[0].mean, np.hypot(*(each.std_error for each in found))
+    return None if abs(gap) <= _CLEAR_ERRORS * error else classes if gap > 0 else classes[::-1]
+
+
+def own_cutoff(model: Predictor, sample: Any) -> Cutoff:
+    """Where the model's own `predict` decides for the second of two classes, as far as is known."""
+    if len(model.classes or ()) != 2:
+        return Cutoff()
+    cutoff = model.description.cutoff()
+    if model.description.cuts_score and model.units != "decision score":
+        if model.link is None:
+            return Cutoff(doubt="The model decides by a score that its probability does not show.")
+        value = model.link.respond(np.array([cutoff.level("decision score")])).item()
+        cutoff = cutoff if cutoff.value is None else cutoff._replace(value=value)
+    return _held_against_predict(model, cutoff, sample)
+
+
+def _held_against_predict(predictor: Predictor, cutoff: Cutoff, sample: Any) -> Cutoff:
+    model, classes, described = predictor.model, predictor.classes or (), predictor.description
+    if described.takes_likeliest or described.respond or not hasattr(model, "predict"):
+        return cutoff
+    if described.is_known and predictor.units != "probability":
+        return cutoff
+    call = (
+        partial(described.around_calls, model.predict) if described.around_calls else model.predict
+    )
+    labels, scores = np.ravel(call(deepcopy(sample))), predictor.predict(sample, "response")[:, 0]
+    if labels.shape != scores.shape or not set(labels.tolist()) <= set(classes):
+        return cutoff
+    level, decided = cutoff.level(predictor.units), labels == classes[1]
+    differs = (decided != (scores > level)) & (np.abs(scores - level) > 1e-6)
+    if differs.mean() <= _FEW_DECISIONS * described.is_known:
+        return cutoff
+    doubt = f"The model's predict does not decide at a {predictor.units} of {level:g}"
+    low, high = scores[~decided].max(initial=-np.inf), scores[decided].min(initial=np.inf)
+    if -np.inf < low < high < np.inf:
+        doubt += f", but between {low:.3g} and {high:.3g}"
+    return Cutoff(doubt=doubt + ".")

@@ -1,0 +1,89 @@
+"""Offsets and exposures. They go in only where the model's description, or `link`, says how."""
+
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from paribus.data.arguments.messages import Argument, InPython, Message
+from paribus.data.table.schema import Schema
+from paribus.data.types import Floats
+from paribus.engines.composite import deploying
+from paribus.engines.contract import Engine
+from paribus.models.libraries import describe_part
+from paribus.models.links import LOG
+from paribus.models.predictor import Predictor
+from paribus.models.wrappers.composition import members_of
+from paribus.models.wrappers.parts import working_parts
+
+_OFFSET, _EXPOSURE = Argument("offset"), Argument("exposure")
+
+
+def refuse_offset_inside(model: Predictor, sample: Any, schema: Schema) -> None:
+    """A wrapper's own calls give its members no offset, and leave their intercepts in."""
+    has_offset = bool(schema.places("offset"))
+    members = members_of(model, sample) if has_offset and model.units == "prediction" else ()
+    if any(each.link for each in members) or _hides_intercept(model):
+        problem = (
+            " cannot reach the raw scores of the models inside this one. Pass such a model itself, "
+            "or a pipeline that ends in it."
+        )
+        remedy = InPython(
+            " Use paribus.blend for a mean of models. Of a log target, explain its regressor_ "
+            'with link="log" and returns="raw".'
+        )
+        raise ValueError(Message(_OFFSET if has_offset else _EXPOSURE, problem, remedy))
+
+
+def _hides_intercept(model: Predictor) -> bool:
+    """Whether a model inside starts from an intercept, which an offset should have replaced.
+
+    It does not if the user's own code around it passes that model an offset.
+    """
+    if model.description.intercept:
+        return False
+    parts = list(map(describe_part, working_parts(model.model)))
+    needed = {part.offset_argument for part in parts if part.offset_argument}
+    own = " ".join(_words_in(part.estimator) for part in parts if not part.is_known)
+    return any(argument not in own for argument in needed)
+
+
+def _words_in(part: Any) -> str:
+    """The names and constants in a function, or in the methods of an object's class."""
+    functions = (f for f in (part, *vars(type(part)).values()) if isinstance(f, FunctionType))
+    return str([(f.__code__.co_names, f.__code__.co_consts) for f in functions])
+
+
+def with_offset(engine: Engine, schema: Schema) -> Engine:
+    """The engine for rows that carry offsets or an exposure."""
+    model, count = engine.predictor, len(schema.places("offset"))
+    link = model.link
+    is_log = link is not None and link.units == LOG.units
+    if schema.places("exposure") and not is_log and (link or model.units != "prediction"):
+        problem = " is for a model of counts or amounts with a log link. For a rate that was "
+        remedy = Message("fitted with weights, pass ", Argument("sample_weight", ...), ".")
+        raise ValueError(Message(_EXPOSURE, problem, remedy))
+    is_plain = model.units in ("prediction", "decision score") and not model.description.hides_link
+    if count and link is None and not (is_plain and model.description.takes_offset):
+        problem = " is added to the raw score, and this model shows no link. Name it with "
+        choices = ': "log", "logit", or "identity" where it adds to the prediction itself.'
+        raise ValueError(Message(_OFFSET, problem, Argument("link", ...), choices))
+    replaced = model.description.intercept
+    intercept = replaced() if replaced and (count or is_log) else np.zeros(1)
+    if len(intercept) > 1:
+        intercept = intercept @ _to_outputs(len(intercept), model)
+    offsets = _to_outputs(count, model) if count else None
+    return deploying.with_offset(engine, schema, offsets, intercept)
+
+
+def _to_outputs(n_scores: int, model: Predictor) -> Floats:
+    """From raw scores as they were fitted to ours, where two softmax scores are one log-odds."""
+    count = len(model.outputs)
+    if n_scores == 1 and model.description.shares_score:
+        return np.ones((1, count))
+    if n_scores == 2 and count == 1 and model.classes is not None:
+        return np.array([[-1.0], [1.0]])
+    if n_scores != count:
+        problem = f" has {n_scores} column(s), but the model has {count} raw score(s)."
+        raise ValueError(Message(_OFFSET, problem))
+    return np.eye(count)

@@ -1,1 +1,0 @@
-from paribus.models.libraries.catboost.statistics import *  # noqa: F403
