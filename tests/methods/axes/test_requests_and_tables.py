@@ -36,7 +36,7 @@ def test_open_ends_of_bins_reach_to_the_outermost_rows(explainer):
 
 
 def test_two_counts_for_a_pair_are_not_silently_taken_as_values(explainer):
-    with pytest.raises(ValueError, match="grid={'skewed': 5, 'single': 7}"):
+    with pytest.raises(ValueError, match=r"grid=\{'skewed': 5, 'single': 7}"):
         explainer.pdp(("skewed", "single"), grid=(5, 7))
 
 

@@ -49,7 +49,7 @@ def test_cycles_are_held_still_or_shown_and_never_look_like_a_trend(days, zone):
         steps = set(points[1:] - points[:-1])
         assert steps == {DAY} or not any(step % WEEK for step in steps)
         assert np.ptp(curve - 60 * (points.day_of_week >= 5)) < 1e-9
-        weekday = "every day" if steps == {DAY} else points[0].day_name()
+        weekday = "one day apart" if steps == {DAY} else points[0].day_name()
         assert weekday in effect.notes[0]
         assert f"{points[0]:%H:%M}" in effect.notes[0]
     means = effects[-1].m_plot.values
@@ -74,12 +74,21 @@ def test_steps_follow_the_rule_for_any_span_and_edges_hold_every_row(seed):
 
 
 def test_a_point_avoids_the_hour_that_summer_time_skips():
-    X = hourly(60, "Europe/Berlin", start="2023-03-05 02:00")  # a Sunday, as the 26th is
+    X = hourly(60, "Europe/Berlin").query("t.dt.hour < 3")  # 02:00 is nearest to noon
     ex = Explainer(cycles, X)
 
-    for effect in ex.ale("t"), ex.pdp("t", grid=9, percentiles=(0, 1)):
+    for effect in ex.ale("t", bins=70), ex.pdp("t", grid=70, percentiles=(0, 1)):
         assert len(set(local(effect.grid[0]).hour)) == 1
-        assert np.ptp(effect.values) < 1e-9
+        assert len(effect.grid[0]) >= 59
+
+
+@pytest.mark.parametrize(("hours", "hour"), [(range(24), 12), ([6], 6), ([20, 21, 22], 20)])
+def test_pdp_and_ale_look_at_one_ordinary_time_that_rows_have(hours, hour):
+    X = hourly(400)
+    ex = Explainer(cycles, X[X["t"].dt.hour.isin(hours)])
+
+    for effect in ex.pdp("t"), ex.ale("t"):
+        assert f"Wednesdays at {hour:02}:00" in effect.notes[0]
 
 
 @pytest.mark.parametrize("days", [4, 18])

@@ -12,7 +12,9 @@ from paribus.methods.axes.requests import given_numbers, point_count
 from paribus.methods.axes.times import needs_steps, time_edges
 
 
-def bin_edges(column: Column, distribution: Distribution, request: Any) -> Floats:
+def bin_edges(
+    column: Column, distribution: Distribution, request: Any, for_means: bool = False
+) -> Floats:
     """Ascending finite edges, for a number of bins or from the user's own edges.
 
     Timestamps get whole steps, and anything else quantiles.
@@ -23,7 +25,7 @@ def bin_edges(column: Column, distribution: Distribution, request: Any) -> Float
     count, values = point_count("bins", request, 1), finite.values
     if len(values) < 2 or not needs_steps(column, values[-1] - values[0], count):
         return quantile_edges(finite, count)
-    return time_edges(column, finite, count) if len(values) > count + 1 else values
+    return time_edges(column, finite, count, for_means) if len(values) > count + 1 else values
 
 
 def quantile_edges(finite: Distribution, count: int) -> Floats:

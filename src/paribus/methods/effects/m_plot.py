@@ -63,7 +63,7 @@ def _cut(context: Context, selection: Selection, j: int, request: Request) -> _C
     histogram, finite = Histogram.of(column, distribution), distribution.finite()
     if column.is_categorical:
         return _Cut(j, histogram, choose_levels(column, finite, selection, request))
-    edges = bin_edges(column, finite, request.value)
+    edges = bin_edges(column, finite, request.value, for_means=True)
     notes: tuple[str, ...] = ()
     if not request.lists_values:
         notes = time_notes(column, finite.values, edges, "bin edges")

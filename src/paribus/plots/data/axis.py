@@ -170,8 +170,9 @@ class FeatureAxis:
 
     def _even_edges(self, edges: Floats) -> Floats:
         """Over whole numbers each bar gets equally many, or the bars would comb."""
-        step = DAY if self.histogram.column.is_time else 1.0
-        if self.uneven or (self.histogram.marks % step != 0).any():
+        units = _TIME_UNITS.values() if self.histogram.column.is_time else [1.0]
+        step = next((unit for unit in units if not (self.histogram.marks % unit).any()), None)
+        if self.uneven or step is None:
             return edges
         if not 1 < np.ptp(edges) / step < 1e6:
             return edges
