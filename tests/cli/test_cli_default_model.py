@@ -16,7 +16,9 @@ def fit(frame, target, labels=(), keep=()):
     inputs = Options(Path(), categorical=labels, keep=keep)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        model, X, rows = fit_default(frame.drop(columns=target), frame[target], None, None, inputs)
+        model, X, rows = fit_default(
+            frame.drop(columns=target), frame[target], None, None, inputs, None
+        )
     return SimpleNamespace(
         model=model, held_out=X.loc[rows], notes=[str(w.message) for w in caught]
     )

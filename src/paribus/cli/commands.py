@@ -28,6 +28,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _FEATURE = "A column, or two as 'a,b' for their joint effect. Repeatable. Default: each column."
+_DIRECTION = "The prediction must never {} as this column grows. Repeatable."
 
 Page = Annotated[Path, option("The HTML file to write.", "PAGE", "--output", "-o")]
 Features = Annotated[list[str] | None, option(_FEATURE, "COL", "--feature", "-f")]
@@ -49,11 +50,11 @@ def _explaining(*asked: str) -> Callable[[Callable[..., Any]], Any]:
 
     def register(command: Callable[..., Any]) -> Any:
         @wraps(command)
-        def run(**given: Any) -> None:
+        def run(**given: Any) -> int:
             from paribus.cli.jobs import run_job
 
             inputs = Options(**{name: given.pop(name) for name in common})
-            run_job(command.__name__, inputs, partial(command, **given))
+            return run_job(command.__name__, inputs, partial(command, **given))
 
         _, *own = signature(command).parameters.values()
         shown = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *common.values())]
@@ -108,7 +109,7 @@ def report(
         max_classes=max_classes,
         lookup=lookup,
         interactive=not static,
-        by=job.groups,
+        by=job.by,
     )
 
 
@@ -210,11 +211,25 @@ def counterfactuals(
         rows=job.rows,
         target=to and job.goal(to),
         fixed=job.features.find_all(fixed, "--fixed"),
-        allowed=job.rules(allowed),
+        allowed=job.rules(allowed, "--allowed"),
         max_changes=max_changes,
         n=n,
         within_support=usual,
     )
+
+
+@_explaining("output", "rows")
+def monotonicity(
+    job: "Job",
+    up: Annotated[list[str] | None, option(_DIRECTION.format("fall"), "COL")] = None,
+    down: Annotated[list[str] | None, option(_DIRECTION.format("rise"), "COL")] = None,
+    of: Annotated[str | None, option("The class to check, of several.", "LABEL", "--class")] = None,
+) -> Any:
+    """Check that predictions only rise or only fall with a column. Exits with 3 if they do not."""
+    if not (up or down):
+        raise ValueError("Name the columns to check with --up COL or --down COL.")
+    expected = job.directions(up, down)
+    return job.explainer.monotonicity(expected, rows=job.rows, output=job.output(of))
 
 
 @app.command()

@@ -10,7 +10,6 @@ import typer
 
 from paribus.data.arguments.options import LinkName, WantedEngine
 
-ModelFormat = Literal["xgboost", "lightgbm", "catboost", "skops", "pickle"]
 Scale = Literal["response", "raw"]
 
 
@@ -38,29 +37,39 @@ _file = partial(_flag, "Reading the data")
 _mark = partial(_file, "CHAR", parser=_character)
 _DATA = "A .csv, .tsv, .xlsx or .parquet file, or a folder of Parquet files."
 _MODEL = "A saved model. Without one, a boosted model is fitted."
-_FORMAT = "xgboost, lightgbm, catboost, skops or pickle. Default: by extension."
+_FORMAT = "The name of the booster's package, skops or pickle. Default: by the extension."
 _OUTPUT = (
     "A table (.csv, .tsv, .parquet, .json), a picture (.png, .svg, .pdf) or the whole result "
     "(.paribus). Default: a table on standard output."
 )
+_ONE_HOT = (
+    "Explain dummy columns as one feature: all that start with NAME, or those listed. Repeatable. "
+    "Default: found by names such as city_Oslo."
+)
+_CLUSTERS = "The column that says which rows belong together, such as a customer or a patient."
+_NEW = typer.Argument(help="The new rows, which are read as DATA is.", metavar="NEW", exists=True)
 _PAGE = Path("paribus-report.html")
 
 
 @dataclass(frozen=True)
 class Options:
     data: Path = field(metadata={"option": typer.Argument(help=_DATA, metavar="DATA", exists=True)})
+    new: Path | None = field(default=None, metadata={"option": _NEW, "on_request": True})
 
     target: str | None = _column("The column that the model predicts.", "--target", "-t")
     weight: str | None = _column("A column of row weights.")
     offset: list[str] = _columns("The term that the model was fitted with. One per raw score.")
     exposure: str | None = _column("The time or size over which the target accrued.")
     id: str | None = _column("The column that names the rows.")
+    clusters: str | None = _column(_CLUSTERS)
+    one_hot: list[str] = _flag("Columns", "NAME[=COL,COL]", _ONE_HOT, default=())
+    no_one_hot: bool = _flag("Columns", None, "Keep dummies apart.", "--no-one-hot", default=False)
     categorical: list[str] = _columns("Take this column's values as labels. Repeatable.")
     drop: list[str] = _columns("Leave this column out. Repeatable.")
     keep: list[str] = _columns("Fit on this column though it looks like an identifier. Repeatable.")
 
     model: Path | None = _model("FILE", _MODEL, "--model", "-m", exists=True, dir_okay=False)
-    model_format: ModelFormat | None = _model("NAME", _FORMAT)
+    model_format: str | None = _model("NAME", _FORMAT)
     classes: list[str] = _model("LABEL", "The label of class 0, then 1. Repeatable.", default=())
     link: LinkName | None = _model("NAME", "log, logit or identity, where it cannot be seen.")
     returns: Scale = _model("NAME", "raw, if it gives the score before --link.", default="response")
@@ -90,3 +99,4 @@ class Options:
     row: int | None = _own("N", "Only this row of the file, counting from 0.", min=0)
     rows: int | None = _own("N", "Only a random sample of so many rows.", min=1)
     by: str | None = _own("COL", "Compare the groups of rows that this column makes.")
+    period: str | None = _own("COL", "The column of NEW with each row's date or period.", "--by")

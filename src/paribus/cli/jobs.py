@@ -6,31 +6,31 @@ from dataclasses import dataclass
 from typing import Any
 
 from paribus.cli.data.names import Names, label_among
-from paribus.cli.explainers import make_explainer
+from paribus.cli.explainers import Setting, set_up
 from paribus.cli.inputs import Options
 from paribus.cli.models.model_files import load_model
 from paribus.cli.output.answers import write_result
 from paribus.cli.output.writing import PAGES, RESULTS, TABLES, check_output, is_picture
 from paribus.cli.scheduler import connected
 from paribus.cli.wording import chatter_on_stderr, in_options, note
-from paribus.explainer import Explainer
 
 _DRAWN_ROWS = 2_000
+_DOES_NOT_HOLD = 3
+"""The exit status of a check that ran and failed."""
 
 
 @dataclass(frozen=True)
-class Job:
-    """An explainer whose positions are the file's rows, and the reader of options about it."""
+class Job(Setting):
+    """A setting, and the reader of the options about it."""
 
     inputs: Options
-    explainer: Explainer
-    groups: Any
-    """What --by means to the report."""
     notes: list[str]
 
     @property
     def features(self) -> Names:
-        return Names(map(str, self.explainer._context.schema.names))
+        """The features, and the dummies that lead to one."""
+        schema = self.explainer._context.schema
+        return Names(map(str, dict.fromkeys([*schema.names, *schema.unfolded.names])))
 
     @property
     def rows(self) -> Any:
@@ -75,19 +75,29 @@ class Job:
         output = self.output(self.inputs.drawn)
         return _range(text, "--to") if output is None else {output: _range(text, "--to")}
 
-    def rules(self, texts: list[str] | None) -> dict[str, Any]:
+    def rules(self, texts: list[str] | None, flag: str) -> dict[str, Any]:
+        """From COL=RULE. In --changeable, COL alone allows any value."""
+        if flag == "--changeable":
+            texts = [text + "=" * ("=" not in text) for text in texts or ()]
         schema, rules = self.explainer._context.schema, dict[str, Any]()
-        for name, rule in self.by_feature(texts, "--allowed").items():
+        for name, rule in self.by_feature(texts, flag).items():
             column, labels = schema.columns[schema.position(name)], rule.split(",")
-            levels, read = column.levels, str if column.is_time else float
-            if rule in ("up", "down") and rule not in levels:
-                rules[name] = rule
+            levels = column.levels if schema.level_of(name) is None else (0, 1)
+            read = str if column.is_time else float
+            if rule in ("", "up", "down") and rule not in levels:
+                rules[name] = rule or None
             elif levels:
-                rules[name] = [label_among(levels, each, "--allowed") for each in labels]
+                rules[name] = [label_among(levels, each, flag) for each in labels]
             else:
                 is_range = ":" in rule or len(labels) == 1
-                rules[name] = _range(rule, "--allowed", read) if is_range else [*map(read, labels)]
+                rules[name] = _range(rule, flag, read) if is_range else [*map(read, labels)]
         return rules
+
+    def directions(self, up: list[str] | None, down: list[str] | None) -> dict[str, Any]:
+        rising, falling = self.features.find_all(up, "--up"), self.features.find_all(down, "--down")
+        if both := set(rising) & set(falling):
+            raise ValueError(f"{both.pop()!r} is in both --up and --down. Keep it in one.")
+        return dict.fromkeys(rising, "up") | dict.fromkeys(falling, "down")
 
 
 def _range(text: str, flag: str, read: Callable[[str], Any] = float) -> Any:
@@ -98,9 +108,28 @@ def _range(text: str, flag: str, read: Callable[[str], Any] = float) -> Any:
     return low, high
 
 
-def run_job(name: str, inputs: Options, command: Callable[[Job], Any]) -> None:
+def run_job(name: str, inputs: Options, command: Callable[[Job], Any]) -> int:
+    """Gives the exit status."""
     kinds = {"report": PAGES, "reasons": TABLES}.get(name, RESULTS)
     check_output(inputs.page if name == "report" else inputs.output, kinds, inputs)
+    _check_options(name, inputs)
+    with connected(inputs.scheduler) as client:
+        with chatter_on_stderr():
+            job = _set_up(inputs, client)
+            drawn = job.output(inputs.drawn)
+            result = command(job)
+        if name == "report":
+            print(f"Wrote {inputs.page}")
+        else:
+            write_result(result, inputs, drawn)
+    return _DOES_NOT_HOLD if name == "monotonicity" and not result.holds else 0
+
+
+def _check_options(name: str, inputs: Options) -> None:
+    if inputs.model is None and name in ("monotonicity", "drift"):
+        raise ValueError(f"'paribus {name}' checks a model of yours. Pass it with --model FILE.")
+    if inputs.one_hot and inputs.no_one_hot:
+        raise ValueError("Pass --one-hot to name the dummies or --no-one-hot, not both.")
     if inputs.target is None and name == "importance":
         raise ValueError("Importance compares predictions with a --target. Pass one.")
     if inputs.target is None and inputs.model is None:
@@ -115,24 +144,15 @@ def run_job(name: str, inputs: Options, command: Callable[[Job], Any]) -> None:
         )
     if inputs.drawn and not is_picture(inputs.output) and name != "counterfactuals":
         raise ValueError("--class picks the class of a picture. A table holds every class.")
-    with connected(inputs.scheduler) as client:
-        with chatter_on_stderr():
-            job = _set_up(inputs, client)
-            drawn = job.output(inputs.drawn)
-            result = command(job)
-        if name == "report":
-            print(f"Wrote {inputs.page}")
-        else:
-            write_result(result, inputs, drawn)
 
 
 def _set_up(inputs: Options, client: Any) -> Job:
     model = None if inputs.model is None else load_model(inputs.model, inputs)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        explainer, groups = make_explainer(model, inputs, client)
+        setting = set_up(model, inputs, client)
     told = (in_options(each.message) for each in caught if each.category is UserWarning)
     notes = list(dict.fromkeys(told))
     for text in notes:
         note(text)
-    return Job(inputs, explainer, groups, notes)
+    return Job(**vars(setting), inputs=inputs, notes=notes)

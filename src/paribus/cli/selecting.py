@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -18,33 +18,45 @@ from paribus.data.arguments.checks import preview
 from paribus.models.description import Expected
 
 _Typing = Callable[[pd.Series], pd.Series]
-_ONE_COLUMN = ("target", "weight", "exposure", "id", "by")
+_ONE_COLUMN = ("target", "weight", "exposure", "id", "clusters")
 _SEVERAL_COLUMNS = ("categorical", "drop", "keep", "offset")
 
 
-def select(
-    inputs: Options, expected: Expected, classes: Iterable[Any] = ()
-) -> tuple[Any, Any, list[str], Options]:
-    """The typed table, its target, its features, and the options with the file's own names.
+class Selection(NamedTuple):
+    frame: Any
+    """The typed columns. In memory, the index counts the file's rows from 0."""
+    y: Any
+    """Of the rows of `frame`, only that of --row may lack a target."""
+    features: list[str]
+    inputs: Options
+    """With the file's own names for its columns."""
+    cells: pd.DataFrame
+    """As the file has them; on a cluster, only the first rows."""
+    known: dict[str, list[Any] | None]
+    """By column, the labels that the model learned. None stands for any text."""
 
-    In memory, the index counts the file's rows from 0. Only --row may lack a target.
-    """
-    cells, separator = _open(inputs, expected)
+
+def select(inputs: Options, expected: Expected, classes: Iterable[Any] = ()) -> Selection:
+    named = (*(getattr(inputs, flag) for flag in _ONE_COLUMN), inputs.by, *inputs.categorical)
+    cells, separator = open_data(inputs, [*filter(None, named), *(expected.names or inputs.drop)])
     inputs = _with_names_of(cells.columns, inputs)
     numeric = [*filter(None, (inputs.weight, inputs.exposure)), *inputs.offset]
-    gone = {inputs.target, *inputs.drop, *(() if expected.names else (*numeric, inputs.id))}
+    aside = [*numeric, *filter(None, (inputs.id, inputs.clusters))]
+    gone = {inputs.target, *inputs.drop, *(() if expected.names else aside)}
     features = [name for name in cells.columns if name not in gone]
     features = model_columns(expected, features) if inputs.model else features
-    used = filter(None, [*features, *numeric, inputs.target, inputs.id, inputs.by])
-    cells = cells[list(dict.fromkeys(used))]
-    if repeated := list(cells.columns[cells.columns.duplicated()].unique()):
-        raise ValueError(f"The header repeats the column names {preview(repeated)}. Rename them.")
+    by = inputs.by if inputs.by in cells.columns else None  # or else it names a block of dummies
+    cells = only(cells, [*features, *aside, inputs.target, by])
     is_lazy = not isinstance(cells, pd.DataFrame)
     head = cells.head(1000, npartitions=1) if is_lazy else cells
 
     known = {name: _learned(expected, j, head[name]) for j, name in enumerate(features)}
-    naming = set(filter(None, (inputs.id, inputs.by))) - {inputs.target, *features, *numeric}
-    known |= {name: None for name in naming if name != inputs.by}
+    naming = set(filter(None, (inputs.id, inputs.clusters, by))) - {
+        inputs.target,
+        *features,
+        *numeric,
+    }
+    known |= dict.fromkeys(naming & {inputs.id, inputs.clusters})
     if inputs.target:
         known[inputs.target] = [label for label in classes if isinstance(label, str)]
     declared = [features[j] for j in expected.categorical]
@@ -67,14 +79,21 @@ def select(
     frame, y = _lazy(cells, head, read, inputs) if is_lazy else _in_memory(cells, read, inputs)
     if inputs.weight and frame[inputs.weight].dtype.kind not in "biuf":
         raise ValueError(f"--weight names {inputs.weight!r}, which does not hold numbers.")
-    return frame, y, features, inputs
+    return Selection(frame, y, features, inputs, head, known)
 
 
-def _open(inputs: Options, expected: Expected) -> tuple[Any, str | None]:
+def open_data(inputs: Options, wanted: list[str]) -> tuple[Any, str | None]:
+    """The cells, which are lazy for Parquet on a cluster, and the separator between them."""
     if inputs.scheduler is not None and is_parquet(inputs):
         return open_parquet(inputs), None
-    named = (*(getattr(inputs, flag) for flag in _ONE_COLUMN), *inputs.categorical)
-    return read_file(inputs, [*filter(None, named), *(expected.names or inputs.drop)])
+    return read_file(inputs, wanted)
+
+
+def only(cells: Any, names: list[str | None]) -> Any:
+    cells = cells[list(dict.fromkeys(filter(None, names)))]
+    if repeated := list(cells.columns[cells.columns.duplicated()].unique()):
+        raise ValueError(f"The header repeats the column names {preview(repeated)}. Rename them.")
+    return cells
 
 
 def _learned(expected: Expected, position: int, cells: pd.Series) -> list[Any] | None:
@@ -92,7 +111,7 @@ def _with_names_of(columns: Any, inputs: Options) -> Options:
         flag: given[flag] and names.find(given[flag], f"--{flag}") for flag in _ONE_COLUMN
     }
     found |= {flag: names.find_all(given[flag], f"--{flag}") for flag in _SEVERAL_COLUMNS}
-    return replace(inputs, **found)
+    return replace(inputs, by=inputs.by and (names.get(inputs.by) or inputs.by), **found)
 
 
 def _in_memory(cells: pd.DataFrame, read: _Typing, inputs: Options) -> tuple[pd.DataFrame, Any]:

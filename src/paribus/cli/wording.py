@@ -17,6 +17,7 @@ _IN_COMMAND = {
     "groups": "--grouped",
     "interactive": "--static",
     "target": "--to",
+    "output": "--class",
     "n": "-n",
 }
 
@@ -51,7 +52,8 @@ def in_options(part: object) -> str:
     name, value = part
     if isinstance(value, Mapping):  # a flag has one value for all features
         value = next(iter(value.values()))
-    flag = _IN_COMMAND.get(name) or "--" + name.replace("_", "-")
+    is_off = value is False and name in ("one_hot", "examples")
+    flag = _IN_COMMAND.get(name) or "--" + "no-" * is_off + name.replace("_", "-")
     if value is None or value is ... or isinstance(value, bool) or name == "groups":
         return flag
     if isinstance(value, tuple):

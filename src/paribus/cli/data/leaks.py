@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from paribus.cli.data.columns import holds_dates
-from paribus.data.types import Floats
+from paribus.data.types import Bools, Floats, Ints
 
 _ROWS_TO_JUDGE = 4000
 _FEWEST_ROWS = 20
@@ -39,24 +39,27 @@ def may_be_left_out(column: pd.Series) -> bool:
     return holds_dates(column) or bool(is_key and identifier_reason(column))
 
 
-def leaks(X: pd.DataFrame, y: pd.Series, is_classes: bool, seed: int) -> list[list[str]]:
+def leaks(
+    X: pd.DataFrame, y: pd.Series, is_classes: bool, clusters: Ints | None, seed: int
+) -> list[list[str]]:
     """The single columns, and the small sums of columns, that all but give away `y`."""
     if len(X) < 2 * _FEWEST_ROWS:
         return []
     rows = np.random.default_rng(seed).permutation(len(X))[:_ROWS_TO_JUDGE]
     X, y = X.iloc[rows], y.iloc[rows]
     target = pd.factorize(y)[0] if is_classes else y.to_numpy(dtype=float)
-    alone = [name for name in X if _gives_away(X[name], target, is_classes)]
+    half = (np.arange(len(rows)) if clusters is None else clusters[rows]) % 2 == 0
+    alone = [name for name in X if _gives_away(X[name], target, is_classes, half)]
     numbers = X.drop(columns=alone).select_dtypes("number").astype(float)
     together = [] if is_classes else _sum_that_gives_away(numbers, target)
     return [[name] for name in alone] + ([together] if together else [])
 
 
-def _gives_away(column: pd.Series, target: Floats, is_classes: bool) -> bool:
+def _gives_away(column: pd.Series, target: Floats, is_classes: bool, half: Bools) -> bool:
     """Whether a tree on this column, grown on half of the rows, predicts the other half."""
     ranks = pd.factorize(column, sort=True)[0].reshape(-1, 1)
     tree = DecisionTreeClassifier if is_classes else DecisionTreeRegressor
-    guess, actual = tree().fit(ranks[::2], target[::2]).predict(ranks[1::2]), target[1::2]
+    guess, actual = tree().fit(ranks[half], target[half]).predict(ranks[~half]), target[~half]
     if is_classes:
         left, blind = (guess != actual).mean(), 1 - np.bincount(actual).max() / len(actual)
     else:

@@ -13,7 +13,11 @@ from paribus.cli.data.leaks import identifier_reason, leaks
 from paribus.cli.inputs import Options
 from paribus.cli.wording import note
 from paribus.data.arguments.checks import preview
+from paribus.data.dataset import Table
+from paribus.data.folds import deal
 from paribus.data.table.carried import checked
+from paribus.data.table.schema import Schema
+from paribus.data.types import Ints
 
 _HELD_OUT_EVERY = 4
 _FEWEST_ROWS = 20
@@ -24,7 +28,7 @@ _OTHER = "(other)"
 
 
 def fit_default(
-    X: pd.DataFrame, y: pd.Series, weights: Any, exposure: Any, inputs: Options
+    X: pd.DataFrame, y: pd.Series, weights: Any, exposure: Any, inputs: Options, clusters: Any
 ) -> tuple[Any, pd.DataFrame, pd.Index]:
     """Fit on three in four rows of y. Gives the model, X as it takes it, and the other rows."""
     if len(y) < _FEWEST_ROWS:
@@ -39,23 +43,25 @@ def fit_default(
         spans = checked("exposure", exposure[y.index])
         y, weights = y / spans, spans * (1 if weights is None else weights)
     is_classes = exposure is None and _holds_classes(y, y.name in labels)
-    held = _held_out(y, is_classes, inputs.seed)
+    codes = None if clusters is None else pd.factorize(clusters[y.index], sort=True)[0]
+    held = _held_out(y, is_classes, codes, inputs.seed)
+    whole = "" if codes is None else f", with all rows of each {inputs.clusters!r} on one side"
     note(
         f"No model was given, so a gradient-boosted {'classifier' if is_classes else 'regressor'} "
         f"was fitted on {(~held).sum():,} rows. It is explained on the other {held.sum():,}, "
-        "which were held out at random."
+        f"which were held out at random{whole}."
     )
     # Trees break ties by position, so sorting makes the file's order of columns irrelevant.
     names = sorted(_usable_columns(X.loc[y.index], {*inputs.keep, *labels}), key=str.casefold)
     X = pd.DataFrame({name: _for_trees(X[name], name in labels) for name in names})
-    for names in leaks(X.loc[y.index], y, is_classes, inputs.seed):
+    for names in leaks(X.loc[y.index], y, is_classes, codes, inputs.seed):
         verb = "alone predicts" if len(names) == 1 else "together predict"
         note(
             f"Likely leak: {' and '.join(map(repr, names))} {verb} {y.name!r} almost exactly. "
             "Unless that is known before the outcome, pass "
             f"--drop {' --drop '.join(map(shlex.quote, names))}."
         )
-    model = _booster(y[~held], is_classes, inputs.seed)
+    model = _booster(y[~held], is_classes, codes is not None, inputs.seed)
     if exposure is not None:
         model.set_params(loss="poisson")
     model.fit(X.loc[y.index[~held]], y[~held], None if weights is None else weights[~held])
@@ -131,8 +137,17 @@ def _for_trees(column: pd.Series, is_labels: bool) -> pd.Series:
     return texts.where(column.isin(common) | column.isna(), _OTHER).astype("category")
 
 
-def _held_out(y: pd.Series, is_classes: bool, seed: int) -> Any:
-    """Every fourth row of each class in a random order, so that each class is trained on."""
+def _held_out(y: pd.Series, is_classes: bool, clusters: Ints | None, seed: int) -> Any:
+    """Every fourth row or cluster of each class in a random order, so that each is trained on."""
+    if clusters is not None:
+        if (count := clusters.max() + 1) < 2 * _HELD_OUT_EVERY:
+            raise ValueError(
+                f"--clusters gives {count} clusters, but fitting a model and holding some out "
+                f"takes at least {2 * _HELD_OUT_EVERY}. Pass a fitted one with --model."
+            )
+        numbers = clusters[:, None].astype(float)
+        table = Table.of(Schema.of(numbers), numbers).with_clusters(clusters)
+        return deal(table, pd.factorize(y)[0] if is_classes else None, _HELD_OUT_EVERY, seed) == 0
     order = np.random.default_rng(seed).permutation(len(y))
     groups = pd.Series(pd.factorize(y)[0][order] if is_classes else np.zeros(len(y)))
     held = np.empty(len(y), dtype=bool)
@@ -140,9 +155,10 @@ def _held_out(y: pd.Series, is_classes: bool, seed: int) -> Any:
     return held
 
 
-def _booster(y: pd.Series, is_classes: bool, seed: int) -> Any:
+def _booster(y: pd.Series, is_classes: bool, has_clusters: bool, seed: int) -> Any:
     kind = HistGradientBoostingClassifier if is_classes else HistGradientBoostingRegressor
     can_validate = len(y) >= 1000 and not (is_classes and y.value_counts().min() < 10)
+    can_validate &= not has_clusters  # scikit-learn's inner split would cut through them
     return kind(
         max_iter=200 if can_validate else 80,
         learning_rate=0.1 if can_validate else 0.05,

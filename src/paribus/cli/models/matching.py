@@ -94,9 +94,7 @@ def with_classes(model: Any, y: Any, classes: Sequence[str]) -> Any:
 
 def _counts_classes(model: Any) -> bool:
     """Whether it is a bare booster, which knows its classes only as 0, 1 and so on."""
-    described = describe(model)
-    is_bare = described.estimator is model and described.expects and described.respond
-    return bool(is_bare) and not hasattr(model, "classes_")
+    return describe(model).expects is not None and not hasattr(model, "fit")
 
 
 def holds_words(dtype: Any) -> bool:

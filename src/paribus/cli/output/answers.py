@@ -10,6 +10,7 @@ from paribus.cli.output.writing import WHOLE, is_picture, write_picture, write_t
 from paribus.cli.scheduler import partitions_of
 from paribus.cli.wording import in_options, note
 from paribus.data.arguments.checks import preview
+from paribus.results.effects.monotonicity import Monotonicity
 from paribus.results.shap.values import ShapValues
 
 _LINES_AT_ONCE = 500_000
@@ -22,6 +23,9 @@ def write_result(result: Any, inputs: Options, drawn: Any) -> None:
         note(in_options(text))
     if len(unsolved := getattr(result, "unsolved", ())):
         note(f"No option was found for the rows {preview(map(int, unsolved))}.")
+    if isinstance(result, Monotonicity):
+        for text in _verdicts(result):
+            note(text)
     if path and path.suffix.lower() == WHOLE:
         result.save(path)
     elif path and is_picture(path):
@@ -36,6 +40,11 @@ def write_result(result: Any, inputs: Options, drawn: Any) -> None:
         unasked = [] if inputs.id else ["row_label"]
         parts = _tables(result)
         write_table((part.drop(columns=unasked, errors="ignore") for part in parts), path)
+
+
+def _verdicts(result: Monotonicity) -> Iterator[str]:
+    yield result._heading().partition("\n")[2].replace("It ", "Monotonicity ", 1)
+    yield from map(result._finding, result.worst.nonzero()[0].tolist())
 
 
 def _tables(result: Any) -> Iterator[pd.DataFrame]:

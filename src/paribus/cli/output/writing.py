@@ -36,7 +36,7 @@ def check_output(path: Path | None, kinds: tuple[str, ...], inputs: Options | No
     check_destination(path)
     if path.suffix.lower() == ".parquet":
         require("pyarrow", "Writing Parquet")
-    sources = (inputs.data, inputs.model) if inputs else ()
+    sources = (inputs.data, inputs.new, inputs.model) if inputs else ()
     if path.exists() and any(source and path.samefile(source) for source in sources):
         raise ValueError(f"-o {path} would overwrite an input. Choose another name.")
 
