@@ -75,6 +75,20 @@ def test_a_report_of_a_folder_states_its_sample(run, model, address):
     assert "a random sample of 100 of the 240 rows" in text_of(Path("paribus-report.html"))
 
 
+def test_dummies_and_clusters_work_as_on_one_machine(run, houses, address):
+    frame = pd.get_dummies(houses.drop(columns="garden"), dtype=int)
+    fitted = LinearRegression().fit(frame.drop(columns="price"), frame["price"])
+    Path("model.pkl").write_bytes(pickle.dumps(fitted))
+    frame.assign(street=[f"s{n % 24}" for n in range(240)]).to_parquet("d.parquet")
+    for model in (MODEL, "-t price"):
+        command = f"pdp d.parquet {model} -f city --one-hot city --clusters street"
+        spread, local = run(f"{command} --scheduler {address}").table(), run(command).table()
+        np.testing.assert_allclose(spread["value"], local["value"])
+        np.testing.assert_allclose(spread["std_error"], local["std_error"], rtol=0.15)
+    check = f"monotonicity d.parquet {MODEL} --down rooms --scheduler {address}"
+    assert run(check).status == 3
+
+
 def test_numbers_stored_as_text_are_refused(run, houses, model, address):
     houses.astype({"rooms": str}).to_parquet("text.parquet")
     assert (
@@ -93,7 +107,9 @@ def test_rows_keep_their_names_and_offsets_on_a_cluster(run, houses, model, addr
     assert spread["prediction"]["k7"] == pytest.approx(
         model.predict(houses)[7] + houses["floor area"][7]
     )
-    assert "--rows N" in run(f"reasons {options} --scheduler {address}").error()
+    every = run(f"reasons {options} -n 1 --no-text --scheduler {address}").table()
+    assert every["row_label"].tolist() == [f"k{n}" for n in range(240)]
+    assert "text" not in every
     sampled, local = (
         run(f"reasons {options} --rows 3 {where}").table()
         for where in (f"--scheduler {address}", "")

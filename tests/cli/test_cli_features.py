@@ -28,8 +28,8 @@ def dummies(run, houses):
     ],
 )
 def test_dummies_are_folded_as_the_flags_say(run, dummies, flags, features):
-    table = run(f"shap dummies.csv {MODEL} --row 0 {flags}").table()
-    assert set(table["feature"]) == {"floor area", "rooms", *features}
+    table = run(f"shap dummies.csv {MODEL} --row 0 --wide {flags}").table()
+    assert set(table) - {"row", "base_value", "prediction"} == {"floor area", "rooms", *features}
 
 
 def test_a_block_serves_wherever_a_column_does(run, dummies):

@@ -164,7 +164,7 @@ def importance(
     )
 
 
-@_explaining("output", "drawn", "row", "rows")
+@_explaining("output", "drawn", "row", "rows", "wide")
 def shap(
     job: "Job",
     scale: OwnScale = None,
@@ -186,12 +186,13 @@ def reasons(
     ] = "both",
     name: Annotated[list[str] | None, option("Your wording. Repeatable.", "COL=TEXT")] = None,
     of: Annotated[str | None, option("Default: the predicted one.", "LABEL", "--class")] = None,
+    no_text: Annotated[bool, option("Leave out the sentences.", None, "--no-text")] = False,
     scale: OwnScale = None,
 ) -> Any:
     """The leading reasons for each prediction, with a sentence for each."""
     names, output = job.by_feature(name, "--name"), job.output(of)
     values = job.explainer.shap(rows=job.rows, scale=scale or "auto")
-    return values.reasons(n, direction=direction, names=names, output=output)
+    return values.reasons(n, direction=direction, names=names, output=output, text=not no_text)
 
 
 @_explaining("output", "drawn", "row", "rows")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
+from narwhals.dependencies import is_dask_dataframe
 
 from paribus.cli.inputs import Options
 from paribus.cli.output.writing import WHOLE, is_picture, write_picture, write_table
@@ -30,7 +31,7 @@ def write_result(result: Any, inputs: Options, drawn: Any) -> None:
         result.save(path)
     elif path and is_picture(path):
         write_picture(lambda: result.plot(**({} if drawn is None else {"output": drawn})), path)
-    elif hasattr(result, "dask"):
+    elif hasattr(result, "dask") and not is_dask_dataframe(result):
         parts = partitions_of(result.to_frame())
         write_table(
             (part.reset_index(drop=not inputs.id, names="row_label") for part in parts), path
@@ -38,7 +39,7 @@ def write_result(result: Any, inputs: Options, drawn: Any) -> None:
     else:
         # On a cluster, rows are labelled by their place in a partition, which tells nobody much.
         unasked = [] if inputs.id else ["row_label"]
-        parts = _tables(result)
+        parts = _tables(result, inputs.wide)
         write_table((part.drop(columns=unasked, errors="ignore") for part in parts), path)
 
 
@@ -47,10 +48,12 @@ def _verdicts(result: Monotonicity) -> Iterator[str]:
     yield from map(result._finding, result.worst.nonzero()[0].tolist())
 
 
-def _tables(result: Any) -> Iterator[pd.DataFrame]:
+def _tables(result: Any, wide: bool) -> Iterator[pd.DataFrame]:
+    if is_dask_dataframe(result):
+        return partitions_of(result)
     if not isinstance(result, ShapValues):
         return iter([result if isinstance(result, pd.DataFrame) else result.to_frame()])
     base = ", ".join(f"{value:.10g}" for value in result.base_values)
     note(f"Values are in {result.units}, and add to the base value {base}.")
     step = max(1, _LINES_AT_ONCE // result.values[0].size)
-    return (result[start : start + step].to_frame() for start in range(0, len(result), step))
+    return (result[i : i + step].to_frame(wide=wide) for i in range(0, len(result), step))
