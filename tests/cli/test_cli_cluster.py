@@ -87,6 +87,9 @@ def test_dummies_and_clusters_work_as_on_one_machine(run, houses, address):
         np.testing.assert_allclose(spread["std_error"], local["std_error"], rtol=0.15)
     check = f"monotonicity d.parquet {MODEL} --down rooms --scheduler {address}"
     assert run(check).status == 3
+    watch = f"drift d.parquet d.parquet {MODEL} --by rooms --clusters street --periods"
+    spread, local = run(f"{watch} --scheduler {address}").table(), run(watch).table()
+    np.testing.assert_allclose(spread["loss"], local["loss"])
 
 
 def test_numbers_stored_as_text_are_refused(run, houses, model, address):

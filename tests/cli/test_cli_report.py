@@ -1,6 +1,7 @@
 """The commands that write a page."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -40,3 +41,15 @@ def test_a_report_without_a_model_says_how_it_was_fitted(run, shared):
     text = text_of(Path("bikes.html"))
     for words in ("What drives the predicted cnt", "held out", "'instant'", "--drop casual"):
         assert words in text
+
+
+def test_a_report_offers_options_and_says_which_rows_can_be_looked_up(run, houses):
+    asked = "report houses.csv -t price --max-features 1 --lookup"
+    assert run(f"{asked} --changeable rooms --changeable floor_area=100:900").status == 0
+    text = text_of(Path("paribus-report.html"))
+    assert "only the 60 held-out rows, and not the 180" in text
+    assert set(re.findall(r"With (\D+?) at ", text)) == {"“floor area”"}
+        "Nearest.{300}", text
+    )
+    assert "--no-examples" in run(f"{asked} --no-examples").error()
+    assert "--changeable" in run(f"{asked} --changeable city=up").error()

@@ -28,10 +28,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _FEATURE = "A column, or two as 'a,b' for their joint effect. Repeatable. Default: each column."
+_CHANGEABLE = (
+    "Offer each shown row options that change this column. RULE is up, down, LOW:HIGH or values as "
+    "a,b. Repeatable."
+)
 _DIRECTION = "The prediction must never {} as this column grows. Repeatable."
 
 Page = Annotated[Path, option("The HTML file to write.", "PAGE", "--output", "-o")]
 Features = Annotated[list[str] | None, option(_FEATURE, "COL", "--feature", "-f")]
+Loss = Annotated[str | None, option("Such as mse, mae, log_loss or roc_auc.", "NAME")]
+Grouped = Annotated[bool, option("Take associated columns as one.", None, "--grouped")]
 Grid = Annotated[int, option("The number of points on a curve.", "N", min=2)]
 OnScale = Annotated[Scale, option("response, or raw: the score before the link.", "NAME")]
 OwnScale = Annotated[Scale | None, option("response or raw. Default: raw, with a link.", "NAME")]
@@ -97,6 +103,9 @@ def report(
     max_classes: Annotated[int, option("The classes with charts.", "N", min=1)] = REPORT_CLASSES,
     lookup: Annotated[bool, option("Embed the rows, to be looked up.", None, "--lookup")] = False,
     static: Annotated[bool, option("Write a page without scripts.", None, "--static")] = False,
+    changeable: Annotated[list[str] | None, option(_CHANGEABLE, "COL[=RULE]")] = None,
+    no_examples: Annotated[bool, option("Show no real row.", None, "--no-examples")] = False,
+    loss: Loss = None,
 ) -> None:
     """Write one offline HTML page that explains a model."""
     target = job.inputs.target
@@ -110,6 +119,10 @@ def report(
         lookup=lookup,
         interactive=not static,
         by=job.by,
+        changeable=job.rules(changeable, "--changeable") or None,
+        examples=not no_examples,
+        loss=loss,
+        lookup_note=job.lookup_note(),
     )
 
 
@@ -151,11 +164,9 @@ def ale(
 @_explaining("output")
 def importance(
     job: "Job",
-    loss: Annotated[str | None, option("Such as mse, mae, log_loss or roc_auc.", "NAME")] = None,
+    loss: Loss = None,
     repeats: Annotated[int, option("The number of shuffles.", "N", min=1)] = REPEATS,
-    grouped: Annotated[
-        bool, option("Shuffle associated columns as one.", None, "--grouped")
-    ] = False,
+    grouped: Grouped = False,
     similar: Annotated[bool, option("Shuffle among similar rows.", None, "--conditional")] = False,
 ) -> Any:
     """Permutation importance: how much the loss grows when a feature is shuffled."""
@@ -231,6 +242,12 @@ def monotonicity(
         raise ValueError("Name the columns to check with --up COL or --down COL.")
     expected = job.directions(up, down)
     return job.explainer.monotonicity(expected, rows=job.rows, output=job.output(of))
+
+
+@_explaining("output", "drawn", "new", "timeline", "periods")
+def drift(job: "Job", loss: Loss = None, grouped: Grouped = False) -> Any:
+    """Compare the NEW rows with those of DATA: what has moved, and what raised the loss."""
+    return job.explainer.drift(**job.new, loss=loss, groups="auto" if grouped else None)
 
 
 @app.command()

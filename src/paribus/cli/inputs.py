@@ -100,4 +100,5 @@ class Options:
     rows: int | None = _own("N", "Only a random sample of so many rows.", min=1)
     by: str | None = _own("COL", "Compare the groups of rows that this column makes.")
     wide: bool = _own(None, "Write one column for each feature.", "--wide", default=False)
-    period: str | None = _own("COL", "The column of NEW with each row's date or period.", "--by")
+    periods: bool = _own(None, "Write one line for each period.", "--periods", default=False)
+    timeline: str | None = _own("COL", "The column of NEW with each row's date or period.", "--by")

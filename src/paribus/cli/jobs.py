@@ -44,6 +44,14 @@ class Job(Setting):
             note(f"Drew {_DRAWN_ROWS:,} random rows of {n_rows:,}.")
         return _DRAWN_ROWS
 
+    def lookup_note(self) -> str:
+        if not self.n_fitted:
+            return ""
+        return (
+            f"It holds only the {self.explainer._context.data.n_rows:,} held-out rows, and not the "
+            f"{self.n_fitted:,} that the model was fitted on."
+        )
+
     def terms(self, features: list[str] | None, pairs: bool = True) -> Any:
         """What the --feature options ask for, as the methods take it."""
         names = self.features

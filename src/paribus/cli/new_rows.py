@@ -17,13 +17,13 @@ from paribus.data.arguments.checks import preview
 def read_new(reference: Selection, path: Path) -> tuple[Any, Any]:
     """The reference's columns under its names, and the periods. The target may be absent."""
     inputs = replace(reference.inputs, data=path)
-    cells, _ = open_data(inputs, [*reference.features, *filter(None, [inputs.period])])
+    cells, _ = open_data(inputs, [*reference.features, *filter(None, [inputs.timeline])])
     names = Names(cells.columns)
     found = {name: names.get(name) for name in reference.frame.columns}
     optional = {inputs.target, inputs.id} - set(reference.features)
     if absent := [name for name in found if found[name] is None and name not in optional]:
         raise ValueError(f"The new rows lack the columns {preview(absent)}.")
-    period = inputs.period and names.find(inputs.period, "--by")
+    period = inputs.timeline and names.find(inputs.timeline, "--by")
     cells = only(cells, [*found.values(), period])
     frame = cells[[*filter(None, found.values())]].rename(columns={v: k for k, v in found.items()})
     if not isinstance(cells, pd.DataFrame):

@@ -89,7 +89,7 @@ def with_classes(model: Any, y: Any, classes: Sequence[str]) -> Any:
     if unknown := [label for label, known in found.items() if known is None]:
         raise ValueError(f"The target has the labels {preview(unknown)}, which --classes lacks.")
     mapping = {label: codes[classes.index(known)] for label, known in found.items()}
-    return _mapped(y, mapping, pd.Series(codes).dtype)
+    return _mapped(y, mapping, object if _counts_classes(model) else float)  # y may have gaps
 
 
 def _counts_classes(model: Any) -> bool:

@@ -210,4 +210,5 @@ def _of_dummies(
             kept &= np.where(places == level, 1 in rule, 0 in rule)
         elif rule is not None:
             kept = np.isin(places, [position_of(str(key), texts, "level") for key in rule])
+            kept &= np.not_equal(texts, "nan")
     return LevelChoices(name, columns, points[kept], on=on)
