@@ -166,5 +166,5 @@ def test_the_options_of_an_amount_lead_to_the_average_prediction():
 def test_reasons_from_sampled_values_carry_a_caution(plain):
     table = _random.normal(size=(20, 14))
     page = Explainer(lambda rows: rows.prod(axis=1), table).report(max_features=1)
-    assert "Main reasons (estimated by sampling" in text_of(page)
-    assert "by sampling" not in text_of(plain)
+    assert "estimate" in text_of(page).partition("Main reasons")[2][:200]
+    assert "estimate" not in text_of(plain)

@@ -32,7 +32,7 @@ class Sizes:
     def of(cls, context: Context, limit: int | None, max_features: int) -> "Sizes":
         width = len(context.schema.columns)
         fitting, charted = max(200, BLOCK_CELLS // width), min(width, max_features)
-        seconds = exact_seconds(read_game(context, None, None, "auto"), 1_000, 5_000)
+        seconds = _exact_seconds(context)
         if not context.engine.calls_model:
             sizes = cls(20_000, max(200, 4_000_000 // width), 20_000, 500, 300, 1_000, 5_000)
         else:
@@ -40,13 +40,23 @@ class Sizes:
             local = max(300, min(2_000, _PREDICTIONS // (2 * charted)))
             curves = max(30, min(150, _PREDICTIONS // (POINTS * charted)))
             sizes = cls(2_000, shuffled, local, curves, 60, 1_000, 2_000)
-        if seconds is None or seconds > _SHAP_SECONDS:
-            affordable = _PREDICTIONS // shap_evals(context) if context.engine.calls_model else 200
+        if seconds is None:
+            affordable = _PREDICTIONS // _evals(context) if context.engine.calls_model else 200
             sizes = replace(sizes, explained=max(5, affordable), background=100)
+        elif seconds > _SHAP_SECONDS:
+            sizes = replace(sizes, explained=200)
         fitted = cls(*(min(size, fitting, limit or size) for size in astuple(sizes)))
         return replace(fitted, shuffled=min(sizes.shuffled, limit or sizes.shuffled))
 
 
-def shap_evals(context: Context) -> int:
-    """The predictions that sampled SHAP may spend on one row."""
+def shap_evals(context: Context) -> int | None:
+    """The predictions that sampled SHAP may spend on one row. Trees choose for themselves."""
+    return _evals(context) if _exact_seconds(context) is None else None
+
+
+def _evals(context: Context) -> int:
     return max(1_000 if context.engine.calls_model else 4_000, 8 * len(context.schema.columns))
+
+
+def _exact_seconds(context: Context) -> float | None:
+    return exact_seconds(read_game(context, None, None, "auto"), 1_000, 5_000)

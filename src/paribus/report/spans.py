@@ -11,6 +11,7 @@ from paribus.data.table.column import Column
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.axes.features import select
 from paribus.methods.axes.grids import make_grids, nearest
+from paribus.methods.axes.times import time_notes
 from paribus.plots.data.axis import FeatureAxis
 from paribus.report.charts.points import ChartPoints
 from paribus.report.disclosure import FEWEST, nameable, subjects_of, withheld
@@ -55,6 +56,9 @@ class Span:
     def values(self) -> Array:
         """The points in the user's terms."""
         return self.column.to_values(self.numbers)
+
+    def notes(self) -> tuple[str, ...]:
+        return time_notes(self.column, self.axis.histogram.marks, self.numbers)
 
     def slots(self, numbers: Floats) -> Ints:
         """Each number's place among the points and then "missing"; past those for any other."""

@@ -238,9 +238,14 @@ class Study:
 
     @cached_property
     def is_clear(self) -> Bools:
-        """Whether each feature's importance is above zero, allowing for how many were tried."""
-        least = max(2.0, ndtri(1 - 0.05 / len(self.names)))
-        return np.asarray(self.importance.values > least * np.nan_to_num(self.importance.std_error))
+        """Whether each feature's importance is above zero.
+
+        A small one must allow for how many features were tried; one near a clear leader need not.
+        """
+        values, errors = self.importance.values, np.nan_to_num(self.importance.std_error)
+        is_sure = values > max(2.0, ndtri(1 - 0.05 / len(values))) * errors
+        is_large = (values > 0) & (values >= values[is_sure].max(initial=0) / 4) & is_sure.any()
+        return np.asarray(is_sure | (is_large & (values > ndtri(0.95) * errors)))
 
     def matters(self, name: Name, output: int) -> bool:
         """Whether its importance is clear, and not slight. A loss grows as an effect's square."""
@@ -277,6 +282,11 @@ class Study:
     def predicts_classes(self) -> bool:
         units = self.context.predictor.units
         return self.classes is not None or units in ("probability", "class share", "decision score")
+
+    @property
+    def decides(self) -> bool:
+        """Whether it is known which class the model decides for."""
+        return self.classes is not None and not self.context.predictor.cutoff.doubt
 
     def decide(self, predictions: Floats) -> Ints:
         """Positions in `classes`."""

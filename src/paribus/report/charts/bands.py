@@ -204,7 +204,7 @@ def swarms(each: Sequence[Dots], across: str, unit: Unit) -> Drawing:
         "text": [text for _, both in named for text in labels(both, 14)],
     }
     dot = {"type": "circle", "size": 14, "opacity": 0.75, "yOffset": {"expr": "datum.offset"}}
-    side = {"x": {"expr": "datum.series ? width : 0"}, "dy": -12}
+    side = {"x": {"expr": "datum.series ? width : 0"}, "dy": -10}
     word = {"type": "text", "align": {"expr": "datum.series ? 'right' : 'left'"}, **side}
     layers = [
         layer("dots", dot, x=_across("x"), y=_BAND, color=by_series(_SHADES)),

@@ -17,7 +17,7 @@ _SWARMS = 12
 _DOTS = 300
 _SCALES = {
     "log-odds": (
-        "Contributions are in log-odds, a scale on which they add up. +0.7 doubles the odds: it "
+        "Contributions add up in log-odds. +0.7 doubles the odds: it "
         "takes a probability from 50% to 67%, or from 10% to 18%. −0.7 halves them."
     ),
     "softmax score": (

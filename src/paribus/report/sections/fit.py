@@ -154,38 +154,49 @@ def _order(study: Study, loss: Loss, y: Array) -> _Fit:
 
 
 def _classes(study: Study, loss: Loss, y: Array) -> _Fit:
-    classes, codes, weights = loss.target.classes or (), loss.target.codes(y), study.table.weights
-    decided, totals = study.decide(study.predictions), np.bincount(codes, weights, len(classes))
-    accuracy, blind = study.mean(decided == codes), totals.max() / totals.sum()
-    figures = [(percent(accuracy), "of the rows are put in the right class")]
-    sentences = [
-        f"{at_cutoff(study)}, it picks the right class for {percent(accuracy)} of the rows; always "
-        f"answering the commonest class is right for {percent(blind)}."
-    ]
+    classes, codes = loss.target.classes or (), loss.target.codes(y)
     truths, names = pooled(study.subjects, codes, list(map(full, classes)), "rarer classes")
-    found = np.bincount(truths, weights * (decided == codes)) / np.bincount(truths, weights)
-    cards = [_confusion(study, truths, names, decided)] if len(classes) <= _MOST_CLASSES else []
+    fit = _Fit(str(study.context.predictor.cutoff.doubt), [], [])
+    if study.decides:
+        fit = _decisions(study, codes, truths, names)
+    sentence, figures, cards, _ = fit
     if study.has_one_output and len(names) == 2:
         other, explained = map(named, classes)
-        sentences.insert(
-            0,
-            f"{at_cutoff(study)}, it finds {percent(found[1])} of the {explained} rows, and "
-            f"mistakes {percent(1 - found[0])} of the {other} rows for {explained}.",
-        )
-        auc = roc_auc_score(codes, study.predictions[:, 0], sample_weight=weights)
+        auc = roc_auc_score(codes, study.predictions[:, 0], sample_weight=study.table.weights)
         meaning = f"how often a {explained} row ranks above a {other} row; 0.5 is chance"
         figures.append((f"{auc:.3f}", f"ROC AUC: {meaning}"))
         if loss.target.has_probabilities:
             cards.append(calibration_card(study, 0))
         if len(np.unique(study.subjects)) >= 10 * FEWEST:
             cards.append(_lift(study, codes, explained))
-    elif len(names) > 1:
-        cards.append(_hits("Found, by true class", names, found))
-    lead = sentences[0].replace(", it ", ", the model ", 1)
-    if loss.target.has_probabilities:
+    if loss.target.has_probabilities and len(names) > 1:
         figures.insert(0, _own_figure(study, loss))
-        lead = f"{_against_constant(study, loss)} {sentences[0]}" if len(names) > 1 else lead
-    return _Fit(lead, figures, cards, " ".join(sentences[1:]))
+        sentence = f"{_against_constant(study, loss)} {sentence}"
+    return fit._replace(sentence=sentence)
+
+
+def _decisions(study: Study, codes: Ints, truths: Ints, names: list[str]) -> _Fit:
+    """`truths` are the true classes as places in `names`, where rare ones are pooled."""
+    classes, weights, start = study.classes or (), study.table.weights, at_cutoff(study)
+    decided = study.decide(study.predictions)
+    right, blind = study.mean(decided == codes), np.bincount(codes, weights).max() / weights.sum()
+    figures = [(percent(right), "of the rows are put in the right class")]
+    accuracy = (
+        f"{start}, the model picks the right class for {percent(right)} of the rows; always "
+        f"answering the commonest class is right for {percent(blind)}."
+    )
+    if len(names) < 2:
+        return _Fit(accuracy, figures, [])
+    found = np.bincount(truths, weights * (decided == codes)) / np.bincount(truths, weights)
+    cards = [_confusion(study, truths, names, decided)] if len(classes) <= _MOST_CLASSES else []
+    if not study.has_one_output:
+        return _Fit(accuracy, figures, [*cards, _hits("Found, by true class", names, found)])
+    other, explained = map(named, classes)
+    sentence = (
+        f"{start}, the model finds {percent(found[1])} of the {explained} rows, and mistakes "
+        f"{percent(1 - found[0])} of the {other} rows for {explained}."
+    )
+    return _Fit(sentence, figures, cards, accuracy)
 
 
 def _confusion(study: Study, truths: Ints, names: list[str], decided: Ints) -> Card:

@@ -20,7 +20,7 @@ from paribus.report.charts.points import ChartPoints
 from paribus.report.disclosure import FEWEST, pooled, withheld
 from paribus.report.parts import Card, Chart, Finding, Section
 from paribus.report.sections.contributions import contribution_unit, score_name
-from paribus.report.sections.decisions import decision_rule, past_cutoff
+from paribus.report.sections.decisions import decision_rule, named_cutoff
 from paribus.report.sizes import shap_evals
 from paribus.report.study import Study
 from paribus.report.words import LONGEST, SHARE, Unit, counted, full, named, ranges, rows_used
@@ -104,7 +104,7 @@ def groups_section(study: Study, groups: Groups, output: int) -> Section:
     rule = ""
     if "decision_rate" in groups.gaps.index:
         other, explained = map(named, study.classes or ())
-        rule, cutoff = decision_rule(study), f"({study.units} {past_cutoff(study)})"
+        rule, cutoff = decision_rule(study), f"at the {named_cutoff(study)}"
         decided = {"decision_rate": f"Share decided {explained} {cutoff}"}
         mistakes = {
             "false_positive_rate": f"Share of {other} rows mistaken for {explained}",

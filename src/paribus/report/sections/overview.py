@@ -1,7 +1,6 @@
 """Which features matter, and which go together."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 import numpy as np
 
@@ -86,12 +85,11 @@ def _leaders(study: Study) -> str:
     order = [j for j in np.argsort(-values, kind="stable")[:_MOST_NAMED] if values[j] > 0]
     if not order:
         return "No feature shows any importance on these rows."
-    tiers: list[list[int]] = []
-    clear = list(takewhile(study.is_clear.__getitem__, order))
-    for count, j in enumerate(clear):
-        top = tiers[-1][0] if tiers else j
+    tiers = [order[:1]]
+    for count, j in enumerate(order[1:], 1):
+        top = tiers[-1][0]
         margin = max(Z95 * np.hypot(errors[top], errors[j]), _LEVEL * values[top])
-        if tiers and values[top] - values[j] <= margin:
+        if study.is_clear[[top, j]].all() and values[top] - values[j] <= margin:
             tiers[-1].append(j)
         elif count < _NAMED:
             tiers.append([j])
@@ -101,14 +99,12 @@ def _leaders(study: Study) -> str:
     def said(some: Sequence[int]) -> str:
         return listed(named(study.names[j]) for j in some)
 
-    parts = [said(tier) + ", which are about level" * (len(tier) > 1) for tier in tiers]
-    if not parts:
+    if not study.is_clear.any():
         return f"No feature is clearly important. The first are {said(order[:_NAMED])}."
-    sentence = f"The model relies most on {', then on '.join(parts)}."
-    if rest := order[len(clear) : _NAMED]:
-        verb = "comes" if len(rest) == 1 else "come"
-        sentence += f" Next {verb} {said(rest)}, whose importance could be chance."
-    return sentence
+    parts = [said(tier) + ", which are about level" * (len(tier) > 1) for tier in tiers]
+    unclear = [j for j in order[:_NAMED] if not study.is_clear[j]]
+    doubt = f" The importance of {said(unclear)} could be chance." if unclear else ""
+    return f"The model relies most on {', then on '.join(parts)}.{doubt}"
 
 
 def _size_of_first(study: Study) -> str:

@@ -24,7 +24,7 @@ _BARS = 8
 _LINES = 4
 _NOTABLE = 0.03
 """A pair gets a chart if its interaction is this share of the spread of the predictions."""
-_LARGE, _LARGE_IN_PAIR = 0.12, 0.1
+_LARGE, _LARGE_IN_PAIR = 0.17, 0.05
 """It is a finding from this share of the spread, and of the variance of the pair's joint effect."""
 
 

@@ -167,7 +167,7 @@ def _filled(
         charts.append(kinds)
     if means := observed_curves(study, study.span(name), output):
         charts.append(Chart(_OBSERVED, shapes.fit_sentence(means), means.drawing()))
-    gist, remarks = shapes.gist(found) + scope, list(effect.notes)
+    gist, remarks = shapes.gist(found) + scope, list(study.span(name).notes())
     if found and not study.is_clear[study.names.index(name)]:
         gist = "No clear importance."
         remarks.append(

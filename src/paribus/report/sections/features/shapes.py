@@ -48,10 +48,14 @@ class Contrast:
         unit = self.chart.unit
         return "far" if unit.is_share and self.size > 1 else unit.size(self.size)
 
-    def text(self, subject: str) -> str:
-        said, doubt = self.chart.points.said, ", which could be chance" * (not self.is_clear)
-        where = f"where {subject} is {said(self.high)} than where it is {said(self.low)}"
-        return f"{self.amount()} higher {where}{doubt}"
+    @property
+    def doubt(self) -> str:
+        return ", which could be chance" * (not self.is_clear)
+
+    def text(self) -> str:
+        said, name = self.chart.points.said, named(self.chart.points.name)
+        where = f"where {name} is {said(self.high)} than where it is {said(self.low)}"
+        return f"{self.amount()} higher {where}{self.doubt}"
 
 
 def contrasts(chart: Curves, span: Span) -> list[Contrast]:
@@ -86,11 +90,11 @@ def direction(chart: Curves, found: list[Contrast]) -> str:
     if not found:
         return f"Over this range, small changes in {name} leave the {chart.quantity} as it is."
     first, *others = found
-    sentence = f"Other things held equal, the {chart.quantity} is {first.text(name)}."
+    sentence = f"Other things held equal, the {chart.quantity} is {first.text()}."
     if first.trend and first.is_clear:
         sentence = (
             f"Other things held equal, the {chart.quantity} {first.trend} as {name} grows. It is "
-            f"{first.text(name)}."
+            f"{first.text()}."
         )
     sentence += " Few rows have such values; elsewhere it has little effect." * first.is_rare
     for each in others:
@@ -105,7 +109,10 @@ def gist(found: list[Contrast]) -> str:
     if not found:
         return "No effect on average."
     largest = max(found, key=lambda each: each.size)
-    return f"The prediction is {largest.text('it')}."
+    high, low = (largest.chart.points.said(each) for each in (largest.high, largest.low))
+    high, low = ("when missing" if each == "missing" else f"at {each}" for each in (high, low))
+    contrast = f"{largest.amount()} higher {high} than {low}{largest.doubt}"
+    return f"Other things equal, the prediction is {contrast}."
 
 
 def scope(chart: Curves) -> str:

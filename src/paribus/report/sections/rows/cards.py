@@ -19,7 +19,6 @@ from paribus.results.shap.values import ShapValues
 
 _STEPS = 7
 _REASONS = 4
-_SAMPLED = "Main reasons (estimated by sampling, so close ones may be in the wrong order)"
 
 
 def row_cards(study: Study, table: Table, outputs: Sequence[int] | None = None) -> list[Card]:
@@ -32,7 +31,6 @@ def row_cards(study: Study, table: Table, outputs: Sequence[int] | None = None) 
     by_column = [value_texts(column, table.column(j), 6) for j, column in enumerate(columns)]
     short = dict(zip(values.features, labels(values.features, LABEL_WIDTH), strict=True))
     reasons, cards = _reasons(values, outputs), []
-    heading = "Main reasons" if values.exact else _SAMPLED
     options = nearest_options(study, table, predictions, outputs) if study.changeable else []
     for row, (k, *texts) in enumerate(zip(outputs, *by_column, strict=True)):
         steps = values._waterfall(row, k, _STEPS)
@@ -44,7 +42,7 @@ def row_cards(study: Study, table: Table, outputs: Sequence[int] | None = None) 
             "All its values",
             is_folded=True,
         )
-        lists = [(heading, reasons[row]), *options[row : row + 1]]
+        lists = [("Main reasons", reasons[row]), *options[row : row + 1]]
         cards.append(Card([Chart("", sentence, drawing)], lists=lists, tables=[own]))
     return cards
 
@@ -84,7 +82,7 @@ def _story(study: Study, steps: Waterfall, output: int) -> str:
 
 def _outcome(study: Study, table: Table, row: int, predictions: Floats, output: int) -> str:
     sentence = ""
-    if study.classes is not None:
+    if study.classes is not None and study.decides:
         decided = named(study.classes[int(study.decide(predictions))])
         sentence = f" {at_cutoff(study)}, the model decides {decided}."
     if table.y is None or study.loss is None or not study.estimates_y:

@@ -81,7 +81,7 @@ def _holding(study: Study, table: Table) -> Context:
 def _goal(study: Study, predictions: Floats, output: int) -> tuple[str, tuple[Any, int]]:
     """A heading, and for it the `target` with the output to speak of."""
     classes = study.context.predictor.classes
-    if classes is None or len(classes) < 2:
+    if classes is None or len(classes) < 2 or not study.decides:
         level = float(study.mean_prediction[output])
         way, ends = (
             ("down", (None, level)) if predictions[output] > level else ("up", (level, None))
