@@ -20,7 +20,7 @@ def tables_of(result):
     """From each public attribute, and each method that needs no argument and gives a frame."""
     for name in dir(result):
         member = inspect.getattr_static(result, name)
-        if name.startswith("_"):
+        if name.startswith("_") or name == "table":  # that one has the columns of X, as they are
             continue
         if not inspect.isfunction(member):
             value = getattr(result, name)
@@ -86,9 +86,9 @@ def faults(results):
 
 
 def test_the_tables_of_every_class_of_result_can_be_written():
-    assert list(faults(samples.results())) == []
+    assert not (found := list(faults(samples.results()))), "\n".join(found)
 
 
 @pytest.mark.filterwarnings("ignore:The DataFrame has column names of mixed type")
 def test_they_can_be_written_where_names_and_labels_mix_numbers_with_text():
-    assert list(faults(mixed_results())) == []
+    assert not (found := list(faults(mixed_results()))), "\n".join(found)

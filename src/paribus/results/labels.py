@@ -10,6 +10,7 @@ from paribus.data.arguments.checks import preview
 from paribus.data.dataset import Table
 from paribus.data.types import Ints
 from paribus.plots.data import text
+from paribus.results.tables import one_type
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,9 @@ class RowLabels:
         """The last column of a table with a line for each of `rows`, if it gets one."""
         if self.index is None or self.is_default:
             return {}
-        return {"row_label": self.index.to_flat_index().array[rows]}
+        labels = self.index.to_flat_index()
+        is_mixed = labels.dtype == object and not _are_tuples_of_one_type(self.index)
+        return {"row_label": (one_type(labels.to_numpy()) if is_mixed else labels.array)[rows]}
 
     def find(self, label: Any) -> int:
         if self.index is None:
@@ -56,6 +59,12 @@ class RowLabels:
         kind = self.index.name or "label" * pd.api.types.is_number(label)
         words = ", ".join(text.label(part, 60) for part in parts)
         return f"{kind} {words} (row {position:,})".lstrip()
+
+
+def _are_tuples_of_one_type(index: pd.Index) -> bool:
+    """Parquet holds those as lists. Other tuples become text."""
+    levels = index.levels if isinstance(index, pd.MultiIndex) else ()
+    return len({level.inferred_type for level in levels}) == 1
 
 
 NO_LABELS = RowLabels()
