@@ -43,13 +43,13 @@ class Explainer(
 ):
     """A fitted model with the table on which to explain it.
 
-    Neither is ever changed. One explainer can serve several threads, and works after a fork.
+    Paribus changes neither of them. One explainer can serve several threads, and works after a fork.
 
     Parameters
     ----------
     model : estimator, pipeline, booster or callable
-        Fitted. It always receives the container, column order and dtypes of X, except that an
-        integer column widens to float for a fractional value that you ask for.
+        The fitted model. It gets tables with the type, columns and dtypes of X. Only an integer
+        column turns into floats, if you ask for a fractional value.
     X : pandas, polars, pyarrow or Dask table, 2-D array, or sparse matrix
         The rows to explain and to average over. Strings, categories and booleans are categorical.
     y : array of shape (n,) or (n, targets), optional
@@ -66,8 +66,8 @@ class Explainer(
     engine : {"auto", "generic", "tree"}
         "auto" reads the model's trees where it can. "tree" raises, with the reason, where not.
     n_jobs : int
-        Threads; -1 is one per core. Results do not depend on it. Pass 1 if the model cannot be
-        called from several threads at once.
+        The number of threads, or -1 for one per core. Pass 1 if the model cannot be called from
+        several threads at once.
     random_state : int, generator or None
         The seed of all samples and shuffles.
     progress : bool, optional
@@ -78,14 +78,13 @@ class Explainer(
     offset : array of shape (n,) or (n, raw scores), or the name of a column of X, optional
         A term on the raw scale that the model was fitted with, such as `base_margin` or
         `init_score`. A named column is no feature, and other tables carry their own. In SHAP values
-        it is one more player, last, named "offset".
+        it is the last entry, named "offset".
     exposure : array of shape (n,), or the name of a column of X, optional
-        Positive, for a model fitted with the offset log(exposure). Effects and SHAP values explain
-        the rate per unit, and losses compare y with the rate times the exposure.
+        The exposure of a model fitted with the offset log(exposure). Effects and SHAP values
+        explain the rate per unit, and losses compare y with the rate times the exposure.
     link : {"log", "logit", "identity"}, optional
-        For a model that shows none, such as a function, a network, a calibrator or a transformed
-        target. The raw score is then the link of the response. "logit" makes a classifier, unless
-        y holds fractions.
+        The link from the prediction to the raw score, for a model that does not show one, such as
+        a function or a network. "logit" makes it a classifier, unless y holds fractions.
     returns : {"response", "raw"}
         "raw" says that the model gives the score before `link`.
     pos_label : class, optional

@@ -39,7 +39,8 @@ def cluster_codes(labels: Array) -> Ints:
     codes, distinct = pd.factorize(labels)
     ranks = cluster_hashes(distinct).argsort(kind="stable").argsort()
     is_alone = codes < 0
-    return np.where(is_alone, len(ranks) - 1 + is_alone.cumsum(), np.append(ranks, 0)[codes])
+    after_last = len(ranks) - 1 + is_alone.cumsum()
+    return np.asarray(np.where(is_alone, after_last, np.append(ranks, 0)[codes]))
 
 
 def cluster_hashes(labels: Array) -> Words:

@@ -58,7 +58,7 @@ class Source:
         """Of a few wide rows in pandas, for which a Series per column would take far longer."""
         if self.library != "pandas" or self.native.size > _FEW_CELLS or self.shape[1] < _WIDE:
             return {}
-        found = {}
+        found: dict[int, Array] = {}
         kinds = [d.kind if isinstance(d, np.dtype) else "O" for d in self.native.dtypes.tolist()]
         for wanted, dtype in (("iuf", np.float64), ("b", np.bool_)):
             if places := [j for j, kind in enumerate(kinds) if kind in wanted]:
