@@ -75,3 +75,10 @@ def test_a_mask_of_columns_and_their_new_names_are_matched_by_name():
     schema = Schema.of(X, pd.Series({"b": True, "a": False}), pd.Series({"b": "B", "a": "A"}))
 
     assert [(c.name, c.kind) for c in schema.columns] == [("A", "numeric"), ("B", "categorical")]
+
+
+def test_folds_given_as_an_index_hold_labels():
+    table = X.set_axis(np.arange(60)[::-1])
+    ex = out_of_fold([model, model], table, folds=[table.index[:5], table.index[5:10]])
+
+    assert list(ex.shap().row_labels) == list(table.index[:10])

@@ -216,13 +216,10 @@ def test_a_bad_mapping_is_refused(one_hot, message):
         Explainer(price, X, one_hot=one_hot)
 
 
-def test_a_dask_frame_can_be_read_leniently_with_other_faults_in_each_partition():
+def test_a_dask_frame_may_add_the_level_other_in_one_partition():
     dd = pytest.importorskip("dask.dataframe")
-    from paribus.distributed.binding import read_partitioned
+    new = X.copy()
+    new.loc[200, CITIES] = False
+    values = Explainer(price, X).shap(dd.from_pandas(new, 3)).to_frame().compute()
 
-    bad = X.copy()
-    bad.loc[[3, 100, 200], CITIES] = np.array([[1, 1, 0], [0, 0, 0], [0, 1, 1]], bool)
-    engine = Explainer(price, X)._context.engine
-    data = read_partitioned(None, dd.from_pandas(bad, 3), engine, lenient=True)
-
-    pd.testing.assert_frame_equal(data.schema.write(data.sample(240, 0).rows()), bad)
+    assert_allclose(values["prediction"], price(new))

@@ -209,7 +209,7 @@ class Context:
 def _note_new_labels(known: Schema, wider: Schema, argument: str) -> None:
     """A mistyped label would otherwise be explained as the model's answer to an unknown one."""
     pairs = zip(known.columns, wider.columns, strict=True)
-    added = ((b.name, label) for a, b in pairs for label in b.levels[len(a.levels) :])
+    added = ((b.name, label) for a, b in pairs if a.levels for label in b.levels[len(a.levels) :])
     new = [f"{name} = {label!r}" for name, label in added if not isinstance(label, Vector)]
     if new:
         more = f" and {len(new) - 3:,} more" * (len(new) > 3)

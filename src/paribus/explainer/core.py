@@ -43,7 +43,7 @@ class Explainer(
 ):
     """A fitted model with the table on which to explain it.
 
-    Paribus changes neither of them. One explainer can serve several threads, and works after a fork.
+    Paribus changes neither. One explainer can serve several threads, and works after a fork.
 
     Parameters
     ----------
@@ -139,7 +139,8 @@ class Explainer(
         if isinstance(model, CrossValidated):
             if is_dask_dataframe(X):
                 raise TypeError("out_of_fold needs X in memory, since folds hold positions in it.")
-            carrying["fold"] = model.fold_of_rows(open_table(X).shape[0])
+            source = open_table(X)
+            carrying["fold"] = model.fold_of_rows(source.shape[0], source.index)
         given = Given(X, y, sample_weight, categorical, feature_names, carrying, clusters, one_hot)
         if is_dask_dataframe(X) or client is not None:
             from paribus.distributed import ClusterRunner, active_client, bind_partitioned

@@ -6,7 +6,6 @@ from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.types import Name
@@ -35,16 +34,6 @@ def flag(argument: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_ | None) and not (is_whole(value) and value in (0, 1)):
         raise TypeError(Message(Argument(argument), f" must be True or False, not {value!r}."))
     return bool(value)
-
-
-def by_label(mask: Any, labels: pd.Index | None) -> Any:
-    """A mask whose unique index holds every label, in the order of those. Others stay as given."""
-    is_mask = isinstance(mask, pd.Series) and mask.dtype.kind == "b"
-    if not is_mask or labels is None or not mask.index.is_unique:
-        return mask
-    if mask.index.nlevels == labels.nlevels and labels.isin(mask.index).all():
-        mask = mask.reindex(labels)
-    return mask.to_numpy(np.bool_, na_value=False)
 
 
 def one_of(argument: str, value: Any, choices: Sequence[Choice]) -> Choice:
