@@ -49,30 +49,20 @@ def bind_partitioned(
     return data, *bind(model, rows, given.y, table, engine, deployment, some_rows)
 
 
-def read_partitioned(
-    client: Any,
-    X: Any,
-    engine: Engine,
-    y: Any = None,
-    sample_weight: Any = None,
-    lenient: bool = False,
-) -> Partitioned:
-    """Another Dask frame with the columns of X; its own schema adds its new levels.
-
-    `lenient` is for new rows that are watched: see `Context.including`. They also get their
-    clusters, if the frame has the column that held those of X.
-    """
-    named = engine.schema.cluster_column
-    clusters = X[named.label] if lenient and named and named.label in X.columns else None
-    pieces = pieces_of(X, y, sample_weight, clusters)
+def read_partitioned(client: Any, X: Any, engine: Engine) -> Partitioned:
+    """Another Dask frame with the columns of X; its own schema adds its new levels."""
+    pieces = pieces_of(X)
     found = survey(client, pieces)
     if not sum(found.sizes):
         raise ValueError("X is empty: it has no rows.")
     # Absent columns and wrong kinds of value show in these rows.
-    read_other_table(engine.predictor, engine.schema, found.check_rows, "X", lenient)
-    wider = widened_schema(client, pieces, engine.schema, lenient)
-    by_row = y is not None, sample_weight is not None, None if clusters is None else BUCKETS
-    return Partitioned(client, wider, X, pieces, found.sizes, found.empty.index, *by_row)
+    read_other_table(engine.predictor, engine.schema, found.check_rows, "X")
+    wider = widened_schema(client, pieces, engine.schema)
+    data = Partitioned(client, wider, X, pieces, found.sizes, found.empty.index)
+    if wider.clusters_in(found.check_rows) is None:
+        return data
+    column = X.columns[wider.order_in(open_table(found.check_rows), "X")[-1]]
+    return replace(data, pieces=pieces_of(X, clusters=X[column]), n_clusters=BUCKETS)
 
 
 def _read(given: Given, client: Any) -> tuple[Partitioned, pd.DataFrame]:

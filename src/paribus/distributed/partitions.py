@@ -9,10 +9,10 @@ import pandas as pd
 from dask.sizeof import sizeof
 
 from paribus.data.dataset import Table
-from paribus.data.table.clusters import BUCKETS, cluster_hashes, cluster_labels
+from paribus.data.table.clusters import BUCKETS, cluster_hashes
 from paribus.data.table.schema import Schema
 from paribus.data.table.targets import read_weights, read_y
-from paribus.data.types import Array, Floats, Words
+from paribus.data.types import Array, Floats
 
 _ARGUMENTS = ("y", "sample_weight", "clusters")
 _REMEDY = "Take it and X from one Dask frame, after any filter or repartition."
@@ -34,14 +34,12 @@ class RawPartition:
         given = self.sample_weight
         return None if given is None else read_weights(given, self.X, len(self.X))
 
-    def cluster_hashes(self) -> Words:
-        return cluster_hashes(cluster_labels(self.clusters, self.X, len(self.X)))
-
     def table(self, schema: Schema) -> Table:
         table = Table.of(schema, schema.read(self.X), self.weights(), self.targets())
         if self.clusters is None:
             return table
-        return table.with_clusters((self.cluster_hashes() % BUCKETS).astype(np.intp), BUCKETS)
+        hashes = cluster_hashes(self.clusters.to_numpy().ravel())
+        return table.with_clusters((hashes % BUCKETS).astype(np.intp), BUCKETS)
 
 
 @sizeof.register(RawPartition)  # type: ignore[untyped-decorator]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.check_rows import even_spread, most_check_rows
-from paribus.data.table.clusters import ENOUGH_CLUSTERS
+from paribus.data.table.clusters import ENOUGH_CLUSTERS, cluster_hashes, cluster_labels
 from paribus.data.table.column import Column, describe, distinct_labels
 from paribus.data.table.schema import Schema
 from paribus.distributed.broadcast import Broadcast, send
@@ -75,11 +75,11 @@ def survey(client: Any, pieces: Sequence[Any]) -> Survey:
     return result
 
 
-def widened_schema(client: Any, pieces: Sequence[Any], schema: Schema, lenient: bool) -> Schema:
+def widened_schema(client: Any, pieces: Sequence[Any], schema: Schema) -> Schema:
     """`schema`, with the levels that another frame adds."""
     if not any(column.is_categorical for column in schema.columns):
         return schema
-    added = _gather_levels(client, pieces, partial(_added_levels, schema, lenient))
+    added = _gather_levels(client, pieces, partial(_added_levels, schema))
     return schema.with_columns(
         [
             replace(column, levels=column.levels + new) if new else column
@@ -127,8 +127,10 @@ def _survey(piece: RawPartition) -> Survey:
     piece.targets()  # a fault in y shows now, and not in the middle of a long job
     weights = piece.weights()
     counted = np.ones(n_rows, np.bool_) if weights is None else weights > 0
-    hashes = [] if piece.clusters is None else np.unique(piece.cluster_hashes()[counted]).tolist()
-    clusters = tuple(hashes[:ENOUGH_CLUSTERS])
+    clusters: tuple[int, ...] = ()
+    if piece.clusters is not None:
+        hashes = cluster_hashes(cluster_labels(piece.clusters, piece.X, n_rows))
+        clusters = tuple(np.unique(hashes[counted])[:ENOUGH_CLUSTERS].tolist())
     return Survey([n_rows], int(counted.sum()), piece.X.take([]), _check_rows(piece.X), clusters)
 
 
@@ -167,6 +169,6 @@ def _own_levels(labels: list[Any], frame: pd.DataFrame) -> list[Levels]:
     return [describe(label, frame[label], categorical=True).levels for label in labels]
 
 
-def _added_levels(schema: Schema, lenient: bool, frame: pd.DataFrame) -> list[Levels]:
-    pairs = zip(schema.columns, schema.including(frame, lenient=lenient).columns, strict=True)
+def _added_levels(schema: Schema, frame: pd.DataFrame) -> list[Levels]:
+    pairs = zip(schema.columns, schema.including(frame).columns, strict=True)
     return [wider.levels[len(column.levels) :] for column, wider in pairs]

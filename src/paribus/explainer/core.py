@@ -77,8 +77,8 @@ class Explainer(
         the active client.
     offset : array of shape (n,) or (n, raw scores), or the name of a column of X, optional
         A term on the raw scale that the model was fitted with, such as `base_margin` or
-        `init_score`. A named column is no feature, and other tables carry their own. In SHAP values
-        it is the last entry, named "offset".
+        `init_score`. It needs a known or stated `link`. A named column is no feature, and other
+        tables bring their own. SHAP values end with an entry "offset".
     exposure : array of shape (n,), or the name of a column of X, optional
         The exposure of a model fitted with the offset log(exposure). Effects and SHAP values
         explain the rate per unit, and losses compare y with the rate times the exposure.
@@ -91,7 +91,7 @@ class Explainer(
         The one of two classes that results speak of; by default the second.
     threshold : float, optional
         Decide for that class where its probability is at least this. By default decisions follow
-        the model's own cut-off, or else p > 0.5.
+        the model's own cut-off. Where that cannot be known, they need this argument.
     one_hot : "auto", False or {name: columns}
         Dummy columns to explain as one categorical feature; the model still gets the columns.
         "auto" finds them by names such as `city_Oslo` and `city_Lima`, where no row has two set.

@@ -89,10 +89,10 @@ class FoldedSchema(Schema):
         numbers = self.unfolded.read(source, argument, given)
         return self.fold(self.unfolded, numbers, source.index, argument)[1]
 
-    def including(self, table: Any, argument: str = "X", lenient: bool = False) -> Schema:
+    def including(self, table: Any, argument: str = "X") -> Schema:
         source = open_table(table, argument)
         plain = self.unfolded.including(source, argument)
-        return self.fold(plain, plain.read(source, argument), source.index, argument, lenient)[0]
+        return self.fold(plain, plain.read(source, argument), source.index, argument)[0]
 
     def with_columns(self, columns: Sequence[Column]) -> Schema:
         if all(new is old for new, old in zip(columns, self.columns, strict=True)):

@@ -198,7 +198,7 @@ class Schema:
         places = self.order_in(source, argument)[len(self.unfolded.columns) + len(self._named) :]
         return source.series(places[0]) if places else None
 
-    def including(self, table: Any, argument: str = "X", lenient: bool = False) -> "Schema":
+    def including(self, table: Any, argument: str = "X") -> "Schema":
         """This schema, with the levels that `table` adds. Present numbers keep their meaning."""
         source = open_table(table, argument)
         order = self.order_in(source, argument)
