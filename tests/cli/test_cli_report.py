@@ -49,7 +49,5 @@ def test_a_report_offers_options_and_says_which_rows_can_be_looked_up(run, house
     text = text_of(Path("paribus-report.html"))
     assert "only the 60 held-out rows, and not the 180" in text
     assert set(re.findall(r"With (\D+?) at ", text)) == {"“floor area”"}
-        "Nearest.{300}", text
-    )
     assert "--no-examples" in run(f"{asked} --no-examples").error()
     assert "--changeable" in run(f"{asked} --changeable city=up").error()

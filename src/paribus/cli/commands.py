@@ -53,6 +53,8 @@ def _explaining(*asked: str) -> Callable[[Callable[..., Any]], Any]:
         for each in fields(Options)
         if each.name in asked or not each.metadata.get("on_request")
     }
+    if "new" in asked:
+        common["new"] = common["new"].replace(default=Parameter.empty)
 
     def register(command: Callable[..., Any]) -> Any:
         @wraps(command)

@@ -97,8 +97,7 @@ class Job(Setting):
             elif levels:
                 rules[name] = [label_among(levels, each, flag) for each in labels]
             else:
-                is_range = ":" in rule or len(labels) == 1
-                rules[name] = _range(rule, flag, read) if is_range else [*map(read, labels)]
+                rules[name] = _values(rule, flag, read)
         return rules
 
     def directions(self, up: list[str] | None, down: list[str] | None) -> dict[str, Any]:
@@ -106,6 +105,15 @@ class Job(Setting):
         if both := set(rising) & set(falling):
             raise ValueError(f"{both.pop()!r} is in both --up and --down. Keep it in one.")
         return dict.fromkeys(rising, "up") | dict.fromkeys(falling, "down")
+
+
+def _values(text: str, flag: str, read: Callable[[str], Any]) -> Any:
+    try:
+        return _range(text, flag, read) if ":" in text else [*map(read, text.split(","))]
+    except ValueError:
+        raise ValueError(
+            f"{flag} takes up, down, a range such as 5:9, or values such as 5,7,9, not {text!r}."
+        ) from None
 
 
 def _range(text: str, flag: str, read: Callable[[str], Any] = float) -> Any:
@@ -136,6 +144,8 @@ def run_job(name: str, inputs: Options, command: Callable[[Job], Any]) -> int:
 def _check_options(name: str, inputs: Options) -> None:
     if inputs.model is None and name in ("monotonicity", "drift"):
         raise ValueError(f"'paribus {name}' checks a model of yours. Pass it with --model FILE.")
+    if (inputs.wide or inputs.periods) and inputs.output:
+        check_output(inputs.output, TABLES)
     if inputs.one_hot and inputs.no_one_hot:
         raise ValueError("Pass --one-hot to name the dummies or --no-one-hot, not both.")
     if inputs.target is None and name == "importance":

@@ -45,7 +45,7 @@ def fit_default(
     is_classes = exposure is None and _holds_classes(y, y.name in labels)
     codes = None if clusters is None else pd.factorize(clusters[y.index], sort=True)[0]
     held = _held_out(y, is_classes, codes, inputs.seed)
-    whole = "" if codes is None else f", with all rows of each {inputs.clusters!r} on one side"
+    whole = "" if codes is None else f" as {len(set(codes[held])):,} whole clusters"
     note(
         f"No model was given, so a gradient-boosted {'classifier' if is_classes else 'regressor'} "
         f"was fitted on {(~held).sum():,} rows. It is explained on the other {held.sum():,}, "
