@@ -16,6 +16,10 @@ from paribus.engines.threads import stop_if_abandoned
 CALL_ROWS = 2**15
 """Rows per predict call: enough to hide a pipeline's overhead, few enough to answer Ctrl-C."""
 
+# glibc hands freed arrays back to the system until it has seen a larger one freed. The tables of
+# each call would then be paged in anew, which took a third of the time behind quick models.
+np.empty(30 * 2**20, np.uint8)
+
 
 class _Copies(NamedTuple):
     """Changed copies of a block's rows, built only when their turn comes."""

@@ -17,7 +17,7 @@ from paribus.engines.tree.base import ForestEngine
 from paribus.engines.tree.bitsets.averages import PART_ROWS, EncodedRows, make_part, score_sums
 from paribus.engines.tree.bitsets.decisions import TreeBatch, make_batches
 from paribus.engines.tree.bitsets.rowsets import SET_ROWS
-from paribus.engines.tree.bitsets.swaps import swapped_scores
+from paribus.engines.tree.bitsets.swaps import own_scores, swapped_scores
 from paribus.engines.tree.covers import cover_scores
 from paribus.engines.tree.crossovers import (
     bitsets_predict_faster,
@@ -49,14 +49,9 @@ class TreeEngine(ForestEngine):
     def _scores(self, encoded: Floats) -> Floats:
         if not bitsets_predict_faster(self._tree_nodes, len(encoded)):
             return raw_scores(self.trees.forest, encoded)
-        find = partial(swapped_scores, self.trees.forest, self._batches)
-
-        def unswapped(block: Floats) -> Floats:
-            columns = by_column(block)
-            return find(columns, len(block), columns[:, None], [self._index.splits(())])[0, 0].T
-
         blocks = [encoded[part] for part in slices(len(encoded), SET_ROWS)]
-        return np.ascontiguousarray(np.concatenate(list(parallel_map(unswapped, blocks))))
+        scores = parallel_map(partial(own_scores, self.trees.forest, self._batches), blocks)
+        return np.ascontiguousarray(np.concatenate(list(scores)))
 
     def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:
         forest, columns = self.trees.forest, by_column(self._encode(rows))

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from paribus.data.arguments.checks import preview
@@ -95,6 +96,8 @@ class StepsEncoding:
             numbers = np.full(stored.shape, absent, order="F")
             numbers[stored.row, stored.col] = stored.data
             return self.inputs.encode(numbers, self.positions, {})
+        if isinstance(table, pd.DataFrame) and not self.inputs.labels and _is_numeric(table):
+            table = table.to_numpy(np.float64)
         if isinstance(table, np.ndarray) and table.dtype.kind in "biuf":
             numbers = table if len(self.taken) == table.shape[1] else table[:, self.taken]
             coded = {
@@ -173,6 +176,10 @@ class Unfolding:
 
     def __call__(self, schema: Schema, rows: Floats) -> Floats:
         return self.encoding(schema.unfolded, schema.unfold(rows))
+
+
+def _is_numeric(frame: pd.DataFrame) -> bool:
+    return all(isinstance(each, np.dtype) and each.kind in "biuf" for each in set(frame.dtypes))
 
 
 def cells_per_row(table: Any) -> int:

@@ -17,20 +17,20 @@ import numpy as np
 from paribus.data.types import Floats, Ints, Words
 from paribus.engines.threads import parallel_map
 from paribus.engines.tree.bitsets.decisions import TreeBatch, answer_all, decide, new_scratch
-from paribus.engines.tree.bitsets.row_walks import all_rows, first_row, last_below, new_row_sets
+from paribus.engines.tree.bitsets.row_walks import all_rows, last_below, new_row_sets
 from paribus.engines.tree.bitsets.rowsets import (
     SET_ROWS,
     assign,
     assign_both,
     assign_either,
     assign_without,
-    drop_lowest,
 )
 from paribus.engines.tree.compiling import kernel, step
 from paribus.engines.tree.index import GroupSplits, group_of_column
 from paribus.engines.tree.pieces import runs
 from paribus.engines.tree.simd.bits import WORD, lowest_one
 from paribus.engines.tree.simd.lanes import spread
+from paribus.engines.tree.splits import by_column
 from paribus.models.trees.forest import Forest
 
 _SCORES_PER_NODE = 4
@@ -94,6 +94,17 @@ def swapped_scores(
     changes: Floats = reduce(iadd, parallel_map(changes_in, pieces, prod(shape)))
     changes += sum(own, forest.base[:, None])
     return changes
+
+
+def own_scores(forest: Forest, batches: Sequence[TreeBatch], encoded: Floats) -> Floats:
+    """`(n, k)` scores of up to `SET_ROWS` rows as they are."""
+    columns, paths = by_column(encoded), _new_paths(forest, len(encoded))
+    no_swaps = _Swaps(np.full(len(columns), -1), np.full(0, -1), np.zeros((0, 0, 0, 0)))
+    own = np.zeros((len(batches), len(forest.base), len(encoded)))
+    for batch, scores in zip(batches, own, strict=True):
+        answers = answer_all(forest, batch, columns)
+        _add_trees(forest, _Answers(batch, answers, answers), no_swaps, paths, scores)
+    return sum(own, forest.base[:, None]).T
 
 
 def _new_paths(forest: Forest, n_rows: int) -> _Paths:
@@ -191,8 +202,9 @@ def _add_leaf(
     for w in range(values.shape[1]):
         value, out = forest.value[leaf, w], changes[forest.output[tree] + w]
         filled = assign(spare, rows)
-        while filled:
-            while filled:
-                row, filled = first_row(spare, filled)
-                out[row] += value - values[own_leaf[row], w]
-            filled = drop_lowest(spare)
+        while filled:  # one loop for all words, whose ends the processor could not foresee
+            word = np.uint64(lowest_one(filled))
+            row = np.uint64(WORD) * word + np.uint64(lowest_one(spare[word]))
+            spare[word] = rest = spare[word] & (spare[word] - np.uint64(1))
+            out[row] += value - values[own_leaf[row], w]
+            filled ^= np.uint64(rest == 0) << word
