@@ -38,7 +38,7 @@ def between_jumps(
     for _ in range(_ROUNDS):
         if len(points) > _MAX_POINTS:
             return None
-        jumps = splits.may_jump(row, Sweep((feature,), points[:, None]))
+        jumps = splits.may_jump(row, Sweep((feature,), points[:, None])) > 0
         before, after = points[:-1][jumps], points[1:][jumps]
         kept = np.unique(np.r_[points[0], before, after, points[-1]])
         cuts = rounded(np.linspace(before, after, _PARTS + 1)).clip(before, after)

@@ -237,9 +237,12 @@ def _worst_rows(
     context: Context, data: Dataset, path: _Path, tally: _Tally, output: int
 ) -> WorstRows:
     """The rows that go the wrong way furthest; where none does, the first few."""
-    shown = slice(np.count_nonzero(tally.moves) or None)
-    pieces = context.engine.curves(tally.rows[shown], path.sweeps(), "response")
+    wrong = tally.rows[: np.count_nonzero(tally.moves) or None]
+    pieces = context.engine.curves(wrong, path.sweeps(), "response")
     curves = np.concatenate([piece[..., output] for piece in pieces], axis=1)
+    # Equal curves would hide each other.
+    shown = np.sort(np.unique(curves.astype(np.float32), axis=0, return_index=True)[1])
+    curves = curves[shown]
     moves, positions, labels = tally.moves[shown], tally.positions[shown], NO_LABELS
     if isinstance(data, Table):
         positions, labels = data.positions[positions], RowLabels.of(data).take(positions)
