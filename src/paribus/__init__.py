@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from paribus.results.associations import Associations as Associations
     from paribus.results.base import Result as Result
     from paribus.results.comparing.comparison import Comparison as Comparison
+    from paribus.results.comparing.drift import Drift as Drift
     from paribus.results.comparing.feature_selection import FeatureSelection as FeatureSelection
     from paribus.results.comparing.subgroups import SubgroupComparison as SubgroupComparison
     from paribus.results.effects.ale import AccumulatedEffect as AccumulatedEffect
@@ -67,6 +68,7 @@ _HOMES = {
     "Regions": "results.effects.regions",
     "SubgroupComparison": "results.comparing.subgroups",
     "Monotonicity": "results.effects.monotonicity",
+    "Drift": "results.comparing.drift",
     "load": "results.storage.files",
 }
 __all__ = list(_HOMES)

@@ -70,5 +70,6 @@ def results():
             paribus.Explainer(cost, table(200)).regions("age", grid=3),
             paribus.compare(linear.split(X.city == "Lima"), features=["age"]),
             ex.monotonicity({"age": "down", "day": "up"}),
+            linear.drift(numbers * [1, 9], y),
         ]
     return {type(each).__name__: each for each in found}

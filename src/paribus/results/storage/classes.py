@@ -37,6 +37,7 @@ RESULTS = {
     "SubgroupComparison": "results.comparing.subgroups:SubgroupComparison",
     "UnusualRows": "results.rows.unusual_rows:UnusualRows",
     "Monotonicity": "results.effects.monotonicity:Monotonicity",
+    "Drift": "results.comparing.drift:Drift",
 }
 _PARTS = {
     "Change": "results.rows.counterfactuals:Change",
