@@ -1,6 +1,6 @@
 """Each feature's part in each prediction."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from narwhals.dependencies import is_dask_dataframe
 
@@ -14,13 +14,12 @@ from paribus.data.arguments.options import (
 )
 from paribus.data.dataset import Table
 from paribus.explainer.bound import Bound
+from paribus.explainer.serving import ServingExplainer
 from paribus.methods.shap import shap
 from paribus.methods.shap.interactions import shap_interactions
+from paribus.methods.shap.serving import for_serving
 from paribus.results.shap.interactions import ShapInteractions
 from paribus.results.shap.values import ShapValues
-
-if TYPE_CHECKING:
-    pass
 
 
 class ShapQuestions(Bound):
@@ -153,3 +152,41 @@ class ShapQuestions(Bound):
         [[0.0, 2.0], [2.0, 0.0]]
         """
         return shap_interactions(self._current(), X, background=background, scale=scale)
+
+    def for_serving(
+        self,
+        *,
+        background: Background | None = None,
+        groups: Grouping | None = None,
+        scale: ScaleOrAuto = "auto",
+        keep_rows: int = 0,
+    ) -> ServingExplainer:
+        """Make a small object that explains new rows, to pickle for a service.
+
+        For boosted trees and linear models on the raw scale, and for weighted sums of these, it
+        holds no row of X: only the model, counts or means, and the levels of categorical features.
+
+        Parameters
+        ----------
+        background, groups, scale
+            As in `shap`.
+        keep_rows : int
+            Other models need background rows, and are refused unless this allows a sample of so
+            many. That sample is then the background.
+
+        Returns
+        -------
+        ServingExplainer
+            Its one method is `shap(X)`.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from sklearn.linear_model import LinearRegression
+        >>> from paribus import Explainer
+        >>> X = np.array([[0.0], [1.0], [5.0]])
+        >>> served = Explainer(LinearRegression().fit(X, [0, 3, 15]), X).for_serving()
+        >>> served.shap([[4.0]]).values.round(6)
+        array([[[6.]]])
+        """
+        return ServingExplainer(for_serving(self._current(), background, groups, scale, keep_rows))

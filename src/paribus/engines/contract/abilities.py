@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from paribus.data.types import Bools, Floats, Groups, Ints, Words
+from paribus.data.table.schema import Schema
+from paribus.data.types import Bools, Floats, Groups, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +67,8 @@ class Solver(Protocol):
     def __call__(self, rows: Floats) -> Floats:
         """`(n, g, k)` values, or `(n, g, g, k)` if made for pairs."""
 
-    def with_predictions(self, rows: Floats) -> tuple[Floats, Floats]:
-        """The values, and the `(n, k)` predictions, from one encoding of the rows."""
+    def with_predictions(self, rows: Floats, schema: Schema) -> tuple[Floats, Floats]:
+        """The values and the `(n, k)` predictions, of rows whose schema may have more levels."""
 
 
 class Sampler(Protocol):
@@ -76,10 +77,10 @@ class Sampler(Protocol):
     @property
     def n_trees(self) -> int: ...
 
-    def __call__(self, rows: Floats, keys: Words, per_tree: int) -> Floats:
+    def __call__(self, rows: Floats, schema: Schema, per_tree: int) -> Floats:
         """`(n, 2, batches, g, k)`: two estimates, each a sum of batches. All are independent.
 
-        A row's draws depend on its key alone. The two estimates share the `per_tree` draws.
+        A row's draws depend on its content alone. The two estimates share the `per_tree` draws.
         """
 
 
@@ -94,6 +95,9 @@ class ExactShapley(Protocol):
 
     def solver(self, groups: Groups, summary: Any | None, n_rows: int, pairs: bool) -> Solver:
         """A solver tuned for about `n_rows` rows. No summary means training covers."""
+
+    def from_counts(self, groups: Groups) -> "ExactShapley | None":
+        """The same, with summaries and solvers that keep no rows; None if it needs some."""
 
     def sampling_seconds(self, groups: Groups, n_rows: int, n_background: int, draws: int) -> float:
         """The rough cost of a `Sampler` with so many draws per tree; infinite if it is needless."""

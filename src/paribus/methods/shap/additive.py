@@ -17,9 +17,9 @@ from paribus.engines.contract import Engine, Member
 from paribus.engines.runner import Task
 from paribus.methods.shap.game import Explained, Game, Plan
 from paribus.methods.shap.players import sum_by_group
+from paribus.methods.shap.typical import SAMPLE_ROWS, made_up_row, median_row
 from paribus.models.linear import is_additive
 
-_SAMPLE_ROWS = 512
 _PADDING = 16
 
 
@@ -98,7 +98,7 @@ class AdditiveWalker:
 
     def __call__(self, rows: Floats, donors: Floats, pairs: Ints, orders: Ints) -> Floats:
         (engine, scale), both = self.member, np.concatenate([rows, donors])
-        terms = _terms(engine, scale, both[:_SAMPLE_ROWS])
+        terms = _terms(engine, scale, both[:SAMPLE_ROWS], median_row(both[:SAMPLE_ROWS]))
         by_feature = terms.of(engine, both, engine.predict(both, scale))
         by_player = np.stack(
             [by_feature[:, list(each)].sum(axis=1) for each in self.groups], axis=1
@@ -120,8 +120,12 @@ def additive_plan(game: Game, background: Dataset) -> Plan:
     block_rows = max(1, BLOCK_CELLS // 8 // cells)
 
     def prepare() -> tuple[Terms, Floats, Floats]:
-        sample = background.sample(_SAMPLE_ROWS, context.seed).rows()
-        terms = _terms(context.engine, game.scale, sample[:, : context.schema.width])
+        sample = background.sample(SAMPLE_ROWS, context.seed).rows()
+        sample = sample[:, : context.schema.width]
+        reference = (
+            made_up_row(context.engine, sample) if game.keeps_no_rows else median_row(sample)
+        )
+        terms = _terms(context.engine, game.scale, sample, reference)
         sums, moments = context.sum(partial(_sums, terms), block_rows, "background", background)
         return terms, sums / moments.weight, moments.mean
 
@@ -144,13 +148,9 @@ def _as_matrices(task: Task[Explained], engine: Engine, block: Block) -> Explain
     return Explained(matrices, predictions)
 
 
-def _terms(engine: Engine, scale: Scale, sample: Floats) -> Terms:
-    """Medians as the reference: they are values that the model accepts, and never outliers."""
-    p = sample.shape[1]
-    middle = np.maximum((~np.isnan(sample)).sum(axis=0) - 1, 0) // 2
-    reference = np.sort(sample, axis=0)[middle, range(p)]
+def _terms(engine: Engine, scale: Scale, sample: Floats, reference: Floats) -> Terms:
     level = engine.predict(reference[None], scale)[0]
-    terms = Terms(reference, level, scale, np.full((p, len(level)), np.nan))
+    terms = Terms(reference, level, scale, np.full((len(reference), len(level)), np.nan))
     return replace(terms, slopes=_slopes(engine, terms, sample))
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS, Block
-from paribus.data.keys import content_hashes
 from paribus.data.moments import widening
 from paribus.data.types import Floats, Scale
 from paribus.engines.contract import Engine, ExactShapley, weighted
@@ -43,8 +42,7 @@ class _DealtTrees:
     def __call__(self, engine: Engine, block: Block) -> Explained:
         rows = block.rows
         predictions = engine.predict(rows, self.scale)
-        keys = content_hashes(engine.schema.all_columns, rows)
-        one, other = self.sampler(rows, keys, self.per_tree).swapaxes(0, 1)
+        one, other = self.sampler(rows, engine.schema, self.per_tree).swapaxes(0, 1)
         # By row, batch, player and output. Each batch's deviation has the variance of its mean.
         values, deviations = (one + other).sum(axis=1) / 2, (one - other) / 2
         # The values add up from a sampled mean, so the noisiest ones make up the difference.

@@ -1,5 +1,6 @@
 """The method itself: read the arguments, run a plan on a table, and pack the result."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,18 +29,27 @@ def shap(
     conditional: bool = False,
 ) -> ShapValues:
     """See `Explainer.shap`."""
-    context, table = rows_to_explain(context, X, "shap", rows)
     game = read_game(context, background, groups, scale, conditional)
+    return explain(game, X, rows, method, max_evals)
+
+
+def explain(
+    game: Game, X: Any, rows: Any, method: str, max_evals: int | None, plan: Plan | None = None
+) -> ShapValues:
+    """By `plan`, or else by the route that suits so many rows."""
+    context, table = rows_to_explain(game.context, X, "shap", rows)
+    wider = replace(game, context=context)
     refuse_large_result(
-        table.n_rows * len(game.groups) * context.engine.n_outputs,
+        table.n_rows * len(game.groups) * game.context.engine.n_outputs,
         "The SHAP values",
         Message("Explain fewer rows", InPython(", or join features with groups="), "."),
     )
-    plan = make_plan(game, table.n_rows, method, max_evals)
+    # Only a conditional plan must know the labels that X adds. Others are reused as they are.
+    plan = plan or make_plan(wider if game.conditional else game, table.n_rows, method, max_evals)
     other = ', or pass method="sampling"' if plan.exact else ", or lower max_evals="
     advice = InPython("rows=" + other * (game.background is not None)), InCommand("--rows")
     warn_of_wait_for(game, plan, table, Message("Explain fewer rows with ", *advice, "."))
-    return pack(game, plan, table, run(game, plan, table))
+    return pack(wider, plan, table, run(wider, plan, table))
 
 
 def warn_of_wait_for(game: Game, plan: Plan, table: Table, remedy: str) -> None:

@@ -57,6 +57,8 @@ class Game:
     """None stands for the training covers of a tree model."""
     background_key: Hashable
     conditional: bool = False
+    keeps_no_rows: bool = False
+    """Whether its plan may hold only counts and means of the background."""
 
     @property
     def feature_groups(self) -> Groups:

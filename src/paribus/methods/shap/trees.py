@@ -17,7 +17,7 @@ _SUMMARY_ROWS = 2**15
 def trees_of(game: Game, member: Member) -> ExactShapley | None:
     engine, scale = member
     if game.background is not None:
-        return engine.shapley(scale)
+        return _against_rows(game.feature_groups, scale, game.keeps_no_rows, engine)
     covers = engine.covers(scale)
     return covers.shapley() if covers and covers.shapley else None
 
@@ -39,19 +39,26 @@ def tree_plan(game: Game, trees: ExactShapley, n_rows: int, pairs: bool) -> Plan
 def _summary(game: Game) -> Any:
     if game.background is None:
         return None
-    context, task = game.context, partial(_summarise, game.groups, game.scale)
+    context, task = game.context, partial(_summarise, game.groups, game.scale, game.keeps_no_rows)
     size = max(1, min(_SUMMARY_ROWS, BLOCK_CELLS // len(context.schema.columns)))
     return context.sum(task, size, "background", game.background)
 
 
-def _summarise(groups: Groups, scale: Scale, engine: Engine, block: Block) -> Any:
+def _against_rows(
+    groups: Groups, scale: Scale, counts: bool, engine: Engine
+) -> ExactShapley | None:
     trees = engine.shapley(scale)
+    return trees.from_counts(groups) if trees and counts else trees
+
+
+def _summarise(groups: Groups, scale: Scale, counts: bool, engine: Engine, block: Block) -> Any:
+    trees = _against_rows(groups, scale, counts, engine)
     assert trees is not None
     return trees.summarise(groups, block.rows[:, : engine.schema.width], block.weights)
 
 
 def _explain(solver: Solver, scale: Scale, engine: Engine, block: Block) -> Explained:
-    values, predictions = solver.with_predictions(block.rows)
+    values, predictions = solver.with_predictions(block.rows, engine.schema)
     if step := engine.resolution(scale):  # equal votes stay equal, as in the engine's predictions
         predictions = predictions.round(round(-log10(step)))
     return Explained(values, predictions)

@@ -19,7 +19,6 @@ from paribus.results.importance import Importance
 from paribus.results.shap import charts
 from paribus.results.shap.base import wide_names
 from paribus.results.shap.contributions import Contributions
-from paribus.results.shap.contributions import Response as Response
 from paribus.results.shap.reasons import reasons
 
 if TYPE_CHECKING:

@@ -99,8 +99,9 @@ def test_samples_that_hold_each_background_row_give_the_definition(seed):
     random = np.random.default_rng(seed)
     trees, base, owner, groups = random_case(random)
     rows, background, shares = random_rows(random, 4, 6), random_rows(random, 2, 6), [0.25, 0.75]
-    sampler = shapley_of(trees, base, 6, owner).sampler(groups, background, np.array(shares), 0)
-    estimates = sampler(rows, np.arange(4, dtype=np.uint64), 20 * 128).sum(axis=2)
+    shapley = shapley_of(trees, base, 6, owner)
+    sampler = shapley.sampler(groups, background, np.array(shares), 0)
+    estimates = sampler(rows, shapley.schema, 20 * 128).sum(axis=2)
     defined = by_definition(worths(trees, base, owner, groups, rows, background, shares), False)
     assert_allclose(estimates, np.stack([defined] * 2, axis=1), atol=1e-12)
 
@@ -116,7 +117,7 @@ def test_joint_walks_and_samples_serve_paths_with_any_number_of_players(depth):
     assert list(jointly.is_joint) == [depth <= 64]
     assert_allclose(jointly(rows), apart(rows), atol=1e-12)
     sampler = shapley.sampler(groups, background[:1], np.ones(1), 0)
-    estimates = sampler(rows[:9], np.arange(9, dtype=np.uint64), 4).sum(axis=2)
+    estimates = sampler(rows[:9], shapley.schema, 4).sum(axis=2)
     exact = solver_of(shapley, groups, background[:1], False, "walks")(rows[:9])
     assert_allclose(estimates[:, 0], exact, atol=1e-12)
 
@@ -242,5 +243,5 @@ def test_deep_trees_with_a_huge_background_are_estimated_as_hopeless():
 def test_a_symmetric_tree_is_one_table():
     random = np.random.default_rng(10)
     shapley = shapley_of([random_tree(random, 30, 6, symmetric=True)], [0], 30)
-    (tables,) = shapley.solver(alone(30), None, 10_000, False).kept
+    (tables,) = shapley.solver(alone(30), None, 10_000, False).tables
     assert len(tables.entries) <= 2**6

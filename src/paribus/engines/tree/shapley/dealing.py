@@ -4,7 +4,7 @@ A forest's values are a mean over trees and background rows. Fresh rows for each
 of the background average out over the trees.
 
 A tree is dealt a few samples of the background, and each explained row takes two of them by its
-key. So rows can walk together, and yet their errors are nearly independent.
+hash. So rows can walk together, and yet their errors are nearly independent.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from paribus.data.keys import scramble
+from paribus.data.keys import content_hashes, scramble
 from paribus.data.table.schema import Schema
 from paribus.data.types import Floats, Ints, Words
 from paribus.engines.threads import parallel_map
@@ -34,7 +34,6 @@ class TreeSampler:
 
     game: ForestGame
     encoding: Encoding
-    schema: Schema
     background: Floats
     """Encoded, by row."""
     ends: Floats
@@ -45,12 +44,13 @@ class TreeSampler:
     def n_trees(self) -> int:
         return len(self.game.forest.output)
 
-    def __call__(self, rows: Floats, keys: Words, per_tree: int) -> Floats:
+    def __call__(self, rows: Floats, schema: Schema, per_tree: int) -> Floats:
         game, n_trees = self.game, self.n_trees
         size, n_deals = sample_size(n_trees, per_tree)
         counts = _deals_by_tree(game, n_deals)
         trees = np.repeat(np.arange(n_trees), counts)
-        columns = game.tested(self.encoding(self.schema, rows))
+        columns = game.tested(self.encoding(schema, rows))
+        keys = content_hashes(schema.all_columns, rows)
         walk = partial(self._batch, columns, keys, size, trees, counts)
         batches = list(parallel_map(walk, range(max(1, min(_BATCHES, len(trees))))))
         return np.stack(batches, axis=2)

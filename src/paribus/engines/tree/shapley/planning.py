@@ -25,6 +25,7 @@ PATCH_ENTRIES = 1_000_000
 BATCH_ENTRIES = 200_000
 SUMMARY_COUNTS = 3_000_000
 SOLVER_COUNTS = 10_000_000
+SERVED_ENTRIES = 12_000_000
 
 BLOCK_ROWS = 1024
 REMAKING_BLOCK_ROWS = 32_768
@@ -62,6 +63,8 @@ class TreeRoutes:
 @dataclass(frozen=True, eq=False)
 class Planner:
     game: ForestGame
+    counts_all: bool = False
+    """Whether to count every tree and keep all tables, if they fit. It then serves no pairs."""
 
     @cached_property
     def patches(self) -> Patches:
@@ -70,6 +73,11 @@ class Planner:
     @cached_property
     def counted(self) -> Bools:
         """The trees for which a summary holds counts, so that they need no background rows."""
+        if self.counts_all:
+            entries = self._by_tree(self._table_entries(self.patches, pairs=False))
+            return _first_that_fit(
+                self._can_tabulate(pairs=False), entries, entries, SERVED_ENTRIES
+            )
         entries = self._by_tree(self.patches.entries())
         return _first_that_fit(self._can_tabulate(pairs=True), entries, entries, SUMMARY_COUNTS)
 
@@ -126,7 +134,8 @@ class Planner:
         entries = self._by_tree(self._table_entries(self.patches, pairs))
         saving = np.minimum(walking, remaking) + later - keeping
         rank = -saving / np.maximum(entries, 1)
-        kept = _first_that_fit(possible & (saving >= 0), rank, entries, KEPT_ENTRIES)
+        room = SERVED_ENTRIES if self.counts_all else KEPT_ENTRIES
+        kept = _first_that_fit(possible & (saving >= 0), rank, entries, room)
         remade = possible & ~kept & (remaking < walking)
         walked = self._has_splits & ~kept & ~remade
         work = fixed + np.select([kept, remade, walked], [keeping, remaking, walking]).sum()

@@ -2,8 +2,9 @@
 
 import weakref
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ from paribus.models.tree_model import TreeModel
 MAX_KEPT_CELLS = 50_000_000
 """The most cells of background rows (400 MB) held for trees that are too large to be counted."""
 
-_LATEST: dict[int, tuple[tuple[int, bytes], Planner]] = {}
+_LATEST: dict[int, tuple[tuple[int, bytes, bool], Planner]] = {}
 """For each live model, its analysis under the latest groups: every block of a job needs it."""
 
 _Batch = tuple[Patches, Floats | None]
@@ -44,7 +45,7 @@ class TreeSolver:
     pairs: bool
     block_rows: int
     base: Floats
-    kept: list[Tables]
+    kept: list[_Batch]
     remade: list[_Batch]
     walked: Ints
     is_joint: Bools
@@ -53,18 +54,27 @@ class TreeSolver:
     """None means training covers."""
     weight: float
     """Of the background."""
+    tables: list[Tables] = field(init=False)
+    """Those of `kept`. They are not pickled, being eight times the size of their counts."""
+
+    def __post_init__(self) -> None:
+        make = partial(_tables, self.game, self.background, self.pairs)
+        object.__setattr__(self, "tables", list(parallel_map(make, self.kept)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, each.name) for each in fields(self) if each.init)
 
     def __call__(self, rows: Floats) -> Floats:
         return self._values(self.trees.encoding(self.schema, rows))
 
-    def with_predictions(self, rows: Floats) -> tuple[Floats, Floats]:
-        encoded = self.trees.encoding(self.schema, rows)
+    def with_predictions(self, rows: Floats, schema: Schema) -> tuple[Floats, Floats]:
+        encoded = self.trees.encoding(schema, rows)
         return self._values(encoded), raw_scores(self.trees.forest, encoded)
 
     def _values(self, encoded: Floats) -> Floats:
         game, n_rows, pairs = self.game, len(encoded), self.pairs
         columns, sums = game.tested(encoded), game.new_sums(n_rows, pairs)
-        for tables in self.kept:
+        for tables in self.tables:
             look_up(game, tables, columns, n_rows, sums)
         remake = partial(_tables, game, self.background, pairs)
         for tables in parallel_map(remake, self.remade, BATCH_ENTRIES * LANES):
@@ -95,6 +105,11 @@ class TreeShapley:
 
     trees: TreeModel
     schema: Schema
+    counts_all: bool = False
+
+    def from_counts(self, groups: Groups) -> "TreeShapley | None":
+        counting = replace(self, counts_all=True)
+        return None if counting._planner(groups).needs_rows else counting
 
     def seconds(self, groups: Groups, n_rows: int, n_background: int | None, pairs: bool) -> float:
         """A rough cost on one core; infinite if the background would not fit in memory."""
@@ -115,8 +130,6 @@ class TreeShapley:
         planner = self._planner(groups)
         game = planner.game
         plan = planner.plan(n_rows, summary.n_rows if summary else None, pairs)
-        background = summary.chunks if summary else None
-        kept = list(_batches(planner, plan.kept, summary, pairs))
         return TreeSolver(
             game=game,
             trees=replace(self.trees, encoding=for_few_rows(self.trees.encoding, self.schema)),
@@ -124,11 +137,11 @@ class TreeShapley:
             pairs=pairs,
             block_rows=plan.block_rows,
             base=game.forest.base + (summary.total / summary.weight if summary else 0),
-            kept=list(parallel_map(partial(_tables, game, background, pairs), kept)),
+            kept=list(_batches(planner, plan.kept, summary, pairs)),
             remade=list(_batches(planner, plan.remade, summary, pairs)),
             walked=np.flatnonzero(plan.walked),
             is_joint=plan.is_joint,
-            background=background,
+            background=summary.chunks if summary else None,
             weight=summary.weight if summary else 1.0,
         )
 
@@ -137,18 +150,18 @@ class TreeShapley:
 
     def sampler(self, groups: Groups, rows: Floats, shares: Floats, seed: int) -> TreeSampler:
         game, background = self._planner(groups).game, np.ascontiguousarray(self._encode(rows))
-        return TreeSampler(
-            game, self.trees.encoding, self.schema, background, shares.cumsum(), seed
-        )
+        return TreeSampler(game, self.trees.encoding, background, shares.cumsum(), seed)
 
     def _planner(self, groups: Groups) -> Planner:
         owners = group_of_feature(groups, sum(map(len, groups)))[self.trees.encoding.owner]
-        model, grouping = id(self.trees), (len(groups), owners.tobytes())
+        model, grouping = id(self.trees), (len(groups), owners.tobytes(), self.counts_all)
         known, planner = _LATEST.get(model, (None, None))
         if planner is None:
             weakref.finalize(self.trees, _LATEST.pop, model, None)
         if planner is None or known != grouping:
-            planner = Planner(ForestGame.of(self.trees.forest, owners, len(groups)))
+            planner = Planner(
+                ForestGame.of(self.trees.forest, owners, len(groups)), self.counts_all
+            )
             _LATEST[model] = grouping, planner
         return planner
 

@@ -37,6 +37,9 @@ class SharedShapley:
     def summarise(self, groups: Groups, rows: Floats, weights: Floats) -> NoReturn:
         raise TypeError("This game has no background.")
 
+    def from_counts(self, groups: Groups) -> None:
+        return None
+
     def sampling_seconds(self, groups: Groups, n_rows: int, n_background: int, draws: int) -> float:
         return np.inf
 
@@ -90,8 +93,8 @@ class _SharingSolver:
     def __call__(self, rows: Floats) -> Floats:
         return self._shared(self.solver(rows))
 
-    def with_predictions(self, rows: Floats) -> tuple[Floats, Floats]:
-        values, predictions = self.solver.with_predictions(rows)
+    def with_predictions(self, rows: Floats, schema: Schema) -> tuple[Floats, Floats]:
+        values, predictions = self.solver.with_predictions(rows, schema)
         return self._shared(values), predictions
 
     def _shared(self, values: Floats) -> Floats:

@@ -64,7 +64,7 @@ class Rounds:
 
     def sample(self, engine: Engine, rows: Floats) -> list[Progress]:
         predictions = engine.predict(rows, self.drawer.scale)
-        means = self.tree_means(rows, len(self.drawer.groups))
+        means = self.tree_means(rows, engine.schema, len(self.drawer.groups))
         # Seeded by content, a row gets the same draws in any block, thread or partition.
         keys = content_hashes(engine.schema.all_columns, rows).tolist()
         running = everyone = [

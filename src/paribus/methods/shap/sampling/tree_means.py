@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paribus.data.table.schema import Schema
 from paribus.data.types import Floats
 from paribus.engines.contract import Member, Solver
 from paribus.methods.shap.background import BackgroundPool
@@ -23,7 +24,6 @@ class TreeMeans:
     chosen: tuple[int, ...] = ()
     """Positions among the parts that have a walker."""
     solvers: tuple[Solver, ...] = ()
-    n_features: int = 0
 
     @classmethod
     def of(cls, game: Game, donors: BackgroundPool, budget: int) -> "TreeMeans":
@@ -45,13 +45,12 @@ class TreeMeans:
                 summary = trees.summarise(groups, member.own(donors.rows), donors.shares)
                 chosen.append(place)
                 solvers.append(trees.solver(groups, summary, _TYPICAL_ROWS, False))
-        return cls(tuple(chosen), tuple(solvers), len(game.context.schema.columns))
+        return cls(tuple(chosen), tuple(solvers))
 
-    def __call__(self, rows: Floats, n_players: int) -> Floats:
+    def __call__(self, rows: Floats, schema: Schema, n_players: int) -> Floats:
         """`(n, g, s)`. An offset, the one player that no tree sees, gets zero."""
         if not self.solvers:
             return np.empty((len(rows), n_players, 0))
-        means = np.concatenate(
-            [solve(rows[:, : self.n_features]) for solve in self.solvers], axis=2
-        )
+        own, schema = rows[:, : len(schema.columns)], schema.carrying()
+        means = np.concatenate([each.with_predictions(own, schema)[0] for each in self.solvers], 2)
         return np.pad(means, [(0, 0), (0, n_players - means.shape[1]), (0, 0)])
