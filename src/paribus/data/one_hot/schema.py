@@ -58,10 +58,8 @@ class FoldedSchema(Schema):
 
     def position(self, feature: Any) -> int:
         own = self.unfolded.names
-        if isinstance(feature, Name) and feature in self.names:
-            return self.names.index(feature)
-        is_own = is_whole(feature) or (isinstance(feature, Name) and feature in own)
-        if is_own:
+        is_column = is_whole(feature) or (isinstance(feature, Name) and feature in own)
+        if is_column and feature not in self.names:
             return int(self.owner[position_of(feature, own)])
         return position_of(feature, self.names)
 
