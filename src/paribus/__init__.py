@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from paribus.explainer import Explainer as Explainer
     from paribus.explainer import compare as compare
     from paribus.explainer import out_of_fold as out_of_fold
+    from paribus.explainer.serving import ServingExplainer as ServingExplainer
     from paribus.models.wrappers.blending import blend as blend
     from paribus.report import Report as Report
     from paribus.results.associations import Associations as Associations
@@ -69,6 +70,7 @@ _HOMES = {
     "SubgroupComparison": "results.comparing.subgroups",
     "Monotonicity": "results.effects.monotonicity",
     "Drift": "results.comparing.drift",
+    "ServingExplainer": "explainer.serving",
     "load": "results.storage.files",
 }
 __all__ = list(_HOMES)
