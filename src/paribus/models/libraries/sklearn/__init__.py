@@ -52,7 +52,7 @@ def describe(model: Any) -> Description:
         model,
         score=score,
         link=link,
-        is_linear=is_a(model, *_LINEAR, "_GeneralizedLinearRegressor"),
+        is_linear=is_a(model, *_LINEAR, "PoissonRegressor", "GammaRegressor", "TweedieRegressor"),
         objective=objective,
         has_own_threads=_starts_workers(model),
         classes=_clusters(model),
