@@ -1,8 +1,11 @@
 """All that Paribus knows of each library of models. No library is imported to recognise its models.
 
-A library's module has `describe(model) -> Description`. It may have `SUFFIXES` and `load(path)`
-for its files, `refit_settings(model)` for what keeps the fits of a clone quiet and safe, and
-`USES_ALL_CORES` if its estimators start threads that `threadpoolctl` cannot hold back.
+A library's module has `describe(model) -> Description`. It may also have:
+
+- `SUFFIXES` and `load(path)`, for its files;
+- `MISTAKEN_FILES`, from a pattern for the start of a file that fails to load to the reason;
+- `refit_settings(model)`, for what keeps the fits of a clone quiet and safe;
+- `USES_ALL_CORES`, if its estimators start threads that `threadpoolctl` cannot hold back.
 """
 
 from collections.abc import Iterator

@@ -22,6 +22,9 @@ from paribus.models.libraries import NotFittedError, is_a, overridden
 from paribus.models.libraries.catboost.trees import read
 
 SUFFIXES = (".cbm",)
+MISTAKEN_FILES = {
+    rb'{\s*"(ctr_data|features_info)"': "is CatBoost's. Pass --model-format catboost."
+}
 USES_ALL_CORES = True
 
 _OBJECTIVES = {

@@ -11,6 +11,9 @@ from paribus.models.libraries import is_a
 from paribus.models.libraries.lightgbm.trees import fields, read
 
 SUFFIXES = (".txt", ".lgb")
+MISTAKEN_FILES = {
+    rb'{.*"num_tree_per_iteration"': "is a dump, which LightGBM cannot load. Use save_model."
+}
 USES_ALL_CORES = True
 
 _OBJECTIVES = {

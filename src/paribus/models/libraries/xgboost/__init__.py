@@ -26,6 +26,13 @@ from paribus.models.libraries import is_a
 from paribus.models.libraries.xgboost.trees import read
 
 SUFFIXES = (".json", ".ubj", ".xgb")
+MISTAKEN_FILES = {
+    rb'\[\s*{\s*"nodeid"|booster\[0\]:': "is a dump, which XGBoost cannot load. Use save_model.",
+    rb"(?!{).{100,200}(gbtree|gblinear|dart)": (
+        "is in XGBoost's old binary format. Load it with the XGBoost that wrote it, and save it "
+        "as .json or .ubj."
+    ),
+}
 
 _OBJECTIVES = {
     "reg:squarederror": (None, Objective("mse")),
