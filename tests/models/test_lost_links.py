@@ -15,6 +15,7 @@ from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from paribus import Explainer
 from paribus.models.adapting import adapt
 from tests.models.zoo import BINARY, BITS, CAT, CLASSES, LGB, PLAIN, TARGETS, WITH_NAN, Y, case
 
@@ -64,11 +65,6 @@ def beta():
             None,
         ),
         (lambda: sm.NegativeBinomial(COUNTS, X), "log of prediction", None),
-        (
-            lambda: sm.ZeroInflatedPoisson(COUNTS * (np.arange(len(X)) % 2), X),
-            "linear predictor",
-            None,
-        ),
         (beta, "log-odds", None),
     ],
 )
@@ -84,6 +80,38 @@ def test_statsmodels_keeps_its_link_without_its_data():
     results = sm.Poisson(COUNTS, X).fit()
     results.remove_data()
     assert_raw(results, X, X @ np.asarray(results.params), "log of prediction")
+
+
+@pytest.mark.parametrize(
+    "kind", ["Poisson", "NegativeBinomialP", "GeneralizedPoisson", "ZeroInflatedPoisson"]
+)
+def test_count_models_take_the_exposure_of_each_row_and_not_that_of_training(kind):
+    years, counts = np.resize([0.5, 1, 3], len(X)), COUNTS * (np.arange(len(X)) % 4 > 0)
+    results = getattr(sm, kind)(counts, X, exposure=years).fit(method="nm", disp=0)
+    rates = results.predict(X, exposure=1.0)
+    assert_raw(results, X, np.log(rates), "log of prediction")
+    found = Explainer(results, X, counts, exposure=years).importance(loss="mse")
+    assert_allclose(found.baseline, np.mean((counts - years * rates) ** 2))
+
+
+def test_the_classes_of_an_ordered_model_share_one_offset():
+    from statsmodels.miscmodels.ordinal_model import OrderedModel
+
+    offset = np.resize([-1.0, 0.5], len(X))
+    results = OrderedModel(CLASSES, X, offset=offset).fit(method="bfgs", disp=0)
+    found = Explainer(results, X, offset=offset).m_plot("a", bins=1)
+    assert_allclose(found.values[0], results.predict(X.to_numpy(), offset=offset).mean(axis=0))
+
+
+@pytest.mark.parametrize(
+    "labels", [["01", "02", "03"], ["1", "2", "3"], [-1.5, 2.0, 3.5], ["a [g]", "b [g]", "c [g]"]]
+)
+def test_a_multinomial_model_takes_the_labels_that_it_keeps_as_text(labels):
+    y = pd.Series(np.array(labels)[CLASSES], name="y")
+    results = sm.MNLogit(y, X).fit(disp=0)
+    assert_allclose(
+        Explainer(results, X, y).importance(loss="log_loss").baseline, -results.llf / len(X)
+    )
 
 
 def test_an_identity_link_is_no_link():
@@ -110,6 +138,8 @@ def test_a_formulas_first_level_is_the_explained_class():
     predictor = adapt(results, X, None)
 
     assert predictor.outputs == ("no",)
+    results.remove_data()
+    assert adapt(results, X, None).classes == ("yes", "no")
     assert_allclose(predictor.predict(X, "response").mean(), np.mean(BINARY == "no"))
 
 

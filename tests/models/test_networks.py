@@ -78,3 +78,26 @@ def test_what_a_module_cannot_take_or_give_is_named():
         Explainer(linear(), pd.DataFrame({"a": [1.0], "b": [2.0], "c": ["x"]}))
     with pytest.raises(TypeError, match="returned a tuple"):
         Explainer(torch.nn.GRU(3, 1), X)
+
+
+def exported(module, rows):
+    return torch.export.export(module, (rows,), dynamic_shapes=({0: torch.export.Dim("rows")},))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "deploy",
+    [
+        exported,
+        lambda module, rows: exported(module, rows).module(),
+        lambda module, rows: torch.jit.script(module),
+        lambda module, rows: torch.jit.freeze(torch.jit.trace(module, rows)),
+    ],
+    ids=["program", "exported", "scripted", "frozen"],
+)
+def test_a_module_is_explained_alike_in_each_form_of_deployment(deploy):
+    layers = torch.nn.Embedding(5, 1), torch.nn.Flatten(), linear()
+    codes = np.random.default_rng(0).integers(5, size=X.shape)
+    for module, table in [(linear(torch.float64), X), (torch.nn.Sequential(*layers), codes)]:
+        found = Explainer(deploy(module.eval(), torch.tensor(table)), table).pdp(0)
+        assert_allclose(found.values, Explainer(module, table).pdp(0).values, atol=1e-6)

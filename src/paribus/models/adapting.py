@@ -71,7 +71,7 @@ def _adapt(model: Any, method: str | None, trial: _Trial) -> Predictor:
         labels = open_table(trial(partial(transform, described.steps))).labels or ()
         check_column_order(described.names, [x for x in labels if x != described.spare_column])
     if described.around_calls is not None:
-        return _network(model, method, described, trial)
+        return replace(_network(model, method, described, trial), description=described)
     predictor = _face(model, method, described, trial)
     if predictor.model is not model:  # all else that is known holds for its usual method
         kept = Description(
@@ -102,14 +102,15 @@ def _with_link(predictor: Predictor, trial: _Trial) -> Predictor:
 def _network(module: Any, method: str | None, described: Description, trial: _Trial) -> Predictor:
     around = described.around_calls
     assert around is not None
+    if described.respond is None:
+        own: Predictor = around(lambda _: _face(module, method, described, trial), None)
+        return replace(own, respond=partial(around, own.respond))
     try:
-        own = around(lambda _: _face(module, method, described, trial), None)
+        return _regressor(module, described.respond, trial)
     except Exception as error:
-        try:  # its forward may make its own tensors of a frame or an array
-            own = _regressor(module, partial(around, module), trial)
-        except Exception:
-            raise error from None
-    return replace(own, respond=partial(around, own.respond), description=described)
+        with suppress(Exception):  # its forward may make its own tensors of a frame or an array
+            return _regressor(module, partial(around, module), trial)
+        raise error
 
 
 def _face(model: Any, method: str | None, described: Description, trial: _Trial) -> Predictor:

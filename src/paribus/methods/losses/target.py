@@ -37,6 +37,8 @@ class Target:
         assert self.classes is not None
         slots, found = pd.factorize(y)
         position = {label: place for place, label in enumerate(self.classes)}
+        # Some libraries keep their classes only as text, and so cannot tell "1" from 1.
+        position = {str(label): place for label, place in position.items()} | position
         if unknown := [label for label in found.tolist() if label not in position]:
             problem = (
                 f" has the labels {preview(unknown)}, but the model's classes are "

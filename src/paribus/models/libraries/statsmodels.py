@@ -1,5 +1,6 @@
 """statsmodels' fitted results: their linear predictor, its link, and their classes."""
 
+from contextlib import suppress
 from functools import partial
 from inspect import signature
 from typing import Any
@@ -14,6 +15,7 @@ from paribus.models.links import Link
 
 _SCORES = np.linspace(-3, 3, 7)[:, None]
 """Spread widely enough to tell links apart."""
+_NEUTRAL = {"offset": 0.0, "exposure": 1.0}
 _OBJECTIVES = {
     **dict.fromkeys(("OLS", "WLS", "Gaussian"), Objective("mse")),
     **dict.fromkeys(("Logit", "Probit", "Binomial"), Objective("log_loss")),
@@ -29,15 +31,19 @@ def describe(results: Any) -> Description:
     if (model := getattr(results, "model", None)) is None:
         return Description(results)
     classes, has_formula = _classes(model), getattr(model, "formula", None) is not None
-    respond, score, link = results.predict if classes else None, None, None
+    kept = tuple(name for name in _NEUTRAL if np.any(getattr(model, name, None)))
+    # Some count models fall back on the offsets of training, whatever rows they are given.
+    neutral = {name: _NEUTRAL[name] for name in kept if is_a(model, "CountModel")}
+    respond, score, link = partial(results.predict, **neutral), None, None
     if is_a(model, "PHReg"):
         score, respond = (partial(_hazard, results, kind) for kind in ("lhr", "hr"))
         link = links.LOG
     elif options := _linear_options(model):
-        score, link = partial(results.predict, **options), links.SOFTMAX
+        score, link = partial(respond, **options), links.SOFTMAX
         if not is_a(model, "MNLogit"):
+            link, level = _link(results, neutral, options)
             width = len(classes) if len(classes) > 2 else 1  # ordered classes share one score
-            score, link = partial(_repeated, score, width), _link(results, options)
+            score = partial(_repeated, score, level, width)
     return Description(
         results,
         respond=respond,
@@ -50,7 +56,7 @@ def describe(results: Any) -> Description:
         classes=classes,
         takes_offset=bool(link) or _is_identity(model),
         shares_score=is_a(model, "OrderedModel"),
-        kept_offsets=tuple(n for n in ("offset", "exposure") if np.any(getattr(model, n, None))),
+        kept_offsets=kept,
         names=() if has_formula else _names(getattr(model, "data", None)),
         by_position=True,
     )
@@ -86,8 +92,8 @@ def _hazard(results: Any, kind: str, table: Any) -> Any:
     return results.predict(exog=table, pred_type=kind).predicted_values
 
 
-def _repeated(score: Any, width: int, table: Any) -> Any:
-    return np.column_stack([score(table)] * width)
+def _repeated(score: Any, level: float, width: int, table: Any) -> Any:
+    return np.column_stack([score(table) + level] * width)
 
 
 def _linear_options(model: Any) -> dict[str, Any]:
@@ -98,28 +104,35 @@ def _linear_options(model: Any) -> dict[str, Any]:
     return {"linear": True} if "linear" in known else {}
 
 
-def _link(results: Any, options: dict[str, Any]) -> Link | None:
-    """Found by asking the model about made-up rows, each with a given linear predictor."""
+def _link(results: Any, neutral: dict[str, float], options: Any) -> tuple[Link | None, float]:
+    """The link, and what to add to the linear predictor before it.
+
+    They are found by asking the model about made-up rows, each with a given linear predictor.
+    """
     model, params = results.model, np.asarray(results.params)
     count = (
         len(params) - getattr(model, "k_extra", 0) if model.exog is None else model.exog.shape[1]
     )
+    predict = partial(model.predict, params, **neutral)
     try:
         with np.errstate(all="ignore"):
-            slopes = model.predict(params, np.eye(count), **options)
-            own = partial(_response, model, params, slopes / (slopes @ slopes))
+            slopes = predict(np.eye(count), **options)
+            own = partial(_response, predict, slopes / (slopes @ slopes))
             found = own(_SCORES)
+            level = float(np.log(found[len(found) // 2, 0]))
     except Exception:  # it needs more than one table, and has no one linear predictor
-        return None
+        return None, 0.0
     if found.shape == _SCORES.shape and np.allclose(found, _SCORES):
-        return None
-    named = (link for link in (links.LOGIT, links.LOG) if links.reproduces(link, _SCORES, found))
-    return next(named, Link("linear predictor", own))
+        return None, 0.0
+    if links.reproduces(links.LOG, _SCORES + level, found):  # extra zeros lower a mean by a factor
+        return links.LOG, level
+    is_logit = links.reproduces(links.LOGIT, _SCORES, found)
+    return links.LOGIT if is_logit else Link("linear predictor", own), 0.0
 
 
-def _response(model: Any, params: Floats, unit_row: Floats, raw: Floats) -> Floats:
+def _response(predict: Any, unit_row: Floats, raw: Floats) -> Floats:
     """`unit_row` has a linear predictor of 1, and so its multiples have any other."""
-    response = model.predict(params, np.outer(raw[..., 0], unit_row))
+    response = predict(np.outer(raw[..., 0], unit_row))
     return np.reshape(response, (*raw.shape[:-1], -1))[..., -raw.shape[-1] :]
 
 
@@ -131,19 +144,19 @@ def _classes(model: Any) -> tuple[Any, ...]:
         return tuple(_label(name) for name in model._ynames_map.values())
     if not is_a(model, "BinaryModel") and not is_a(getattr(model, "family", None), "Binomial"):
         return ()
+    names = model.endog_names if getattr(model, "formula", None) is not None else None
+    if isinstance(names, list) and all(name.endswith("]") for name in names):
+        # Of "y[bad]" and "y[good]", the first is success.
+        return tuple(_label(name.partition("[")[2][:-1]) for name in reversed(names))
     if model.endog is None:  # after remove_data()
         return (0, 1) if is_a(model, "BinaryModel") else ()
-    if not np.isin(model.endog, (0, 1)).all() or np.any(getattr(model, "n_trials", 1) != 1):
-        return ()
-    names = model.endog_names
-    if isinstance(names, list) and all(str(name).endswith("]") for name in names):
-        return tuple(_label(name) for name in reversed(names))  # a formula's first level is success
-    return (0, 1)
+    is_flag = np.isin(model.endog, (0, 1)).all() and np.all(getattr(model, "n_trials", 1) == 1)
+    return (0, 1) if is_flag else ()
 
 
-def _label(name: str) -> Any:
-    """The class that statsmodels names "2", "2.0", "y[True]" or "y[good]"."""
-    text = name.rpartition("[")[2][:-1] if name.endswith("]") else name
-    if text.removeprefix("-").removesuffix(".0").isdecimal():
-        return int(float(text))
+def _label(text: str) -> Any:
+    """The class that statsmodels keeps only as text: "2.0" is a number, but "02" is not."""
+    with suppress(ValueError):
+        if text in (str(number := float(text)), f"{number:.0f}"):
+            return int(number) if number.is_integer() else number
     return {"True": True, "False": False}.get(text, text)

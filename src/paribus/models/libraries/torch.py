@@ -1,6 +1,7 @@
 """PyTorch: calling a module, or a function of tensors, on a table. It never imports torch first."""
 
 import threading
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -9,26 +10,31 @@ from scipy import sparse
 
 from paribus.data.table.reading import as_array, is_tensor
 from paribus.models.description import Call, Description
+from paribus.models.libraries import is_a
 
 _MODE = threading.RLock()
 """A module's mode is shared by all threads, so one call at a time may switch it."""
 
 
-def describe(module: Any) -> Description:
+def describe(model: Any) -> Description:
     """A module with scikit-learn's methods takes X as it is, and any other gets a tensor."""
+    module = model.module() if is_a(model, "ExportedProgram") else model
+    if not is_a(module, "Module"):
+        return Description(model)
     has_methods = hasattr(module, "predict") or hasattr(module, "predict_proba")
-    respond = None if has_methods else partial(_on_tensor, module)
-    return Description(
-        module, respond=respond, around_calls=partial(_evaluated, module), has_own_threads=True
-    )
+    around = partial(_evaluated, module)
+    respond = None if has_methods else partial(around, partial(_on_tensor, module))
+    return Description(model, respond=respond, around_calls=around, has_own_threads=True)
 
 
 def _evaluated(module: Any, call: Call, table: Any) -> Any:
     """`call`, with `module` in evaluation mode: no dropout, and no update of batch statistics."""
     with _MODE:
-        modes = [(part, part.training) for part in module.modules()]
+        # Freezing takes a module's mode away, and exporting fixes it.
+        modes = [(part, part.training) for part in module.modules() if hasattr(part, "training")]
         try:
-            module.eval()
+            with suppress(NotImplementedError):
+                module.eval()
             return without_gradients(call, table)
         finally:
             for part, was_training in modes:
@@ -55,10 +61,14 @@ def _on_tensor(module: Any, table: Any) -> Any:
     weights = next((each for each in module.parameters() if each.is_floating_point()), None)
     like = torch.empty(0) if weights is None else weights
     values = table if is_tensor(table) else torch.tensor(_numbers(table))
-    looks_up = not values.is_floating_point() and any(
-        isinstance(part, torch.nn.Embedding | torch.nn.EmbeddingBag) for part in module.modules()
-    )
-    return module(values.to(like.device, torch.long if looks_up else like.dtype))
+    try:
+        return module(values.to(like.device, like.dtype))
+    except RuntimeError as error:
+        # An embedding needs integers, and a frozen module does not show the dtype of its weights.
+        for dtype in [torch.float64] if values.is_floating_point() else [torch.long, torch.float64]:
+            with suppress(RuntimeError):
+                return module(values.to(like.device, dtype))
+        raise error
 
 
 def _numbers(table: Any) -> Any:
