@@ -59,12 +59,16 @@ def claims_model(library):
             allow_writing_files=False,
         ).fit(catboost.Pool(X, CLAIMS, baseline=LOGS))
         return model, lambda rows, offset: model.predict(catboost.Pool(rows, baseline=offset))
+    if library == "glum":
+        model = pytest.importorskip("glum").GeneralizedLinearRegressor(family="poisson")
+        model.fit(X, CLAIMS, offset=LOGS)
+        return model, lambda rows, offset: model.predict(rows, offset=offset)
     model = sm.GLM(CLAIMS, X, sm.families.Poisson(), offset=LOGS - 1).fit()
     return model, lambda rows, offset: np.asarray(model.predict(rows, offset=offset))
 
 
 @pytest.mark.parametrize("engine", ["auto", "generic"])
-@pytest.mark.parametrize("library", ["xgboost", "lightgbm", "catboost", "statsmodels"])
+@pytest.mark.parametrize("library", ["xgboost", "lightgbm", "catboost", "statsmodels", "glum"])
 def test_an_offset_stays_with_its_row(library, engine):
     (model, predict), offset = claims_model(library), LOGS - (library == "statsmodels")
     with warnings.catch_warnings(action="error", category=UserWarning):
@@ -80,7 +84,7 @@ def test_an_offset_stays_with_its_row(library, engine):
     assert found["a"] > 1
 
 
-@pytest.mark.parametrize("library", ["xgboost", "lightgbm", "catboost"])
+@pytest.mark.parametrize("library", ["xgboost", "lightgbm", "catboost", "glum"])
 def test_an_exposure_gives_rates_weighted_by_it(library):
     model, predict = claims_model(library)
     ex = Explainer(model, X, CLAIMS, exposure=YEARS, sample_weight=WEIGHTS)

@@ -11,7 +11,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputRegressor
 
 from paribus import Explainer
-from tests.models.zoo import BITS, CLASSES, LGB, PLAIN, TARGETS, Y, optional
+from tests.models.zoo import BITS, CLASSES, LGB, PLAIN, TARGETS, Y, case, optional
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -54,3 +54,9 @@ def test_a_wrapper_that_picks_by_name_takes_any_order():
     for model in (Service(lambda rows: rows[PLAIN.columns]), formula.fit()):
         found = Explainer(model, REVERSED).shap(REVERSED[:3]).predictions[:, 0]
         np.testing.assert_allclose(found, model.predict(PLAIN[:3]))
+
+
+def test_glum_is_refused_in_another_order_also_with_a_categorical_column():
+    glum = case("glum-levels")
+    with pytest.raises(ValueError, match="takes columns by position"):
+        Explainer(glum.model, glum.X[["b", "a", "count", "city", "flag"]])

@@ -223,6 +223,10 @@ def _statsmodels(name, y):
     return Case(results, PLAIN, lambda table: np.asarray(results.predict(table)))
 
 
+def _glum(X, y, **settings):
+    return fit(optional("glum.GeneralizedLinearRegressor")(alpha=0.1, **settings), X, y)
+
+
 def _survival():
     y = np.rec.fromarrays([BITS == 1, POSITIVE], names="event,time")
     return fit(optional("sksurv.linear_model.CoxPHSurvivalAnalysis")(alpha=1), PLAIN, y)
@@ -570,6 +574,15 @@ FALLBACKS = {
     "torch-tensor": ("no tree reader", lambda: _network(lambda torch: torch.tensor(PLAIN.values))),
     "probit": ("no tree reader", lambda: _statsmodels("api.Probit", BITS)),
     "multinomial": ("no tree reader", lambda: _statsmodels("api.MNLogit", np.arange(N_ROWS) % 3)),
+    "glum-levels": (
+        "no tree reader",
+        lambda: _glum(LABELLED.fillna(0).astype({"city": "category"}), POSITIVE, family="gamma"),
+    ),
+    "glum-cloglog": (
+        "no tree reader",
+        lambda: _glum(PLAIN, BITS, family="binomial", link="cloglog"),
+    ),
+    "glum-formula": ("no tree reader", lambda: _glum(PLAIN, Y, formula="~ a * b + count")),
     "survival": ("no tree reader", _survival),
     "support-vectors": (
         "encoded once",

@@ -18,6 +18,7 @@ from paribus.models.description import Description
 
 LIBRARIES = {
     "catboost": "catboost",
+    "glum": "glum",
     "lightgbm": "lightgbm",
     "sksurv": "scikit_survival",
     "statsmodels": "statsmodels",
