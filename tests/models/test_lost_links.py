@@ -193,3 +193,32 @@ def test_a_sampler_in_a_pipeline_does_not_hide_the_link():
 def test_cluster_numbers_are_classes_and_not_amounts(model):
     shares = adapt(model.fit(X).predict, X, None).predict(X, "response")
     np.testing.assert_array_equal(shares, model.predict(X)[:, None] == np.arange(3))
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "y", "units"),
+    [
+        ("Regressor", {"objective": "poisson_deviance"}, COUNTS, "log of prediction"),
+        ("Classifier", {}, BINARY, "log-odds"),
+        ("Classifier", {}, CLASSES, "softmax score"),
+    ],
+)
+def test_explainable_boosting_keeps_its_link_and_takes_an_offset(kind, settings, y, units):
+    build = getattr(pytest.importorskip("interpret.glassbox"), f"ExplainableBoosting{kind}")
+    small = {"interactions": 0, "outer_bags": 1, "max_rounds": 5, "max_bins": 8, "n_jobs": 1}
+    model = build(**small, **settings).fit(X, y)
+    raw = getattr(model, "decision_function", lambda rows: np.log(model.predict(rows)))(X)
+    assert_raw(model, X, raw, units)
+
+    offset = np.random.default_rng(0).normal(size=raw.shape)
+    expected = getattr(model, "predict_proba", model.predict)(X, init_score=offset)
+    found = Explainer(model, X, offset=offset).m_plot("a", bins=1).values[0]
+    assert_allclose(found, np.atleast_1d(expected.mean(axis=0))[-len(found) :])
+
+
+@pytest.mark.parametrize(("task", "y"), [("regression", Y), ("classification", BINARY)])
+def test_one_class_for_all_tasks_is_explained_by_its_task(task, y):
+    model = pytest.importorskip("flaml").AutoML()
+    model.fit(X, y, task=task, estimator_list=["rf"], max_iter=1, n_jobs=1, verbose=0)
+    expected = model.predict(X) if task == "regression" else model.predict_proba(X)[:, 1]
+    assert_allclose(adapt(model, X, None).predict(X, "response")[:, 0], expected)

@@ -127,7 +127,7 @@ class Description:
     hides_link: bool = False
     """Whether its response is a function of a score that it does not show."""
     is_linear: bool = False
-    """Whether `score`, or without a link the response, is a weighted sum of its columns."""
+    """Whether `score`, or without a link the response, is a sum of one term for each column."""
     objective: Objective = UNKNOWN
     around_calls: Callable[[Call, Any], Any] | None = None
     """Makes a call on a table, with the model in the state for predicting."""

@@ -19,6 +19,7 @@ from paribus.models.description import Description
 LIBRARIES = {
     "catboost": "catboost",
     "glum": "glum",
+    "interpret": "interpret",
     "lightgbm": "lightgbm",
     "sksurv": "scikit_survival",
     "statsmodels": "statsmodels",
