@@ -126,9 +126,7 @@ def _face(model: Any, method: str | None, described: Description, trial: _Trial)
         return _regressor(model, respond, trial)
     if method == "predict" and classes is not None:
         return _voter(model.predict, model.predict, classes, trial)
-    # One class may serve all tasks, and then says that it has no classes after a regression.
-    has_chances = hasattr(model, "predict_proba") and getattr(model, "classes_", ()) is not None
-    if method in (None, "predict_proba") and has_chances:
+    if method in (None, "predict_proba") and gives_probabilities(model, described):
         return scoring(model, model.predict_proba, described.units)
     if method != "predict" and hasattr(model, "decision_function") and described.scores_classes:
         call = model.decision_function
@@ -139,6 +137,12 @@ def _face(model: Any, method: str | None, described: Description, trial: _Trial)
     if not described.is_known and (classes := _served_classes(model, call, trial)):
         return _voter(model, call, classes, trial)
     return _regressor(model, call, trial)
+
+
+def gives_probabilities(model: Any, described: Description) -> bool:
+    """One class may serve all tasks. After a regression it lacks the `classes_` it declares."""
+    lacks_classes = hasattr(type(described.estimator), "classes_") and _classes(model) is None
+    return hasattr(model, "predict_proba") and not lacks_classes
 
 
 def _served_classes(model: Any, call: Call, trial: _Trial) -> list[Any] | None:

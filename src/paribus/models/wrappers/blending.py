@@ -10,7 +10,7 @@ from paribus.data.arguments.checks import preview
 from paribus.data.arguments.labels import matched
 from paribus.data.table.reading import open_table
 from paribus.data.types import Array, Floats
-from paribus.models.adapting import adapt
+from paribus.models.adapting import adapt, gives_probabilities
 from paribus.models.description import Description, Objective
 from paribus.models.libraries import describe
 from paribus.models.predictor import Predictor
@@ -82,9 +82,14 @@ def _shares(weights: Any, count: int) -> Floats:
 
 
 def _classifies(model: Any) -> bool:
-    if hasattr(model, "classes_"):
-        return model.classes_ is not None and len(model.classes_) > 0  # some regressors have one
-    return hasattr(model, "predict_proba") or describe(model).classifies
+    described = describe(model)
+    has_classes = len(_classes_of(model)) > 0  # some regressors have an empty list
+    return has_classes or described.classifies or gives_probabilities(model, described)
+
+
+def _classes_of(model: Any) -> Any:
+    classes = getattr(model, "classes_", None)
+    return () if classes is None else classes
 
 
 class BlendedModel:
@@ -132,7 +137,7 @@ class BlendedModel:
 class BlendedClassifier(BlendedModel):
     def __init__(self, models: Sequence[Any], weights: Floats) -> None:
         super().__init__(models, weights)
-        known = [model.classes_ for model in models if len(getattr(model, "classes_", ()))]
+        known = [model.classes_ for model in models if len(_classes_of(model))]
         if other := [each for each in known if not np.array_equal(each, known[0])]:
             listed = f"{preview(np.asarray(known[0]).tolist())} and "
             raise ValueError(
