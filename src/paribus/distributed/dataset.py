@@ -59,7 +59,7 @@ class Partitioned:
     def sample(self, size: int, seed: int) -> Table:
         drawn, draw = self._draws.get(seed, (0, None))
         if draw is None or drawn < size:  # a smaller sample is part of a larger one
-            parts = self.each_keyed(_draw, size, seed)
+            parts = self.each(_draw, size, seed, keyed=True)
             draw = merged(parts, partial(_merge_draws, size)).compute(scheduler=self.client)
             self._draws[seed] = size, draw
         _, numbers, weights, y, positions, index, clusters = draw.first(size).arrays
@@ -79,20 +79,16 @@ class Partitioned:
             Message(purpose, " needs its rows in memory, but ", X, problem, remedy, flags)
         )
 
-    def each(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
-        """Lazy `function(partition, *arguments)` for each partition that has rows."""
-        self._forget_failures()
-        return [
-            dask.delayed(_read_and_call)(function, *place, None, *arguments)
-            for place in self._places
-        ]
+    def each(self, function: Callable[..., Any], *arguments: Any, keyed: bool = False) -> list[Any]:
+        """Lazy `function(partition, *arguments)` for each partition that has rows.
 
-    def each_keyed(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
-        """The same, for functions that use the rows' keys."""
+        A function that uses the rows' keys needs `keyed`, which costs a pass the first time.
+        """
         self._forget_failures()
+        copies = self._earlier if keyed else [None] * len(self._places)
         return [
             dask.delayed(_read_and_call)(function, *place, earlier, *arguments)
-            for place, earlier in zip(self._places, self._earlier, strict=True)
+            for place, earlier in zip(self._places, copies, strict=True)
         ]
 
     def mapped(self, function: Callable[..., Any], meta: pd.DataFrame, *arguments: Any) -> Any:

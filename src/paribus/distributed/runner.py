@@ -49,7 +49,7 @@ class ClusterRunner(Runner):
     def sum(self, engine: Engine, task: Task[T], data: Dataset, size: int, label: str) -> T:
         if not isinstance(data, Partitioned):
             return super().sum(engine, task, data, size, label)
-        parts = data.each_keyed(_sum_partition, *self.job(engine, task), size)
+        parts = data.each(_sum_partition, *self.job(engine, task), size, keyed=True)
         total: T = self.finish(merged(parts, merge), parts, data, label)
         return total
 

@@ -2,12 +2,9 @@
 
 from copy import copy
 from types import FunctionType
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from paribus.context.context import Context
-
-if TYPE_CHECKING:
-    pass
 
 
 class Bound:

@@ -77,7 +77,7 @@ class OneHot:
         shown = np.flatnonzero(cells != self.off)
         values = [columns[self.members[i]].to_values(cells[[i]])[0] for i in shown]
         return [
-            f"{columns[j].name} " + ("is missing" if pd.isna(value) else f"= {_short(value)}")
+            f"{columns[j].name} " + ("is missing" if pd.isna(value) else f"= {value}")
             for j, value in zip(self.members[shown], values, strict=True)
         ]
 
@@ -98,9 +98,7 @@ class OneHot:
 
 def flag_numbers(column: Column) -> tuple[float, float]:
     """The numbers of a 0 and a 1. A level that the column lacks counts as if it were added."""
-    if not column.is_categorical:
-        return 0.0, 1.0
-    levels = with_both_flags(column).levels
+    levels = with_both_flags(column).levels or (0, 1)
     return levels.index(0), levels.index(1)
 
 
@@ -121,7 +119,3 @@ def can_be_flag(column: Column) -> bool:
 
 def _key(cells: Floats) -> bytes:
     return np.where(np.isnan(cells), np.nan, cells + 0.0).tobytes()
-
-
-def _short(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
