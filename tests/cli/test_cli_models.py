@@ -218,7 +218,7 @@ def test_a_label_unseen_in_training_is_named(run, houses):
     X = houses[["city", "rooms"]].astype({"city": CITIES})
     houses.replace({"city": {"Porto": "Oslo"}}).to_csv("new.csv", index=False)
     outcome = run("pdp new.csv -f city -m", save_lightgbm(X, houses["price"])[1])
-    assert "never saw: ['Oslo']" in outcome.err
+    assert "never saw. They are ['Oslo']" in outcome.err
     assert "Oslo" in set(outcome.table()["city"])
     assert "['Oslo']" in run("pdp new.csv -m", save_xgboost(X, houses["price"])[1]).error()
 

@@ -6,6 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import joblib
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
 from tests.report.reading import text_of
 
 CORE_ONLY = """
@@ -51,3 +56,13 @@ def test_a_report_offers_options_and_says_which_rows_can_be_looked_up(run, house
     assert set(re.findall(r"With (\D+?) at ", text)) == {"“floor area”"}
     assert "--no-examples" in run(f"{asked} --no-examples").error()
     assert "--changeable" in run(f"{asked} --changeable city=up").error()
+
+
+def test_a_note_keeps_rare_labels_off_the_page(run, houses):
+    encoder = OneHotEncoder(handle_unknown="ignore")
+    joblib.dump(make_pipeline(encoder, Ridge()).fit(houses[["city"]], houses["price"]), "m.pkl")
+    houses.loc[0, "city"] = "Little Snoring"
+    houses.to_csv("more.csv", index=False)
+    assert "Snoring" in run("report more.csv -m m.pkl --trust-pickle --no-examples").err
+    assert "never saw" in text_of(Path("paribus-report.html"))
+    assert "Snoring" not in Path("paribus-report.html").read_text(encoding="utf-8")

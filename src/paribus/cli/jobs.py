@@ -12,7 +12,7 @@ from paribus.cli.models.model_files import load_model
 from paribus.cli.output.answers import write_result
 from paribus.cli.output.writing import PAGES, RESULTS, TABLES, check_output, is_picture
 from paribus.cli.scheduler import connected
-from paribus.cli.wording import chatter_on_stderr, in_options, note
+from paribus.cli.wording import chatter_on_stderr, for_page, in_options, note
 
 _DRAWN_ROWS = 2_000
 _DOES_NOT_HOLD = 3
@@ -169,8 +169,7 @@ def _set_up(inputs: Options, client: Any) -> Job:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         setting = set_up(model, inputs, client)
-    told = (in_options(each.message) for each in caught if each.category is UserWarning)
-    notes = list(dict.fromkeys(told))
-    for text in notes:
-        note(text)
-    return Job(**vars(setting), inputs=inputs, notes=notes)
+    told: list[Any] = [each.message for each in caught if each.category is UserWarning]
+    for warning in told:
+        note(in_options(warning))
+    return Job(**vars(setting), inputs=inputs, notes=list(dict.fromkeys(map(for_page, told))))

@@ -38,10 +38,8 @@ def read_new(reference: Selection, path: Path) -> tuple[Any, Any]:
 def _like(reference: Selection, column: pd.Series, inputs: Options) -> pd.Series:
     """Alone, a few new rows may not show that a column holds labels, or has the day first."""
     name, both = column.name, column
-    old, were_words = (
-        reference.cells[name].drop_duplicates(),
-        holds_text(reference.frame[name].astype(object)),
-    )
+    old = reference.cells[name].drop_duplicates()
+    were_words = holds_text(reference.frame[name].astype(object))
     if holds_text(old) and holds_text(column):
         both = pd.concat([old.set_axis(-old.index), column])
     is_labels = were_words or name in inputs.categorical

@@ -22,9 +22,18 @@ _IN_COMMAND = {
 }
 
 
-def note(text: str) -> None:
+class _Private(str):
+    """Words with labels that only a few rows may have. A report must not hold them."""
+
+
+def note(text: str, private: str = "") -> None:
     """Tell the user once the command has succeeded, along with the library's warnings."""
-    warnings.warn(text, stacklevel=1)
+    warnings.warn(Message(text, _Private(private)), stacklevel=1)
+
+
+def for_page(warning: Warning) -> str:
+    parts = getattr(warning.args[0], "parts", warning.args)
+    return "".join(in_options(part) for part in parts if not isinstance(part, _Private))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import re
 import shlex
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,10 @@ def typed(
 
     `known` are the labels that a model learned for this column, or None if it takes any text.
     """
+    if holds_text(column) and inputs.decimal == "." and not is_labels and known in ([], ()):
+        with suppress(ValueError, TypeError):  # plain fractions, the bulk of a large file
+            numbers = column.astype(object).astype(float)
+            column = numbers if (numbers % 1 > 0).any() else column
     if is_text := holds_text(column):
         # Each distinct cell is read once, under the number of its first line.
         codes, distinct = pd.factorize(column.to_numpy(object))
@@ -143,7 +148,8 @@ def _numbers(texts: pd.Series, inputs: Options) -> pd.Series:
         mark = r"\s" if inputs.thousands.isspace() else re.escape(inputs.thousands)
         plain = plain.str.replace(rf"(?<=\d){mark}(?=\d{{3}}(?!\d))", "", regex=True)
     # Swapping the two makes a point an error where the decimal mark is another.
-    plain = plain.str.translate({ord(decimal): ".", ord("."): decimal, ord("−"): "-"})
+    if decimal != "." or not "".join(plain).isascii():
+        plain = plain.str.translate({ord(decimal): ".", ord("."): decimal, ord("−"): "-"})
     numbers = pd.to_numeric(plain, errors="coerce")
     if len(bad := texts[numbers.isna()]):
         text, remedy = bad.iloc[0], "Write plain numbers there, without units or words."

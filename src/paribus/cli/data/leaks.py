@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from paribus.cli.data.columns import holds_dates
-from paribus.data.types import Bools, Floats, Ints
+from paribus.data.types import Array, Bools, Floats, Ints
 
 _ROWS_TO_JUDGE = 4000
 _FEWEST_ROWS = 20
@@ -55,7 +55,7 @@ def leaks(
     return [[name] for name in alone] + ([together] if together else [])
 
 
-def _gives_away(column: pd.Series, target: Floats, is_classes: bool, half: Bools) -> bool:
+def _gives_away(column: pd.Series, target: Array, is_classes: bool, half: Bools) -> bool:
     """Whether a tree on this column, grown on half of the rows, predicts the other half."""
     ranks = pd.factorize(column, sort=True)[0].reshape(-1, 1)
     tree = DecisionTreeClassifier if is_classes else DecisionTreeRegressor

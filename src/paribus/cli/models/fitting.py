@@ -94,8 +94,9 @@ def _holds_classes(y: pd.Series, is_labels: bool) -> bool:
     is_rare = counts < max(_RARE_ROWS, _RARE_SHARE * len(y))
     if len(doubtful := counts[is_rare | keys.duplicated(keep=False)]):
         note(
-            f"Some classes of {y.name!r} are very rare or nearly equal. Their rows are "
-            f"{doubtful.tail(8).to_dict()}. Each counts as a class, so mend any that is mistyped."
+            f"Some classes of {y.name!r} are very rare or nearly equal. Each counts as a class, so "
+            "mend any that is mistyped.",
+            private=f" Their numbers of rows are {doubtful.tail(8).to_dict()}.",
         )
     return True
 

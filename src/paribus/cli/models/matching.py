@@ -187,5 +187,7 @@ def _mapped(column: Any, mapping: dict[Any, Any], dtype: Any) -> Any:
 def _mapping(name: str, found: dict[Any, Any]) -> dict[Any, Any]:
     """A translation in which labels that the model never saw stay as they are."""
     if unseen := [label for label, known in found.items() if known is None]:
-        note(f"Column {name!r} has labels that the model never saw: {preview(unseen)}.")
+        note(
+            f"Column {name!r} has labels that the model never saw.", f" They are {preview(unseen)}."
+        )
     return found | {label: label for label in unseen}

@@ -190,7 +190,8 @@ def _of_dummies(
     context: Context, name: Name, columns: _Columns, rules: list[tuple[Any, int | None]]
 ) -> LevelChoices:
     """A block, folded or not, offers the levels that X has, except one for missing values."""
-    schema, on = context.schema, None
+    schema = context.schema
+    on: Any = None
     if len(columns) == 1:
         labels = list(schema.columns[columns[0]].levels)
         points = np.arange(len(labels), dtype=np.float64)[:, None]

@@ -155,7 +155,7 @@ class _Search:
 
     def _totals(self, states: Ints, tried: Ints) -> Floats:
         """`(S, len(tried))` distances: infinite for a feature in use."""
-        totals = self.costs[states].sum(axis=1)[:, None] + self.costs[tried]
+        totals: Floats = self.costs[states].sum(axis=1)[:, None] + self.costs[tried]
         for used in self.feature[states].T:
             totals[used[:, None] == self.feature[tried]] = np.inf
         return totals

@@ -108,7 +108,7 @@ def stretches_of(context: Context, feature: int, precision: Precision, ends: Flo
             return np.unique(precision.round(np.concatenate([ends, *values])).clip(*ends))
 
         quantiles = finite.quantiles(np.linspace(0, 1, _SEEDS))
-        seeds = spread_out(quantiles, np.linspace(*ends, _SEEDS))
+        seeds = spread_out(quantiles, np.linspace(ends[0], ends[1], _SEEDS))
         if isinstance(precision, FewValues):
             seeds = spread_out(seeds, precision.values)
         found: Stretches | None = Stretches(seeds, seeds, True)
