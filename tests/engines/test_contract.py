@@ -32,15 +32,18 @@ def _small_batches():
     """So that small cases cross the boundaries of predict calls and of batches of trees."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(generic, "CALL_ROWS", 150)
+        patch.setattr(crossovers, "_SMALL_JOB_STEPS", 0)
         patch.setattr(pieces, "_RUN_NODES", 16)
         patch.setattr(forest, "_NODES_AT_ONCE", 24)
         yield
 
 
-@pytest.fixture(params=["bitsets", "lists"])
+@pytest.fixture(params=["bitsets", "lists", "small job"])
 def tree_size(request, monkeypatch):
     """The same forests through the kernels for small trees, and through those for large ones."""
-    if request.param == "lists":
+    if request.param == "small job":
+        monkeypatch.setattr(crossovers, "_SMALL_JOB_STEPS", 2**19)
+    elif request.param == "lists":
         monkeypatch.setattr(crossovers, "SMALL_TREE_NODES", 0)
         monkeypatch.setattr(crossovers, "_FEATURES_PER_WALK", 0)
     else:

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from paribus import Explainer
 from paribus.data.table.schema import Schema
-from paribus.models.pipelines.columnwise import owners
+from paribus.models.libraries.sklearn.steps import owners
 from paribus.models.tree_model import Unsupported
 from tests.models.zoo import optional
 

@@ -12,9 +12,18 @@ from paribus.engines.tree.bitsets.rowsets import SET_ROWS
 SMALL_TREE_NODES = 1_000
 """Up to this mean size of a tree, bitsets serve any number of rows."""
 
+_SMALL_JOB_STEPS = 2**19
 _ROWS_PER_NODE, _LEAST_NODES = 4, 128
 _FEATURES_PER_WALK = 12
 _CHEAP_POINTS, _MOST_POINTS = 100, 2_000
+
+
+def is_small_job(tree_nodes: Ints, n_predictions: int, width: int) -> bool:
+    """Whether it takes only milliseconds with the kernel that checked the reading.
+
+    That spares a first, small example the seconds in which a quicker one would compile.
+    """
+    return n_predictions * (len(tree_nodes) + width) <= _SMALL_JOB_STEPS
 
 
 def bitsets_swap_faster(tree_nodes: Ints) -> bool:

@@ -23,6 +23,7 @@ from paribus.engines.tree.crossovers import (
     bitsets_predict_faster,
     bitsets_sum_faster,
     bitsets_swap_faster,
+    is_small_job,
 )
 from paribus.engines.tree.index import GroupSplits, SplitIndex
 from paribus.engines.tree.orders import LeafSets, TreeWalker, leaf_sets
@@ -30,7 +31,7 @@ from paribus.engines.tree.pieces import slices
 from paribus.engines.tree.points import Points, make_points
 from paribus.engines.tree.row_lists.curves import curve_scores
 from paribus.engines.tree.row_lists.deep_swaps import deep_swapped_scores
-from paribus.engines.tree.row_lists.routing import raw_scores, route
+from paribus.engines.tree.row_lists.routing import plain_swapped_scores, raw_scores, route
 from paribus.engines.tree.splits import by_column, side_by_side
 
 _SUM_ROWS = 2**16
@@ -68,7 +69,9 @@ class TreeEngine(ForestEngine):
     ) -> Iterator[Floats]:
         forest, own = self.trees.forest, self._encode(rows)
         find = partial(deep_swapped_scores, forest)
-        if bitsets_swap_faster(self._tree_nodes):
+        if is_small_job(self._tree_nodes, len(rows) * len(donors) * len(groups), self._width):
+            find = partial(plain_swapped_scores, forest)
+        elif bitsets_swap_faster(self._tree_nodes):
             find = partial(swapped_scores, forest, self._batches)
         others = [self._encode(donor) for donor in donors]
         cells = max(len(donors) * len(rows) * self.n_outputs, own.shape[1])

@@ -3,7 +3,6 @@
 import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS, Table
-from paribus.models.libraries.sklearn.steps import owners as owners
 from paribus.models.tree_model import Encoding, Unsupported
 
 

@@ -4,7 +4,7 @@ Rows travel together, as a list that each split partitions. One node then meets 
 tight loop with no branch to mispredict, at any depth.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from paribus.data.types import Floats, Ints
 from paribus.engines.threads import parallel_map
 from paribus.engines.tree.bitsets.rowsets import SET_ROWS
 from paribus.engines.tree.compiling import kernel, step
+from paribus.engines.tree.index import GroupSplits
 from paribus.engines.tree.pieces import slices, tree_runs
 from paribus.engines.tree.splits import by_column, partition
 from paribus.models.trees.forest import Forest
@@ -40,6 +41,18 @@ def raw_scores(forest: Forest, encoded: Floats) -> Floats:
 
     parts = parallel_map(scores_of, [encoded[part] for part in slices(len(encoded), SET_ROWS)])
     return np.ascontiguousarray(np.concatenate([np.empty((0, len(forest.base))), *parts]))
+
+
+def plain_swapped_scores(
+    forest: Forest, columns: Floats, n_rows: int, donors: Floats, groups: Sequence[GroupSplits]
+) -> Floats:
+    """`(groups, donors, k, n)` scores, by predicting every changed row."""
+    changed = np.empty((len(columns), len(groups), donors.shape[1], n_rows))
+    changed[:] = columns[:, None, None, :n_rows]
+    for place, splits in enumerate(groups):
+        changed[splits.columns, place] = donors[splits.columns, :, :n_rows]
+    scores = raw_scores(forest, changed.reshape(len(columns), -1).T)
+    return scores.reshape(*changed.shape[1:], -1).swapaxes(2, 3)
 
 
 def _scores(forest: Forest, columns: Floats, n_rows: int, trees: slice) -> Floats:
