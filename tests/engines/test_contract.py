@@ -181,3 +181,14 @@ def test_a_column_with_many_thresholds(seed):
         patch.setattr(pieces, "_RUN_NODES", 10_000)
         found = list(engine.swapped(rows, [donor], [(0,), (1,)], "raw"))
     close(found, [[engine.predictor.predict(each, "raw")] for each in (rows, donor)])
+
+
+@given(seeds, st.integers(0, N_FEATURES - 1))
+def test_no_curve_jumps_more_often_than_the_splits_say(seed, feature):
+    rng = np.random.default_rng(seed)
+    *_, (engine, _) = random_engines(rng)
+    rows, fine = random_values(rng, (30, N_FEATURES)), np.arange(-3, 4.1, 0.125)[:, None]
+    (curves,) = engine.curves(rows, [Sweep((feature,), fine)], "raw")
+    seen = (np.abs(np.diff(curves, axis=1)) > 1e-9).any(axis=(0, 2)).reshape(-1, 4).sum(axis=1)
+    counts = engine.splits().may_jump(rows[0], Sweep((feature,), fine[::4]))
+    assert (np.minimum(seen, 2) <= counts).all()

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from paribus import Explainer
+from paribus.engines.contract import Sweep
 from paribus.models.libraries.catboost import trees as reader
 
 QUIET = {"thread_count": 1, "verbose": 0, "allow_writing_files": False, "depth": 4}
@@ -149,3 +150,14 @@ def test_a_model_without_covers_is_read_but_refuses_the_training_background(tmp_
     for method in explainer.shap, explainer.shap_interactions, explainer.pdp:
         with pytest.raises(ValueError, match="training"):
             method(background="training")
+
+
+def test_a_number_that_statistics_combine_jumps_only_where_the_splits_say():
+    engine = fitted("regressor")[1]._context.engine
+    rows, sweep = engine.schema.read(X), Sweep((0,), np.linspace(-3, 3, 400)[:, None])
+    (curves,) = engine.curves(rows, [sweep], "raw")
+    jumps = (np.abs(np.diff(curves, axis=1)) > 1e-9).any(axis=(0, 2))
+    counts = engine.splits().may_jump(rows[0], sweep)
+
+    assert counts[jumps].all()
+    assert 0 < jumps.sum() <= counts.sum() < 100

@@ -1,7 +1,8 @@
 """What the engines share that answer from a forest, and never call the model."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,14 @@ from paribus.data.precision import TIE_DECIMALS
 from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.contract import Covers, Engine, ExactShapley, Splits, Sweep
-from paribus.engines.encoded_rows import mixed_rows
+from paribus.engines.encoded_rows import encoded_points, mixed_rows
 from paribus.engines.threads import parallel_map
 from paribus.engines.tree.pieces import slices
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel
+
+_SOME_JUMPS = 2
+"""Stands for any number of them."""
 
 
 class ForestEngine(Engine):
@@ -61,7 +65,24 @@ class ForestEngine(Engine):
         if statistics is not None:
             columns = np.append(columns[columns < statistics.first], statistics.column)
         owners = self.trees.encoding.owner[columns]
-        return Splits(np.isin(np.arange(len(self.schema.columns)), owners))
+        return Splits(np.isin(np.arange(len(self.schema.columns)), owners), self._may_jump)
+
+    def _may_jump(self, row: Floats, sweep: Sweep) -> Ints:
+        owner = self.trees.encoding.owner
+        (encoded,) = encoded_points([sweep], row, self._encode, owner)
+        columns, jumps = np.isin(owner, sweep.features), np.zeros(len(encoded) - 1, np.intp)
+        for column, values in zip(np.flatnonzero(columns).tolist(), encoded.T, strict=True):
+            missing, cuts = np.isnan(values), self._cuts(column)
+            sides = values if cuts is None else cuts.searchsorted(values)
+            changes = np.abs(np.diff(np.where(missing, -1, sides)))
+            is_uncounted = (cuts is None) | missing[1:] | missing[:-1]
+            differs = (changes > 0) | (missing[1:] != missing[:-1])
+            jumps += np.where(is_uncounted, _SOME_JUMPS * differs, changes).astype(np.intp)
+        return jumps
+
+    @cached_property
+    def _cuts(self) -> Callable[[int], Floats | None]:
+        return cache(partial(_cuts, self.trees))
 
     def covers(self, scale: Scale) -> Covers | None:
         has_covers = self.trees.has_covers and self._is_sum_of_leaves(scale)
@@ -96,3 +117,16 @@ class ForestEngine(Engine):
 
     def _encode(self, rows: Floats) -> Floats:
         return self.trees.encoding(self.schema, rows)
+
+
+def _cuts(trees: TreeModel, column: int) -> Floats | None:
+    """The ascending thresholds on an encoded column, or None where it is read as labels."""
+    forest, statistics = trees.forest, trees.statistics
+    nodes = np.flatnonzero(forest.column == column)
+    cuts = forest.threshold[nodes]
+    if statistics is not None:
+        parts = statistics.column == column
+        if np.isnan(statistics.low[parts]).any():
+            return None
+        cuts = np.concatenate([cuts, statistics.low[parts], statistics.high[parts]])
+    return None if forest.table_size[nodes].any() else np.unique(cuts)

@@ -1,15 +1,14 @@
 """The tree engine, for forests in which each split belongs to one feature."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from paribus.data.dataset import BLOCK_CELLS
-from paribus.data.types import Bools, Floats, Groups, Ints, Scale
-from paribus.engines.contract import ExactShapley, Splits, Sums, Sweep
+from paribus.data.types import Floats, Groups, Ints, Scale
+from paribus.engines.contract import ExactShapley, Sums, Sweep
 from paribus.engines.encoded_rows import disjoint_runs, encoded_points
 from paribus.engines.runner import merge
 from paribus.engines.threads import parallel_map
@@ -113,21 +112,6 @@ class TreeEngine(ForestEngine):
         walk = partial(score_sums, self.trees.forest, self._batches, parts)
         found = parallel_map(walk, [self._prepared(together, rows[0]) for together in walks])
         return [sums for together in found for sums in together]
-
-    def splits(self) -> Splits:
-        return replace(super().splits(), may_jump=self._may_jump)
-
-    def _may_jump(self, row: Floats, sweep: Sweep) -> Bools:
-        forest, splits = self.trees.forest, self._index.splits(sweep.features)
-        (encoded,) = encoded_points([sweep], row, self._encode, self.trees.encoding.owner)
-        jumps = np.zeros(len(encoded) - 1, np.bool_)
-        for column, values in zip(splits.columns, encoded.T, strict=True):
-            nodes = splits.nodes[forest.column[splits.nodes] == column]
-            by_level = forest.table_size[nodes].any()
-            sides = values if by_level else np.sort(forest.threshold[nodes]).searchsorted(values)
-            sides = np.where(np.isnan(values), -np.inf, sides)
-            jumps |= sides[1:] != sides[:-1]
-        return jumps
 
     def _cover_curves(self, row: Floats, sweeps: Sequence[Sweep]) -> list[Floats]:
         return [
