@@ -60,7 +60,7 @@ def time_edges(column: Column, finite: Distribution, count: int, from_first: boo
     edges = np.unique(_instants(column, start + unit * np.r_[0, inner, np.ceil(length)]))
     # An empty bin joins the next. Its borrowed slope would add up to a trend, weekend by weekend.
     is_filled = np.diff(values.searchsorted(edges[1:-1], "right"), prepend=0) > 0
-    return np.r_[min(edges[0], values[0]), edges[1:-1][is_filled], max(edges[-1], values[-1])]
+    return np.hstack([min(edges[0], values[0]), edges[1:-1][is_filled], max(edges[-1], values[-1])])
 
 
 def time_notes(

@@ -94,8 +94,8 @@ def _range(numbers: Floats) -> tuple[float, float]:
 def _possible(stratum: Ints, codes: Ints, n_codes: int) -> Bools:
     """`(strata, codes)`: seen there, or too rare for its absence to mean anything."""
     sizes = np.bincount(stratum)
-    counts = np.bincount(stratum * n_codes + codes, minlength=len(sizes) * n_codes)
-    counts = counts.reshape(len(sizes), n_codes)
+    flat = np.bincount(stratum * n_codes + codes, minlength=len(sizes) * n_codes)
+    counts = flat.reshape(len(sizes), n_codes)
     seen, totals, shares = counts > 0, counts.sum(axis=0), sizes / sizes.sum()
     is_missed = np.outer(shares, totals) >= _EXPECTED_ROWS
     # A rare level still shows where it belongs, if its rows keep to a small part of the table.

@@ -99,8 +99,8 @@ class Monotonicity(Result):
         both = one_type(objects(value for pair in ends for value in pair))
         table |= {"start": both[::2], "end": both[1::2]}
         for name in self._worst[0].labels.column():
-            named = objects(each.labels.column()[name][0] for each in self._worst)
-            table[name] = one_type(np.where(is_wrong, named, None))
+            named = (w.labels.column()[name][0] if w.moves[0] else None for w in self._worst)
+            table[name] = one_type(objects(named))
         return pd.DataFrame(table)
 
     def plot(

@@ -23,7 +23,7 @@ def cluster_errors(pool: Pool, values: Floats) -> tuple[Floats, Floats]:
     with np.errstate(invalid="ignore", divide="ignore"):  # one cluster may hold all the rows
         moves = effect_values(design, local, weights) - values[..., None]
     has_rows = slots.cluster_weights.reshape(*design.slot_shape, -1) > 0
-    count = has_rows[design.inside].reshape(-1, has_rows.shape[-1]).any(axis=0).sum()
+    count = int(has_rows[design.inside].reshape(-1, has_rows.shape[-1]).any(axis=0).sum())
     errors = jackknife_error(moves, count)
     axis, *others = design.axes
     if others:
