@@ -74,9 +74,9 @@ class EffectQuestions(Bound):
         features : feature, pair, list of either, or None
             A name or position; a tuple of two for their joint effect; None for all features.
         grid : int, values, or mapping from feature to either
-            Evenly spaced points, or all distinct values if there are no more than that. A
-            categorical feature gets all levels that have rows; a number mapped to it takes the
-            commonest.
+            The number of even points, or the points themselves. Timestamps step by whole weeks,
+            days or parts of a day. A categorical feature gets all levels that have rows, unless a
+            mapping gives it a number of the commonest.
         percentiles : pair of floats
             The weighted quantiles at which an evenly spaced grid starts and ends.
         by : feature, optional
@@ -137,10 +137,8 @@ class EffectQuestions(Bound):
 
         Parameters
         ----------
-        features : feature, list of features, or None
-            A name or position; None for all features.
-        grid, percentiles
-            As in `pdp`.
+        features, grid, percentiles, scale
+            As in `pdp`, but without pairs.
         X : table, optional
             Other rows to draw curves for, on the grid of the Explainer's own. `rows` then chooses
             among them, and the plot marks each row's own value.
@@ -154,8 +152,6 @@ class EffectQuestions(Bound):
         within_support : bool
             Set `individual` to NaN where the changed row is unlike any in X. `values` stays the
             mean of the whole curves.
-        scale : {"response", "raw"}
-            The prediction, or the score before the link.
 
         Returns
         -------
@@ -203,34 +199,28 @@ class EffectQuestions(Bound):
 
         Each row is moved across its own bin, or to the neighbouring levels. The changes in its
         prediction are averaged per step, added up, and centred on zero. For a pair the result is
-        the interaction alone, with both main effects removed.
+        the interaction alone, with both main effects removed. A feature costs two or three
+        predictions per row, and a pair up to nine.
 
         Parameters
         ----------
-        features : feature, tuple of two, or list of those, optional
-            All single features by default.
+        features, scale
+            As in `pdp`.
         bins : int, list of edges, or mapping from feature to either
-            A number gives quantile bins; ties leave fewer. Rows outside your own edges, and
-            infinite values, are left out. In a mapping, a categorical feature takes the levels to
-            keep, or how many of the commonest.
+            A number gives quantile bins, or whole steps of time. Rows outside your own edges are
+            left out. In a mapping, a categorical feature takes the levels to keep, or how many of
+            the commonest.
         order : list of levels, or mapping from feature to one, optional
             The order in which levels are walked. By default an ordered category keeps its own, and
             any other is ordered so that neighbours have similar rows.
         total : bool
             Add the level of the predictions, and a pair's two main effects, so that values read
             as predictions.
-        scale : {"response", "raw"}
-            The prediction, or the score before the link.
 
         Returns
         -------
         AccumulatedEffect, or Effects for a list or for all features
             `values` and `std_error` have shape `(*grid_shape, outputs)`, at the edges or levels.
-
-        Notes
-        -----
-        For n rows, a numeric feature costs 2n predictions and a categorical one at most 3n. A pair
-        costs the product: 4n, 6n or 9n, and up to 9n with `total`.
 
         Examples
         --------
@@ -264,13 +254,11 @@ class EffectQuestions(Bound):
 
         Parameters
         ----------
-        features : feature, list of features, or None
-            A name or position; None for all features.
+        features, scale
+            As in `pdp`, but without pairs. The raw scale has no observed mean.
         bins : int, edges, or mapping from feature to either
             Bins between quantiles, as in `ale`. A feature with no more values than bins gets one
             for each value, and a categorical one for each level.
-        scale : {"response", "raw"}
-            The prediction, or the score before the link, which has no observed counterpart.
 
         Returns
         -------
@@ -308,12 +296,8 @@ class EffectQuestions(Bound):
 
         Parameters
         ----------
-        features : feature, list of features, or None
-            A name or position; None for all features.
-        bins : int, edges, or mapping from feature to either
-            As in `ale`. The PDP is taken at the same edges.
-        scale : {"response", "raw"}
-            The prediction, or the score before the link.
+        features, bins, scale
+            As in `m_plot`. The PDP is taken at the edges of the ALE.
 
         Returns
         -------
@@ -352,10 +336,8 @@ class EffectQuestions(Bound):
 
         Parameters
         ----------
-        features : feature, list of features, or None
-            A name or position; None for all features.
-        grid, percentiles
-            As in `pdp`.
+        features, grid, percentiles
+            As in `pdp`, but without pairs.
 
         Returns
         -------
@@ -377,14 +359,9 @@ class EffectQuestions(Bound):
     def associations(self) -> Associations:
         """How strongly each pair of features is associated, from 0 to 1.
 
-        The measure is the square root of the share of one feature's variance that a linear model on
-        the other explains, in whichever direction explains more. That is the absolute Pearson
-        correlation for two numeric features, the correlation ratio for a numeric and a categorical
-        one, and Cramér's V for two categorical ones. Weights count; the model plays no part.
-
-        A missing category is a level of its own. Missing and infinite numbers are left out, pair by
-        pair. What more than 50 levels would explain by chance is taken off, and constant columns
-        and identifiers are associated with nothing.
+        The measure is the absolute Pearson correlation for two numeric features, the correlation
+        ratio for a numeric and a categorical one, and Cramér's V for two categorical ones. Weights
+        count, and the model plays no part.
 
         Returns
         -------
@@ -422,6 +399,7 @@ class EffectQuestions(Bound):
             list is always measured.
         rows : int or list of positions, optional
             The size of a seeded sample, or the rows themselves. The default is at most 1,000.
+            The cost grows with its square, so pass 200 for a slow model.
         scale : {"response", "raw"}
             A model that is additive before its link still interacts on the response scale.
 
@@ -429,11 +407,6 @@ class EffectQuestions(Bound):
         -------
         Interactions
             `total`, `overall[feature]` and `pairwise[a, b]`, each of shape `(outputs,)`.
-
-        Notes
-        -----
-        Each feature and each pair costs `rows` predictions for each of its distinct values, so up
-        to `rows` squared. For a slow model, pass `rows=200` or name a few features.
 
         Examples
         --------
@@ -477,10 +450,6 @@ class EffectQuestions(Bound):
             One class or target; by default the regions serve all.
         scale : {"auto", "response", "raw"}
             "auto" is "raw" where the model has a link, which by itself makes curves differ.
-
-        Returns
-        -------
-        Regions
 
         Examples
         --------

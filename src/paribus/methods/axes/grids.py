@@ -13,6 +13,7 @@ from paribus.context.context import Context
 from paribus.data.arguments.options import GRID_POINTS
 from paribus.data.distribution import Distribution
 from paribus.data.histogram import Histogram
+from paribus.data.moments import Moments
 from paribus.data.table.column import Column
 from paribus.data.types import Array, Floats, Ints
 from paribus.methods.axes.features import Selection
@@ -71,6 +72,23 @@ class Grid:
     def points_and_missing(self) -> Floats:
         """`points`, then NaN if the column has missing values."""
         return np.append(self.points, np.nan) if self.has_missing else self.points
+
+    def fields(self, moments: Moments) -> dict[str, Any]:
+        """An `Effect`'s fields, from moments at these points, and last at any missing value."""
+        mean, error, size = moments.mean, moments.std_error, len(self)
+        has_missing = len(mean) > size
+        return {
+            "features": (self.column.name,),
+            "grid": (self.values,),
+            "values": mean[:size],
+            "std_error": error[:size],
+            "counts": self.counts,
+            "missing": mean[-1] if has_missing else None,
+            "exact_grid": self.exact,
+            "notes": self.notes,
+            "_missing_error": error[-1] if has_missing else None,
+            "_histograms": (self.histogram,),
+        }
 
 
 def make_grids(

@@ -41,14 +41,7 @@ def _effect(context: Context, sample: Table, grid: Grid) -> Extrapolation:
         outside = ~plausible(context, block.rows, grid.feature, grid.points)
         shares += Moments.of(outside[..., None].astype(np.float64), block.weights, block.clusters)
     return Extrapolation(
-        features=(grid.column.name,),
-        grid=(grid.values,),
-        values=shares.mean.clip(0, 1),
-        std_error=shares.std_error,
-        counts=grid.counts,
-        exact_grid=grid.exact,
-        notes=grid.notes,
-        _histograms=(grid.histogram,),
+        **grid.fields(shares) | {"values": shares.mean.clip(0, 1)},
         scale="response",
         units="share of rows",
         engine=context.engine.name,

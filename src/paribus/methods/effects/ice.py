@@ -75,8 +75,11 @@ def ice(
     own: Sequence[Floats | None] = (
         [None] * len(grids) if X is None else _own_heights(wider, table, grids, form, on_scale)
     )
-    parts = zip(grids, individuals, moments, own, strict=True)
-    return selection.pack([_effect(*each, notes, common) for each in parts])
+    effects = []
+    for each, individual, mean, heights in zip(grids, individuals, moments, own, strict=True):
+        fields = common | each.fields(mean) | {"notes": each.notes + notes}
+        effects.append(IndividualEffect(individual=individual, _own_predictions=heights, **fields))
+    return selection.pack(effects)
 
 
 @dataclass(frozen=True)
@@ -175,30 +178,3 @@ def _drawn_rows(context: Context, table: Table) -> DrawnRows:
     index = replace(table, origin=None).sample(size, context.seed).positions
     index = context.random("ice lines").permutation(index)
     return DrawnRows(index, table.rows(index), context.schema.columns)
-
-
-def _effect(
-    grid: Grid,
-    individual: Floats,
-    moments: Moments,
-    own: Floats | None,
-    notes: tuple[str, ...],
-    common: dict[str, Any],
-) -> IndividualEffect:
-    mean, error, size = moments.mean, moments.std_error, len(grid)
-    has_missing = len(mean) > size
-    return IndividualEffect(
-        features=(grid.column.name,),
-        grid=(grid.values,),
-        values=mean[:size],
-        std_error=error[:size],
-        counts=grid.counts,
-        missing=mean[-1] if has_missing else None,
-        individual=individual,
-        exact_grid=grid.exact,
-        notes=grid.notes + notes,
-        _missing_error=error[-1] if has_missing else None,
-        _own_predictions=own,
-        _histograms=(grid.histogram,),
-        **common,
-    )

@@ -71,6 +71,16 @@ def interactions(
     )
 
 
+def warn_of_curves(context: Context, what: str, remedy: str, cells: int, scale: Scale) -> None:
+    """Warn if so many points of rows' curves will take long."""
+    if context.engine.calls_model:
+        warn_of_wait(context, what, remedy, cells, scale)
+    else:
+        warn_of_wait(
+            context, what, remedy, 0, seconds=cells * context.engine.n_outputs * _CELL_SECONDS
+        )
+
+
 def _warn_of_wait(sample: "_Sample", features: Sequence[int]) -> None:
     """Every row is predicted at every distinct value of each feature, and of each pair."""
     context, n = sample.context, sample.table.n_rows
@@ -79,10 +89,7 @@ def _warn_of_wait(sample: "_Sample", features: Sequence[int]) -> None:
     cells = n * (sum(sizes) + sum(pairs))
     what = f"The interactions of {len(features):,} features"
     remedy = Message("Name fewer features, or pass ", Argument("rows", max(1, n // 5)), ".")
-    if context.engine.calls_model:
-        warn_of_wait(context, what, remedy, cells, sample.scale)
-    else:
-        warn_of_wait(context, what, remedy, 0, seconds=cells * len(sample.base) * _CELL_SECONDS)
+    warn_of_curves(context, what, remedy, cells, sample.scale)
 
 
 class _Statistic(NamedTuple):

@@ -15,7 +15,6 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.context import Context
-from paribus.context.waiting import warn_of_wait
 from paribus.data.arguments.checks import position_of, preview
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Block, Dataset, Table
@@ -27,6 +26,7 @@ from paribus.engines.contract import Engine, Sweep
 from paribus.methods.axes.grids import rounding
 from paribus.methods.axes.rows import require_weight
 from paribus.methods.axes.stretches import Stretches, between_jumps
+from paribus.methods.effects.interactions import warn_of_curves
 from paribus.results.effects.monotonicity import SIGNS, Monotonicity, WorstRows
 from paribus.results.labels import NO_LABELS, RowLabels
 
@@ -37,8 +37,6 @@ _SEEDS = 1_024
 """The same, for the points from which the splits of trees are looked for."""
 _POINTS_AT_ONCE = 256
 """A deep forest has 100,000 splits of one feature, so curves are made piece by piece."""
-_CELL_SECONDS = 1e-8
-"""For one point of one row's curve, on trees."""
 
 
 def monotonicity(
@@ -52,7 +50,9 @@ def monotonicity(
     paths = [_Path.of(context, j, direction) for j, direction in directions.items()]
     sweeps = [path.sweeps() for path in paths]
     count = sum(len(path.stretches.lows) for path in paths)
-    _warn_of_wait(context, data.n_rows, count)
+    what = f"Checking {data.n_rows:,} rows at {count:,} values"
+    remedy = Message("Pass ", Argument("rows", max(1, data.n_rows // 10)), " to check a sample.")
+    warn_of_curves(context, what, remedy, data.n_rows * count, "response")
     noise = _noise(context, k)
     task = partial(_block, sweeps, [SIGNS[each] for each in directions.values()], k, noise)
     size = context.engine.block_rows(count, _POINTS_AT_ONCE)
@@ -164,15 +164,6 @@ def _ascending_levels(column: Column, present: Floats) -> Floats:
             "no order. monotonicity takes numbers, dates and ordered categories."
         )
     return present[np.argsort(labels)]
-
-
-def _warn_of_wait(context: Context, n_rows: int, n_points: int) -> None:
-    what, cells = f"Checking {n_rows:,} rows at {n_points:,} values", n_rows * n_points
-    remedy = Message("Pass ", Argument("rows", max(1, n_rows // 10)), " to check a sample.")
-    if context.engine.calls_model:
-        warn_of_wait(context, what, remedy, cells)
-    else:
-        warn_of_wait(context, what, remedy, 0, seconds=cells * _CELL_SECONDS)
 
 
 def _noise(context: Context, output: int) -> float:

@@ -77,10 +77,6 @@ class AccumulatedEffect(Effect):
             Of the curve, and then of the spread.
         cmap : colour map or its name, optional
             Of a pair's map.
-
-        Returns
-        -------
-        matplotlib axes
         """
         spread = flag("spread", spread)
         one_of("view", view, ("effect", "counts", "std_error"))

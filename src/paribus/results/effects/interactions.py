@@ -85,10 +85,6 @@ class Interactions(Result):
             H squared, or the size of each interaction in the units of the prediction.
         color : colour or list of colours, optional
             Of the features' bars, and then of the pairs'.
-
-        Returns
-        -------
-        matplotlib axes
         """
         from paribus.plots.core.ranking import draw_sections
 

@@ -1,5 +1,6 @@
 """The regions method: from its arguments to its result."""
 
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -126,19 +127,10 @@ def _disagreement(centred: Floats, weights: Floats) -> float:
 
 
 def _effect(grid: Grid, table: Table, curves: Floats, provenance: Provenance) -> PartialDependence:
-    moments, size = Moments.of(curves, table.weights, table.clusters), len(grid)
+    """On the grid of all rows, over the data of this region."""
     distribution = table.distribution(grid.feature)
     histogram = Histogram.of(grid.column, distribution)
-    return PartialDependence(
-        features=(grid.column.name,),
-        grid=(grid.values,),
-        values=moments.mean[:size],
-        std_error=moments.std_error[:size],
-        counts=nearest_counts(histogram, distribution.finite(), grid.numbers),
-        missing=moments.mean[-1] if grid.has_missing else None,
-        exact_grid=grid.exact,
-        notes=grid.notes,
-        _missing_error=moments.std_error[-1] if grid.has_missing else None,
-        _histograms=(histogram,),
-        **(provenance | {"n_rows": table.n_rows}),
-    )
+    counts = nearest_counts(histogram, distribution.finite(), grid.numbers)
+    moments = Moments.of(curves, table.weights, table.clusters)
+    fields = replace(grid, counts=counts, histogram=histogram).fields(moments)
+    return PartialDependence(**fields, **(provenance | {"n_rows": table.n_rows}))
