@@ -27,7 +27,7 @@ docs: $(VENV)/.docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --doctree-dir build/docs \
 		--conf-dir docs/site docs site
 
-tutorial: $(VENV)/.core
+tutorial: $(VENV)/.test
 	MPLBACKEND=Agg $(BIN)/python -m docs.site.tutorial
 
 lint: $(VENV)/.lint

@@ -7,12 +7,14 @@ from pathlib import Path
 import pytest
 
 import paribus
+from docs.site import tutorial
 from tests import public
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?<!<!-- not run -->\n)^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 WITH_CODE = [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))]
+WITH_CODE.remove(TUTORIAL := ROOT / "docs" / "tutorial.md")
 
 
 @pytest.mark.parametrize("page", WITH_CODE, ids=lambda page: page.name)
@@ -26,6 +28,22 @@ def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
             pytest.importorskip(library)
         exec(compile(block, page.name, "exec"), names)
     assert any("paribus" in str(getattr(item, "__module__", item)) for item in names.values())
+
+
+def test_the_tutorial_prints_and_draws_what_it_shows(tmp_path):
+    """Its numbers vary a little with the version of scikit-learn, and its conclusions must not."""
+    page = TUTORIAL.read_text("utf-8")
+    now = tutorial.with_outputs(page, tmp_path)
+    shown, found = ([step["output"] for step in tutorial.STEP.finditer(t)] for t in (page, now))
+    assert list(map(bool, found)) == list(map(bool, shown))
+    assert found[-1] == shown[-1] == "{'2026-03': 'Income'}\n"
+    pictures = sorted(path.name for path in (ROOT / "docs" / "images").glob("tutorial_*"))
+    assert sorted(path.name for path in tmp_path.glob("*.png")) == pictures
+
+
+def test_the_notebook_is_made_from_the_tutorial():
+    expected = tutorial.notebook(TUTORIAL.read_text("utf-8"))
+    assert TUTORIAL.with_suffix(".ipynb").read_text("utf-8") == expected, "run `make tutorial`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

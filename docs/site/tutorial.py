@@ -1,4 +1,7 @@
-"""Rewrites the tutorial's outputs, its pictures and its notebook from its code: `make tutorial`."""
+"""Rewrites the tutorial's outputs, its pictures and its notebook from its code: `make tutorial`.
+
+The picture of the report needs Chromium on PATH.
+"""
 
 import io
 import json
@@ -9,8 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from matplotlib import pyplot
+from PIL import Image
 
 from examples.figures import save
+from tests.report.browser import chromium
 
 DOCS = Path(__file__).parents[1].resolve()
 STEP = re.compile(
@@ -21,8 +26,8 @@ STEP = re.compile(
 )
 
 
-def with_outputs(page, pictures):
-    """The page with what its code prints now. Its pictures go into the folder `pictures`."""
+def with_outputs(page, folder):
+    """The page with what its code prints now. It runs in `folder`, and leaves its files there."""
     names = {"__name__": "tutorial"}
 
     def run(step):
@@ -30,12 +35,12 @@ def with_outputs(page, pictures):
             exec(compile(step["code"], "tutorial.md", "exec"), names)
         assert bool(pyplot.get_fignums()) == bool(step["path"]), f"no picture for\n{step['code']}"
         if step["path"]:
-            save(pictures / Path(step["path"]).name)
+            save(folder / Path(step["path"]).name)
         lines = "".join(f"{line.rstrip()}\n" for line in printed.getvalue().splitlines())
         output = f"\n```text\n{lines}```\n" if lines else ""
         return f"```python\n{step['code']}```\n{output}{step['picture'] or ''}"
 
-    with TemporaryDirectory() as folder, chdir(folder):
+    with chdir(folder):
         shutil.copy(DOCS / "credit.csv", folder)
         return STEP.sub(run, page)
 
@@ -61,6 +66,12 @@ def notebook(page):
 
 
 if __name__ == "__main__":
-    page = with_outputs((DOCS / "tutorial.md").read_text("utf-8"), DOCS / "images")
+    with TemporaryDirectory() as folder, chromium() as tab:
+        page = with_outputs((DOCS / "tutorial.md").read_text("utf-8"), Path(folder))
+        for picture in Path(folder).glob("*.png"):
+            shutil.copy(picture, DOCS / "images")
+        tab.open(Path(folder, "credit.html"), "", width=1200, height=800)
+        top = Image.open(io.BytesIO(tab.screenshot())).convert("RGB").quantize(128)
+        top.save(DOCS / "images" / "credit_report.png", optimize=True)
     (DOCS / "tutorial.md").write_text(page, "utf-8")
     (DOCS / "tutorial.ipynb").write_text(notebook(page), "utf-8")
