@@ -53,15 +53,12 @@ class Drift(Result):
     _parts: Floats | None
     """`(2, periods, features)`."""
     _parts_measure: str | None
-    _is_suspect: Bools
-    """`(periods, features)`: whether the values have moved, or are worse than redrawn ones."""
 
     @property
     def culprits(self) -> dict[str, Name]:
         """For each period in which one feature is to blame for a rise in the loss, that feature."""
         leads = {i: self._lead(i) for i in np.flatnonzero(self._has_risen)}
-        blamed = {i: j for i, j in leads.items() if j is not None and self._is_suspect[i, j]}
-        return {self._periods[i]: self.features[j] for i, j in blamed.items()}
+        return {self._periods[i]: self.features[j] for i, j in leads.items() if j is not None}
 
     def periods(self) -> pd.DataFrame:
         """One line per period, after one for the explainer's own rows, `"reference"`.
@@ -211,10 +208,7 @@ class Drift(Result):
             rise = f"{self._parts_measure} rose"
         cause = "No single feature is to blame: y or the mix of rows has changed."
         if (j := self._lead(period)) is not None:
-            name = self.features[j]
-            cause = f"The feature {name} is to blame for most of that."
-            if not self._is_suspect[period, j]:
-                cause = f"Either y has changed, or the values of {name} are in the wrong rows."
+            cause = f"The feature {self.features[j]} is to blame for most of that."
         return f"{self._periods[period]}: the {rise}. {cause}"
 
     def _largest_shift(self, periods: Ints) -> str:

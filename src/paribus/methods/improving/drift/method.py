@@ -14,7 +14,7 @@ from paribus.data.types import Floats, Groups, Ints
 from paribus.methods.improving.contributions import affordable_rows, contributions
 from paribus.methods.improving.drift.periods import Batch, NewRows, read_new_rows
 from paribus.methods.improving.drift.redrawing import Redrawing
-from paribus.methods.improving.drift.stability import stability
+from paribus.methods.improving.drift.stability import Stability
 from paribus.methods.improving.estimates import Estimate
 from paribus.methods.improving.figures import Figures
 from paribus.methods.losses.choosing import resolve_loss
@@ -27,8 +27,6 @@ _REFERENCE_ROWS = 200_000
 _EXPLAINED_ROWS = (50, 5_000)
 _REFERENCE_PERIODS = 3
 """Every shift rests on the reference, so it gets the sample of this many periods."""
-_MOVED = 1e-3
-"""A distribution has moved where chance would move it as far less often than this."""
 
 _NO_CLUSTERS = Message(
     "The new rows have no clusters, so their errors are widened as much as those of the "
@@ -55,7 +53,6 @@ def drift(
     own = context.data if isinstance(context.data, Table) else context.sample(_REFERENCE_ROWS)
     reference = replace(new.context, data=replace(own, origin=None), part_of=None)
     watch = _Watch(reference, new, chosen, loss)
-    psi, chances = _stabilities(watch.before.table, new, game.feature_groups)
     sizes = [counts[p] if counts else len(e) for p, e in zip(new.periods, new.members, strict=True)]
     shifts = _shifts(game, watch.before.table, new)
     shifts[1] *= watch.widening["mean_prediction"]
@@ -68,12 +65,11 @@ def drift(
         _periods=new.periods,
         _counts=np.array([len(watch.rows) if own is context.data else context.data.n_rows, *sizes]),
         _figures=watch.columns(),
-        _psi=psi,
+        _psi=_stability_indices(watch.before.table, new, game.feature_groups),
         _shifts=shifts,
         _rises=rises,
-        _parts=None if parts is None else parts[:2],
+        _parts=parts,
         _parts_measure=None if ranking is None else ranking.name,
-        _is_suspect=(chances < _MOVED) | (False if parts is None else parts[2] < -3),
         **context.provenance(game.scale, sum(sizes)),
     )
 
@@ -109,15 +105,15 @@ class _Watch:
         return columns
 
     def parts(self, loss: Loss, groups: Groups) -> tuple[Floats, Floats]:
-        """The change in `loss`, `(2, periods)`, and its parts, `(3, periods, groups)`."""
+        """The change in `loss`, `(2, periods)`, and its parts, `(2, periods, groups)`."""
         members, known = self.new.labelled_members, self.known
         rises, parts = (
             np.full((2, len(members)), np.nan),
-            np.full((3, len(members), len(groups)), np.nan),
+            np.full((2, len(members), len(groups)), np.nan),
         )
         if known is None:
             return rises, parts
-        redrawing = Redrawing(self.reference.for_losses(), groups, loss, len(members))
+        redrawing = Redrawing(self.before, groups, loss, len(members))
         before, widening = self.before.loss_by(loss, self.rows), self.widening["loss"]
         for period, rows in enumerate(members):
             after = known.loss_by(loss, rows) if len(rows) else Estimate()
@@ -143,12 +139,11 @@ class _Watch:
         return factors
 
 
-def _stabilities(reference: Table, new: NewRows, groups: Groups) -> tuple[Floats, Floats]:
-    """`(periods, groups)`: the highest index among a group's features, and the least chance."""
-    found = [np.array([stability(reference, new.table, new.members, j) for j in g]) for g in groups]
-    return np.transpose([e[:, 0].max(0) for e in found]), np.transpose(
-        [e[:, 1].min(0) for e in found]
-    )
+def _stability_indices(reference: Table, new: NewRows, groups: Groups) -> Floats:
+    """`(periods, groups)`: the highest among a group's features."""
+    bins = [[Stability(reference, j) for j in group] for group in groups]
+    periods = map(new.table.take, new.members)
+    return np.array([[max(e.index(rows) for e in own) for own in bins] for rows in periods])
 
 
 def _shifts(game: Game, reference: Table, new: NewRows) -> Floats:

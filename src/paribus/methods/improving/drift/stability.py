@@ -1,4 +1,4 @@
-"""The population stability index: how far a feature's distribution lies from the reference's."""
+"""How far a feature's distribution lies from that of the reference rows, bin by bin."""
 
 import numpy as np
 from scipy.special import chdtrc
@@ -9,46 +9,71 @@ from paribus.data.types import Floats, Ints
 _BINS = 10
 _OWN_BINS = 30
 """So many of the commonest levels get a bin each, as do the numbers of a feature with no more."""
+_UNSEEN, _MISSING = _OWN_BINS + 1, _OWN_BINS + 2
 _LEAST_SHARE = 1e-4
 """An empty bin counts as having this share, so that the index stays finite."""
+_LEAST_MOVE, _CHANCE = 0.05, 1e-3
+_FEWEST_ROWS = 20
+_STUCK = 0.2
+"""One number that gains this share of the rows was filled in, and is no new mix of rows."""
 
 
-def stability(reference: Table, new: Table, members: list[Ints], feature: int) -> Floats:
-    """`(2, periods)`: the index, and the chance of one as high if nothing had moved."""
-    (before, after), count = _bins(reference, new, feature)
-    old, size = _shares(before, reference.weights, count)
-    found = []
-    for rows in members:
-        now, own_size = _shares(after[rows], new.weights[rows], count)
-        a, b = np.maximum([now, old], _LEAST_SHARE)
-        pooled = (now * own_size + old * size) / (own_size + size)
+class Stability:
+    """One feature's bins, and the reference rows in them."""
+
+    def __init__(self, reference: Table, feature: int) -> None:
+        self.feature, known = feature, reference.distribution(feature)
+        self.known, is_categorical = known, reference.schema.columns[feature].is_categorical
+        self.has_levels = is_categorical or len(known.values) <= _OWN_BINS
+        if self.has_levels:
+            self.edges, ranks = known.values, np.argsort(np.argsort(-known.weights, kind="stable"))
+        else:
+            self.edges = np.append(known.cuts(_BINS), known.values[-1])
+            ranks = np.arange(len(self.edges))
+        self.bin_of_edge = np.append(np.minimum(ranks, _OWN_BINS), _UNSEEN).astype(np.int8)
+        self.bins = self._bins(reference)
+        self.shares, self.size = _shares(self.bins, reference.weights)
+
+    def index(self, rows: Table) -> float:
+        """The population stability index."""
+        a, b = np.maximum([_shares(self._bins(rows), rows.weights)[0], self.shares], _LEAST_SHARE)
+        return float((a - b) @ np.log(a / b))
+
+    def has_moved(self, rows: Table) -> bool:
+        """By more than a trifle, and by more than chance in Pearson's test."""
+        now, size = _shares(self._bins(rows), rows.weights)
+        pooled = (now * size + self.shares * self.size) / (size + self.size)
         used = pooled > 0
-        pearson = ((now - old)[used] ** 2 / pooled[used]).sum() / (1 / size + 1 / own_size)
-        found.append(((a - b) @ np.log(a / b), chdtrc(max(1, used.sum() - 1), pearson)))
-    return np.array(found).T
+        squares = ((now - self.shares)[used] ** 2 / pooled[used]).sum() / (1 / size + 1 / self.size)
+        return self.index(rows) > _LEAST_MOVE and chdtrc(used.sum() - 1, squares) < _CHANCE
+
+    def reweighting(self, rows: Table) -> Floats:
+        """Factors on the reference rows that give them the mix of `rows`, as far as they can."""
+        now, _ = _shares(self._bins(rows), rows.weights)
+        is_covered = (self.shares * self.size >= _FEWEST_ROWS) & (not self._is_stuck(rows))
+        factors = np.divide(now, self.shares, out=np.zeros(len(now)), where=is_covered)
+        return np.asarray(factors[self.bins] + now[~is_covered].sum())
+
+    def _is_stuck(self, rows: Table) -> bool:
+        own = rows.distribution(self.feature)
+        if self.has_levels or not len(own.values):
+            return False
+        top = own.weights.argmax()
+        before = self.known.weights[self.known.values == own.values[top]].sum() / self.known.weight
+        return bool(own.weights[top] / own.weight - before > _STUCK)
+
+    def _bins(self, rows: Table) -> Ints:
+        numbers = rows.column(self.feature)
+        place = self.edges.searchsorted(numbers)
+        if self.has_levels:
+            is_seen = np.append(self.edges, np.nan)[place] == numbers
+        else:
+            is_seen = numbers >= self.known.values[0]
+        bins = np.where(is_seen, self.bin_of_edge[place], _UNSEEN)
+        return np.where(np.isnan(numbers), _MISSING, bins)
 
 
-def _shares(bins: Ints, weights: Floats, count: int) -> tuple[Floats, float]:
-    """With the effective number of rows."""
-    return np.bincount(bins, weights, count) / weights.sum(), weights.sum() ** 2 / (
-        weights @ weights
-    )
-
-
-def _bins(reference: Table, new: Table, feature: int) -> tuple[list[Ints], int]:
-    """The rows' bins in both tables. The last two are for what the reference lacks, and missing."""
-    known = reference.distribution(feature)
-    values = known.values
-    if reference.schema.columns[feature].is_categorical or len(values) <= _OWN_BINS:
-        ranks = np.argsort(np.argsort(-known.weights, kind="stable"))
-        edges, bin_of = values, np.minimum(ranks, _OWN_BINS)
-    else:
-        edges = np.append(known.cuts(_BINS), values[-1])
-        bin_of = np.arange(len(edges))
-    is_exact, unseen, found = edges is values, _OWN_BINS + 1, []
-    for numbers in (reference.column(feature), new.column(feature)):
-        place = edges.searchsorted(numbers)
-        is_seen = np.append(edges, np.nan)[place] == numbers if is_exact else numbers >= values[0]
-        bins = np.where(is_seen, np.append(bin_of, unseen)[place], unseen)
-        found.append(np.where(np.isnan(numbers), unseen + 1, bins))
-    return found, unseen + 2
+def _shares(bins: Ints, weights: Floats) -> tuple[Floats, float]:
+    """Of each bin, and the effective number of rows."""
+    total = weights.sum()
+    return np.bincount(bins, weights, _MISSING + 1) / total, total**2 / (weights @ weights)
