@@ -30,7 +30,11 @@ def importance_errors(**options):
 
 
 def subgroup_errors(explain):
-    found = compare(explain(model).split("x0"), features=[], rows=5_000)
+    found = compare(
+        explain(LinearRegression().fit(np.eye(5, 4), [*SLOPES, 0])).split("x0"),
+        features=[],
+        rows=5_000,
+    )
     reach = found.gaps().eval("difference_high - difference_low")
     return np.r_[found.to_frame()["loss_std_error"], found._shifts[1].ravel(), reach]
 

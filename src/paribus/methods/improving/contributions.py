@@ -4,6 +4,7 @@ from typing import Any
 
 from paribus.context.context import refuse_large_result
 from paribus.data.dataset import Table
+from paribus.data.types import Floats
 from paribus.methods.shap import Game, exact_seconds, make_plan, pack, run
 from paribus.methods.shap.sampling import DEFAULT_DRAWS, DEFAULT_EVALS, TREE_DRAWS, paired_cost
 from paribus.results.shap.values import ShapValues
@@ -37,6 +38,11 @@ def contributions(game: Game, table: Table, max_evals: Any) -> ShapValues:
         max_evals = max(_fewest_evals(game), min(DEFAULT_EVALS, _EVALS // table.n_rows))
     plan = make_plan(game, table.n_rows, "auto", max_evals)
     return pack(game, plan, table, run(game, plan, table))
+
+
+def rough_values(game: Game, table: Table) -> Floats:
+    """SHAP values that are only averaged, so that a model that is called gets the fewest calls."""
+    return contributions(game, table, _fewest_evals(game) if _calls_model(game) else None).values
 
 
 def _calls_model(game: Game) -> bool:

@@ -66,12 +66,15 @@ class Figures:
         predictor, target = self.whole.predictor, self.loss and self.loss.target
         if len((target or predictor).classes or ()) != 2 or len(predictor.outputs) > 1:
             return {}
-        if target is None or table.y is None:
-            return {"decision_rate": rate_of(predictor.decide(predictions) == 1, table)}
-        decided, is_positive = target.chosen(predictions) == 1, target.codes(table.y) == 1
-        return {
-            "observed_mean": rate_of(is_positive, table),
-            "decision_rate": rate_of(decided, table),
-            "false_positive_rate": rate_of(decided, table, ~is_positive),
-            "false_negative_rate": rate_of(~decided, table, is_positive),
-        }
+        line, is_positive = {}, None
+        if target is not None and table.y is not None:
+            is_positive = target.codes(table.y) == 1
+            line["observed_mean"] = rate_of(is_positive, table)
+        if predictor.cutoff.doubt:
+            return line
+        decided = (target.chosen if target else predictor.decide)(predictions) == 1
+        line["decision_rate"] = rate_of(decided, table)
+        if is_positive is not None:
+            line["false_positive_rate"] = rate_of(decided, table, ~is_positive)
+            line["false_negative_rate"] = rate_of(~decided, table, is_positive)
+        return line

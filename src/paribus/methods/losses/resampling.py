@@ -71,13 +71,15 @@ class Resampler:
     def _subsets(self) -> Iterator[tuple[Ints, ...]]:
         """For each part, the repeat and the receiver of the pairs to measure."""
         repeats = _MAX_REPEATS if self._is_large else min(_MAX_REPEATS, _MANY_PAIRS // len(self.y))
-        receivers, donors = (
-            self._units.searchsorted(each) % self._count
-            for each in (self.receivers, self.donors[: max(1, repeats)])
-        )
+        receivers, donors = map(self._part_of, (self.receivers, self.donors[: max(1, repeats)]))
         for part in range(self._count):
             touches = (receivers == part) | (donors == part)
             yield np.nonzero(touches if self._is_large else ~touches)
+
+    def _part_of(self, units: Words) -> Ints:
+        """The receivers are dealt evenly. Donors from another table go by their own number."""
+        ranks = self._units.searchsorted(units).astype(np.uint64)
+        return (np.where(np.isin(units, self._units), ranks, units) % self._count).astype(np.intp)
 
     def _loss(self, rows: Ints, predictions: Floats) -> float:
         weights = None if self.weights is None else self.weights[rows]

@@ -11,7 +11,7 @@ from paribus.data.arguments.messages import Argument, InPython, Message, Y
 from paribus.data.dataset import Table
 from paribus.data.moments import Moments
 from paribus.data.types import Floats, Groups, Ints
-from paribus.methods.improving.contributions import affordable_rows, contributions
+from paribus.methods.improving.contributions import affordable_rows, rough_values
 from paribus.methods.improving.drift.periods import Batch, NewRows, read_new_rows
 from paribus.methods.improving.drift.redrawing import Redrawing
 from paribus.methods.improving.drift.stability import Stability
@@ -54,8 +54,6 @@ def drift(
     reference = replace(new.context, data=replace(own, origin=None), part_of=None)
     watch = _Watch(reference, new, chosen, loss)
     sizes = [counts[p] if counts else len(e) for p, e in zip(new.periods, new.members, strict=True)]
-    shifts = _shifts(game, watch.before.table, new)
-    shifts[1] *= watch.widening["mean_prediction"]
     rises, parts = watch.parts(ranking, game.feature_groups) if ranking else (None, None)
     return Drift(
         by=new.by,
@@ -66,7 +64,7 @@ def drift(
         _counts=np.array([len(watch.rows) if own is context.data else context.data.n_rows, *sizes]),
         _figures=watch.columns(),
         _psi=_stability_indices(watch.before.table, new, game.feature_groups),
-        _shifts=shifts,
+        _shifts=_shifts(game, watch.before.table, new, watch.widening["mean_prediction"]),
         _rises=rises,
         _parts=parts,
         _parts_measure=None if ranking is None else ranking.name,
@@ -146,7 +144,7 @@ def _stability_indices(reference: Table, new: NewRows, groups: Groups) -> Floats
     return np.array([[max(e.index(rows) for e in own) for own in bins] for rows in periods])
 
 
-def _shifts(game: Game, reference: Table, new: NewRows) -> Floats:
+def _shifts(game: Game, reference: Table, new: NewRows, widening: float) -> Floats:
     """`(2, periods, groups, k)`: the changes in mean SHAP value, and their errors."""
     shares, seed = len(new.members) + _REFERENCE_PERIODS, game.context.seed
     affordable = affordable_rows(game, reference.n_rows + new.table.n_rows)
@@ -156,11 +154,13 @@ def _shifts(game: Game, reference: Table, new: NewRows) -> Floats:
     samples += [new.table.take(rows).sample(size, seed) for rows in new.members]
     # One table, so that all rows are explained by the same method.
     together = Table(game.context.schema, np.vstack([each.rows() for each in samples]))
-    values = contributions(game, together, None).values[:, : len(game.feature_groups)]
+    values = rough_values(game, together)[:, : len(game.feature_groups)]
     ends: Ints = np.cumsum([each.n_rows for each in samples])
     before, *after = (
         Moments.of(own, each.weights, each.clusters)
         for own, each in zip(np.split(values, ends[:-1]), samples, strict=True)
     )
-    changes = [(e.mean - before.mean, np.hypot(e.std_error, before.std_error)) for e in after]
+    changes = [
+        (e.mean - before.mean, np.hypot(widening * e.std_error, before.std_error)) for e in after
+    ]
     return np.array(changes).swapaxes(0, 1)

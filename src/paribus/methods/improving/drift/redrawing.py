@@ -63,7 +63,8 @@ class Redrawing:
 
         moved = [[each for each in bins if each.has_moved(sample)] for bins in self.bins]
         has_moved = np.array([*map(bool, moved)])
-        for g in np.flatnonzero(has_moved & (sizes > 0)):
+        misleads = now[0] < -Z95 * now[1]  # in any mix of rows, true values beat redrawn ones
+        for g in np.flatnonzero(has_moved & ~misleads & (sizes > 0)):
             by_mix = max(sign * self._gap_by_mix(each, sample) for each in moved[g])
             sizes[g] = min(sizes[g], max(0, abs(gap.value) - by_mix))
         own, own_errors = _closed(gap, now, _as_the_others_fared(now, before))

@@ -15,7 +15,7 @@ _LEAST_SHARE = 1e-4
 _LEAST_MOVE, _CHANCE = 0.05, 1e-3
 _FEWEST_ROWS = 20
 _STUCK = 0.2
-"""One number that gains this share of the rows was filled in, and is no new mix of rows."""
+"""A number, or a missing value, that gains this share of the rows is no mere new mix of them."""
 
 
 class Stability:
@@ -51,6 +51,7 @@ class Stability:
         """Factors on the reference rows that give them the mix of `rows`, as far as they can."""
         now, _ = _shares(self._bins(rows), rows.weights)
         is_covered = (self.shares * self.size >= _FEWEST_ROWS) & (not self._is_stuck(rows))
+        is_covered[_MISSING] &= now[_MISSING] - self.shares[_MISSING] <= _STUCK
         factors = np.divide(now, self.shares, out=np.zeros(len(now)), where=is_covered)
         return np.asarray(factors[self.bins] + now[~is_covered].sum())
 
