@@ -4,7 +4,6 @@ Kernels take encoded rows by column: a C-ordered `(columns, rows)` array.
 """
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 
@@ -13,8 +12,7 @@ from paribus.engines.tree.compiling import step
 from paribus.engines.tree.simd.bits import WORD, aligned, at_most, at_most_or_nan
 from paribus.models.trees.forest import Forest
 
-# As plain integers, each would be a type of its own to numba, and be compiled for.
-_NAN_LEFT, _NAN_RIGHT, _BY_LEVEL = cast(list[int], np.arange(3))
+_NAN_LEFT, _NAN_RIGHT, _BY_LEVEL = range(3)
 
 
 def by_column(encoded: Floats) -> Floats:
@@ -74,24 +72,14 @@ def left_word(forest: Forest, node: int, values: Floats, word: int) -> np.uint64
     return bits
 
 
-# The loop over a list is inlined once per rule. Each copy then has one comparison and no branch,
-# which would be mispredicted half the time. Unsigned indices spare numba's check for negative ones.
-
-
 @step
 def partition(forest: Forest, node: int, values: Floats, rows: Ints) -> int:
-    """Reorder `rows` so that those going left come first, and return their number."""
-    rule = _rule(forest, node)
-    if rule == _NAN_LEFT:
-        return _partition(_NAN_LEFT, forest, node, values, rows)
-    if rule == _NAN_RIGHT:
-        return _partition(_NAN_RIGHT, forest, node, values, rows)
-    return _partition(_BY_LEVEL, forest, node, values, rows)
+    """Reorder `rows` so that those going left come first, and return their number.
 
-
-@step
-def _partition(rule: int, forest: Forest, node: int, values: Floats, rows: Ints) -> int:
-    count, threshold = np.uint64(0), forest.threshold[node]
+    No branch depends on a row, as it would be mispredicted half the time. Unsigned indices spare
+    numba's check for negative ones.
+    """
+    count, rule, threshold = np.uint64(0), _rule(forest, node), forest.threshold[node]
     for i in range(len(rows)):
         row = rows[i]
         rows[i], rows[count] = rows[count], row
