@@ -184,3 +184,17 @@ def test_all_models_are_measured_by_one_loss_and_for_one_class():
     assert found.to_frame()["loss_difference"][0] == pytest.approx(0, abs=1e-12)
     with pytest.raises(ValueError, match="same pos_label"):
         compare({"function": function, "model": Explainer(model, X, y, pos_label=0)})
+
+
+def test_a_model_whose_cut_off_is_unknown_has_losses_but_no_decisions():
+    class Cautious(LogisticRegression):
+        def predict(self, X):
+            return (self.predict_proba(X)[:, 1] > 0.2).astype(int)
+
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    y = (X[:, 0] + np.sin(99 * X[:, 1]) > 0).astype(int)
+    ex = Explainer(Cautious().fit(X, y), X, y)
+
+    measures = compare(ex.split("x1"), features=[]).gaps()["measure"]
+    assert set(measures) == {"mean_prediction", "observed_mean", "loss"}
+    assert ex.errors().misclassified is None

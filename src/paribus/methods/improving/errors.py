@@ -48,7 +48,7 @@ def errors(context: Context, *, top: int, loss: Any, groups: Any, max_evals: int
     worst = np.lexsort((-np.linalg.norm(misses, axis=1), -losses * table.weights))[:top]
     shap = contributions(game, explained.take(counted[worst]), max_evals)
     directions = _wrong_way(target, y[worst], predictions[worst])
-    classifies = target.classes is not None or target.is_multilabel
+    classifies = (target.classes is not None or target.is_multilabel) and not target.cutoff.doubt
     wrong = row_losses.error_rate(target, y, predictions) > 0 if classifies else None
     searched = replace(table, origin=None).sample(_search_rows(table), context.seed)
     finder = Finder.of(table, searched)
@@ -93,8 +93,9 @@ def _wrong_way(target: Target, y: Array, predictions: Floats) -> Floats:
 def _outcomes(target: Target, y: Array, predictions: Floats, outputs: Any) -> dict[str, Array]:
     """The columns that set y beside the prediction; of several targets, the worst."""
     if target.classes is not None:
-        labels = np.fromiter(target.classes, object)[target.chosen(predictions)]
-        columns = {"y": y, "prediction": labels}
+        columns = {"y": y, "prediction": predictions[:, 0]}
+        if not target.cutoff.doubt:
+            columns["prediction"] = np.fromiter(target.classes, object)[target.chosen(predictions)]
         if target.has_probabilities:
             columns["probability_of_y"] = target.chance_of(y, predictions)[:, 0]
         return columns

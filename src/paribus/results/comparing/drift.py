@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import stdtrit
 
-from paribus.data.arguments.checks import one_of, whole_number
+from paribus.data.arguments.checks import one_of, preview, whole_number
 from paribus.data.types import Array, Bools, Floats, Ints, Name
 from paribus.plots.data.text import Z95, number, signed
 from paribus.results.base import Colour, ColourMap, Output, Result
@@ -170,18 +170,18 @@ class Drift(Result):
         )
         return plot_drift(ax, chart, color, cmap)
 
-    @property
-    def _beyond_chance(self) -> float:
-        """In standard errors, allowing for the number of periods."""
-        return float(ndtri(1 - 0.025 / len(self._periods)))
+    def _beyond_chance(self, n_tests: int) -> Floats:
+        """By period, in standard errors: Student's t, with Bonferroni's correction."""
+        return np.asarray(stdtrit(self._counts[1:] - 1, 1 - 0.025 / n_tests))
 
     @property
     def _has_risen(self) -> Bools:
         if self._rises is None:
             return np.zeros(len(self._periods), np.bool_)
         both = np.array([self._figures["loss_change"][:, 1:], self._rises])
-        least = np.fmax(self._beyond_chance * both[:, 1], 1e-9 * abs(self._figures["loss"][0, 0]))
-        return np.asarray(((both[:, 0] > least) & ~np.isnan(both[:, 1])).any(axis=0))
+        least = self._beyond_chance(len(self._periods)) * both[:, 1]
+        rounding = 1e-9 * abs(self._figures["loss"][0, 0])
+        return np.asarray((both[:, 0] > least + rounding).any(axis=0))
 
     @property
     def _largest_outputs(self) -> Ints:
@@ -213,7 +213,8 @@ class Drift(Result):
 
     def _largest_shift(self, periods: Ints) -> str:
         values, errors = self._shifts[:, periods]
-        sizes = np.abs(values) * (np.abs(values) > ndtri(1 - 0.025 / values.size) * errors)
+        least = self._beyond_chance(values.size)[periods, None, None] * errors
+        sizes = np.abs(values) * (np.abs(values) > least)
         if not sizes.any():
             return "No feature has shifted the predictions beyond chance."
         i, j, k = map(int, np.unravel_index(sizes.argmax(), sizes.shape))
@@ -235,8 +236,11 @@ class Drift(Result):
         if is_judged.any() and not lines:
             lines.append(f"The {self.measure} has not risen beyond chance.")
         if not is_judged.all():
-            unjudged = "Where the loss cannot be judged yet: " * bool(is_judged.any())
-            lines.append(unjudged + self._largest_shift(np.flatnonzero(~is_judged)))
+            unjudged = np.flatnonzero(~is_judged)
+            if self.measure is not None:
+                names = preview([self._periods[i] for i in unjudged], 3)
+                lines.append(f"The loss or its standard error is not known for {names}.")
+            lines.append(self._largest_shift(unjudged))
         if self._parts_measure != self.measure:
             lines.append(f"The features' parts are those of the {self._parts_measure}.")
         return lines
@@ -245,7 +249,7 @@ class Drift(Result):
         return "Drift" + f" by {self.by}" * (self.by is not None)
 
     def _heading(self) -> str:
-        facts = f"{self.n_rows:,} new rows; {self.engine} engine"
+        facts = f"{self.n_rows:,} new row{'s' * (self.n_rows != 1)}; {self.engine} engine"
         return "\n".join([f"{self._title()} ({facts})", *self._findings(), *self.notes])
 
     def _preview(self) -> pd.DataFrame:

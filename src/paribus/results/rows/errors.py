@@ -55,7 +55,7 @@ class Errors(RankedRows):
     mean_loss : float
         Its weighted mean over all rows.
     misclassified : ndarray or None
-        For a classifier, the positions of all rows whose likeliest class is wrong.
+        For a classifier whose cut-off is known, the positions of all rows that it gets wrong.
     """
 
     losses: Floats
