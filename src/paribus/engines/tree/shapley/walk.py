@@ -11,7 +11,7 @@ import numpy as np
 
 from paribus.data.types import Floats, Ints
 from paribus.engines.tree.compiling import kernel, step
-from paribus.engines.tree.shapley.game import ForestGame, Paths, cell, signed, unsigned
+from paribus.engines.tree.shapley.game import ForestGame, Paths, cell
 from paribus.engines.tree.splits import goes_left, partition
 from paribus.models.trees.forest import Forest
 
@@ -104,38 +104,6 @@ def _fork(
 
 
 @step
-def _run_down(
-    forest: Forest,
-    player: Ints,
-    node: int,
-    jobs: Jobs,
-    job: int,
-    scratch: _WalkScratch,
-    top: int,
-    start: int,
-    n_chosen: int,
-) -> tuple[int, int, int]:
-    """With one background row left, go straight to a leaf: (leaf, top, players chosen).
-
-    Nothing branches on the data, which would be mispredicted half the time.
-    """
-    row, other, at = unsigned(jobs.row[job]), scratch.order[start], unsigned(node)
-    while forest.right[at] >= 0:
-        column = unsigned(forest.column[at])
-        left, right = unsigned(at + 1), unsigned(forest.right[at])
-        own = left if goes_left(forest, at, jobs.columns[column, row]) else right
-        theirs = left if goes_left(forest, at, jobs.background[column, other]) else right
-        choice = scratch.choice[player[left]]
-        forks = (choice == _OPEN) & (own != theirs)
-        top = _push(scratch.pending, top, theirs, start, start + forks, n_chosen, _ABSENT)
-        scratch.chosen[n_chosen] = player[left]
-        scratch.choice[player[left]] = choice + forks * _PRESENT
-        n_chosen += forks
-        at = theirs if choice == _ABSENT else own
-    return signed(at), top, n_chosen
-
-
-@step
 def _settle(
     scratch: _WalkScratch, i: int, sums: Floats, k: int, output: int, job: int, pairs: bool
 ) -> int:
@@ -199,11 +167,7 @@ def _walk_tree(
         if choice != _OPEN:
             scratch.chosen[n_chosen], scratch.choice[player[node]] = player[node], choice
             n_chosen, absent = n_chosen + 1, absent + (choice == _ABSENT)
-        if end - start == 1:
-            node, top, n_chosen = _run_down(
-                forest, player, node, jobs, job, scratch, top, start, n_chosen
-            )
-        elif forest.right[node] >= 0:
+        if forest.right[node] >= 0:
             choice = scratch.choice[player[node + 1]]
             top = _fork(forest, node, jobs, job, scratch, top, start, end, n_chosen, choice)
             continue
