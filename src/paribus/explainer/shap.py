@@ -16,7 +16,7 @@ from paribus.data.dataset import Table
 from paribus.explainer.bound import Bound
 from paribus.explainer.serving import ServingExplainer
 from paribus.methods.shap import shap
-from paribus.methods.shap.interactions import shap_interactions
+from paribus.methods.shap.explaining import shap_interactions
 from paribus.methods.shap.serving import for_serving
 from paribus.results.shap.interactions import ShapInteractions
 from paribus.results.shap.values import ShapValues

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from paribus.data.dataset import Dataset
 from paribus.data.table.schema import Schema
 from paribus.data.types import Bools, Floats, Groups, Ints
 
@@ -64,11 +65,11 @@ class Solver(Protocol):
     def base(self) -> Floats:
         """`(k,)`: the value of the empty coalition."""
 
-    def __call__(self, rows: Floats) -> Floats:
-        """`(n, g, k)` values, or `(n, g, g, k)` if made for pairs."""
+    def __call__(self, rows: Floats, schema: Schema) -> tuple[Floats, Floats]:
+        """`(n, g, k)` values, or `(n, g, g, k)` if made for pairs, and `(n, k)` predictions.
 
-    def with_predictions(self, rows: Floats, schema: Schema) -> tuple[Floats, Floats]:
-        """The values and the `(n, k)` predictions, of rows whose schema may have more levels."""
+        The rows' schema may have more levels than the background's.
+        """
 
 
 class Sampler(Protocol):
@@ -95,6 +96,9 @@ class ExactShapley(Protocol):
 
     def solver(self, groups: Groups, summary: Any | None, n_rows: int, pairs: bool) -> Solver:
         """A solver tuned for about `n_rows` rows. No summary means training covers."""
+
+    def small_solver(self, groups: Groups, background: Dataset, n_rows: int) -> Solver | None:
+        """One that needs no summary, if the job is so small that making one would not pay."""
 
     def from_counts(self, groups: Groups) -> "ExactShapley | None":
         """The same, with summaries and solvers that keep no rows; None if it needs some."""

@@ -87,7 +87,7 @@ def _shapley(engine: TreeEngine, rows: Floats) -> None:
     assert shapley is not None
     for background in None, shapley.summarise(_GROUPS, rows, np.ones(len(rows))):
         for n_rows in 1, 10**6:  # few rows walk the trees, and many pay for tables
-            shapley.solver(_GROUPS, background, n_rows, False)(rows)
+            shapley.solver(_GROUPS, background, n_rows, False)(rows, engine.schema)
     game = ForestGame.of(engine.trees.forest, _Unchanged.owner, _FEATURES)
     jobs = Jobs.against_all(game.tested(rows), 1, game.tested(rows), np.ones(len(rows)))
     for walk in walk_apart, walk_jointly:

@@ -10,8 +10,9 @@ from paribus.context.waiting import warn_of_wait
 from paribus.data.arguments.messages import InCommand, InPython, Message
 from paribus.data.dataset import Table
 from paribus.methods.shap.game import Explained, Game, Plan, read_game, rows_to_explain
-from paribus.methods.shap.routes import make_plan
+from paribus.methods.shap.routes import make_pair_plan, make_plan
 from paribus.results.shap.contributions import Response
+from paribus.results.shap.interactions import ShapInteractions
 from paribus.results.shap.rows import ExplainedRows
 from paribus.results.shap.values import ShapValues
 
@@ -48,11 +49,25 @@ def explain(
     plan = plan or make_plan(wider if game.conditional else game, table.n_rows, method, max_evals)
     other = ', or pass method="sampling"' if plan.exact else ", or lower max_evals="
     advice = InPython("rows=" + other * (game.background is not None)), InCommand("--rows")
-    warn_of_wait_for(game, plan, table, Message("Explain fewer rows with ", *advice, "."))
+    _warn_of_wait(game, plan, table, Message("Explain fewer rows with ", *advice, "."))
     return pack(wider, plan, table, run(wider, plan, table))
 
 
-def warn_of_wait_for(game: Game, plan: Plan, table: Table, remedy: str) -> None:
+def shap_interactions(context: Context, X: Any, *, background: Any, scale: str) -> ShapInteractions:
+    """See `Explainer.shap_interactions`."""
+    context, table = rows_to_explain(context, X, "shap_interactions")
+    game = read_game(context, background, None, scale)
+    refuse_large_result(
+        table.n_rows * len(game.groups) ** 2 * context.engine.n_outputs,
+        "The SHAP interaction values",
+        "Pass fewer rows as X, or use interactions().",
+    )
+    plan = make_pair_plan(game, table.n_rows)
+    _warn_of_wait(game, plan, table, "Pass fewer rows as X, or use interactions().")
+    return ShapInteractions(**_result_fields(game, plan, table, run(game, plan, table)))
+
+
+def _warn_of_wait(game: Game, plan: Plan, table: Table, remedy: str) -> None:
     n = table.n_rows
     what = f"The SHAP values of {n:,} row{'s' * (n != 1)}"
     warn_of_wait(
@@ -81,7 +96,7 @@ def pack(game: Game, plan: Plan, table: Table, explained: Explained) -> ShapValu
     if predictor.link and game.scale == "raw":
         response = Response.of(predictor.link.respond, predictor.units, plan.base, predictions)
     return ShapValues(
-        **result_fields(game, plan, table, explained),
+        **_result_fields(game, plan, table, explained),
         std_error=np.zeros(values.shape) if std_error is None else std_error,
         conditional=game.conditional,
         realism=plan.realism,
@@ -90,7 +105,7 @@ def pack(game: Game, plan: Plan, table: Table, explained: Explained) -> ShapValu
     )
 
 
-def result_fields(game: Game, plan: Plan, table: Table, explained: Explained) -> dict[str, Any]:
+def _result_fields(game: Game, plan: Plan, table: Table, explained: Explained) -> dict[str, Any]:
     """What the results for single players and for pairs have in common."""
     groups = (*game.groups, ()) if game.has_folds else game.groups
     return {

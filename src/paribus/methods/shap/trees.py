@@ -23,14 +23,16 @@ def trees_of(game: Game, member: Member) -> ExactShapley | None:
 
 
 def tree_plan(game: Game, trees: ExactShapley, n_rows: int, pairs: bool) -> Plan:
-    summary = game.remembered("tree summary", lambda: _summary(game))
-    with thread_pool(game.context.runner.n_threads):
-        solver = game.remembered(
-            "tree solver",
-            lambda: trees.solver(game.groups, summary, n_rows, pairs),
-            n_rows.bit_length(),
-            pairs,
-        )
+    def make() -> Solver:
+        if game.background and not pairs:
+            small = trees.small_solver(game.groups, game.background, n_rows)
+            if small is not None:
+                return small
+        summary = game.remembered("tree summary", lambda: _summary(game))
+        with thread_pool(game.context.runner.n_threads):
+            return trees.solver(game.groups, summary, n_rows, pairs)
+
+    solver = game.remembered("tree solver", make, n_rows.bit_length(), pairs)
     by = "the trees and their training covers" if game.background is None else "the trees"
     task = partial(_explain, solver, game.scale)
     return Plan(task, solver.block_rows, solver.base, True, f"exact, from {by}")
@@ -58,7 +60,7 @@ def _summarise(groups: Groups, scale: Scale, counts: bool, engine: Engine, block
 
 
 def _explain(solver: Solver, scale: Scale, engine: Engine, block: Block) -> Explained:
-    values, predictions = solver.with_predictions(block.rows, engine.schema)
+    values, predictions = solver(block.rows, engine.schema)
     if step := engine.resolution(scale):  # equal votes stay equal, as in the engine's predictions
         predictions = predictions.round(round(-log10(step)))
     return Explained(values, predictions)

@@ -28,6 +28,10 @@ def shapley_of(trees, base, n_features, owner=None):
     return TreeShapley(model, Schema.of(np.zeros((1, n_features))))
 
 
+def solve(solver, rows):
+    return solver(rows, Schema.of(rows))[0]
+
+
 def alone(n_features):
     return [(j,) for j in range(n_features)]
 

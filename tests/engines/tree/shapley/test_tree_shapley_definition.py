@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from paribus.data.dataset import Table
 from paribus.engines.tree.shapley import planning
 from tests.engines.tree.shapley.forests import (
     alone,
@@ -22,6 +23,7 @@ from tests.engines.tree.shapley.forests import (
     random_rows,
     random_tree,
     shapley_of,
+    solve,
     worths,
 )
 
@@ -89,8 +91,12 @@ def test_values_pairs_and_base_equal_the_definition(training, seed):
         defined = by_definition(worth, pairs)
         for way in WAYS:
             solver = solver_of(shapley, groups, background, pairs, way, weights)
-            assert_allclose(solver(rows), defined, atol=1e-12, err_msg=way)
+            assert_allclose(solve(solver, rows), defined, atol=1e-12, err_msg=way)
             assert_allclose(solver.base, worth[frozenset()][0], atol=1e-12)
+    if not training:
+        small = shapley.small_solver(groups, Table(shapley.schema, background, weights), 11)
+        assert_allclose(solve(small, rows), by_definition(worth, False), atol=1e-12)
+        assert_allclose(small.base, worth[frozenset()][0], atol=1e-12)
 
 
 @seeded
@@ -114,11 +120,11 @@ def test_joint_walks_and_samples_serve_paths_with_any_number_of_players(depth):
     apart, jointly = (
         solver_of(shapley, groups, background, False, way) for way in ("walks", "joint walks")
     )
-    assert list(jointly.is_joint) == [depth <= 64]
-    assert_allclose(jointly(rows), apart(rows), atol=1e-12)
+    assert list(jointly.routes.is_joint) == [depth <= 64]
+    assert_allclose(solve(jointly, rows), solve(apart, rows), atol=1e-12)
     sampler = shapley.sampler(groups, background[:1], np.ones(1), 0)
     estimates = sampler(rows[:9], shapley.schema, 4).sum(axis=2)
-    exact = solver_of(shapley, groups, background[:1], False, "walks")(rows[:9])
+    exact = solve(solver_of(shapley, groups, background[:1], False, "walks"), rows[:9])
     assert_allclose(estimates[:, 0], exact, atol=1e-12)
 
 
@@ -132,9 +138,9 @@ def test_tables_and_walks_agree_on_many_rows_and_players(n_rows, n_background, p
     tables, walks = (
         solver_of(shapley, alone(14), background, pairs, way) for way in ("tables", "walks")
     )
-    assert not len(tables.walked)
+    assert not tables.routes.walked.any()
     assert not walks.kept
-    assert_allclose(tables(rows), walks(rows), atol=1e-11)
+    assert_allclose(solve(tables, rows), solve(walks, rows), atol=1e-11)
 
 
 @pytest.mark.parametrize("way", ["tables", "walks", "joint walks"])
@@ -146,7 +152,7 @@ def test_a_tree_1500_levels_deep_equals_the_definition(training, way):
     background = None if training else rows[[0, 1, 3]]
     defined = by_definition(worths(trees, [0], np.arange(3), alone(3), rows, background), True)
     solver = solver_of(shapley_of(trees, [0], 3), alone(3), background, True, way)
-    assert_allclose(solver(rows), defined, atol=1e-11)
+    assert_allclose(solve(solver, rows), defined, atol=1e-11)
 
 
 @pytest.mark.parametrize("training", [True, False])
@@ -156,7 +162,7 @@ def test_150_players_that_are_all_needed_share_equally(training):
     background = None if training else np.ones((3, 150))
     solver = solver_of(shapley_of([tree], [0], 150), alone(150), background, False, "tables")
     share = (1 - (30 / 31) ** 150 * training) / 150
-    assert_allclose(solver(np.zeros((1, 150))), share, rtol=1e-11)
+    assert_allclose(solve(solver, np.zeros((1, 150))), share, rtol=1e-11)
 
 
 @pytest.mark.parametrize("way", ["tables", "walks", "joint walks"])
@@ -169,7 +175,7 @@ def test_among_5000_players_the_unused_get_exactly_zero(training, way):
         None if training else random_rows(random, 6, 5000),
     )
     solver = solver_of(shapley_of(trees, [1], 5000), alone(5000), background, False, way)
-    values = solver(rows)
+    values = solve(solver, rows)
     used = np.concatenate([tree.column[tree.left >= 0] for tree in trees])
     assert not np.delete(values, used, axis=1).any()
     assert_allclose(solver.base + values.sum(axis=1), expected(trees, [1], rows), atol=1e-11)
@@ -185,8 +191,10 @@ def test_a_huge_constant_in_the_leaves_costs_no_accuracy(training, way):
         shapley_of([replace(tree, value=np.round(9 * tree.value) + shift)], [0], 4)
         for shift in (0, 1e12)
     )
-    defined = solver_of(plain, alone(4), background, False, way)(rows)
-    assert_allclose(solver_of(shifted, alone(4), background, False, way)(rows), defined, atol=1e-11)
+    defined = solve(solver_of(plain, alone(4), background, False, way), rows)
+    assert_allclose(
+        solve(solver_of(shifted, alone(4), background, False, way), rows), defined, atol=1e-11
+    )
 
 
 @pytest.mark.parametrize("pairs", [False, True])
@@ -197,7 +205,7 @@ def test_a_forest_without_splits_gives_zeros(training, pairs):
     solver = solver_of(
         shapley_of(trees, [2], 2), alone(2), None if training else rows, pairs, "tables"
     )
-    assert_array_equal(solver(rows), np.zeros((3, 2, 2, 1) if pairs else (3, 2, 1)))
+    assert_array_equal(solve(solver, rows), np.zeros((3, 2, 2, 1) if pairs else (3, 2, 1)))
     assert_allclose(solver.base, 2 + trees[0].value[0])
 
 
@@ -208,8 +216,8 @@ def test_a_solver_gives_the_same_after_pickling_and_from_threads(way):
     rows = random_rows(random, 300, 5)
     solver = solver_of(shapley, alone(5), rows[:20], False, way)
     with ThreadPoolExecutor(4) as pool:
-        for values in pool.map(pickle.loads(pickle.dumps(solver)), [rows] * 8):
-            assert_array_equal(values, solver(rows))
+        for values in pool.map(solve, [pickle.loads(pickle.dumps(solver))] * 8, [rows] * 8):
+            assert_array_equal(values, solve(solver, rows))
 
 
 def test_one_model_can_be_explained_under_several_groupings():
@@ -218,7 +226,7 @@ def test_one_model_can_be_explained_under_several_groupings():
     shapley = shapley_of(trees, [0], 3)
     for groups in (alone(3), [(0, 2), (1,)], [(1,), (0, 2)], alone(3)):
         defined = by_definition(worths(trees, [0], np.arange(3), groups, rows), False)
-        assert_allclose(shapley.solver(groups, None, 5, False)(rows), defined, atol=1e-12)
+        assert_allclose(solve(shapley.solver(groups, None, 5, False), rows), defined, atol=1e-12)
 
 
 def test_shallow_trees_need_no_more_memory_or_time_per_row_for_a_larger_background():

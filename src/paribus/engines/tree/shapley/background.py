@@ -33,12 +33,16 @@ class Summary:
     chunks: tuple[Chunk, ...]
     """The rows themselves, if some trees are too large to be counted."""
 
+    @property
+    def mean(self) -> Floats:
+        return self.total / self.weight
+
     def __add__(self, other: "Summary") -> "Summary":
         return Summary(*map(add, vars(self).values(), vars(other).values()))
 
 
 def summarise(
-    game: ForestGame, counted: Patches, keep_rows: bool, encoded: Floats, weights: Floats
+    game: ForestGame, counted: Patches | None, keep_rows: bool, encoded: Floats, weights: Floats
 ) -> Summary:
     weighty, chunks = np.flatnonzero(weights), []
     total = np.zeros(game.n_outputs)
@@ -48,7 +52,8 @@ def summarise(
         columns, shares = game.tested(encoded[part]), weights[part].astype(np.float64)
         total += np.einsum("n,nk->k", shares, raw_scores(centred, columns.T[: len(part)]))
         chunks.append((columns, shares))
-    counts, rows = counts_of(game, counted, chunks), tuple(chunks) if keep_rows else ()
+    counts = np.empty(0) if counted is None else counts_of(game, counted, chunks)
+    rows = tuple(chunks) if keep_rows else ()
     return Summary(len(weighty), float(weights.sum()), total, counts, rows)
 
 

@@ -67,7 +67,7 @@ def _index_rows(
             follow(paths, node, node == above + 1, trail, size)
     n_words, n_bits = (size + WORD - 1) // WORD, patches.n_bits[patch]
     for bit in range(n_bits):
-        source = keys.sources[patch, bit]
+        source = signed(keys.sources[patch, bit])
         if bit < paths.n_players[root]:
             passing = trail.passing[paths.level[source]]
             for word in range(n_words):

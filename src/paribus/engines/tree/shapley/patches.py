@@ -140,7 +140,8 @@ def _cut(
         for node in range(last - 1, first - 1, -1):
             right = forest.right[node]
             end[node] = node + 1 if right < 0 else end[right]
-            bits, players = _list_inside(forest, paths, node, end[node], scratch[0], scratch[1])
+            stop = signed(end[node])
+            bits, players = _list_inside(forest, paths, node, stop, scratch[0], scratch[1])
             n_bits[node], n_players[node] = bits, players
             # Every leaf adds to every entry, and holding an entry costs as much as four leaves.
             making = (1 << bits) * ((end[node] - node + 1) // 2 + 4)
@@ -160,7 +161,7 @@ def _cut(
 def _describe(forest: Forest, paths: Paths, patches: Patches, sources: Ints, players: Ints) -> None:
     for patch in range(len(patches.root)):
         root = patches.root[patch]
-        edge, count = root, 0
+        edge, count = root, signed(0)
         while forest.parent[edge] >= 0:
             if position(players[patch], count, paths.player[edge]) == count:
                 sources[patch, count], players[patch, count] = edge, paths.player[edge]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,8 +46,7 @@ _NEAR_BITS = 12
 """Larger tables fall out of the processor's caches."""
 
 
-@dataclass(frozen=True)
-class TreeRoutes:
+class TreeRoutes(NamedTuple):
     """Every tree with splits is in one of the first three masks."""
 
     kept: Bools

@@ -109,7 +109,7 @@ def _read_leaf(
     forest: Forest, paths: Paths, patches: Patches, keys: Keys, patch: int, node: int, leaf: _Leaf
 ) -> None:
     """Fill in the leaf's players, their covers, and which of them each index misses."""
-    root, n_bits, count = patches.root[patch], patches.n_bits[patch], 0
+    root, n_bits, count = patches.root[patch], patches.n_bits[patch], signed(0)
     on_way = signed(paths.n_players[root])
     for bit in range(n_bits):
         leaf.misses[bit, 0] = leaf.misses[bit, 1] = 0

@@ -34,17 +34,10 @@ class SharedShapley:
         shapley, players, shares = self._game(groups)
         return _SharingSolver(shapley.solver(players, None, n_rows, pairs), shares)
 
-    def summarise(self, groups: Groups, rows: Floats, weights: Floats) -> NoReturn:
+    def _needs_background(self, *_: Any) -> NoReturn:
         raise TypeError("This game has no background.")
 
-    def from_counts(self, groups: Groups) -> None:
-        return None
-
-    def sampling_seconds(self, groups: Groups, n_rows: int, n_background: int, draws: int) -> float:
-        return np.inf
-
-    def sampler(self, groups: Groups, rows: Floats, shares: Floats, seed: int) -> NoReturn:
-        raise TypeError("This game has no background.")
+    summarise = small_solver = from_counts = sampling_seconds = sampler = _needs_background
 
     def _game(self, groups: Groups) -> tuple[TreeShapley, Groups, Floats]:
         """The game of sets of groups, its players, and `(players, groups)`: what each passes on."""
@@ -90,14 +83,8 @@ class _SharingSolver:
     def base(self) -> Floats:
         return self.solver.base
 
-    def __call__(self, rows: Floats) -> Floats:
-        return self._shared(self.solver(rows))
-
-    def with_predictions(self, rows: Floats, schema: Schema) -> tuple[Floats, Floats]:
-        values, predictions = self.solver.with_predictions(rows, schema)
-        return self._shared(values), predictions
-
-    def _shared(self, values: Floats) -> Floats:
+    def __call__(self, rows: Floats, schema: Schema) -> tuple[Floats, Floats]:
+        values, predictions = self.solver(rows, schema)
         for axis in range(1, values.ndim - 1):  # two of them for pairs
             values = np.moveaxis(np.tensordot(values, self.shares, (axis, 0)), -1, axis)
-        return values
+        return values, predictions

@@ -52,5 +52,5 @@ class TreeMeans:
         if not self.solvers:
             return np.empty((len(rows), n_players, 0))
         own, schema = rows[:, : len(schema.columns)], schema.carrying()
-        means = np.concatenate([each.with_predictions(own, schema)[0] for each in self.solvers], 2)
+        means = np.concatenate([solve(own, schema)[0] for solve in self.solvers], 2)
         return np.pad(means, [(0, 0), (0, n_players - means.shape[1]), (0, 0)])
