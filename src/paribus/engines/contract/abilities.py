@@ -38,8 +38,9 @@ class Splits:
 
     used_features: Bools
     """`(p,)`: False where a feature changes no prediction."""
-    may_jump: Callable[[Floats, Sweep], Bools] | None = None
-    """`(G - 1,)`: whether any row's prediction can differ between each point and the next.
+    may_jump: Callable[[Floats, Sweep], Ints] | None = None
+    """`(G - 1,)`: at how many places, at most, a prediction can jump between each point and the
+    next. Where that is not known, a change counts as 2.
 
     It takes any one row of X, `(p,)`, to stand in the other columns while the points are encoded.
     """

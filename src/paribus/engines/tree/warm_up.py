@@ -22,11 +22,13 @@ from paribus.models.libraries.catboost.statistics import (
     Component,
     join_combinations,
 )
+from paribus.models.pipelines.encodings import Unchanged
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel
 from paribus.models.trees.forest import Tree, flatten
 
 _FEATURES = 12
+_COLUMNS = np.arange(_FEATURES)
 _GROUPS = [(j,) for j in range(_FEATURES)]
 
 
@@ -45,20 +47,13 @@ def warm_up() -> str:
     return str(os.path.commonpath(folders))
 
 
-class _Unchanged:
-    owner = np.arange(_FEATURES)
-
-    def __call__(self, schema: Schema, rows: Floats) -> Floats:
-        return rows
-
-
 def _engine(rows: Floats, depth: int) -> TreeEngine:
     """One symmetric tree, whose level d asks whether feature d is at most zero."""
     nodes = np.arange(2 ** (depth + 1) - 1)
     left = np.where(nodes < 2**depth - 1, 2 * nodes + 1, -1)
     level, zeros = np.log2(nodes + 1).astype(int), np.zeros(len(nodes))
     tree = Tree(left, left + 1, level, zeros, zeros == 0, np.sin(nodes)[:, None], 0.5**level)
-    trees = TreeModel(flatten([tree], np.zeros(1)), _Unchanged(), None)
+    trees = TreeModel(flatten([tree], np.zeros(1)), Unchanged(_COLUMNS), None)
     return TreeEngine(Predictor(None, np.sum, ("y",)), Schema.of(rows), trees)
 
 
@@ -66,11 +61,11 @@ def _effects(engine: TreeEngine, rows: Floats) -> None:
     sweeps, forest = [Sweep((0,), rows[:, :1])], engine.trees.forest
     engine.predict(rows, "raw")
     list(engine.curves(rows, sweeps, "raw"))
-    list(engine.swapped(rows, [rows], _GROUPS, "raw"))
+    engine.predict(np.tile(rows, (16, 1)), "raw")  # many rows take the bitsets
     engine.sums("raw").of(rows, np.ones(len(rows)), sweeps)
     if covers := engine.covers("raw"):
         covers.curves(rows[0], sweeps)
-    splits = SplitIndex(forest, _Unchanged.owner, _FEATURES).splits((0,))
+    splits = SplitIndex(forest, _COLUMNS, _FEATURES).splits((0,))
     deep_swapped_scores(forest, by_column(rows), len(rows), side_by_side([rows]), [splits])
 
 
@@ -88,7 +83,7 @@ def _shapley(engine: TreeEngine, rows: Floats) -> None:
     for background in None, shapley.summarise(_GROUPS, rows, np.ones(len(rows))):
         for n_rows in 1, 10**6:  # few rows walk the trees, and many pay for tables
             shapley.solver(_GROUPS, background, n_rows, False)(rows, engine.schema)
-    game = ForestGame.of(engine.trees.forest, _Unchanged.owner, _FEATURES)
+    game = ForestGame.of(engine.trees.forest, _COLUMNS, _FEATURES)
     jobs = Jobs.against_all(game.tested(rows), 1, game.tested(rows), np.ones(len(rows)))
     for walk in walk_apart, walk_jointly:
         walk(game, np.arange(1), jobs, game.new_sums(1, pairs=False))

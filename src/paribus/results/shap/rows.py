@@ -78,11 +78,6 @@ class ExplainedRows:
         """`(rows, columns of the player)`."""
         return _dense(self.numbers[np.ix_(rows, np.array(self.groups[player], np.intp))])
 
-    def texts(self, player: int) -> list[str]:
-        """Each row's values of a player's columns."""
-        numbers = self.numbers_of(np.arange(len(self.weights)), player)
-        return [self.text(player, each) for each in numbers]
-
     def text(self, player: int, numbers: Floats) -> str:
         """One row's values of a player's columns; nothing for more than three."""
         group = self.groups[player]
