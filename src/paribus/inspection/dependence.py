@@ -26,30 +26,14 @@ def partial_dependence(
 ) -> Any:
     """The prediction as some features move over a grid together, in scikit-learn's form.
 
+    The arguments and their defaults are those of `sklearn.inspection.partial_dependence`.
+
     Parameters
     ----------
-    estimator : fitted regressor or classifier
-    X : table, 2-D array or sparse matrix
-        Gives the grid and, under "brute", the rows to average over.
-    features : name, position, list of either, or mask
-    sample_weight : array of shape (n,), optional
-        Weights of the average. They do not move the grid.
-    categorical_features : names, positions or mask, optional
-        Features whose grid is all of their values.
-    feature_names : list of str, optional
-    response_method : {"auto", "predict_proba", "decision_function"}
-        What to ask of a classifier. "auto" prefers probabilities, except under "recursion".
-    percentiles : (float, float)
-        The ends of a numeric grid.
-    grid_resolution : int
-        The points of a numeric grid. A feature with fewer distinct values uses those.
-    custom_values : dict, optional
-        Grids of your own, keyed as in `features`.
     method : {"auto", "brute", "recursion"}
         "brute" averages over X. "recursion" averages the trees' raw score over their training
         data, without a boosted model's starting constant. These are different quantities, and
         "auto" picks the one that scikit-learn would.
-    kind : {"average", "individual", "both"}
 
     Returns
     -------

@@ -61,21 +61,8 @@ class PartialDependenceDisplay(inspection.PartialDependenceDisplay):  # type: ig
     ) -> Self:
         """Compute and draw one panel for each feature, or pair of features, in `features`.
 
-        The arguments are scikit-learn's; `partial_dependence` describes those that it shares.
-
-        Parameters
-        ----------
-        target : class label or int, optional
-            The class to draw where there are more than two, or the output of a regressor.
-        n_jobs : int, optional
-            Threads. None is every core for a tree model, and one for any other.
-        verbose : int
-            Above 0, show a progress bar.
-        n_cols, ax, centered, line_kw, ice_lines_kw, pd_line_kw, contour_kw
-            Passed to `plot`.
-        kind : {"average", "individual", "both"}, or a list with one per panel
-        subsample, random_state
-            How many ICE lines to draw, or what share of them, and the seed that picks them.
+        The arguments and their defaults are scikit-learn's, except that `n_jobs=None` is every
+        core for a tree model. With `verbose` above 0 it shows a progress bar.
         """
         check_estimator(estimator)
         centered = flag("centered", centered)

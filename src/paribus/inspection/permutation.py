@@ -42,23 +42,16 @@ def permutation_importance(
 ) -> Any:
     """How far a score drops when each feature is shuffled, in scikit-learn's form.
 
-    The same `random_state` gives scikit-learn's shuffles, and so its importances.
+    The arguments and their defaults are those of `sklearn.inspection.permutation_importance`. The
+    same `random_state` gives scikit-learn's shuffles, and so its importances.
 
     Parameters
     ----------
-    estimator : fitted estimator
-    X : table, 2-D array or sparse matrix
-    y : array of shape (n,) or (n, targets), or None
     scoring : str, scorer, callable, or a list or dict of them, optional
-        The default is the estimator's `score`. Names and `make_scorer` objects are fed by the
-        engines. Any other callable gets the estimator and each shuffled table, and gains no speed.
-    n_repeats : int
+        Names, `make_scorer` objects and the default gain the speed of the engines. Any other
+        callable gets the estimator and each shuffled table.
     n_jobs : int, optional
         None is every core for a tree model, and one for any other.
-    random_state : int or numpy.random.RandomState, optional
-    sample_weight : array of shape (n,), optional
-    max_samples : int or float
-        The number or share of rows to shuffle and score. The baseline always uses all.
 
     Returns
     -------

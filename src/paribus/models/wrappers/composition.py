@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from paribus.data.types import Floats, Ints, Scale
+from paribus.data.types import Floats, Scale
 from paribus.models.adapting import adapt
 from paribus.models.libraries import describe
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import Unsupported
-from paribus.models.wrappers.steps import transform
 
 
 class Part(NamedTuple):
@@ -60,7 +57,7 @@ class Site:
     def behind_steps(self, member: Any) -> Any:
         if not self.steps:
             return member
-        from sklearn.pipeline import Pipeline
+        from sklearn.pipeline import Pipeline  # it chains the steps of any library
 
         return Pipeline([(str(place), each) for place, each in enumerate((*self.steps, member))])
 
@@ -73,38 +70,6 @@ class Site:
         if method in (None, method_of(own)):
             return Part(own)
         return Part(adapt(getattr(model, str(method)), self.sample, None))
-
-    def on_columns(self, columns: Ints | None = None) -> "Site":
-        """The site of a member that gets some columns, or all, as an array."""
-        from sklearn.compose import ColumnTransformer
-
-        table = transform(self.steps, self.sample)
-        runs: list[list[int]] = [[]]  # no one selection may hold a column twice
-        for column in range(table.shape[1]) if columns is None else columns.tolist():
-            if column in runs[-1]:
-                runs.append([])
-            runs[-1].append(column)
-        kept = [(str(place), "passthrough", run) for place, run in enumerate(runs)]
-        picker = ColumnTransformer(kept, sparse_threshold=1.0)
-        return replace(self, steps=(*self.steps, picker.set_output(transform="default").fit(table)))
-
-    def passed_through(self) -> Part:
-        """The composed model's own input, as a linear member with one output per column."""
-        from sklearn.linear_model import LinearRegression
-
-        width = transform(self.steps, self.sample).shape[1]
-        identity = LinearRegression()
-        vars(identity).update(coef_=np.eye(width), intercept_=np.zeros(width))
-        model, call = self.on_columns().behind_steps(identity), partial(transform, self.steps)
-        return Part(_Passthrough(model, call, tuple(range(width)), description=describe(model)))
-
-
-class _Passthrough(Predictor):
-    """Its outputs are cells, which unlike predictions may be missing."""
-
-    def predict(self, table: Any, scale: Scale) -> Floats:
-        cells = self.respond(table)
-        return np.asarray(cells.toarray() if sparse.issparse(cells) else cells, np.float64)
 
 
 def compose(predictor: Predictor, sample: Any) -> Composition | None:

@@ -1,5 +1,6 @@
 """AdaBoost and isolation forests: functions of many small trees, which are read as one forest."""
 
+from paribus.models.libraries.sklearn.members import on_columns
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -47,15 +48,13 @@ def adaboost_classifier(model: Any, method: str, site: Site) -> Composition:
     shares = (model.estimator_weights_ / model.estimator_weights_.sum())[: len(model.estimators_)]
     votes = np.array([[-2.0], [2.0]]) if count == 2 else (count * np.eye(count) - 1) / (count - 1)
     respond = links.LOGIT.respond if count == 2 else links.SOFTMAX.respond
-    if method == "predict":
-        raise Unsupported("only its probabilities and scores are read")
     finish, slope = (respond, 1 / (count - 1)) if method == "predict_proba" else (None, 1.0)
     if are_single_trees(model.estimators_):
         decided = [tree.tree_.value[:, 0].argmax(axis=1) for tree in model.estimators_]
         values = [share * votes[each] for share, each in zip(shares, decided, strict=True)]
         part = _forest(model, site, values)
         return Composition([part], [slope * np.eye(site.width)], finish=finish)
-    arrays = site.on_columns()
+    arrays = on_columns(site)
     parts = [arrays.part(member) for member in model.estimators_]
     tallies = [slope * share * votes for share in shares]
     return Composition(parts, finish=partial(_tallied, parts, tallies, finish))
@@ -72,7 +71,7 @@ def adaboost_regressor(model: Any, method: str, site: Site) -> Composition:
     count = len(model.estimators_)
     weights = model.estimator_weights_[:count]
     if not are_single_trees(model.estimators_):
-        arrays = site.on_columns()
+        arrays = on_columns(site)
         parts = [arrays.part(member) for member in model.estimators_]
         return Composition(parts, finish=partial(_median, weights))
     # A leaf gives its rank among all leaves, which tells both its value and its tree's weight.

@@ -1,20 +1,24 @@
 """Votes, stacks, bags and other models that hold models."""
 
+from paribus.models.libraries.sklearn.members import on_columns, passed_through
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from paribus.data.types import Floats
+from paribus.data.types import Floats, Ints, Scale
 from paribus.models import libraries
 from paribus.models.description import Description, Objective
 from paribus.models.libraries import is_a
 from paribus.models.libraries.sklearn import boosting
 from paribus.models.libraries.sklearn.calibration import calibrated
+from paribus.models.predictor import Predictor
 from paribus.models.tree_model import Unsupported
 from paribus.models.wrappers.composition import Composition, Part, Site, explained, shares
+from paribus.models.wrappers.steps import transform
 
 _VOTES, _STACKS = (
     ("VotingClassifier", "VotingRegressor"),
@@ -29,7 +33,7 @@ def describe(whole: Description) -> Description:
     if composer is None:
         return whole
     is_transformed = is_a(model, "TransformedTargetRegressor")
-    whole = replace(whole, compose=partial(composer, model), hides_link=is_transformed)
+    whole = replace(whole, compose=partial(_composed, composer, model), hides_link=is_transformed)
     if is_a(model, *_STACKS):
         last = libraries.describe(model.final_estimator_)
         whole = replace(whole, objective=last.objective, takes_likeliest=last.takes_likeliest)
@@ -40,6 +44,14 @@ def describe(whole: Description) -> Description:
         objectives = (libraries.describe_part(each).objective for each in model.estimators_)
         return replace(whole, objective=Objective.common(objectives))
     return whole
+
+
+def _composed(composer: Any, model: Any, method: str, site: Site) -> Composition:
+    is_vote = getattr(model, "voting", None) == "hard"
+    if method == "predict" and hasattr(model, "classes_") and not is_vote:
+        raise Unsupported("only its probabilities and scores are read")
+    composition: Composition = composer(model, method, site)
+    return composition
 
 
 def _weights(vote: Any) -> list[float]:
@@ -60,8 +72,6 @@ def _voting(model: Any, method: str, site: Site) -> Composition:
     if is_a(model, "VotingRegressor") or method == "predict_proba":
         parts = [site.part(member, method) for member in model.estimators_]
         return Composition.mean(parts, site.width, _weights(model))
-    if model.voting != "hard":
-        raise Unsupported("only its probabilities are read")
     parts = list(map(site.part, model.estimators_))
     weights = _weights(model)
     return Composition(parts, finish=partial(_majority, parts, weights, len(model.classes_)))
@@ -78,10 +88,8 @@ def _stacking(model: Any, method: str, site: Site) -> Composition:
     members = zip(model.estimators_, model.stack_method_, strict=True)
     parts = [site.part(member, how) for member, how in members if member != "drop"]
     if model.passthrough:
-        parts.append(site.passed_through())
+        parts.append(passed_through(site))
     last = getattr(model.final_estimator_, method)
-    if method == "predict" and is_a(model, "StackingClassifier"):
-        raise Unsupported("only its probabilities and scores are read")
     return Composition(parts, finish=partial(_last_outputs, last, site.width))
 
 
@@ -90,20 +98,16 @@ def _last_outputs(call: Callable[[Floats], Any], width: int, outputs: Floats) ->
 
 
 def _bagging(model: Any, method: str, site: Site) -> Composition:
-    if method == "predict" and is_a(model, "BaggingClassifier"):
-        raise Unsupported("only its probabilities and scores are read")
     if not hasattr(model.estimators_[0], method):  # its probabilities are then shares of votes
         method = "predict"
     members = zip(model.estimators_, model.estimators_features_, strict=True)
-    parts = [site.on_columns(columns).part(member, method) for member, columns in members]
+    parts = [on_columns(site, columns).part(member, method) for member, columns in members]
     if any(part.width != site.width for part in parts):
         raise Unsupported("one of its members saw only some of the classes")
     return Composition.mean(parts, site.width)
 
 
 def _one_vs_rest(model: Any, method: str, site: Site) -> Composition:
-    if method == "predict":
-        raise Unsupported("only its probabilities and scores are read")
     parts = [site.part(member, method) for member in model.estimators_]
     if method == "predict_proba" and len(parts) > 1 and not model.multilabel_:
         return Composition(parts, finish=shares)
