@@ -75,6 +75,18 @@ def test_xgboost_cuts_a_margin_where_its_predict_does():
     assert_allclose(found.baseline, np.mean(model.predict(X) != IS_BAD))
 
 
+def test_a_predict_that_favours_one_of_several_classes_is_not_taken_for_the_likeliest():
+    class Biased(LogisticRegression):
+        def predict(self, rows):
+            return (self.predict_proba(rows) * [1, 1, 20]).argmax(axis=1)
+
+    model = Biased().fit(X, GRADES)
+    with pytest.raises(ValueError, match=r"likeliest class.*model.predict"):
+        Explainer(model, X, GRADES).importance(loss="error_rate")
+    found = Explainer(model.predict, X, GRADES).importance()
+    assert_allclose(found.baseline, np.mean(model.predict(X) != GRADES))
+
+
 class Served:
     def __init__(self, predict):
         self._predict = predict

@@ -13,6 +13,7 @@ from paribus.models.predictor import Predictor
 
 _ROWS_OF_A_CLASS = 500
 _CLEAR_ERRORS = 3.0
+_TIE = 1e-6
 _FEW_DECISIONS = 0.03
 """A support vector machine's labels and probabilities can differ on about this share of rows."""
 
@@ -37,9 +38,9 @@ def class_order(model: Predictor, table: Table, classes: tuple[Any, ...]) -> tup
 
 
 def own_cutoff(model: Predictor, sample: Any) -> Cutoff:
-    """Where the model's own `predict` decides for the second of two classes, as far as is known."""
+    """Where the model's own `predict` decides, as far as that is known."""
     if len(model.classes or ()) != 2:
-        return Cutoff()
+        return _held_against_predict(model, Cutoff(), sample) if model.classes else Cutoff()
     cutoff = model.description.cutoff()
     if model.description.cuts_score and model.units != "decision score":
         if model.link is None:
@@ -58,15 +59,23 @@ def _held_against_predict(predictor: Predictor, cutoff: Cutoff, sample: Any) -> 
     call = (
         partial(described.around_calls, model.predict) if described.around_calls else model.predict
     )
-    labels, scores = np.ravel(call(deepcopy(sample))), predictor.predict(sample, "response")[:, 0]
-    if labels.shape != scores.shape or not set(labels.tolist()) <= set(classes):
+    labels, responses = np.ravel(call(deepcopy(sample))), predictor.predict(sample, "response")
+    if len(labels) != len(responses) or not set(labels.tolist()) <= set(classes):
         return cutoff
-    level, decided = cutoff.level(predictor.units), labels == classes[1]
-    differs = (decided != (scores > level)) & (np.abs(scores - level) > 1e-6)
+    level = cutoff.level(predictor.units)
+    # With two classes, the cut-off is the score of the first.
+    scores = np.c_[np.full(len(labels), level), responses][:, -len(classes) :]
+    decided = np.array([classes.index(label) for label in labels.tolist()])
+    differs = scores[np.arange(len(labels)), decided] < scores.max(axis=1) - _TIE
     if differs.mean() <= _FEW_DECISIONS * described.is_known:
         return cutoff
+    if len(classes) > 2:
+        return Cutoff(doubt="The model's predict does not always choose the likeliest class.")
     doubt = f"The model's predict does not decide at a {predictor.units} of {level:g}"
-    low, high = scores[~decided].max(initial=-np.inf), scores[decided].min(initial=np.inf)
+    low, high = (
+        responses[decided == 0].max(initial=-np.inf),
+        responses[decided == 1].min(initial=np.inf),
+    )
     if -np.inf < low < high < np.inf:
         doubt += f", but between {low:.3g} and {high:.3g}"
     return Cutoff(doubt=doubt + ".")

@@ -141,8 +141,8 @@ def _face(model: Any, method: str | None, described: Description, trial: _Trial)
 
 def gives_probabilities(model: Any, described: Description) -> bool:
     """One class may serve all tasks. After a regression it lacks the `classes_` it declares."""
-    lacks_classes = hasattr(type(described.estimator), "classes_") and _classes(model) is None
-    return hasattr(model, "predict_proba") and not lacks_classes
+    is_declared = isinstance(getattr(type(described.estimator), "classes_", None), property)
+    return hasattr(model, "predict_proba") and not (is_declared and _classes(model) is None)
 
 
 def _served_classes(model: Any, call: Call, trial: _Trial) -> list[Any] | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from paribus.data.arguments.messages import Argument, Message
-from paribus.data.types import Array, Bools, Floats
+from paribus.data.types import Array, Bools, Floats, Ints
 from paribus.models.links import Link
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ RISK, TIME = (Objective("concordance", predicts=each) for each in ("risk", "time
 
 
 class Cutoff(NamedTuple):
-    """Where a binary classifier decides for its explained class."""
+    """Where a classifier decides for its explained class. Of over two, it takes the likeliest."""
 
     value: float | None = None
     """None stands for 0.5, or 0 for a decision score."""
@@ -74,6 +74,16 @@ class Cutoff(NamedTuple):
     def passed_by(self, predictions: Floats, units: str) -> Bools:
         value = self.level(units)
         return predictions >= value if self.is_inclusive else predictions > value
+
+    def chosen(self, predictions: Floats, units: str) -> Ints:
+        """From `(..., k)` responses to the position of the decided class."""
+        if predictions.shape[-1] == 1:
+            return self.passed_by(predictions[..., 0], units).astype(np.intp)
+        if self.doubt is not None:
+            raise ValueError(
+                f"{self.doubt} To explain its labels, pass model.predict as the model."
+            )
+        return np.asarray(predictions.argmax(axis=-1))
 
     def for_other_class(self, units: str) -> "Cutoff":
         """The same decisions, from the other class's probability or score."""

@@ -44,9 +44,7 @@ class Predictor:
 
     def decide(self, predictions: Floats) -> Ints:
         """From `(..., k)` responses to the position of the decided class in `classes`."""
-        if len(self.outputs) > 1:
-            return np.asarray(predictions.argmax(axis=-1))
-        return self.cutoff.passed_by(predictions[..., 0], self.units).astype(np.intp)
+        return self.cutoff.chosen(predictions, self.units)
 
     def units_of(self, scale: Scale) -> str:
         return self.link.units if scale == "raw" and self.link else self.units

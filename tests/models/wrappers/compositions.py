@@ -125,7 +125,7 @@ _CASES = {
         ensemble.AdaBoostClassifier(DecisionTreeClassifier(max_depth=2), n_estimators=6), X, GRADE
     ),
     "adaboost of forests": lambda: (
-        ensemble.AdaBoostClassifier(forest(), n_estimators=3), X, GRADE
+        ensemble.AdaBoostClassifier(forest(), n_estimators=3, random_state=0), X, GRADE
     ),
     "adaboost median": lambda: (
         encoded(ensemble.AdaBoostRegressor(n_estimators=7, random_state=0)), MIXED, AMOUNT

@@ -60,9 +60,7 @@ class Target:
         """The position of the predicted class, `(..., n)`; `(..., n, k)` flags if multilabel."""
         if self.is_multilabel:
             return self.cutoff.passed_by(predictions, self.units)
-        if self.n_outputs == 1:
-            return self.cutoff.passed_by(predictions[..., 0], self.units).astype(np.intp)
-        return np.asarray(predictions.argmax(axis=-1))
+        return self.cutoff.chosen(predictions, self.units)
 
     def chance_of(self, y: Array, predictions: Floats) -> Floats:
         """The probability given to what happened: `(..., n, 1)`, or one per label."""

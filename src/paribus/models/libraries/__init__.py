@@ -43,7 +43,8 @@ class NotFittedError(ValueError):
 def describe(model: Any) -> Description:
     """What is known of a fitted model."""
     if _package(type(model)) == "paribus" and hasattr(model, "describe"):
-        return replace(model.describe(), library="paribus", is_known=True)
+        own: Description = model.describe()
+        return replace(own, library="paribus", is_known=True)
     if (library := library_of(model)) is None:
         return Description(model)
     with naming_unfitted(model):

@@ -21,7 +21,7 @@ def describe(model: Any) -> Description:
 
 def _predicts_risk(model: Any) -> bool:
     """Whether its own score would reward a higher prediction for the shorter of two lives."""
-    from sksurv.base import SurvivalAnalysisMixin
+    from sksurv.base import SurvivalAnalysisMixin  # type: ignore[import-not-found, unused-ignore]
 
     falling = copy(model)
     vars(falling)["predict"] = lambda _: np.array([2.0, 1.0])

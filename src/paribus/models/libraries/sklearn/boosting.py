@@ -1,6 +1,5 @@
 """AdaBoost and isolation forests: functions of many small trees, which are read as one forest."""
 
-from paribus.models.libraries.sklearn.members import on_columns
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from paribus.data.types import Floats, Ints
 from paribus.models import links
+from paribus.models.libraries.sklearn.members import on_columns
 from paribus.models.libraries.sklearn.trees import are_single_trees
 from paribus.models.tree_model import Unsupported
 from paribus.models.wrappers.composition import Composition, Part, Site

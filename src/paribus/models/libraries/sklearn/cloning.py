@@ -45,7 +45,9 @@ def template(model: Any, seed: int) -> Any:
 def _settings(part: Any, seed: int) -> dict[str, Any]:
     """What makes many fits on parts of the rows repeatable, quiet, and safe from rare levels."""
     library = library_of(part)
-    own = getattr(library and module_of(library), "refit_settings", lambda _: {})(part)
+    own: dict[str, Any] = getattr(library and module_of(library), "refit_settings", lambda _: {})(
+        part
+    )
     is_unseeded = part.get_params(deep=False).get("random_state", 0) is None
     return {"random_state": seed % 2**31, **own} if is_unseeded else own
 

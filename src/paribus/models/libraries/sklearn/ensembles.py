@@ -1,24 +1,21 @@
 """Votes, stacks, bags and other models that hold models."""
 
-from paribus.models.libraries.sklearn.members import on_columns, passed_through
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from paribus.data.types import Floats, Ints, Scale
+from paribus.data.types import Floats
 from paribus.models import libraries
 from paribus.models.description import Description, Objective
 from paribus.models.libraries import is_a
 from paribus.models.libraries.sklearn import boosting
 from paribus.models.libraries.sklearn.calibration import calibrated
-from paribus.models.predictor import Predictor
+from paribus.models.libraries.sklearn.members import on_columns, passed_through
 from paribus.models.tree_model import Unsupported
 from paribus.models.wrappers.composition import Composition, Part, Site, explained, shares
-from paribus.models.wrappers.steps import transform
 
 _VOTES, _STACKS = (
     ("VotingClassifier", "VotingRegressor"),

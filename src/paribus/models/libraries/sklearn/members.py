@@ -47,5 +47,3 @@ class _Passthrough(Predictor):
     def predict(self, table: Any, scale: Scale) -> Floats:
         cells = self.respond(table)
         return np.asarray(cells.toarray() if sparse.issparse(cells) else cells, np.float64)
-
-
