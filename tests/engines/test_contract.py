@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from paribus.engines.contract import Sweep
 from paribus.engines.generic import engine as generic
 from paribus.engines.tree import crossovers, pieces
+from paribus.engines.tree.statistics.oblivious import is_oblivious
 from paribus.models.links import SOFTMAX
 from paribus.models.trees import forest
 from paribus.models.trees.forest import Tree
@@ -192,3 +193,22 @@ def test_no_curve_jumps_more_often_than_the_splits_say(seed, feature):
     seen = (np.abs(np.diff(curves, axis=1)) > 1e-9).any(axis=(0, 2)).reshape(-1, 4).sum(axis=1)
     counts = engine.splits().may_jump(rows[0], Sweep((feature,), fine[::4]))
     assert (np.minimum(seen, 2) <= counts).all()
+
+
+@given(seeds, st.booleans())
+def test_symmetric_trees_are_told_from_those_that_differ_in_one_split(seed, differs):
+    rng, trees = np.random.default_rng(seed), []
+    for depth in [3, *rng.integers(0, 4, 3)]:
+        nodes = np.arange(2 ** (depth + 1) - 1)
+        left, level = np.where(nodes < 2**depth - 1, 2 * nodes + 1, -1), np.frexp(nodes + 1)[1] - 1
+        asked = [rng.integers(0, 2, 4)[level].astype(kind) for kind in (int, float, bool)]
+        if differs and not trees:
+            field, node = asked[rng.integers(3)], rng.integers(1, 7)
+            field[node] = not field[node]
+        trees.append(Tree(left, left + 1, *asked, rng.normal(size=(len(nodes), 2)), nodes * 1.0))
+    engine, plain = engines_for(trees, rng.normal(size=2))
+    rows = random_values(rng, (600, N_FEATURES))
+
+    assert is_oblivious(engine.trees.forest) != differs
+    close(found := engine.predict(rows, "raw"), plain.predict(rows, "raw"))
+    np.testing.assert_array_equal(found[:9], engine.predict(rows[:9], "raw"))

@@ -32,6 +32,7 @@ from paribus.engines.tree.row_lists.curves import curve_scores
 from paribus.engines.tree.row_lists.deep_swaps import deep_swapped_scores
 from paribus.engines.tree.row_lists.routing import plain_swapped_scores, raw_scores, route
 from paribus.engines.tree.splits import by_column, side_by_side
+from paribus.engines.tree.statistics.oblivious import ObliviousTrees, is_oblivious
 
 _SUM_ROWS = 2**16
 """Sums pay for the points once per call and little for each row, so large blocks are quicker."""
@@ -50,8 +51,14 @@ class TreeEngine(ForestEngine):
         if not bitsets_predict_faster(self._tree_nodes, len(encoded)):
             return raw_scores(self.trees.forest, encoded)
         blocks = [encoded[part] for part in slices(len(encoded), SET_ROWS)]
-        scores = parallel_map(partial(own_scores, self.trees.forest, self._batches), blocks)
-        return np.ascontiguousarray(np.concatenate(list(scores)))
+        return np.ascontiguousarray(np.concatenate(list(parallel_map(self._own_scores, blocks))))
+
+    @cached_property
+    def _own_scores(self) -> Callable[[Floats], Floats]:
+        forest = self.trees.forest
+        if is_oblivious(forest):  # its answers are the leaf's number, so no node is visited
+            return partial(ObliviousTrees.of(forest).own_scores, forest)
+        return partial(own_scores, forest, self._batches)
 
     def curves(self, rows: Floats, sweeps: Sequence[Sweep], scale: Scale) -> Iterator[Floats]:
         forest, columns = self.trees.forest, by_column(self._encode(rows))

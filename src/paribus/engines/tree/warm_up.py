@@ -61,7 +61,8 @@ def _effects(engine: TreeEngine, rows: Floats) -> None:
     sweeps, forest = [Sweep((0,), rows[:, :1])], engine.trees.forest
     engine.predict(rows, "raw")
     list(engine.curves(rows, sweeps, "raw"))
-    engine.predict(np.tile(rows, (16, 1)), "raw")  # many rows take the bitsets
+    many = np.tile(rows, (64, 1))  # a small job would not take the bitsets
+    list(engine.swapped(many, [many], _GROUPS, "raw"))
     engine.sums("raw").of(rows, np.ones(len(rows)), sweeps)
     if covers := engine.covers("raw"):
         covers.curves(rows[0], sweeps)

@@ -10,10 +10,11 @@ import numpy as np
 
 from paribus.data.types import Bools, Floats, Ints, Words
 from paribus.engines.tree.compiling import kernel
+from paribus.engines.tree.pieces import tree_runs
 from paribus.engines.tree.points import copy
 from paribus.engines.tree.simd.bits import WORD, aligned
 from paribus.engines.tree.simd.lanes import spread
-from paribus.engines.tree.splits import left_word
+from paribus.engines.tree.splits import by_column, left_word
 from paribus.models.tree_model import Unsupported
 from paribus.models.trees.forest import Forest
 
@@ -35,11 +36,12 @@ class ObliviousTrees(NamedTuple):
         nodes = (forest.roots[:-1] + level)[level >= 0]  # down the left edge of each tree
         size = forest.table_size[nodes]  # a one-hot split's table ends just after its label
         cut = np.where(size > 0, size, forest.threshold[nodes])
+        kind = 2 * forest.column[nodes] + forest.missing_left[nodes]
         _, first, found = np.unique(
-            forest.column[nodes] + 1j * cut, return_index=True, return_inverse=True
+            np.c_[kind, cut], return_index=True, return_inverse=True, axis=0
         )
         question = np.full(level.shape, len(first))
-        question[level >= 0] = found
+        question[level >= 0] = found.ravel()
         values = np.ascontiguousarray(forest.value[forest.right < 0].T)
         return cls(nodes[first], question, np.cumsum([0, *(1 << forest.depth)]), values)
 
@@ -64,6 +66,25 @@ class ObliviousTrees(NamedTuple):
         bits = np.empty((len(self.question), answers.shape[1]), np.uint64)
         _add_trees(self, answers, trees, bits, aligned(n_rows, dtype=np.uint32), scores)
         return scores
+
+    def own_scores(self, forest: Forest, encoded: Floats) -> Floats:
+        """`(n, k)` sums of the whole forest."""
+        answers, trees = self.answers(forest, by_column(encoded)), np.arange(len(forest.depth))
+        parts = (self.scores(answers, trees[run]) for run in tree_runs(forest))
+        return sum(parts, forest.base[:, None])[:, : len(encoded)].T
+
+
+def is_oblivious(forest: Forest) -> bool:
+    """Whether all splits are numeric, and each is the same as the leftmost of its level."""
+    asked = np.where(forest.right >= 0, [forest.column, forest.threshold, forest.missing_left], -1)
+    nodes = leftmost = forest.roots[:-1]
+    while len(nodes):
+        if (asked[:, nodes] != asked[:, leftmost]).any():
+            return False
+        inner = forest.right[nodes] >= 0
+        nodes = np.append(nodes[inner] + 1, forest.right[nodes[inner]])
+        leftmost = np.tile(leftmost[inner] + 1, 2)
+    return not forest.table_size.any() and forest.value.shape[1] == len(forest.base)
 
 
 @kernel
