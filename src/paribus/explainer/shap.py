@@ -38,8 +38,8 @@ class ShapQuestions(Bound):
         """Split each prediction among the features: SHAP values.
 
         A feature's value is what it adds to the prediction, averaged over all orders of adding the
-        features. Features not yet added take their values from the rows of the background. The
-        values of a row add up to its prediction less the mean prediction, sampled or not.
+        features. Features not yet added take their values from the background. A row's values add
+        up to its prediction less the mean prediction, even where they are estimated.
 
         Parameters
         ----------
@@ -48,41 +48,25 @@ class ShapQuestions(Bound):
         rows : int, positions or mask, optional
             Explain only a seeded sample of that size, or these rows. The background stays all of X.
         background : table or "training", optional
-            By default all of the explainer's X, with its weights. "training" uses the covers
-            stored in a tree model, which gives path-dependent SHAP.
+            The rows to compare with. By default all of the explainer's X, with its weights.
+            "training" gives a tree model's path-dependent SHAP values.
         groups : dict or "auto", optional
-            ``{"name": [columns]}`` makes each group one player; "auto" joins associated features.
-            Other columns stand alone.
+            `{"name": [columns]}` gives each group one value; "auto" joins associated features.
         method : {"auto", "exact", "sampling"}
             "auto" is exact wherever that is affordable, and otherwise estimates the same quantity.
-            The result's ``exact`` and ``method`` say which it was.
         max_evals : int, optional
-            The most rows that enumeration or sampling may predict per explained row; for sampling
-            16,384 by default, or 32 per feature if that is more. Sampling stops sooner once a row's
-            standard errors are all within 0.5% of its largest value. The background itself is
-            predicted once, on top of this. After trees, the default stops at the error that those
-            predictions would give, which takes fewer.
+            The most predictions to make for one explained row, or in a deep forest the background
+            rows for each tree. Four times as many halve the standard errors.
         scale : {"auto", "response", "raw"}
             "auto" is "raw" (log-odds, log) for a model with a link, and otherwise "response".
-            "response" gives the Shapley values of the probability or mean itself.
         conditional : bool
-            Draw absent features given the present ones, from a distribution estimated on the
-            background. That is another quantity: a feature that the model ignores can get credit
-            through its partners. The values are never exact; `std_error` covers the sampling, and
-            `realism` says how good the estimate is. It takes about 16,000 predictions a row.
+            Whether to draw absent features given the present ones. A feature that the model ignores
+            can then get credit through its partners, and the values are never exact.
 
         Returns
         -------
         ShapValues
-            With ``values`` and ``std_error`` of shape ``(rows, features, outputs)``. An offset is
-            one more feature, "offset"; out of fold a last one, "fold", holds the remainder.
-
-        Notes
-        -----
-        For boosted trees on the raw scale, linear models and weighted sums of these, time grows
-        with rows plus background rows. For other models an exact row takes ``2**features``
-        predictions per distinct background row, and more than 20 features are refused. A call of
-        over a minute, by estimate, warns before it starts.
+            For a Dask frame without `rows`, a lazy frame with one column per feature.
 
         Examples
         --------
@@ -124,17 +108,12 @@ class ShapQuestions(Bound):
 
         Parameters
         ----------
-        X : table, optional
-            The rows to explain. By default all rows of the explainer's X.
-        background : table or "training", optional
-            As in `shap`: by default all of the explainer's X, with its weights.
-        scale : {"auto", "response", "raw"}
-            "auto" is "raw" (log-odds, log) for a model with a link, and otherwise "response".
+        X, background, scale
+            As in `shap`.
 
         Returns
         -------
         ShapInteractions
-            With ``values`` of shape ``(rows, features, features, outputs)``.
 
         Notes
         -----

@@ -96,8 +96,8 @@ def _why_no_covers(game: Game) -> str:
     if context.engine.calls_model:
         return (
             "background='training' reads the covers stored in a tree model, which needs the tree "
-            f"engine for all of it. It is not in use: {context.engine_reason.rstrip('.')}. "
-            f"Instead, {instead}."
+            "engine for all of it, with each split on one feature of X. That is not so here "
+            f"({context.engine_reason.rstrip('.')}). Instead, {instead}."
         )
     if game.scale == "response" and context.predictor.link:
         return (

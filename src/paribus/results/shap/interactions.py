@@ -51,15 +51,7 @@ class ShapInteractions(Attribution):
     ) -> "Axes":
         """Draw a heat map of the mean absolute values, with main effects on a grey diagonal.
 
-        Parameters
-        ----------
-        ax : matplotlib axes, optional
-            Where to draw; new axes by default.
-        output : name or position, optional
-            The class or target; the first by default.
-        top : int
-            How many features to show: those with the strongest interactions.
-        cmap : colour map or its name, optional
+        It shows the `top` features with the strongest interactions, for the first output by default.
         """
         from paribus.plots.core.matrix import draw_matrix
 

@@ -160,6 +160,7 @@ class ShapValues(Contributions):
                 tuple(columns[j].name for j in group) for group in self._rows.groups[ranked]
             ),
             notes=self.notes,
+            _errors_cover=f"the sampling of {'rows' if rows.clusters is None else 'clusters'}",
             _name="Conditional " * self.conditional + "SHAP importance",
             **self._provenance(tuple(self.outputs[k] for k in outputs)),
         )
@@ -306,17 +307,11 @@ class ShapValues(Contributions):
         ----------
         feature : name or position
             A single feature: a group has no value to draw against.
-        ax : matplotlib axes, optional
-            Where to draw; new axes by default.
         color_by : feature, "auto" or None
             The feature that colours the dots. "auto" takes the one that best explains their
             vertical scatter, which is the strongest interaction, or none if there is no scatter.
-        output : name or position, optional
-            The class or target; the first by default.
-        color : colour or list of colours, optional
-            Of all dots, or of the levels of a `color_by` that you name.
-        cmap : colour map or its name, optional
-            For a numeric `color_by`.
+        ax, output, color, cmap
+            As in `beeswarm`. `color` may also list a colour for each level of `color_by`.
         """
         from paribus.plots.shap.dots import draw_dependence
 
