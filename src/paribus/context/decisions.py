@@ -12,7 +12,8 @@ from paribus.models.description import Cutoff
 from paribus.models.predictor import Predictor
 
 _ROWS_OF_A_CLASS = 500
-_CLEAR_ERRORS = 3.0
+_TO_CONFIRM, _TO_REVERSE = 2.0, 3.0
+"""In standard errors. The sorted order is the usual one, so it takes less to confirm."""
 _TIE = 1e-6
 _FEW_DECISIONS = 0.03
 """A support vector machine's labels and probabilities can differ on about this share of rows."""
@@ -34,7 +35,9 @@ def class_order(model: Predictor, table: Table, classes: tuple[Any, ...]) -> tup
         predictions = model.predict(table.schema.write(table.rows(rows)), "response")
         found.append(Moments.of(predictions[:, 0], np.ones(len(rows))))
     gap, error = found[1].mean - found[0].mean, np.hypot(*(each.std_error for each in found))
-    return None if abs(gap) <= _CLEAR_ERRORS * error else classes if gap > 0 else classes[::-1]
+    if gap < -_TO_REVERSE * error:
+        return classes[::-1]
+    return classes if gap > _TO_CONFIRM * error else None
 
 
 def own_cutoff(model: Predictor, sample: Any) -> Cutoff:
