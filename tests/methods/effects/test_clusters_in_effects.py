@@ -10,6 +10,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from paribus import Explainer
 from tests.dask_frames.frames import in_parts
 from tests.methods.effects.ale.tables import additive, mixed_table, tangled
+from tests.methods.effects.cases import odd_model, odd_table
 
 EDGES = [0, 0.3, 0.7, 1]
 CALLS = {
@@ -148,3 +149,25 @@ def test_customers_that_repeat_do_not_make_independent_features_look_tied():
     assert not outside["a"].values.any()
     assert outside["c"].values.mean() > 0.3
     assert Explainer(lambda t: t["a"], X).extrapolation("a").values.mean() > 0.3
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
+@pytest.mark.parametrize("n_clusters", [2, 25])
+def test_odd_columns_and_several_outputs_keep_their_values(n_clusters):
+    X = odd_table(75)
+
+    def model(rows):
+        return np.c_[odd_model(rows), rows["value"]]
+
+    weights = np.arange(75) % 4
+    plain = Explainer(model, X, sample_weight=weights)
+    ex = Explainer(model, X, sample_weight=weights, clusters=np.arange(75) % n_clusters)
+    pairs = [("label", "local"), ("constant", "value"), ("empty", "flag")]
+    for call in (
+        lambda ex: ex.pdp(grid=3, by="label"),
+        lambda ex: ex.ice(grid=3, derivative=True),
+        lambda ex: ex.ale([*X.columns, *pairs], bins=3, total=True),
+        lambda ex: ex.m_plot(bins=3),
+        lambda ex: ex.regions("zeros", grid=3, min_share=0.5, output=1),
+    ):
+        assert_allclose(call(ex).to_frame()["value"], call(plain).to_frame()["value"], atol=1e-9)

@@ -96,9 +96,12 @@ def test_a_booster_fitted_with_constraints_holds(model, engine):
     assert not ex.monotonicity({"a": "down"}, rows=10)
 
 
-def test_a_dip_far_narrower_than_any_grid_is_found_on_trees():
+@pytest.mark.parametrize("is_blended", [False, True])
+def test_a_dip_far_narrower_than_any_grid_is_found_on_trees(is_blended):
     a = np.r_[np.linspace(0, 100, 50), 40.00001, 40.00002, 40.00003]
     model = DecisionTreeRegressor().fit(a[:, None], np.where(a == 40.00002, a - 7, a.round(2)))
+    if is_blended:
+        model = paribus.blend({"one": model, "other": model})
 
     line = Explainer(model, a[:50, None]).monotonicity({0: "up"}).to_frame().iloc[0]
 
@@ -207,3 +210,16 @@ def test_the_plot_marks_the_wrong_stretch_of_odd_columns():
     thick = next(each for each in panel.lines if each.get_linewidth() > 5)
     assert_allclose(thick.get_xdata()[[0, -1]], [line["start"], line["end"]])
     assert np.ptp(thick.get_ydata()) == pytest.approx(line["worst"])
+
+
+def test_a_number_beside_the_target_statistics_of_catboost_is_tried_at_every_split():
+    X, y = table()
+    X["town"] = np.resize(list("pqrstuvwx"), len(X))
+    options = {"cat_features": ["town"], "verbose": 0, "allow_writing_files": False}
+    model = CatBoostRegressor(30, **options).fit(X, y + (X["town"] < "t") * 3 * np.sign(X["a"]))
+
+    found = Explainer(model, X).monotonicity({"a": "up"}, rows=list(range(20)))
+
+    assert found.exact
+    moves = worst_moves(model.predict, X[:20], "a", X["a"], 1)
+    assert (found.worst, found.shares) == pytest.approx((moves.max(), np.mean(moves > 1e-9)))

@@ -24,11 +24,16 @@ class Stretches(NamedTuple):
 
 
 def between_jumps(
-    context: Context, feature: int, seeds: Floats, rounded: Callable[[Floats], Floats]
+    context: Context,
+    feature: int,
+    seeds: Floats,
+    rounded: Callable[[Floats], Floats],
+    closely: bool = True,
 ) -> Stretches | None:
     """From the first to the last of the ascending `seeds`; None where the engine cannot tell.
 
-    It closes in on each jump until its two sides are neighbours among the `rounded` numbers.
+    It closes in on each jump until its two sides are neighbours among the `rounded` numbers, or
+    if not `closely`, until no two jumps lie between the same points. Stretches then leave gaps.
     That needs no inverse of a pipeline's steps, as reading the trees' thresholds would.
     """
     splits, points = context.engine.splits(), seeds
@@ -38,8 +43,10 @@ def between_jumps(
     for _ in range(_ROUNDS):
         if len(points) > _MAX_POINTS:
             return None
-        jumps = splits.may_jump(row, Sweep((feature,), points[:, None])) > 0
-        before, after = points[:-1][jumps], points[1:][jumps]
+        jumps = splits.may_jump(row, Sweep((feature,), points[:, None]))
+        before, after = points[:-1][jumps > 0], points[1:][jumps > 0]
+        if not closely and jumps.max(initial=0) <= 1:
+            break
         kept = np.unique(np.r_[points[0], before, after, points[-1]])
         cuts = rounded(np.linspace(before, after, _PARTS + 1)).clip(before, after)
         points = np.union1d(kept, cuts)

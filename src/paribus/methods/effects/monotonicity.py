@@ -136,7 +136,7 @@ class _Path:
 
         zero = np.clip(0.0, known[0], known[-1])  # some boosters give it a branch of its own
         seeds = np.union1d(spread_out(_SEEDS), [zero] * (not column.is_time))
-        if (stretches := between_jumps(context, feature, seeds, rounded)) is None:
+        if (stretches := between_jumps(context, feature, seeds, rounded, closely=False)) is None:
             points = spread_out(_GRID_POINTS)
             stretches = Stretches(points, points, False)
         return cls(feature, SIGNS[direction], stretches, known, histogram)
