@@ -1,5 +1,6 @@
 """How far a partial dependence rests on rows that do not occur."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def _effect(context: Context, sample: Table, grid: Grid) -> Extrapolation:
         outside = ~plausible(context, block.rows, grid.feature, grid.points)
         shares += Moments.of(outside[..., None].astype(np.float64), block.weights, block.clusters)
     return Extrapolation(
-        **grid.fields(shares) | {"values": shares.mean.clip(0, 1)},
+        **grid.fields(replace(shares, centre=shares.centre.clip(0, 1))),
         scale="response",
         units="share of rows",
         engine=context.engine.name,

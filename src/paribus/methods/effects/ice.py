@@ -77,7 +77,7 @@ def ice(
     )
     effects = []
     for each, individual, mean, heights in zip(grids, individuals, moments, own, strict=True):
-        fields = common | each.fields(mean) | {"notes": each.notes + notes}
+        fields: dict[str, Any] = common | each.fields(mean) | {"notes": each.notes + notes}
         effects.append(IndividualEffect(individual=individual, _own_predictions=heights, **fields))
     return selection.pack(effects)
 
