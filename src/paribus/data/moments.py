@@ -222,7 +222,7 @@ def jackknife_error(shifts: Floats, n_clusters: Array | int) -> Floats:
     return np.asarray(np.sqrt(variance) * widening(count))
 
 
-def widening(n_clusters: Array | int) -> Floats:
+def widening(n_clusters: Array | float) -> Floats:
     """Student's t on one less than so many degrees of freedom, over 1.96; NaN under two."""
     return np.asarray(stdtrit(np.asarray(n_clusters, np.float64) - 1, 0.975) / ndtri(0.975))
 
@@ -233,7 +233,7 @@ def intraclass_correlation(values: Floats, clusters: Ints) -> float:
     freedom = len(values) - np.count_nonzero(sizes)
     if not freedom or not np.ptp(values):
         return 0.0
-    within = values - _ratio(np.bincount(clusters, values), sizes)[clusters]
+    within = values - np.bincount(clusters, values)[clusters] / sizes[clusters]
     return max(0.0, float(1 - within @ within / freedom / values.var(ddof=1)))
 
 

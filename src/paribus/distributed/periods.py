@@ -1,6 +1,6 @@
 """A sample of each period of a Dask frame, which `drift` then takes as a table in memory."""
 
-from typing import Any
+from typing import Any, cast
 
 import dask
 import dask.dataframe as dd
@@ -36,7 +36,7 @@ def sample_periods(batch: Batch, client: Any) -> tuple[Batch, dict[str, int]]:
     tally = pd.concat([each for each in tallies if len(each)] or tallies)
     names, codes = periods_of(tally.index.to_series())
     counts = np.bincount(codes, tally, len(names))
-    each_period = _SAMPLED_CELLS / len(X.columns) / max(1, np.count_nonzero(counts))
+    each_period = _SAMPLED_CELLS / len(X.columns) / (int(np.count_nonzero(counts)) or 1)
     shares = pd.Series(each_period / np.maximum(counts, 1)[codes], tally.index)
     shares = shares[~shares.index.duplicated()]
     drawn = dask.compute(*(dask.delayed(_draw)(e, by, shares) for e in pieces), scheduler=client)
@@ -45,7 +45,7 @@ def sample_periods(batch: Batch, client: Any) -> tuple[Batch, dict[str, int]]:
         None if parts[0] is None else pd.concat(parts) for parts in zip(*drawn, strict=True)
     )
     if isinstance(batch.by, dd.Series):
-        keys["by"] = X.pop(by).rename(batch.by.name)
+        keys["by"] = cast(pd.DataFrame, X).pop(by).rename(batch.by.name)
     sample = Batch(X, y, keys["by"], weights, keys["clusters"])
     return sample, dict(zip(names, counts.astype(int).tolist(), strict=True))
 

@@ -1,20 +1,12 @@
 """Setting models, or the parts of a split, side by side."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from paribus.data.arguments.options import (
-    Feature,
-    Features,
-    LossLike,
-    ScaleOrAuto,
-)
+from paribus.data.arguments.options import Feature, Features, LossLike, ScaleOrAuto
 from paribus.explainer.core import Explainer
 from paribus.methods.improving.compare import compare as compare_models
 from paribus.results.comparing.comparison import Comparison
-
-if TYPE_CHECKING:
-    pass
 
 
 def compare(
@@ -28,13 +20,11 @@ def compare(
 ) -> Comparison:
     """Compare two or more models of the same rows, which may see different columns of them.
 
-    It sets importance and effects side by side, explains the difference between any two models,
-    and says how alike their SHAP values are. With y it adds how alike their errors are, and each
-    pair's best blend. Use rows that no model was trained on.
+    The result sets their importance and effects side by side. With y it also says whose loss is
+    lower, and whether a blend is better still. Use rows that no model was trained on.
 
     Given the parts of one `Explainer.split`, it compares those groups of rows under their one
-    model, on the grid and background of all rows. The result is then a `SubgroupComparison`, with
-    a line per part in `to_frame()` and with `shifts()`; `rows` is the sample of each part.
+    model. The result is then a `SubgroupComparison`, which has `gaps()` and `shifts()`.
 
     Parameters
     ----------
@@ -45,8 +35,7 @@ def compare(
     loss : str or callable, optional
         As in `Explainer.importance`.
     rows : int, optional
-        The size of the seeded sample for SHAP values and effects; by default at most 1,000.
-        The background is all rows, and losses use up to 100,000.
+        How many rows, or rows of each part, SHAP values and effects use; by default at most 1,000.
     scale : {"auto", "response", "raw"}
         Of SHAP values and effects. "auto" is "raw" if all models have the same link. Errors and
         blends are always on the response scale.

@@ -44,24 +44,19 @@ class ImprovingQuestions(Bound):
     ) -> Importance:
         """How much the loss rises when a feature's values are shuffled between rows.
 
-        It needs y, preferably of rows that the model was not trained on, and costs
-        `n_repeats` predictions per row and feature. A feature that the model ignores scores exactly
-        0.
+        It needs y, preferably of rows that the model was not trained on, and costs `n_repeats`
+        predictions per row and feature. A feature that the model ignores scores exactly 0.
 
         Parameters
         ----------
         groups : mapping or "auto", optional
             `{"name": [columns]}` shuffles those columns together; the others stand alone. "auto"
-            groups strongly associated features and one-hot blocks.
+            groups strongly associated features.
         loss : str or callable, optional
-            "mse", "rmse", "mae", "mape", "msle", "poisson", "gamma", "tweedie", "log_loss",
-            "brier", "error_rate", "concordance", or "own" for the one that the model was trained
-            for; a scikit-learn metric, scorer or scorer name; or a function `(y, prediction)` that
-            returns one loss, or one per row; of two classes it gets the probability of the one that
-            is explained. The default is squared error; log loss for a
-            classifier, or the error rate if it has no probabilities; concordance for a survival
-            model; and with `exposure` the model's own, else Poisson deviance. Scores are turned
-            into losses, so larger always means more important.
+            A name such as "mse", "mae", "poisson", "log_loss" or "error_rate"; "own" for the loss
+            that the model was trained for; a scikit-learn metric, scorer or scorer name; or a
+            function `(y, prediction)` that returns one loss per row, or one in all. The default is
+            squared error, or log loss for a classifier. Scores are turned into losses.
         compare : {"difference", "ratio"}
             The shuffled loss minus the baseline loss, or divided by it.
         n_repeats : int
@@ -73,9 +68,7 @@ class ImprovingQuestions(Bound):
         Returns
         -------
         Importance
-            `values`, `std_error` and `p_values` are `(p,)`, and `repeats` is `(p, n_repeats)`. The
-            standard errors cover the sampling of rows and the shuffles; for a function of your own
-            that returns one number, only the shuffles. They do not cover refitting the model.
+            A value, a standard error and a p-value for each feature or group.
 
         Examples
         --------
@@ -222,9 +215,7 @@ class ImprovingQuestions(Bound):
     ) -> UnusualRows:
         """Rank rows by how unusual the reasons for their predictions are. It needs no y.
 
-        A row's score is the distance from its SHAP values to those of the ten most similar rows, in
-        standard deviations and allowing for correlation. So an odd combination of ordinary values
-        counts, and a feature that the model hardly uses does not.
+        A row's score is the distance from its SHAP values to those of the ten most similar rows.
 
         Parameters
         ----------
@@ -262,11 +253,8 @@ class ImprovingQuestions(Bound):
     ) -> FeatureSelection:
         """Find the fewest features that predict as well as the best set, by refitting clones.
 
-        Each fold drops the weakest features step by step. Three quarters of its training rows fit
-        the clones, the rest rank the features, and its test rows only score. One more run on all
-        rows names the features. That is `cv + 1` fits per size. It needs y and a scikit-learn-style
-        estimator or pipeline, which stays untouched. Sample weights are passed to `fit`. It takes
-        at most 1,000 features or groups.
+        Each fold drops the weakest features step by step, which takes `cv + 1` fits per step. It
+        needs y and a scikit-learn-style estimator or pipeline, which stays untouched.
 
         Parameters
         ----------
@@ -275,8 +263,8 @@ class ImprovingQuestions(Bound):
         loss : str or callable, optional
             As in `importance`.
         cv : int, splitter, or list of (train, test) positions
-            A number gives random folds, stratified for a classifier. For rows that belong together,
-            pass `list(GroupKFold().split(X, y, ids))`.
+            A number gives random folds, which keep clusters whole and are stratified for a
+            classifier. A splitter such as `GroupKFold` gets the explainer's clusters as its groups.
         step : float
             The share of the remaining features to drop at each step; always at least one.
         rows : int, optional

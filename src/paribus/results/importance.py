@@ -90,28 +90,8 @@ class Importance(Result):
             {name: each[order] for name, each in columns.items() if each is not None}
         )
 
-    def plot(
-        self,
-        ax: "Axes | None" = None,
-        *,
-        top: int = 20,
-        color: Colour = None,
-    ) -> "Axes":
-        """Draw sorted bars with 95% intervals.
-
-        Parameters
-        ----------
-        ax : matplotlib axes, optional
-            Where to draw; new axes by default.
-        top : int
-            How many of the most important features to show.
-        color : colour, optional
-            Of the bars; the first of the style's colours by default.
-
-        Returns
-        -------
-        matplotlib axes
-        """
+    def plot(self, ax: "Axes | None" = None, *, top: int = 20, color: Colour = None) -> "Axes":
+        """Draw the `top` features as bars with 95% intervals, in `ax` or in new axes."""
         from paribus.plots.core.ranking import draw_ranking
 
         return draw_ranking(ax, self._ranking(whole_number("top", top)), color)

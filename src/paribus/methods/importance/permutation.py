@@ -161,7 +161,7 @@ def _association_notes(
     names = context.schema.names
     table = association_sample(context, _NOTE_ROWS)
     # Few rows show strong associations by chance: ask for Fisher's z of 4 as well.
-    size = table.weights.sum() ** 2 / (table.weights @ table.weights)
+    size = float(table.weights.sum() ** 2 / (table.weights @ table.weights))
     threshold = max(STRONG, np.tanh(4 / np.sqrt(max(size - 3, 1))))
     group, count, strongest = group_of_feature(groups, len(names)), 0, []
     count_used = min(_NOTE_FEATURES, np.count_nonzero(sizes[group]))

@@ -13,7 +13,6 @@ from paribus.data.dataset import Table
 from paribus.data.folds import deal
 from paribus.data.types import Floats, Ints, Name, Scale
 from paribus.methods.effects.pdp import pdp
-from paribus.methods.improving.blending import blend
 from paribus.methods.improving.contributions import affordable_rows, contributions
 from paribus.methods.improving.errors import residuals
 from paribus.methods.improving.estimates import Scored, difference_error
@@ -23,7 +22,7 @@ from paribus.methods.improving.subgroups import compare_parts, parts_of_one_spli
 from paribus.methods.losses.choosing import resolve_loss
 from paribus.methods.losses.loss import Loss
 from paribus.methods.shap import read_game
-from paribus.results.comparing.comparison import Comparison, Pair
+from paribus.results.comparing.comparison import BLEND_WEIGHTS, Blend, Comparison, Pair
 
 _SCORED_ROWS = 100_000
 _FOLDS = 5
@@ -95,11 +94,33 @@ def _with_losses(
     return [
         pair._replace(
             error_similarity=_correlation(misses[pair.a], misses[pair.b], table.weights),
-            blend=blend(scored[pair.a], scored[pair.b], table, folds, chosen),
+            blend=_blend(scored[pair.a], scored[pair.b], table, folds, chosen),
             difference_error=difference_error(table, scored[pair.a], scored[pair.b]),
         )
         for pair in pairs
     ]
+
+
+def _blend(one: Scored, other: Scored, table: Table, folds: Ints, loss: Loss) -> Blend:
+    """Each fold's rows are blended with the weight that was best on the other folds."""
+    assert table.y is not None
+    y, weights, first, second = table.y, table.given_weights, one.predictions, other.predictions
+
+    def curve(rows: Ints) -> Floats:
+        a, b, target = first[rows], second[rows], y[rows]
+        own = None if weights is None else weights[rows]
+        return np.array([loss.total(target, w * a + (1 - w) * b, own) for w in BLEND_WEIGHTS])
+
+    held_out = np.empty_like(first)
+    for fold in np.unique(folds):
+        own = folds == fold
+        weight = BLEND_WEIGHTS[curve(np.flatnonzero(~own)).argmin()]
+        held_out[own] = weight * first[own] + (1 - weight) * second[own]
+    losses, total = curve(np.arange(table.n_rows)), loss.total(y, held_out, weights)
+    losses[[-1, 0]] = [each.loss.total(y, each.predictions, weights) for each in (one, other)]
+    alone, better = min((losses[-1], one), (losses[0], other), key=lambda pair: pair[0])
+    error = difference_error(table, better, Scored(held_out, loss))
+    return Blend(float(BLEND_WEIGHTS[losses.argmin()]), total, alone - total, error, losses)
 
 
 def _sampled(context: Context, size: int) -> Ints:

@@ -63,7 +63,7 @@ class Figures:
     def rates(self, rows: Ints) -> dict[str, Estimate]:
         """For two classes: the share of the explained class, and the rates of the decisions."""
         table, predictions = self.table.take(rows), self.predictions[rows]
-        predictor, target = self.whole.predictor, self.loss and self.loss.target
+        predictor, target = self.whole.predictor, self.loss.target if self.loss else None
         if len((target or predictor).classes or ()) != 2 or len(predictor.outputs) > 1:
             return {}
         line, is_positive = {}, None

@@ -174,17 +174,13 @@ class Comparison(Result):
         Parameters
         ----------
         ax : matplotlib axes, optional
-            Where to draw; for "effects" also an array of axes.
+            Where to draw. For "effects" it may be an array of axes, and one is returned.
         view : {"importance", "effects", "difference", "blend"}
             "difference" and "blend" show the first pair of `to_frame()`.
         output : name or position, optional
             The class or target.
         color : list of colours, optional
             One for each model.
-
-        Returns
-        -------
-        axes, or for "effects" an array of them.
         """
         from paribus.plots.improving import plot_blend
 

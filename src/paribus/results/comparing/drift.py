@@ -48,16 +48,16 @@ class Drift(Result):
     """`(periods, features)`."""
     _shifts: Floats
     """`(2, periods, features, k)`."""
-    _rises: Floats | None
+    _rises: Floats
     """`(2, periods)`: the change in `_parts_measure`, which allows for reweighted classes."""
-    _parts: Floats | None
-    """`(2, periods, features)`."""
+    _parts: Floats
+    """`(2, periods, features)`. Both are NaN where y is not known."""
     _parts_measure: str | None
 
     @property
     def culprits(self) -> dict[str, Name]:
         """For each period in which one feature is to blame for a rise in the loss, that feature."""
-        leads = {i: self._lead(i) for i in np.flatnonzero(self._has_risen)}
+        leads = {i: self._lead(i) for i in np.flatnonzero(self._has_risen).tolist()}
         return {self._periods[i]: self.features[j] for i, j in leads.items() if j is not None}
 
     def periods(self) -> pd.DataFrame:
@@ -86,11 +86,11 @@ class Drift(Result):
             "period": objects(self._periods)[cells[0]],
             "feature": name_column(self.features)[cells[1]],
         }
-        table["psi"], outputs = self._psi[cells], self._largest_outputs[cells]
+        table["psi"], outputs = self._psi[cells], np.abs(self._shifts[0][cells]).argmax(axis=-1)
         if len(self.outputs) > 1:
             table["output"] = one_type(objects(self.outputs)).take(outputs)
         table["shift"], table["shift_std_error"] = self._shifts[:, *cells, outputs]
-        if self._parts is not None:
+        if self.measure is not None:
             table["loss_change"], table["loss_change_std_error"] = self._parts[:, *cells]
         return pd.DataFrame(table)
 
@@ -106,6 +106,8 @@ class Drift(Result):
     ) -> Array:
         """Draw a timeline of the loss or the mean prediction, over a map of features by period.
 
+        It returns both axes.
+
         Parameters
         ----------
         ax : matplotlib axes, or two of them, optional
@@ -118,85 +120,50 @@ class Drift(Result):
             The class or target of the mean prediction and the shifts.
         color, cmap : optional
             The colour of the timeline, and the colour map.
-
-        Returns
-        -------
-        array of two axes
         """
-        from paribus.plots.drift import DriftChart, plot_drift
+        from paribus.plots.drift import Cells, Timeline, plot_drift
 
-        k, has_loss = (
-            self._output(output),
-            self._parts is not None and np.isfinite(self._parts).any(),
-        )
-        views = ("loss_change", "shift", "psi")[not has_loss :]
-        view = one_of("view", view or views[0], views)
+        k, judged = self._output(output), self._judged
+        views = ("loss_change", "shift", "psi") if judged.any() else ("shift", "psi")
         key = "mean_prediction" + f" ({self.outputs[k]})" * (len(self.outputs) > 1)
-        line, cells, quantity = "mean prediction", self._psi, "stability index (PSI)"
-        if view == "shift":
-            cells, quantity = (
-                self._shifts[0, ..., k],
-                f"change in mean SHAP value ({self._quantity(k)})",
-            )
-        elif self._parts is not None and view == "loss_change":
-            key, line, cells, quantity = (
-                "loss",
-                str(self.measure),
-                self._parts[0],
-                "part of the change in loss",
-            )
+        timeline = Timeline(self._periods, self._figures[key], "mean prediction")
+        cells = Cells(self.features, self._psi, "stability index (PSI)")
+        if (view := one_of("view", view or views[0], views)) == "shift":
+            quantity = f"change in mean SHAP value ({self._quantity(k)})"
+            cells = Cells(self.features, self._shifts[0, ..., k], quantity)
+        elif view == "loss_change":
             # A part that points against its period's change only says that the feature is innocent.
-            cells = np.where(cells * np.asarray(self._rises)[0, :, None] < 0, 0, cells)
-        shown = np.argsort(-np.nan_to_num(np.abs(cells)).max(axis=0), kind="stable")[
-            : whole_number("top", top)
-        ]
-        names, culprits = (
-            [self.features[j] for j in shown],
-            self.culprits if view == "loss_change" else {},
-        )
-        marks = [
-            (self._periods.index(p), names.index(f)) for p, f in culprits.items() if f in names
-        ]
-        chart = DriftChart(
-            self._title(),
-            self._periods,
-            self._figures[key],
-            line,
-            names,
-            len(self.features),
-            cells[:, shown],
-            quantity,
-            marks,
-        )
-        return plot_drift(ax, chart, color, cmap)
+            parts = np.where(self._parts[0] * self._rises[0, :, None] < 0, 0, self._parts[0])
+            timeline = Timeline(self._periods, self._figures["loss"], str(self.measure))
+            cells = Cells(self.features, parts, "part of the change in loss", self.culprits)
+        return plot_drift(ax, self._title(), timeline, cells, whole_number("top", top), color, cmap)
 
     def _beyond_chance(self, n_tests: int) -> Floats:
         """By period, in standard errors: Student's t, with Bonferroni's correction."""
         return np.asarray(stdtrit(self._counts[1:] - 1, 1 - 0.025 / n_tests))
 
     @property
-    def _has_risen(self) -> Bools:
-        if self._rises is None:
-            return np.zeros(len(self._periods), np.bool_)
-        both = np.array([self._figures["loss_change"][:, 1:], self._rises])
-        least = self._beyond_chance(len(self._periods)) * both[:, 1]
-        rounding = 1e-9 * abs(self._figures["loss"][0, 0])
-        return np.asarray((both[:, 0] > least + rounding).any(axis=0))
+    def _judged(self) -> Bools:
+        return np.asarray(~np.isnan(self._rises[1]))
 
     @property
-    def _largest_outputs(self) -> Ints:
-        return np.asarray(np.abs(self._shifts[0]).argmax(axis=-1))
+    def _has_risen(self) -> Bools:
+        if self.measure is None:
+            return self._judged
+        is_shifted = self._parts_measure != self.measure
+        changes = np.array([self._figures["loss_change"][:, 1:], *[self._rises] * is_shifted])
+        least = self._beyond_chance(len(self._periods)) * changes[:, 1]
+        rounding = 1e-9 * abs(self._figures["loss"][0, 0])
+        return np.asarray((changes[:, 0] > least + rounding).any(axis=0))
 
     def _order(self, period: int) -> Ints:
         sizes = np.abs(self._shifts[0, period]).max(axis=-1)
-        if self._parts is not None and self._has_risen[period]:
+        if self._has_risen[period]:
             sizes = self._parts[0, period]
         return np.argsort(-sizes, kind="stable")
 
     def _lead(self, period: int) -> int | None:
         """The feature whose part is largest, if that is beyond chance and over half of the rise."""
-        assert self._parts is not None
-        assert self._rises is not None
         first, rise = int(self._order(period)[0]), self._rises[0, period]
         part, error = self._parts[:, period, first]
         return first if part > Z95 * error and part > rise / 2 > 0 else None
@@ -224,13 +191,10 @@ class Drift(Result):
         )
 
     def _findings(self) -> list[str]:
-        is_judged, lines = np.zeros(len(self._periods), np.bool_), []
-        risen = np.flatnonzero(self._has_risen)
-        if self._rises is not None:
-            is_judged, culprits = ~np.isnan(self._rises[1]), self.culprits
-            is_blamed = [self._periods[i] in culprits for i in risen]
-            worst = risen[np.lexsort((self._rises[0, risen], is_blamed))[-_SENTENCES:]]
-            lines = [self._verdict(i) for i in np.sort(worst)]
+        is_judged, risen, culprits = self._judged, np.flatnonzero(self._has_risen), self.culprits
+        is_blamed = [self._periods[i] in culprits for i in risen]
+        worst = risen[np.lexsort((self._rises[0, risen], is_blamed))[-_SENTENCES:]]
+        lines = [self._verdict(i) for i in np.sort(worst)]
         if (rest := len(risen) - len(lines)) > 0:
             lines.append(f"The loss also rose in {rest} more period{'s' * (rest > 1)}.")
         if is_judged.any() and not lines:

@@ -129,7 +129,7 @@ class SubgroupComparison(Comparison):
         Parameters
         ----------
         ax : matplotlib axes, optional
-            Where to draw; for "effects" and "gaps" also an array of axes.
+            Where to draw. For "effects" and "gaps" it may be an array of axes, and one is returned.
         view : {"importance", "effects", "shifts", "rates", "gaps"}
             "rates" shows the decision and error rates, or else the mean prediction and outcome.
         output : name or position, optional
@@ -138,10 +138,6 @@ class SubgroupComparison(Comparison):
             One for each part.
         reference : label, optional
             For "gaps", as in `gaps`.
-
-        Returns
-        -------
-        axes, or for "effects" and "gaps" an array of them.
         """
         k = self._output(output)
         if one_of("view", view, ("importance", "effects", "shifts", "rates", "gaps")) == "gaps":

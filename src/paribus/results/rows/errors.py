@@ -99,15 +99,9 @@ class Errors(RankedRows):
     def plot(
         self, ax: "Axes | None" = None, *, row: int | None = None, color: Colour = None
     ) -> "Axes":
-        """Draw the mean loss of each segment and of the other rows, or one row's pushes.
+        """Draw the mean loss of each segment and of the other rows, in `ax` or in new axes.
 
-        Parameters
-        ----------
-        ax : matplotlib axes, optional
-            Where to draw; new axes by default.
-        row : int, optional
-            A position in X that is among `rows`.
-        color : colour, optional
+        With `row`, a position in X that is among `rows`, it draws that row's pushes instead.
         """
         from paribus.plots.core.ranking import draw_ranking
 

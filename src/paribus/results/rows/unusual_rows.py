@@ -56,17 +56,9 @@ class UnusualRows(RankedRows):
         top: int = 10,
         color: Colour = None,
     ) -> "Axes":
-        """Draw the highest scores with the features behind them, or one row's shares.
+        """Draw the `top` scores with the features behind them, in `ax` or in new axes.
 
-        Parameters
-        ----------
-        ax : matplotlib axes, optional
-            Where to draw; new axes by default.
-        row : int, optional
-            A position in X that is among `rows`.
-        top : int
-            How many rows to draw.
-        color : colour, optional
+        With `row`, a position in X that is among `rows`, it draws that row's shares instead.
         """
         from paribus.plots.core.ranking import draw_ranking
 

@@ -54,7 +54,8 @@ def drift(
     reference = replace(new.context, data=replace(own, origin=None), part_of=None)
     watch = _Watch(reference, new, chosen, loss)
     sizes = [counts[p] if counts else len(e) for p, e in zip(new.periods, new.members, strict=True)]
-    rises, parts = watch.parts(ranking, game.feature_groups) if ranking else (None, None)
+    rises, parts = watch.parts(ranking, game.feature_groups)
+    widening = max(v for name, v in watch.widening.items() if name.startswith("mean_prediction"))
     return Drift(
         by=new.by,
         features=game.names[: len(game.feature_groups)],
@@ -64,7 +65,7 @@ def drift(
         _counts=np.array([len(watch.rows) if own is context.data else context.data.n_rows, *sizes]),
         _figures=watch.columns(),
         _psi=_stability_indices(watch.before.table, new, game.feature_groups),
-        _shifts=_shifts(game, watch.before.table, new, watch.widening["mean_prediction"]),
+        _shifts=_shifts(game, watch.before.table, new, widening),
         _rises=rises,
         _parts=parts,
         _parts_measure=None if ranking is None else ranking.name,
@@ -79,7 +80,8 @@ class _Watch:
         self.reference, self.new, self.before = reference, new, Figures(reference, loss, asked)
         self.rows = np.flatnonzero(self.before.table.weights)
         self.first = self.before.means_and_loss(self.rows)
-        self.known = new.labelled and Figures(replace(reference, data=new.labelled), loss, asked)
+        known = replace(reference, data=new.labelled) if new.labelled else None
+        self.known = Figures(known, loss, asked) if known else None
         self.lacks_clusters = self.before.table.clusters is not None and new.table.clusters is None
         self.widening = self._design_effects()
 
@@ -102,22 +104,19 @@ class _Watch:
             columns["loss_change"] = np.c_[[0.0, 0.0], np.array(changes)]
         return columns
 
-    def parts(self, loss: Loss, groups: Groups) -> tuple[Floats, Floats]:
+    def parts(self, loss: Loss | None, groups: Groups) -> tuple[Floats, Floats]:
         """The change in `loss`, `(2, periods)`, and its parts, `(2, periods, groups)`."""
         members, known = self.new.labelled_members, self.known
-        rises, parts = (
-            np.full((2, len(members)), np.nan),
-            np.full((2, len(members), len(groups)), np.nan),
-        )
-        if known is None:
+        rises = np.full((2, len(members)), np.nan)
+        parts = np.full((2, len(members), len(groups)), np.nan)
+        if known is None or loss is None:
             return rises, parts
         redrawing = Redrawing(self.before, groups, loss, len(members))
         before, widening = self.before.loss_by(loss, self.rows), self.widening["loss"]
         for period, rows in enumerate(members):
             after = known.loss_by(loss, rows) if len(rows) else Estimate()
-            gap = Estimate(
-                after.value - before.value, np.hypot(after.error * widening, before.error)
-            )
+            error = np.hypot(after.error * widening, before.error)
+            gap = Estimate(after.value - before.value, error)
             if not np.isnan(gap.value):
                 rises[:, period] = gap[:2]
                 parts[:, period] = redrawing.parts(known.scored.take(rows), gap)
@@ -126,14 +125,11 @@ class _Watch:
 
     def _design_effects(self) -> dict[str, float]:
         """By figure, the factor on the errors of new rows whose clusters are not known."""
-        factors = dict.fromkeys([*self.first, "mean_prediction"], 1.0)
+        factors = dict.fromkeys(self.first, 1.0)
         if self.lacks_clusters:
             plain = self.before.without_clusters().means_and_loss(self.rows)
             for name, each in self.first.items():
                 factors[name] = float(np.fmax(1, each.error / (plain[name].error or np.nan)))
-            factors["mean_prediction"] = max(
-                v for k, v in factors.items() if k.startswith("mean_p")
-            )
         return factors
 
 

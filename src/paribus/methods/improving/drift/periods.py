@@ -62,9 +62,8 @@ def read_new_rows(context: Context, batch: Batch) -> NewRows:
         raise ValueError(NO_WEIGHT)
     if clusters is not None:
         table = table.with_clusters(cluster_codes(cluster_labels(clusters, X, table.n_rows)))
-    periods, codes = ("new",), np.zeros(table.n_rows, np.intp)
-    if by is not None:
-        periods, codes = periods_of(_labels(by, X, table.n_rows))
+    everything = ("new",), np.zeros(table.n_rows, np.intp)
+    periods, codes = everything if by is None else periods_of(_labels(by, X, table.n_rows))
     codes = np.where(table.weights > 0, codes, -1)
     labelled, is_known = (None, codes < -1) if y is None else _labelled(table, y, X)
     present = np.unique(codes[codes >= 0])

@@ -77,4 +77,4 @@ class Stability:
 def _shares(bins: Ints, weights: Floats) -> tuple[Floats, float]:
     """Of each bin, and the effective number of rows."""
     total = weights.sum()
-    return np.bincount(bins, weights, _MISSING + 1) / total, total**2 / (weights @ weights)
+    return np.bincount(bins, weights, _MISSING + 1) / total, float(total**2 / (weights @ weights))
