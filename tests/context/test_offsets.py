@@ -21,8 +21,11 @@ from sklearn.ensemble import (
     VotingClassifier,
     VotingRegressor,
 )
+from sklearn.feature_selection import SelectFromModel
 from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import PoissonRegressor
 from sklearn.metrics import mean_poisson_deviance
+from sklearn.pipeline import make_pipeline
 
 import paribus
 from paribus import Explainer
@@ -238,7 +241,8 @@ class Service:
 def test_an_offset_is_not_added_to_a_count_of_unknown_link():
     booster, predict = claims_model("lightgbm")
     forest = RandomForestRegressor(2, criterion="poisson", max_depth=2).fit(X, CLAIMS)
-    for model in (Service(booster), lambda rows: booster.predict(rows), forest):
+    stack = StackingRegressor([("forest", forest)], forest, cv="prefit").fit(X, CLAIMS)
+    for model in (Service(booster), lambda rows: booster.predict(rows), forest, stack):
         with pytest.raises(ValueError, match=r"shows no link.*link="):
             Explainer(model, X, offset=LOGS)
     ex = Explainer(Service(booster), X, offset=LOGS, link="log")
@@ -268,3 +272,11 @@ def test_a_soft_vote_hands_the_offset_to_its_members(link):
     found = Explainer(vote, X, y, offset=offset, link=link).m_plot("a", bins=1)
     assert found.outputs == ("normal",)
     assert_allclose(found.values, model.predict_proba(X, base_margin=offset)[:, 1].mean(), 1e-5)
+
+
+def test_a_booster_that_only_selects_columns_does_not_stand_in_the_way_of_an_offset():
+    selector = SelectFromModel(xgboost.XGBRegressor(n_estimators=2, n_jobs=1))
+    model = make_pipeline(selector, PoissonRegressor()).fit(X, CLAIMS / YEARS)
+    for given in (model, Service(model)):
+        found = Explainer(given, X, offset=LOGS, link="log").m_plot("a", bins=1)
+        assert_allclose(found.values, np.mean(YEARS * model.predict(X)))

@@ -71,7 +71,7 @@ class Deployment:
             engine = with_link(engine, self.link, self.returns == "raw", check_rows.rows(), rows)
         if not schema.carried:
             return engine, reason
-        refuse_offset_inside(predictor, schema.write(check_rows.rows()), schema)
+        refuse_offset_inside(predictor, schema)
         return with_offset(engine, schema), reason
 
     def _blended(

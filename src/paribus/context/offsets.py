@@ -1,5 +1,6 @@
 """Offsets and exposures. They go in only where the model's description, or `link`, says how."""
 
+from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
 
@@ -10,20 +11,21 @@ from paribus.data.table.schema import Schema
 from paribus.data.types import Floats
 from paribus.engines.composite import deploying
 from paribus.engines.contract import Engine
+from paribus.models.description import Description
 from paribus.models.libraries import describe_part
 from paribus.models.links import LOG
 from paribus.models.predictor import Predictor
-from paribus.models.wrappers.composition import members_of
 from paribus.models.wrappers.parts import working_parts
 
 _OFFSET, _EXPOSURE = Argument("offset"), Argument("exposure")
 
 
-def refuse_offset_inside(model: Predictor, sample: Any, schema: Schema) -> None:
+def refuse_offset_inside(model: Predictor, schema: Schema) -> None:
     """A wrapper's own calls give its members no offset, and leave their intercepts in."""
-    has_offset = bool(schema.places("offset"))
-    members = members_of(model, sample) if has_offset and model.units == "prediction" else ()
-    if any(each.link for each in members) or _hides_intercept(model):
+    described, has_offset = model.description, bool(schema.places("offset"))
+    parts = [] if described.intercept else list(_described_parts(described.estimator))
+    is_composed = described.compose is not None and model.units == "prediction"
+    if (has_offset and is_composed and any(part.link for part in parts)) or _hide_intercept(parts):
         problem = (
             " cannot reach the raw scores of the models inside this one. Pass such a model itself, "
             "or a pipeline that ends in it."
@@ -35,14 +37,18 @@ def refuse_offset_inside(model: Predictor, sample: Any, schema: Schema) -> None:
         raise ValueError(Message(_OFFSET if has_offset else _EXPOSURE, problem, remedy))
 
 
-def _hides_intercept(model: Predictor) -> bool:
-    """Whether a model inside starts from an intercept, which an offset should have replaced.
+def _described_parts(model: Any) -> Iterator[Description]:
+    """Of all that it may predict with. A model that only selects a pipeline's columns is none."""
+    for part in working_parts(model, is_leaf=lambda part: bool(describe_part(part).steps)):
+        described = describe_part(part)
+        yield from _described_parts(described.estimator) if described.steps else [described]
+
+
+def _hide_intercept(parts: list[Description]) -> bool:
+    """Whether one of them starts from an intercept, which an offset should have replaced.
 
     It does not if the user's own code around it passes that model an offset.
     """
-    if model.description.intercept:
-        return False
-    parts = list(map(describe_part, working_parts(model.model)))
     needed = {part.offset_argument for part in parts if part.offset_argument}
     own = " ".join(_words_in(part.estimator) for part in parts if not part.is_known)
     return any(argument not in own for argument in needed)

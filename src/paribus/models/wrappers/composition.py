@@ -1,7 +1,6 @@
 """A composed model taken apart: its members, and how their outputs become its own."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +10,6 @@ from paribus.data.types import Floats, Scale
 from paribus.models.adapting import adapt
 from paribus.models.libraries import describe
 from paribus.models.predictor import Predictor
-from paribus.models.tree_model import Unsupported
 
 
 class Part(NamedTuple):
@@ -79,18 +77,6 @@ def compose(predictor: Predictor, sample: Any) -> Composition | None:
         described = describe(getattr(predictor.model, "__self__", None))
     site = Site(described.steps, sample, len(predictor.outputs))
     return described.compose(method, site) if described.compose else None
-
-
-def members_of(predictor: Predictor, sample: Any) -> Iterator[Predictor]:
-    """The models inside a composed one, at any depth."""
-    with suppress(Unsupported):
-        waiting = [composed] if (composed := compose(predictor, sample)) else []
-        while waiting:
-            for part in waiting.pop().parts:
-                if isinstance(part, Composition):
-                    waiting.append(part)
-                else:
-                    yield from (part.predictor, *members_of(part.predictor, sample))
 
 
 def method_of(predictor: Predictor) -> str:

@@ -45,7 +45,7 @@ def describe(model: Any) -> Description:
         from sklearn.utils.validation import check_is_fitted
 
         check_is_fitted(model)  # other classes need not mark themselves as fitted
-    (score, link), objective = _score_and_link(model), _objective(model)
+    score, link = _score_and_link(model)
     home = getattr(getattr(model, "predict", None), "__module__", "")
     by_pairs = getattr(model, "decision_function_shape", None) == "ovo" and len(model.classes_) > 2
     found = Description(
@@ -53,18 +53,20 @@ def describe(model: Any) -> Description:
         score=score,
         link=link,
         is_linear=is_a(model, *_LINEAR, "PoissonRegressor", "GammaRegressor", "TweedieRegressor"),
-        objective=objective,
+        objective=_objective(model),
         has_own_threads=_starts_workers(model),
         classes=_clusters(model),
         scores_classes=not by_pairs,
         takes_likeliest=home.startswith(("sklearn.ensemble", "sklearn.tree")),
-        # A forest or a network of counts has no link, and adding to its counts is no offset.
-        takes_offset=link is not None or objective.loss not in ("poisson", "gamma"),
+        takes_offset=True,
         read=partial(trees.read, model) if trees.has_trees(model) else None,
     )
     if is_a(model, "MultiOutputRegressor", "MultiOutputClassifier"):
         return per_target.describe(found)
-    return ensembles.describe(found)
+    found = ensembles.describe(found)
+    # A forest or a network of counts has no link, and adding to its counts is no offset.
+    is_of_counts = link is None and found.objective.loss in ("poisson", "gamma")
+    return replace(found, takes_offset=not is_of_counts)
 
 
 def refit_settings(model: Any) -> dict[str, Any]:
