@@ -22,7 +22,9 @@ def shown_features(
 ) -> list[Name]:
     """Read `features`. The SHAP values may have an offset and a fold after the `names`."""
     if features is None:
-        sizes: Any = np.max([each.importance().values[: len(names)] for each in shap.values()], axis=0)
+        sizes: Any = np.max(
+            [each.importance().values[: len(names)] for each in shap.values()], axis=0
+        )
         return [names[j] for j in np.argsort(-sizes, kind="stable")[:_EFFECTS]]
     is_one = isinstance(features, tuple) or not pd.api.types.is_list_like(features)
     return list(
