@@ -92,6 +92,18 @@ start = time.perf_counter()
 Explainer(model, X, X[:, 0]).{method}()
 print(time.perf_counter() - start)
 """
+_README = """
+import time
+from sklearn.datasets import load_diabetes
+from sklearn.ensemble import HistGradientBoostingRegressor
+from paribus import Explainer
+X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+model = HistGradientBoostingRegressor(max_depth=3, max_iter=50).fit(X[:300], y[:300])
+start = time.perf_counter()
+ex = Explainer(model, X[300:], y[300:])
+ex.importance(), ex.ale("bmi"), ex.shap()
+print(time.perf_counter() - start)
+"""
 _IMPORT = "import time; t = time.perf_counter(); import paribus; print(time.perf_counter() - t)"
 
 
@@ -102,12 +114,12 @@ def _printed_by(script, **environment):
 
 def start_up():
     held = report("import paribus", _printed_by(_IMPORT), " s", at_most=0.3)
-    for method in ("pdp", "importance", "shap"):
+    calls = {f"{each}()": _FIRST_CALL.format(method=each) for each in ("pdp", "importance", "shap")}
+    for name, script in {**calls, "run of the README's example": _README}.items():
         with tempfile.TemporaryDirectory() as cache:
-            script = _FIRST_CALL.format(method=method)
             first, later = (_printed_by(script, NUMBA_CACHE_DIR=cache) for _ in range(2))
-        held &= report(f"First {method}() ever, with compilation", first, " s", at_most=20)
-        held &= report(f"First {method}() of a later process", later, " s", at_most=1.5)
+        held &= report(f"First {name} ever, with compilation", first, " s", at_most=20)
+        held &= report(f"First {name} of a later process", later, " s", at_most=1.5)
     return held
 
 
