@@ -192,7 +192,8 @@ def _guessed_formats(texts: pd.Series) -> list[str]:
         # pandas tells the hours of AM and PM only in the morning.
         some = texts.iloc[:: 1 + len(texts) // 20].str.replace(_CLOCK, r"11\1AM", regex=True)
         forms = {guess_datetime_format(text, first) for text in some for first in (False, True)}
-    return sorted(f for f in forms if f and "%Y" in f and not re.match(r"%Y\W%d", f))
+    doubtful = re.compile(r"^%Y\W%d|(?!GMT)\b[A-Z]{3}")  # older pandas reads past a zone's name
+    return sorted(f for f in forms if f and "%Y" in f and not doubtful.search(f))
 
 
 def _refusal(bad: pd.Series, kind: str, remedy: str, inputs: Options) -> ValueError:
