@@ -18,8 +18,9 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder, chromium() as tab:
         page = Path(folder, "demo.html")
         main(["demo", "-o", str(page)])
-        tab.open(page, "#features-0", width=1360, height=880)
-        tab.run("$('#features-0 .plot').focus()")
+        tab.open(page, "#feature=body mass index", width=1360, height=960)
+        tab.act("$('.feature:has(:focus) .others').open = true"), tab.act("")
+        tab.run("$('.feature:has(:focus) .plot').focus()")
         for _ in range(6):
             tab.press("ArrowRight")
         Image.open(BytesIO(tab.screenshot())).convert("RGB").quantize(128).save(

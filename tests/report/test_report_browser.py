@@ -209,6 +209,11 @@ def test_every_control_has_a_name_and_the_findings_fit_one_screen(tab, page):
     roles = {"link", "button", "combobox", "application", "DisclosureTriangle", "search"}
     controls = [each for each in nodes if each.get("role", {}).get("value") in roles]
     assert len(controls) > 30
+    tab.act("$('#importance').scrollIntoView()")
+    assert tab.run("[$('#importance .plot').role, $('#importance .plot').ariaLabel]") == [
+        "application",
+        "Increase in log loss. The arrow keys read its values.",
+    ]
     assert all(each["name"]["value"].strip() for each in controls)
 
 

@@ -32,7 +32,9 @@ def test_an_interaction_that_only_the_link_makes_is_no_headline():
 def test_sentences_say_when_they_cover_only_the_commonest_labels():
     shops = pd.DataFrame({"shop": [f"s{i:02}" for i in [*range(24)] * 5 + [*range(24, 50)]]})
     page = Explainer(lambda rows: 100.0 * (rows["shop"] >= "s24"), shops).report()
-    assert "No effect on average. That is among its 24 commonest labels" in text_of(page)
+    assert "not on average at the values shown. That is among its 24 commonest labels" in text_of(
+        page
+    )
     assert "small changes" not in summary_of(page)
 
 

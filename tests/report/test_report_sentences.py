@@ -168,3 +168,13 @@ def test_features_that_are_level_are_called_so_and_each_has_its_rank():
         "on “x[01]” and “x[01]”, which are about level, then on “x2”\\.", text_of(page)
     )
     assert " x21 22 " in text_of(page)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_feature_that_is_nearly_always_zero_gets_the_size_of_its_other_values(seed):
+    random = np.random.default_rng(seed)
+    X = np.where(random.random((900, 1)) < 0.96, 0, random.lognormal(8, 1, (900, 1)))
+    summary = summary_of(Explainer(lambda rows: np.log1p(rows[:, 0]), X).report(examples=False))
+    size, high = numbers("It is # higher where “x0” is # than where it is 0", summary)
+    assert size == pytest.approx(np.log1p(high), rel=0.01)
+    assert high == pytest.approx(np.median(X[X > 0]), rel=0.5)

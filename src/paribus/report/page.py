@@ -60,7 +60,7 @@ def make_page(study: Study, contents: Contents) -> Page:
         sections.append(pairs_section(study, interactions, k) if interactions else None)
         sections.append(contributions_section(study, k))
         sections.append(groups_section(study, groups, k) if groups else None)
-    sections.append(rows_section(study, examples, embedded, lookup_note))
+    sections.append(rows_section(study, examples))
     sections += [associations_section(study), facts_section(study)]
     classes = {k: full(study.name_of(k)) for k in study.outputs}
     size = f"{counted(study.n_rows, 'row')} · {counted(len(study.names), 'feature')}"
@@ -69,7 +69,7 @@ def make_page(study: Study, contents: Contents) -> Page:
         f"{study.context.name} · {size}",
         _opening(study),
         [
-            f"{_real_rows(study, examples, embedded)} {_labels(study, groups)}",
+            f"{_real_rows(study, examples, embedded, lookup_note)} {_labels(study, groups)}",
             *notes,
             *_left_out(study),
         ],
@@ -135,19 +135,17 @@ def _left_out(study: Study) -> list[str]:
     return notes
 
 
-def _real_rows(study: Study, examples: Sequence[Example], embedded: Table | None) -> str:
+def _real_rows(study: Study, examples: Sequence[Example], embedded: Table | None, note: str) -> str:
     if not examples:
         return "This file holds no real row of the data."
     positions = {study.table.positions[each.row] for each in examples}
     which = "the examples under “Single rows”"
     if embedded is not None:
         positions |= set(embedded.positions)
-        which = f"the examples, and {embedded.n_rows:,} to look up"
-        which = "any of them can be looked up" if len(positions) == embedded.n_rows else which
-    return (
-        f"This file holds {counted(len(positions), 'real row')} of the data: {which}. Share it "
-        "only with those who may see them."
-    )
+        which = f"the examples, and {embedded.n_rows:,} to look up with “Find a row”"
+        which = "“Find a row” shows any of them" if len(positions) == embedded.n_rows else which
+    held = f"This file holds {counted(len(positions), 'real row')} of the data: {which}. {note}"
+    return f"{held.strip()} Share it only with those who may see them."
 
 
 def _labels(study: Study, groups: Groups | None) -> str:
@@ -157,7 +155,7 @@ def _labels(study: Study, groups: Groups | None) -> str:
         for name, span in study.spans.items()
         if span.column.is_categorical and span.column.levels != (False, True) and len(span.numbers)
     ]
-    if groups is not None and (groups.by is None or named(groups.by) not in names):
+    if groups is not None and groups.by not in study.names:
         names.append("the groups" if groups.by is None else named(groups.by))
     if not names:
         return "It shows no label of a text feature elsewhere."

@@ -110,12 +110,25 @@ def _points(context: Context, j: int, finite: Distribution, common: Floats) -> F
         numbers = make_grids(context, select(context, column.name), POINTS, _DRAWN)[j].numbers
     elif len(numbers) > POINTS:
         heap, others = _apart_from_heap(finite)
-        shares = np.linspace(*_ORDINARY, np.clip(others.counts.sum() // 7, 5, 19))
+        count = min(others.counts.sum() // 7, int(40 * others.weight / finite.weight))
+        shares = np.linspace(*_ORDINARY, np.clip(count, 5, 19))
         numbers = np.union1d(heap, others.quantiles(np.r_[_DRAWN, shares]).clip(low, high))
     numbers = numbers[(numbers >= low) & (numbers <= high)]
-    if column.is_time or len(numbers) < 2:
-        return numbers
-    return np.unique(np.where(np.isin(numbers, common), numbers, column.snap(_rounded(numbers))))
+    if not column.is_time and len(numbers) > 1:
+        numbers = np.unique(
+            np.where(np.isin(numbers, common), numbers, column.snap(_rounded(numbers)))
+        )
+    return with_rows_between(numbers, finite, FEWEST)
+
+
+def with_rows_between(edges: Floats, distribution: Distribution, least: int) -> Floats:
+    """A bin with fewer rows joins the next. An empty one would borrow a slope from elsewhere."""
+    below, values = np.append(0, distribution.counts.cumsum()), distribution.values
+    kept, reached = list(edges[:1]), below[values.searchsorted(edges[:1])].sum()
+    for edge, count in zip(edges[1:], below[values.searchsorted(edges[1:], "right")], strict=True):
+        if count - reached >= least:
+            kept, reached = [*kept, edge], count
+    return np.array(kept)
 
 
 def _apart_from_heap(finite: Distribution) -> tuple[Floats, Distribution]:

@@ -25,7 +25,7 @@ def bias_sentence(study: Study) -> str:
     way = "high" if shift.predicted[k] > shift.observed[k] else "low"
     return (
         f"Its probabilities of {study.event(k)} are too {way}: they average {predicted}, but its "
-        f"share of these rows is {observed}. Training with class weights does that. Use them to "
+        f"share of these rows is {observed}. Training with class weights can do that. Use them to "
         "rank rows, and do not take them at their word."
     )
 

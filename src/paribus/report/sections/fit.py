@@ -169,7 +169,7 @@ def _classes(study: Study, loss: Loss, y: Array) -> _Fit:
             cards.append(calibration_card(study, 0))
         if len(np.unique(study.subjects)) >= 10 * FEWEST:
             cards.append(_lift(study, codes, explained))
-    if loss.target.has_probabilities and len(names) > 1:
+    if loss.target.has_probabilities and np.ptp(codes):
         figures.insert(0, _own_figure(study, loss))
         sentence = f"{_against_constant(study, loss)} {sentence}"
     return fit._replace(sentence=sentence)

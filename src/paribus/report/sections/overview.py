@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from paribus.data.precision import relative_rounding
 from paribus.methods.dependence.associations import STRONG
 from paribus.plots.data.ranking import Ranking
 from paribus.plots.data.text import Z95
@@ -82,7 +83,8 @@ def _ranks(study: Study, measure: str) -> TextTable:
 def _leaders(study: Study) -> str:
     """At least three features in order, of which those that are about level go together."""
     values, errors = study.importance.values, np.nan_to_num(study.importance.std_error)
-    order = [j for j in np.argsort(-values, kind="stable")[:_MOST_NAMED] if values[j] > 0]
+    least = max(0, relative_rounding() * values.max())
+    order = [j for j in np.argsort(-values, kind="stable")[:_MOST_NAMED] if values[j] > least]
     if not order:
         return "No feature shows any importance on these rows."
     tiers = [order[:1]]

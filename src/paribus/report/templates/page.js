@@ -40,7 +40,12 @@ async function draw(figure, width = one(".plot", figure).clientWidth) {
   const data = chart.data.map((set) =>
     set.name in own ? { ...set, values: records(own[set.name]) } : set
   );
-  (await vegaEmbed(one(".plot", figure), { ...chart, width, height, data }, OPTIONS)).finalize();
+  const plot = one(".plot", figure);
+  (await vegaEmbed(plot, { ...chart, width, height, data }, OPTIONS)).finalize();
+  // Vega has put a role and a name of its own there, the same for every chart.
+  plot.setAttribute("role", "application");
+  plot.setAttribute("aria-roledescription", "chart");
+  plot.setAttribute("aria-label", `${plot.dataset.name}. The arrow keys read its values.`);
 }
 
 const viewport = new IntersectionObserver(
@@ -186,7 +191,7 @@ function fillRow(card, row) {
   drawings[figure.dataset.drawing] = row.drawing;
   const alias = row.alias === row.name ? "" : ` (${kinds[1]} ${row.alias})`;
   one("h3", card).textContent = row.title + alias;
-  one(".plot", card).ariaLabel = `${row.title}. The arrow keys read its values.`;
+  one(".plot", card).dataset.name = row.title;
   one(".values summary", card).ariaLabel = `Show as a table: ${row.title}`;
   one("figcaption", card).textContent = row.sentence;
   one(".across", card).textContent = row.across;

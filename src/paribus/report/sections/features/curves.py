@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from paribus.context.context import Context
 from paribus.data.precision import relative_rounding
 from paribus.data.types import Floats, Name
 from paribus.methods.effects.ale import ale
@@ -17,7 +18,7 @@ from paribus.report.parts import Card, Chart, Finding, Section
 from paribus.report.sections.features import regions, shapes
 from paribus.report.sections.features.observed import observed_curves
 from paribus.report.sizes import POINTS
-from paribus.report.spans import Span
+from paribus.report.spans import Span, with_rows_between
 from paribus.report.study import Study
 from paribus.report.words import full, named, rows_used
 
@@ -65,11 +66,10 @@ class FeatureEffects:
         if not spans:
             return cls({}, {}, {})
         names, grid = list(spans), {name: span.values for name, span in spans.items()}
-        are_edges = {n: len(s.numbers) > 1 or s.column.is_categorical for n, s in spans.items()}
-        bins = {name: grid[name] if are_edges[name] else 2 for name in names}
+        local = study.on(study.sizes.local)
         return cls(
             ice(study.context, names, grid=grid, rows=study.sizes.curves),
-            ale(study.on(study.sizes.local), names, bins=bins),
+            ale(local, names, bins={name: _bins(local, span) for name, span in spans.items()}),
             extrapolation(study.context, names, grid=grid),
         )
 
@@ -85,6 +85,14 @@ class FeatureEffects:
         least = _MATERIAL * max(ranges.values(), default=0)
         serious = [n for n in names if ranges[n] > least and self.unrealistic(n) >= _SERIOUS]
         return sorted(serious, key=lambda n: -ranges[n] * self.unrealistic(n))[:_MOST_WARNINGS]
+
+
+def _bins(context: Context, span: Span) -> Any:
+    if span.column.is_categorical:
+        return span.values
+    distribution = context.data.distribution(context.schema.names.index(span.column.name))
+    edges = with_rows_between(span.numbers, distribution, 1)
+    return span.column.to_values(edges) if len(edges) > 1 else 2
 
 
 def curves_section(study: Study, effects: FeatureEffects, output: int) -> Section:
@@ -175,6 +183,8 @@ def _filled(
         )
     elif found and not study.matters(name, output):
         gist = f"Little importance. {gist}"
+    elif not found and study.matters(name, output):
+        gist = f"It matters, but not on average at the values shown.{scope}"
     advice = "Prefer the first chart." if len(local.points.texts) > 2 else "Read both with care."
     warning = f"{doubt} {advice}" if warns else ""
     return replace(card, charts=charts, warning=warning, remark=" ".join(remarks), gist=gist)

@@ -18,7 +18,7 @@ from paribus.report.sections.contributions import about_method, about_scale, is_
 from paribus.report.sections.rows.cards import row_cards
 from paribus.report.sections.rows.options import about_options
 from paribus.report.study import Study
-from paribus.report.words import counted, full, rows_used
+from paribus.report.words import full, rows_used
 
 LOOKUP_ROWS = 5_000
 LOOKUP_CELLS = 250_000
@@ -63,9 +63,7 @@ def choose_examples(study: Study) -> list[Example]:
     return [Example(" / ".join(each), *key) for key, each in titles.items()]
 
 
-def rows_section(
-    study: Study, examples: Sequence[Example], embedded: Table | None, note: str
-) -> Section | None:
+def rows_section(study: Study, examples: Sequence[Example]) -> Section | None:
     if not examples:
         return None
     table = study.table.take(np.array([each.row for each in examples]))
@@ -73,15 +71,10 @@ def rows_section(
     for place, (each, name) in enumerate(zip(examples, _names(study, table), strict=True)):
         title, anchor = f"{each.title}: row {name.first}", f"row-{place}"
         cards.append(replace(plain[place], title=title, anchor=anchor, row=name.first))
-    lookup = ""
-    if embedded is not None:
-        lookup = (
-            f"“Find a row”, at the top, shows any of {counted(embedded.n_rows, 'row')}. {note} "
-        )
     return Section(
         "rows",
         "Single rows",
-        lookup + _introduction(study),
+        _introduction(study),
         cards,
         basis=(
             f"The examples are chosen among {rows_used(study.table.n_rows, study.n_counted)}. "
