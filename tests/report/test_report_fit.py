@@ -59,6 +59,24 @@ def test_decisions_follow_the_cut_off(model, options, decided, rule):
     assert "predicts whether “status” is" in text
 
 
+def test_a_model_whose_cut_off_is_unknown_gets_no_decisions():
+    class Strict(LogisticRegression):
+        def predict(self, X):
+            return np.where(self.predict_proba(X)[:, 1] > 0.2, "late", "good")
+
+    page = Explainer(Strict().fit(X, STATUS), X, STATUS).report(by="noise", max_features=1)
+    assert not re.search("decides “|Decided|Share decided", text_of(page))
+    assert "ROC AUC" in text_of(page)
+
+
+def test_a_model_that_is_far_off_y_is_judged_only_by_a_named_loss():
+    explainer = Explainer(HistGradientBoostingRegressor(max_iter=5).fit(X, CLAIMS), X, CLAIMS + 99)
+    assert "cannot say how well the model fits" in text_of(explainer.report(max_features=1))
+    assert "error (mean absolute error) is 99" in text_of(
+        explainer.report(max_features=1, loss="mae")
+    )
+
+
 def test_calibration_and_lift_are_those_of_the_tenths():
     calibration, lift = drawings_of(Explainer(SCORER, X, STATUS).report(max_features=1), "fit")
     tenths = pd.DataFrame({"p": LATE, "y": STATUS == "late"}).groupby(

@@ -5,6 +5,7 @@ where there are any. `slots` has each row's label, bin or group, as a number fro
 """
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -56,8 +57,8 @@ def pooled(subjects: Ints, slots: Ints, names: Sequence[str], rest: str) -> tupl
     is_past = np.arange(count + 1) == count
     is_pooled = withheld(subjects, slots, count + 1, is_past)
     is_small = is_past | (_sizes(subjects, slots, count + 1) < FEWEST)
-    last = " and ".join([*(names[i] for i in np.flatnonzero(is_pooled & ~is_small)), rest])
-    kept = [names[i] for i in np.flatnonzero(~is_pooled)]
+    last = " and ".join([*compress(names, is_pooled & ~is_small), rest])
+    kept = list(compress(names, ~is_pooled))
     places = np.where(is_pooled, len(kept), (~is_pooled).cumsum() - 1)[slots]
     return places, kept + [last] * bool(is_pooled[slots].any())
 

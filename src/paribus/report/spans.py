@@ -110,7 +110,7 @@ def _points(context: Context, j: int, finite: Distribution, common: Floats) -> F
         numbers = make_grids(context, select(context, column.name), POINTS, _DRAWN)[j].numbers
     elif len(numbers) > POINTS:
         heap, others = _apart_from_heap(finite)
-        count = min(others.counts.sum() // 7, int(40 * others.weight / finite.weight))
+        count = min(int(others.counts.sum()) // 7, int(40 * others.weight / finite.weight))
         shares = np.linspace(*_ORDINARY, np.clip(count, 5, 19))
         numbers = np.union1d(heap, others.quantiles(np.r_[_DRAWN, shares]).clip(low, high))
     numbers = numbers[(numbers >= low) & (numbers <= high)]
@@ -136,8 +136,8 @@ def _apart_from_heap(finite: Distribution) -> tuple[Floats, Distribution]:
     is_heap = finite.weights > finite.weights.sum() / 2
     if is_heap.all():
         return finite.values, finite
-    values, weights, counts = (e[~is_heap] for e in (finite.values, finite.weights, finite.counts))
-    return finite.values[is_heap], Distribution(values, weights, counts, 0.0, 0)
+    others = finite.values[~is_heap], finite.weights[~is_heap], finite.counts[~is_heap]
+    return finite.values[is_heap], Distribution(*others, 0.0, 0)
 
 
 def _rounded(ascending: Floats) -> Floats:
@@ -146,7 +146,7 @@ def _rounded(ascending: Floats) -> Floats:
     decimals = -np.floor(np.log10(np.minimum(np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]])))
     steps = ascending * 10.0**decimals
     steps = np.r_[np.ceil(steps[0] - 1e-9), steps[1:-1].round(), np.floor(steps[-1] + 1e-9)]
-    return np.array([float(f"{s:.0f}e{-d:.0f}") for s, d in zip(steps, decimals, strict=True)]) + 0
+    return np.array([float(f"{int(s)}e{-d:.0f}") for s, d in zip(steps, decimals, strict=True)])
 
 
 def _middle(finite: Distribution, numbers: Floats) -> tuple[Ints, int]:

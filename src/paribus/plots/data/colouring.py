@@ -64,6 +64,6 @@ def _by_level(name: str, column: Column, numbers: Floats) -> Colouring:
         name,
         missing,
         codes=np.where(np.isin(numbers, named), np.searchsorted(named, numbers), -1),
-        levels=tuple(labels(column.to_values(named), 18)),
+        levels=tuple(labels(column.to_values(named), 18, column=column)),
         others=others * (room < len(used)),
     )

@@ -33,9 +33,9 @@ def bias_sentence(study: Study) -> str:
 def calibration_card(study: Study, output: int) -> Card:
     predicted, weights, unit = study.predictions[:, output], study.table.weights, study.unit
     count = int(np.clip(len(predicted) // (2 * FEWEST), 1, _GROUPS))
-    groups = np.searchsorted(Distribution.of(predicted, weights).cuts(count), predicted)
-    groups, both = joined(study.subjects, groups), np.c_[predicted, study.observations[:, output]]
-    moments = Moments.by_bin(both, weights, groups, groups.max() + 1, study.table.clusters)
+    tenths = np.searchsorted(Distribution.of(predicted, weights).cuts(count), predicted)
+    groups, both = joined(study.subjects, tenths), np.c_[predicted, study.observations[:, output]]
+    moments = Moments.by_bin(both, weights, groups, int(groups.max()) + 1, study.table.clusters)
     (expected, found), digits = moments.mean.T, digits_for(moments.mean[:, 0])
     quantity = study.quantity(output)
     texts = [unit.amount(each, digits) for each in expected]

@@ -67,9 +67,9 @@ def _against_constant(study: Study, loss: Loss) -> str:
     assert table.y is not None
     y, weights = table.y, table.given_weights
     exposure = table.exposure if study.context.schema.is_per_unit else np.ones(table.n_rows)
-    observed, shares = study.observations.T, study.objective.parameter
+    observed, shares = study.observations.T, np.array(study.objective.parameter)
     if study.objective.loss != "quantile":
-        shares = (0.5,) * len(observed)
+        shares = np.full(len(observed), 0.5)
     each = zip(observed, shares, strict=True)
     middles = [Distribution.of(own, study.table.weights).quantiles(share) for own, share in each]
     guesses = [np.outer(exposure, c) for c in (study.mean(observed.T), middles)]

@@ -41,7 +41,7 @@ class Contrast:
     @property
     def is_clear(self) -> bool:
         errors = self.chart.curves[0].errors
-        return errors is None or self.size > Z95 * np.nansum(errors[[self.low, self.high]])
+        return errors is None or self.size > Z95 * float(np.nansum(errors[[self.low, self.high]]))
 
     def amount(self) -> str:
         """ALE adds up steps of different rows, which can come to more than a probability can."""
@@ -66,7 +66,8 @@ def contrasts(chart: Curves, span: Span) -> list[Contrast]:
     main = found[ordinary < _MOSTLY_RARE * whole]
     missing = None
     if span.has_missing and n_known and not _is_flat(values[[span.typical, -1]]):
-        missing = Contrast(chart, *sorted([span.typical, n_known], key=values.__getitem__))
+        low, high = sorted([span.typical, n_known], key=values.__getitem__)
+        missing = Contrast(chart, low, high)
     if main and missing and not (missing.size > _LARGE_IF_MISSING * main.size and missing.is_clear):
         missing = None
     return [each for each in (main, missing) if each]

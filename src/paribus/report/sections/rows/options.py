@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from paribus.context.context import Context
+from paribus.context.waiting import warn_of_wait
 from paribus.data.arguments.checks import is_whole
+from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Table
 from paribus.data.types import Floats, Name
 from paribus.methods.counterfactuals.constraints import read_changeable
@@ -20,6 +22,8 @@ from paribus.report.words import listed, named
 from paribus.results.rows.counterfactuals import Change, Counterfactuals
 
 _OPTIONS = 2
+_PREDICTIONS = 15_000
+"""About what one row's search asks of a model that has to be called."""
 _NONE = "None was found among changes to up to three of the features that may change."
 
 
@@ -58,7 +62,9 @@ def nearest_options(
     rows = table.positions
     if context is not study.whole:
         rows = pd.Index(context.data.whole("report").positions).get_indexer(rows)
-    rules = _rules(study)
+    rules, what = _rules(study), f"The options of {table.n_rows:,} rows"
+    calls = table.n_rows * _PREDICTIONS * context.engine.calls_model
+    warn_of_wait(context, what, Message("Put fewer in ", Argument("lookup"), "."), calls)
     sentences: list[list[str]] = [[] for _ in goals]
     for heading, (target, output) in dict(goals).items():
         own = np.flatnonzero([each == heading for each, _ in goals])
