@@ -227,15 +227,7 @@ class ShapFrame(_ValuesFrame):
 
 
 def lazy_shap(
-    context: Context,
-    X: Any,
-    *,
-    background: Any,
-    groups: Any,
-    method: str,
-    max_evals: int | None,
-    scale: str,
-    conditional: bool = False,
+    context: Context, X: Any, method: str, max_evals: int | None, **quantity: Any
 ) -> ShapFrame:
     """`shap` for the rows of a Dask frame: X, or else the context's. The background is read now."""
     runner = context.runner
@@ -245,7 +237,7 @@ def lazy_shap(
     assert isinstance(data, Partitioned)
     if data.schema is not context.schema:
         context = replace(context, engine=context.engine.with_schema(data.schema))
-    game = read_game(context, background, groups, scale, conditional)
+    game = read_game(context, **quantity)
     plan = make_plan(game, data.n_rows, method, max_evals)
     _warn_of_wait(game, plan, data)
     source, sender = data, runner

@@ -108,11 +108,18 @@ def _enough_draws(game: Game, task: _DealtTrees) -> int:
     """From a trial on background rows, so that it is the same whichever rows are explained."""
     assert game.background is not None
     context, pool = game.context, background_pool(game, game.background)
-    picks = context.random("shap trial").choice(len(pool.rows), _TRIAL_ROWS, p=pool.shares)
+    # Rows with unusual predictions have most of the values' size, so more of them are tried.
+    boost = np.square(pool.predictions - pool.base).sum(axis=1)
+    boost += pool.shares @ boost or 1.0
+    chances = pool.shares * boost / (pool.shares @ boost)
+    picks = context.random("shap trial").choice(len(chances), _TRIAL_ROWS, p=chances)
     rows = pool.rows[picks, : context.schema.width]
     with thread_pool(context.runner.n_threads):
         values, _, std_error = task(context.engine, Block(rows, np.ones(len(rows)), None, picks))
     assert std_error is not None
-    allowed = ERROR**2 * np.square(weighted(values, task.weights)).sum()
-    needed = TREE_DRAWS * np.square(std_error).sum() / allowed if allowed else 0
+    size, noise = (
+        np.square(each).sum(axis=(1, 2)) @ (1 / boost[picks])
+        for each in (weighted(values, task.weights), std_error)
+    )
+    needed = TREE_DRAWS * noise / (ERROR**2 * size) if size else 0
     return int(np.clip(16 * np.ceil(needed / 16), TREE_DRAWS, _MOST_DRAWS))

@@ -51,7 +51,7 @@ class ShapInteractions(Attribution):
     ) -> "Axes":
         """Draw a heat map of the mean absolute values, with main effects on a grey diagonal.
 
-        It shows the `top` features with the strongest interactions, for the first output by default.
+        It shows the `top` features that interact most, for the first output by default.
         """
         from paribus.plots.core.matrix import draw_matrix
 

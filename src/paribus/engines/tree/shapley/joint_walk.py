@@ -184,7 +184,7 @@ def _walk_tree(
     s: _Scratch,
     sums: Floats,
 ) -> None:
-    node, level, weights = signed(forest.roots[tree]), 0, jobs.weights[WORD * word :]
+    node, level, weights = signed(forest.roots[tree]), signed(0), jobs.weights[WORD * word :]
     while True:
         if s.count[s.edge[level]]:
             if level:

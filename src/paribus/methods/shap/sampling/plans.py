@@ -7,7 +7,7 @@ import numpy as np
 from paribus.data.arguments.messages import InPython, Message
 from paribus.data.dataset import BLOCK_CELLS, Dataset
 from paribus.engines.contract import Member
-from paribus.methods.shap.background import BackgroundPool, background_pool
+from paribus.methods.shap.background import background_pool
 from paribus.methods.shap.game import Game, Plan
 from paribus.methods.shap.sampling.controls import Controls
 from paribus.methods.shap.sampling.draws import (
@@ -58,7 +58,10 @@ def _by_orders(game: Game, background: Dataset, max_evals: int | None) -> Plan:
         return _plan(
             game, _sampler(game, drawer, EveryRow(donors.shares), budget), "feature orders"
         )
-    sampler = _sampler(game, drawer, _random_rows(game, donors), budget)
+    controls = game.remembered(
+        "controls", lambda: Controls.of(donors, game.context.schema, game.groups)
+    )
+    sampler = _sampler(game, drawer, RandomRows.of(donors, controls), budget)
     means = TreeMeans.of(game, donors, budget)
     if means.chosen:
         drawer = replace(drawer, controlling=means.chosen)
@@ -66,13 +69,6 @@ def _by_orders(game: Game, background: Dataset, max_evals: int | None) -> Plan:
         if max_evals is None and budget // cost > FIRST_ROUND:
             sampler = _shortened(game, sampler)
     return _plan(game, sampler, "feature orders and background rows")
-
-
-def _random_rows(game: Game, donors: BackgroundPool) -> RandomRows:
-    return game.remembered(
-        "controls",
-        lambda: RandomRows.of(donors, Controls.of(donors, game.context.schema, game.groups)),
-    )
 
 
 def _sampler(game: Game, drawer: PairedOrders, estimator: Estimator, budget: int) -> Rounds:
@@ -109,23 +105,15 @@ def _room_for_draws(game: Game) -> int:
     return max(DEFAULT_DRAWS, BLOCK_CELLS // 4 // cells)
 
 
-def _evals(sampler: Rounds) -> int:
-    return min(sampler.budget, sampler.max_draws * sampler.drawer.max_cost)
-
-
-def _block_rows(game: Game, sampler: Rounds, n_scores: int = 1) -> int:
-    fitting = min(_BLOCK_EVALS, BLOCK_CELLS // n_scores) // _evals(sampler)
-    return max(1, min(_BLOCK_ROWS, fitting, _room_for_draws(game) // sampler.max_draws))
-
-
 def _plan(game: Game, sampler: Rounds, sampled: str) -> Plan:
     members, walkers = zip(
         *parts(Member(game.context.engine, game.scale), game.groups), strict=True
     )
-    evals, n_scores = _evals(sampler), sum(each.engine.n_outputs for each in members)
+    evals = min(sampler.budget, sampler.max_draws * sampler.drawer.max_cost)
+    fitting = min(_BLOCK_EVALS, BLOCK_CELLS // sum(each.engine.n_outputs for each in members))
     return Plan(
         sampler,
-        _block_rows(game, sampler, n_scores),
+        max(1, min(_BLOCK_ROWS, fitting // evals, _room_for_draws(game) // sampler.max_draws)),
         sampler.drawer.donors.base,
         exact=False,
         method=f"estimated, by sampling {sampled}",
