@@ -25,7 +25,7 @@ def draw_stacked(ax: Axes | None, totals: Ranking, parts: Mapping[str, Floats], 
         start = start + sizes
     if totals.errors.any():
         ax.hlines(places, totals.low, totals.high, color=look.ink, linewidth=1.1)
-    for place, value, right in zip(places, totals.values, totals.high, strict=True):
+    for place, value, right in zip(places.tolist(), totals.values, totals.high, strict=True):
         style.write(ax, number(value), right, place, color=look.muted)
     ax.set_xlim(0, 1.16 * totals.high.max() or 1.0)
     side_legend(ax, entries)

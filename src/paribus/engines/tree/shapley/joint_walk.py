@@ -36,7 +36,7 @@ _NONE, _ONE, _ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
 class _Scratch(NamedTuple):
     """A list of jobs for each side of each level (see `_list_of`), and the state of the path."""
 
-    count: Ints
+    size: Ints
     job: Ints
     partners: Words
     """The background rows with which the job's row reaches the node."""
@@ -61,7 +61,7 @@ def walk_jointly(game: ForestGame, trees: Ints, jobs: Jobs, sums: Floats) -> Non
     levels, size = int(game.forest.depth[trees].max()) + 1, min(_TILE, len(jobs.row))
     numbers = -(-int(game.most_players[trees].max()) // (2 * LANES)) * 2 * LANES
     scratch = _Scratch(
-        count=np.zeros(2 * levels, np.int64),
+        size=np.zeros(2 * levels, np.int64),
         job=np.empty((2 * levels, size), np.uint32),
         partners=np.empty((2 * levels, size), np.uint64),
         missed=np.zeros((2 * levels, size), np.uint64),
@@ -90,7 +90,7 @@ def _start(jobs: Jobs, start: int, word: int, s: _Scratch) -> None:
             s.job[0, count] = job
             s.partners[0, count] = _ALL >> np.uint64(WORD - high + low) << np.uint64(low)
             count += 1
-    s.count[0] = count
+    s.size[0] = count
 
 
 @step
@@ -106,7 +106,7 @@ def _split(
     s.passing[left], s.passing[right] = s.passing[before] & decided, s.passing[before] & ~decided
     values, rows = jobs.columns[column], jobs.row[start:]
     pass_left, pass_right, n_left, n_right = s.passing[left], s.passing[right], _NONE, _NONE
-    for i in range(s.count[own]):
+    for i in range(s.size[own]):
         job, partners, missed = s.job[own, i], s.partners[own, i], s.missed[own, i]
         is_left = _NONE - np.uint64(goes_left(forest, node, values[unsigned(rows[job])]))
         passed = _NONE - np.uint64(missed & bit == _NONE)
@@ -118,7 +118,7 @@ def _split(
         s.partners[right, n_right] = with_right = partners & (to_right | pass_right)
         n_left += np.uint64(with_left != _NONE)
         n_right += np.uint64(with_right != _NONE)
-    s.count[left], s.count[right] = n_left, n_right
+    s.size[left], s.size[right] = n_left, n_right
 
 
 @step
@@ -141,7 +141,7 @@ def _credit(
     """Credit the pairs at a leaf, sixteen players at a time."""
     own, missed_by = unsigned(s.edge[level]), s.missed_by[level]
     for first in range(0, n_players, 2 * LANES):
-        for i in range(s.count[own]):
+        for i in range(s.size[own]):
             partners, missed = s.partners[own, i], s.missed[own, i]
             b, low, high, loss = count_ones(missed), zeros(), zeros(), 0.0
             while partners:
@@ -166,7 +166,7 @@ def _pay(level: int, width: int, s: _Scratch, sums: Floats, line: int, start: in
     own, number = unsigned(s.edge[level]), unsigned(s.number[level + 1])
     for part in range(width):
         out = sums[line + part, start:]
-        for i in range(s.count[own]):
+        for i in range(s.size[own]):
             job = s.job[own, i]
             out[job] += s.credits[unsigned(job * width + part), number]
             s.credits[unsigned(job * width + part), number] = 0
@@ -186,7 +186,7 @@ def _walk_tree(
 ) -> None:
     node, level, weights = signed(forest.roots[tree]), signed(0), jobs.weights[WORD * word :]
     while True:
-        if s.count[s.edge[level]]:
+        if s.size[s.edge[level]]:
             if level:
                 _mark_misses(level, s)
             if forest.right[node] >= 0:

@@ -75,4 +75,4 @@ class Factors:
             flat[part] = (flat[part] @ self.whitening[at].T * counts[part]) @ self.colouring[at].T
         moves = np.empty_like(flat)
         moves[order] = flat
-        return moves.reshape(distances.shape)
+        return np.asarray(moves.reshape(distances.shape))

@@ -29,7 +29,7 @@ def realism(
     from sklearn.metrics import roc_auc_score
 
     n, p = sampler.rows.shape
-    if min(is_held_out.sum(), round(weights[is_held_out].sum())) < _FEWEST_HELD_OUT:
+    if min(int(is_held_out.sum()), round(weights[is_held_out].sum())) < _FEWEST_HELD_OUT:
         return np.nan
     if p == 1:
         return 1.0
