@@ -147,6 +147,6 @@ MEASURES = [
     Case("Stack of two boosters", problems.stack, 10, 100, exact=True),
     Case("AdaBoost regressor", problems.adaboost, 3, 2.5),
     Case("Isolation forest", problems.isolation_forest, 10, 8),
-    Case("LightGBM behind ratios", ratio_pipeline, 5, 4),
+    Case("LightGBM behind ratios", ratio_pipeline, 5, 3),
     Case("CatBoost with text columns", problems.catboost_with_text, 5, 5),
 ]
