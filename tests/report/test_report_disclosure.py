@@ -57,7 +57,7 @@ def test_a_page_without_examples_holds_no_rare_label_and_no_rows_own_number(bare
     digits = source_of(bare).replace(",", "")
     assert not any(f"{phone:.0f}" in digits for phone in X["phone"] if phone % 100)
     assert "holds no real row" in text_of(bare)
-    assert "it shows labels of “town” and “branch”, but none of fewer than 5 rows" in text_of(bare)
+    assert "show labels of “town” and “branch”, but none of fewer than 5 rows" in text_of(bare)
     assert "Oslo" in text_of(bare)
 
 

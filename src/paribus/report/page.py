@@ -158,6 +158,6 @@ def _labels(study: Study, groups: Groups | None) -> str:
     if groups is not None and groups.by not in study.names:
         names.append("the groups" if groups.by is None else named(groups.by))
     if not names:
-        return "It shows no label of a text feature elsewhere."
+        return "Its summaries show no label of a text feature."
     units = "rows" if study.table.clusters is None else "clusters"
-    return f"Elsewhere it shows labels of {listed(names)}, but none of fewer than {FEWEST} {units}."
+    return f"Its summaries show labels of {listed(names)}, but none of fewer than {FEWEST} {units}."
