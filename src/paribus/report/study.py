@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr
 
 from paribus.context.context import Context
 from paribus.data.dataset import Table
@@ -242,10 +242,13 @@ class Study:
 
         A small one must allow for how many features were tried; one near a clear leader need not.
         """
-        values, errors = self.importance.values, np.nan_to_num(self.importance.std_error)
-        is_sure = values > max(2.0, ndtri(1 - 0.05 / len(values))) * errors
-        is_large = (values > 0) & (values >= values[is_sure].max(initial=0) / 4) & is_sure.any()
-        return np.asarray(is_sure | (is_large & (values > ndtri(0.95) * errors)))
+        values, tested = self.importance.values, self.importance.p_values
+        with np.errstate(divide="ignore", invalid="ignore"):
+            chances = ndtr(-values / np.nan_to_num(self.importance.std_error))
+        chances = chances if tested is None else np.where(np.isnan(tested), chances, tested)
+        is_sure = (values > 0) & (chances < min(0.025, 0.05 / len(values)))
+        is_large = values >= values[is_sure].max(initial=0) / 4
+        return np.asarray(is_sure | (is_sure.any() & is_large & (chances < 0.05)))
 
     def matters(self, name: Name, output: int) -> bool:
         """Whether its importance is clear, and not slight. A loss grows as an effect's square."""

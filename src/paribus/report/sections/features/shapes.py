@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.isotonic import isotonic_regression
+from scipy.optimize import isotonic_regression
 
 from paribus.data.distribution import Distribution
 from paribus.data.precision import relative_rounding
@@ -182,7 +182,7 @@ def _trend(values: Floats) -> str:
     """The simplest shape that fits a curve, so that a booster's wiggles do not hide its course."""
 
     def miss(part: Floats, is_rising: bool) -> float:
-        fitted = isotonic_regression(part, increasing=is_rising)
+        fitted = isotonic_regression(part, increasing=is_rising).x
         return float(((part - fitted) ** 2).sum() / (len(values) * values.var()))
 
     one_way = {"rises": miss(values, True), "falls": miss(values, False)}
