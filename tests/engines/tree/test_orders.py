@@ -60,7 +60,7 @@ def test_very_large_trees_or_sets_are_left_to_the_other_kernels(monkeypatch):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_trips_through_catboosts_combinations_are_its_own_predictions(n_classes):
+def test_walks_through_catboosts_combinations_are_its_own_predictions(n_classes):
     catboost, X = pytest.importorskip("catboost"), mixed_table(200)
     X["job"] = np.random.default_rng(1).choice(list("abcd"), 200)
     y = ((X.city == "Lima") ^ (X.job < "c")) * (1 + (X.age > 50)) % n_classes

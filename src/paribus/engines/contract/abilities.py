@@ -119,8 +119,8 @@ class Walker(Protocol):
         """A rough cost of one prediction on one core."""
 
     def __call__(self, rows: Floats, donors: Floats, pairs: Ints, orders: Ints) -> Floats:
-        """`(t, 2g + 1, k)`: the predictions on round trips, before and after each step.
+        """`(t, 2g + 1, k)`: the predictions on walks there and back, before and after each step.
 
-        Trip i starts as `donors[pairs[i, 1]]`. The groups take the values of `rows[pairs[i, 0]]`
+        Walk i starts as `donors[pairs[i, 1]]`. The groups take the values of `rows[pairs[i, 0]]`
         in the order `orders[i]`, and then go back to the donor's in that same order.
         """

@@ -1,6 +1,6 @@
-"""Round trips through CatBoost's trees where a statistic combines several columns.
+"""Round walks through CatBoost's trees where a statistic combines several columns.
 
-No set of leaves then belongs to one player. So a trip keeps its row's columns, the answer to each
+No set of leaves then belongs to one player. So a walk keeps its row's columns, the answer to each
 question and the leaf of each tree, and a step updates only what follows from its player.
 """
 
@@ -22,7 +22,7 @@ from paribus.models.tree_model import TreeModel
 from paribus.models.trees.forest import Forest, Statistics
 
 _SPLIT_SECONDS = 12e-9
-"""For each split of the forest, on one way of a trip."""
+"""For each split of the forest, on one way of a walk."""
 
 
 class _Lists(NamedTuple):
@@ -169,12 +169,12 @@ def _walk(
     scores: Floats,
 ) -> None:
     g = orders.shape[1]
-    for trip in range(len(scores)):
+    for walk in range(len(scores)):
         for turn in range(2 * g + 1):
-            player = orders[trip, (turn - 1) % g] if turn else g
-            row, out = encoded[pairs[trip, 0 if 0 < turn <= g else 1]], scores[trip, turn]
+            player = orders[walk, (turn - 1) % g] if turn else g
+            row, out = encoded[pairs[walk, 0 if 0 < turn <= g else 1]], scores[walk, turn]
             for output in range(len(out)):
-                out[output] = scores[trip, turn - 1, output] if turn else 0.0
+                out[output] = scores[walk, turn - 1, output] if turn else 0.0
             count = _flips(forest, statistics, trees.asker, reach, player, row, state)
             _move(trees, reach, count, state, out)
             for output in range(0 if turn else len(out)):  # anew, so that no rounding builds up

@@ -1,4 +1,4 @@
-"""Round trips between two rows x and z. After s steps of the way there, the trees are at
+"""Round walks between two rows x and z. After s steps of the way there, the trees are at
 
     leaves(s) = (allowed by x's first s players) & (allowed by z's other players)
 
@@ -28,10 +28,10 @@ from paribus.models.tree_model import TreeModel
 
 _WORD_SECONDS = 1e-9
 _PIECE = 4096
-"""Trips in one thread's piece."""
+"""Walks in one thread's piece."""
 
 
-class _Trips(NamedTuple):
+class _Walks(NamedTuple):
     rows: Ints
     """The bin of each row and column."""
     pairs: Ints
@@ -42,7 +42,7 @@ class _Trips(NamedTuple):
     """By player: its first entry in `columns`."""
 
 
-class _TripScratch(NamedTuple):
+class _WalkScratch(NamedTuple):
     bins: Ints
     """Of the donor and of the row: those that differ, in the order of changing, then the rest."""
     changed: Ints
@@ -77,21 +77,21 @@ class TreeWalker:
             players = player[sets.bins.columns]
             columns = np.argsort(players)
             start = np.searchsorted(players[columns], np.arange(g + 1))
-            trips = _Trips(bins_of(sets.bins, encoded), pairs, orders, columns, start)
-            list(parallel_map(partial(_walk_some, sets, trips, scores), slices(len(pairs), _PIECE)))
+            walks = _Walks(bins_of(sets.bins, encoded), pairs, orders, columns, start)
+            list(parallel_map(partial(_walk_some, sets, walks, scores), slices(len(pairs), _PIECE)))
         return scores
 
 
-def _walk_some(sets: LeafSets, trips: _Trips, scores: Floats, some: slice) -> None:
-    count, words = len(trips.columns), sets.allowed.shape[1]
-    scratch = _TripScratch(
+def _walk_some(sets: LeafSets, walks: _Walks, scores: Floats, some: slice) -> None:
+    count, words = len(walks.columns), sets.allowed.shape[1]
+    scratch = _WalkScratch(
         bins=np.zeros((2, count), np.uint32),
-        changed=np.zeros(len(trips.start), np.uint32),
+        changed=np.zeros(len(walks.start), np.uint32),
         reached=aligned(count + 1, words, dtype=sets.allowed.dtype.type),
         totals=np.zeros(len(sets.start) - 1),
     )
-    trips = trips._replace(pairs=trips.pairs[some], orders=trips.orders[some])
-    _walk(sets, trips, scratch, scores[some])
+    walks = walks._replace(pairs=walks.pairs[some], orders=walks.orders[some])
+    _walk(sets, walks, scratch, scores[some])
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -137,13 +137,13 @@ def _look_up(sets: LeafSets, leaves: Words, totals: Floats) -> None:
 
 
 @step
-def _list_changes(trips: _Trips, trip: int, scratch: _TripScratch) -> None:
-    own, other = trips.rows[trips.pairs[trip, 0]], trips.rows[trips.pairs[trip, 1]]
+def _list_changes(walks: _Walks, walk: int, scratch: _WalkScratch) -> None:
+    own, other = walks.rows[walks.pairs[walk, 0]], walks.rows[walks.pairs[walk, 1]]
     count, last = 0, len(own) - 1
-    for turn in range(trips.orders.shape[1]):
-        player = unsigned(trips.orders[trip, turn])
-        for i in range(trips.start[player], trips.start[player + 1]):
-            column = unsigned(trips.columns[unsigned(i)])
+    for turn in range(walks.orders.shape[1]):
+        player = unsigned(walks.orders[walk, turn])
+        for i in range(walks.start[player], walks.start[player + 1]):
+            column = unsigned(walks.columns[unsigned(i)])
             differs = own[column] != other[column]
             place = unsigned(count if differs else last)
             scratch.bins[0, place], scratch.bins[1, place] = other[column], own[column]
@@ -167,15 +167,15 @@ def _reach(allowed: Words, old: Ints, new: Ints, count: int, reached: Words) -> 
 
 
 @kernel
-def _walk(sets: LeafSets, trips: _Trips, scratch: _TripScratch, scores: Floats) -> None:
-    g, (bins, changed, reached, totals) = trips.orders.shape[1], scratch
-    for trip in range(len(scores)):
-        _list_changes(trips, trip, scratch)
+def _walk(sets: LeafSets, walks: _Walks, scratch: _WalkScratch, scores: Floats) -> None:
+    g, (bins, changed, reached, totals) = walks.orders.shape[1], scratch
+    for walk in range(len(scores)):
+        _list_changes(walks, walk, scratch)
         for leg in range(2):
             _reach(sets.allowed, bins[leg], bins[1 - leg], signed(changed[g]), reached)
             for turn in range(leg, g + 1):  # the way back starts where the way there ends
                 if turn == 0 or changed[turn] > changed[turn - 1]:
                     _look_up(sets, reached[changed[turn]], totals)
-                out = scores[trip, unsigned(leg * g + turn), sets.first_output :]
+                out = scores[walk, unsigned(leg * g + turn), sets.first_output :]
                 for i in range(len(totals)):
                     out[i] += totals[i]

@@ -11,7 +11,7 @@ from paribus.data.types import Bools, Floats, Groups, Ints, Scale
 from paribus.engines.contract import Engine, Member
 from paribus.methods.shap.background import BackgroundPool
 from paribus.methods.shap.players import sum_by_group
-from paribus.methods.shap.sampling.trips import Trips, travel
+from paribus.methods.shap.sampling.walks import Walks, travel
 
 
 class RowDraws(NamedTuple):
@@ -77,7 +77,7 @@ class PairedOrders:
         differing = np.concatenate([each.differing for each in requests])
         keys = np.concatenate([each.random.random(each.differing.shape) for each in requests])
         donor, used = pd.factorize(picks)
-        trips = Trips(
+        walks = Walks(
             rows=np.array([each.row for each in requests]),
             donors=self.donors.rows[used],
             pairs=np.column_stack([np.repeat(np.arange(len(requests)), counts), donor]),
@@ -86,8 +86,8 @@ class PairedOrders:
             lengths=_count(differing),
         )
         ends = np.array([each.prediction for each in requests]), self.donors.predictions[used]
-        along, walked = travel(Member(engine, self.scale), trips, ends)
-        gains = trips.gains(along)
-        controls = (trips.gains(walked[i]) for i in self.controlling)
+        along, walked = travel(Member(engine, self.scale), walks, ends)
+        gains = walks.gains(along)
+        controls = (walks.gains(walked[i]) for i in self.controlling)
         arrays = picks, gains, np.concatenate([gains[:, :0], *controls], axis=1)
         return list(map(Draws, *(np.split(each, np.cumsum(counts)[:-1], -1) for each in arrays)))

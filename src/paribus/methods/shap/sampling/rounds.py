@@ -48,7 +48,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Rounds:
-    drawer: PairedOrders
+    paired_orders: PairedOrders
     estimator: Estimator
     budget: int
     max_draws: int
@@ -57,14 +57,14 @@ class Rounds:
     first_round: int = FIRST_ROUND
 
     def __call__(self, engine: Engine, block: Block) -> Explained:
-        rows, base = self.sample(engine, block.rows), self.drawer.donors.base
+        rows, base = self.sample(engine, block.rows), self.paired_orders.donors.base
         values = without_rounding_noise(np.array([each.values for each in rows]), base)
         std_error = without_rounding_noise(np.array([each.std_error for each in rows]), base)
         return Explained(values, np.array([each.prediction for each in rows]), std_error)
 
     def sample(self, engine: Engine, rows: Floats) -> list[Progress]:
-        predictions = engine.predict(rows, self.drawer.scale)
-        means = self.tree_means(rows, engine.schema, len(self.drawer.groups))
+        predictions = engine.predict(rows, self.paired_orders.scale)
+        means = self.tree_means(rows, engine.schema, len(self.paired_orders.groups))
         # Seeded by content, a row gets the same draws in any block, thread or partition.
         keys = content_hashes(engine.schema.all_columns, rows).tolist()
         running = everyone = [
@@ -84,7 +84,7 @@ class Rounds:
     def _round(self, engine: Engine, rows: list[Progress]) -> list[Progress]:
         """Give more draws to the rows that can pay for them, and return those rows."""
         asking = [(each, request) for each in rows if (request := self._buy_draws(each))]
-        answers = self.drawer(engine, [request for _, request in asking]) if asking else []
+        answers = self.paired_orders(engine, [request for _, request in asking]) if asking else []
         for (each, _), new in zip(asking, answers, strict=True):
             new = new._replace(tree_gains=new.tree_gains - each.tree_means[..., None])
             if each.draws:
@@ -99,7 +99,10 @@ class Rounds:
     def estimate(self, rows: list[Progress]) -> None:
         """Fill in the values and errors. Rows with equally many draws share the work."""
         for count, run in groupby(rows, lambda each: each.count):
-            alike, cells = list(run), count * len(self.drawer.groups) * len(rows[0].prediction)
+            alike, cells = (
+                list(run),
+                count * len(self.paired_orders.groups) * len(rows[0].prediction),
+            )
             size = max(1, _CELLS_AT_ONCE // cells)
             for start in range(0, len(alike), size):
                 self._estimate_alike(alike[start : start + size])
@@ -107,7 +110,7 @@ class Rounds:
     def _estimate_alike(self, rows: list[Progress]) -> None:
         by_field = zip(*(each.draws or () for each in rows), strict=True)
         draws = Draws._make(np.stack(arrays, axis=-2) for arrays in by_field)
-        totals = np.array([each.prediction for each in rows]) - self.drawer.donors.base
+        totals = np.array([each.prediction for each in rows]) - self.paired_orders.donors.base
         values, std_error = self.estimator(draws, totals.T)
         for i, each in enumerate(rows):
             each.values, each.std_error = values[..., i], std_error[..., i]
@@ -119,9 +122,9 @@ class Rounds:
         if not (wanted and progress.budget):
             return None
         picks = self.estimator.picks(progress.random, wanted)
-        others = self.drawer.donors.rows.take(picks, axis=0)
-        differing = differing_players(progress.row, others, self.drawer.groups)
-        costs = self.drawer.costs(differing)
+        others = self.paired_orders.donors.rows.take(picks, axis=0)
+        differing = differing_players(progress.row, others, self.paired_orders.groups)
+        costs = self.paired_orders.costs(differing)
         count = int((np.cumsum(costs) <= progress.budget).sum()) // step * step
         progress.budget = progress.budget - int(costs.sum()) if count == wanted else 0
         row, prediction, random = progress.row, progress.prediction, progress.random

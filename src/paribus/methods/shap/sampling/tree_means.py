@@ -13,7 +13,7 @@ from paribus.data.types import Floats
 from paribus.engines.contract import Member, Solver
 from paribus.methods.shap.background import BackgroundPool
 from paribus.methods.shap.game import Game
-from paribus.methods.shap.sampling.trips import parts
+from paribus.methods.shap.sampling.walks import parts
 
 _TYPICAL_ROWS = 1024
 """The choice is made for this many rows, so that no row's values depend on how many there are."""
