@@ -18,7 +18,7 @@ class Encoding(Protocol):
 
     @property
     def owner(self) -> Ints:
-        """`(q,)`: the one feature on which each encoded column depends."""
+        """`(q,)`: the one feature on which each encoded column depends, or -1 if on several."""
 
     def __call__(self, schema: Schema, rows: Floats) -> Floats:
         """From `(n, p)` numbers to `(n, q)` float64, rounded and coded as the model would."""

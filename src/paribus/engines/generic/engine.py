@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class _Copies(NamedTuple):
 
 
 class GenericEngine(Engine):
-    name = "generic"
+    name: Literal["generic", "tree"] = "generic"
 
     def call(self, rows: Floats, scale: Scale) -> Floats:
         return self.predictor.predict(self.schema.write(rows), scale)

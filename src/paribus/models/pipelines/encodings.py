@@ -63,7 +63,6 @@ class StepsEncoding:
 
     inputs: Inputs
     owner: Ints
-    """-1 where the steps may mix columns."""
     positions: Ints
     steps: tuple[Any, ...]
     taken: Ints
