@@ -75,10 +75,8 @@ def _held_against_predict(predictor: Predictor, cutoff: Cutoff, sample: Any) -> 
     if len(classes) > 2:
         return Cutoff(doubt="The model's predict does not always choose the likeliest class.")
     doubt = f"The model's predict does not decide at a {predictor.units} of {level:g}"
-    low, high = (
-        responses[decided == 0].max(initial=-np.inf),
-        responses[decided == 1].min(initial=np.inf),
-    )
+    low = responses[decided == 0].max(initial=-np.inf)
+    high = responses[decided == 1].min(initial=np.inf)
     if -np.inf < low < high < np.inf:
         doubt += f", but between {low:.3g} and {high:.3g}"
     return Cutoff(doubt=doubt + ".")

@@ -56,8 +56,6 @@ def _is_multiplicative(context: Context) -> bool:
 
 def _is_no_mean(context: Context) -> bool:
     """Whether the prediction is a hazard, a time, a quantile, or made from a mean of logs."""
-    objective, is_transformed = (
-        context.predictor.objective,
-        context.predictor.description.hides_link,
-    )
+    objective = context.predictor.objective
+    is_transformed = context.predictor.description.hides_link
     return is_transformed or objective.predicts != "y" or objective.loss in ("quantile", "mae")

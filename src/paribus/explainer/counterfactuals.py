@@ -3,12 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
-from paribus.data.arguments.options import (
-    Feature,
-    Features,
-    Rows,
-    TableLike,
-)
+from paribus.data.arguments.options import Feature, Features, Rows, TableLike
 from paribus.explainer.bound import Bound
 from paribus.methods.counterfactuals import counterfactuals
 from paribus.results.rows.counterfactuals import Counterfactuals

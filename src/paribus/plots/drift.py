@@ -61,10 +61,8 @@ def _draw_timeline(ax: Axes, title: str, timeline: Timeline, look: Look) -> None
 
 
 def _draw_map(ax: Axes, periods: Sequence[str], cells: Cells, shown: Ints, look: Look) -> None:
-    values, features = (
-        np.ma.masked_invalid(cells.values.T[shown]),
-        [cells.features[j] for j in shown],
-    )
+    values = np.ma.masked_invalid(cells.values.T[shown])
+    features = [cells.features[j] for j in shown]
     limit, is_signed = np.abs(values).max() or 1.0, (values < 0).any()
     colours = (look.diverging if is_signed else look.strength).with_extremes(bad=look.data)
     image = ax.imshow(values, colours, aspect="auto", interpolation="nearest")

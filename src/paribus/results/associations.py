@@ -1,7 +1,7 @@
 """The strength of association between all pairs of features."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,8 @@ from paribus.data.histogram import heaviest
 from paribus.data.types import Floats, Ints, Name
 from paribus.plots.data.maps import Matrix
 from paribus.plots.data.text import labels
-from paribus.results.base import ColourMap, Result
+from paribus.results.base import Axes, ColourMap, OptionalAxes, Result
 from paribus.results.tables import objects, one_type
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -43,13 +40,7 @@ class Associations(Result):
         """One row per pair, strongest first: `feature_1`, `feature_2` and `association`."""
         return self._pairs(np.arange(len(self.features)))
 
-    def plot(
-        self,
-        ax: "Axes | None" = None,
-        *,
-        top: int = 25,
-        cmap: ColourMap = None,
-    ) -> "Axes":
+    def plot(self, ax: OptionalAxes = None, *, top: int = 25, cmap: ColourMap = None) -> Axes:
         """Draw a heat map, with associated features next to each other.
 
         Parameters

@@ -15,8 +15,11 @@ from paribus.data.arguments.checks import position_of
 from paribus.data.types import Name, Scale
 
 if TYPE_CHECKING:
+    import matplotlib.axes
     from matplotlib.colors import Colormap
 
+Axes: TypeAlias = "matplotlib.axes.Axes"
+OptionalAxes: TypeAlias = "Axes | None"
 Output: TypeAlias = Name | None
 """A class or target, by name or position."""
 Colour: TypeAlias = str | Sequence[Any] | None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,8 @@ import pandas as pd
 from paribus.data.arguments.checks import position_of, whole_number
 from paribus.data.types import Floats, Name
 from paribus.plots.data.ranking import Ranking
-from paribus.results.base import Colour, Result
+from paribus.results.base import Axes, Colour, OptionalAxes, Result
 from paribus.results.tables import name_column
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -90,7 +87,7 @@ class Importance(Result):
             {name: each[order] for name, each in columns.items() if each is not None}
         )
 
-    def plot(self, ax: "Axes | None" = None, *, top: int = 20, color: Colour = None) -> "Axes":
+    def plot(self, ax: OptionalAxes = None, *, top: int = 20, color: Colour = None) -> Axes:
         """Draw the `top` features as bars with 95% intervals, in `ax` or in new axes."""
         from paribus.plots.core.ranking import draw_ranking
 

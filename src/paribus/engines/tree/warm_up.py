@@ -17,11 +17,7 @@ from paribus.engines.tree.shapley.joint_walk import walk_jointly
 from paribus.engines.tree.shapley.walk import Jobs, walk_apart, walk_steps
 from paribus.engines.tree.splits import by_column, side_by_side
 from paribus.engines.tree.statistics.engine import CombinationsEngine
-from paribus.models.libraries.catboost.statistics import (
-    Combination,
-    Component,
-    join_combinations,
-)
+from paribus.models.libraries.catboost.statistics import Combination, Component, join_combinations
 from paribus.models.pipelines.encodings import Unchanged
 from paribus.models.predictor import Predictor
 from paribus.models.tree_model import TreeModel

@@ -113,10 +113,8 @@ def counterfactuals(
 
 
 def _warn_of_wait(context: Context, n_rows: int) -> None:
-    what, remedy = (
-        f"The options of {n_rows:,} rows",
-        Message("Choose some with ", Argument("rows", ...), "."),
-    )
+    what = f"The options of {n_rows:,} rows"
+    remedy = Message("Choose some with ", Argument("rows", ...), ".")
     predictions = n_rows * _ROW_PREDICTIONS * context.engine.calls_model
     warn_of_wait(context, what, remedy, predictions, seconds=n_rows * _ROW_SECONDS)
 

@@ -79,10 +79,8 @@ def _pulled_back(
         trials = changed[option]
         trials[:, j] = tried[works]
         works[works] = accepts(rows[option], trials)
-        ladder, first = (
-            np.c_[near, tried, far],
-            np.c_[works | (tried == far), np.ones(len(far))].argmax(axis=1),
-        )
+        ladder = np.c_[near, tried, far]
+        first = np.c_[works | (tried == far), np.ones(len(far))].argmax(axis=1)
         near, far = (np.take_along_axis(ladder, first[:, None] + step, 1) for step in (0, 1))
     changed[:, j] = far[:, 0]
     return changed

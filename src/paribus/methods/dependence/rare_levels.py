@@ -41,11 +41,9 @@ class RareLevels:
         for j, known in enumerate(sample.ranked.T):
             above = known.searchsorted(np.inf, "right") - known.searchsorted(high[:, j], "right")
             outside[:, j] = known.searchsorted(low[:, j]) + above
-        outside[:, feature], low[:, feature], high[:, feature] = (
-            -1,
-            -np.inf,
-            np.inf,
-        )  # a last resort
+        outside[:, feature] = -1
+        low[:, feature] = -np.inf
+        high[:, feature] = np.inf
         best = np.arange(len(levels)), outside.argmax(axis=1)
         return cls(levels, best[1], low[best], high[best])
 

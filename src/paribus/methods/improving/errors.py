@@ -29,10 +29,8 @@ def errors(context: Context, *, top: int, loss: Any, groups: Any, max_evals: int
     """See `Explainer.errors`."""
     top = whole_number("top", top)
     explained, in_totals = context.data.whole("errors"), context.for_losses()
-    table, chosen = (
-        in_totals.data.whole("errors"),
-        resolve_loss(in_totals, loss, "errors", per_row=True),
-    )
+    table = in_totals.data.whole("errors")
+    chosen = resolve_loss(in_totals, loss, "errors", per_row=True)
     if chosen.per_row is None:
         raise ValueError(
             f"errors needs a loss for each row, but {chosen.name!r} scores all rows together. "

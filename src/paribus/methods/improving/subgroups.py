@@ -12,9 +12,7 @@ from paribus.data.moments import Moments
 from paribus.data.types import Name
 from paribus.methods.effects.pdp import pdp
 from paribus.methods.improving.contributions import affordable_rows, contributions
-from paribus.methods.improving.estimates import (
-    correlations,
-)
+from paribus.methods.improving.estimates import correlations
 from paribus.methods.improving.figures import Figures
 from paribus.methods.improving.overview import EXPLAINED_ROWS, GRID, shown_features
 from paribus.methods.improving.splitting import SplitPart

@@ -110,10 +110,8 @@ def _fitted(game: Game, background: Dataset) -> tuple[Table, Fit]:
         sample = background.sample(_pool_size(game), context.seed)
         table = sample.take(np.argsort(scramble(sample.keys, context.seed + 1)))
         count = sum(map(len, game.groups))
-        columns, rows = (
-            context.schema.all_columns[:count],
-            np.ascontiguousarray(table.rows()[:, :count]),
-        )
+        columns = context.schema.all_columns[:count]
+        rows = np.ascontiguousarray(table.rows()[:, :count])
         random = context.random("conditional sampler")
         fit = fit_sampler(columns, rows, table.weights, _held_out(table), random)
         last = context.memo["conditional sampler"] = game.background_key, table, fit

@@ -29,10 +29,8 @@ def fold_games(game: Game) -> list[Game]:
         return Table(engines[0].schema, table.numbers[:, :-1], table.given_weights)
 
     def make() -> list[Game]:
-        data, background = (
-            without_folds(context.data),
-            game.background and without_folds(game.background),
-        )
+        data = without_folds(context.data)
+        background = game.background and without_folds(game.background)
         contexts = (replace(context, data=data, engine=engine) for engine in engines)
         names = game.names[:-1]
         return [

@@ -26,10 +26,8 @@ def made_up_row(engine: Engine, sample: Floats) -> Floats:
     median = median_row(sample)
     row = median.copy()
     for j in np.flatnonzero(((sample == median).sum(axis=0) < _SHARED_BY) & ~np.isnan(median)):
-        column, ordered = (
-            engine.schema.all_columns[j],
-            np.sort(sample[np.isfinite(sample[:, j]), j]),
-        )
+        column = engine.schema.all_columns[j]
+        ordered = np.sort(sample[np.isfinite(sample[:, j]), j])
         middle = ordered[len(ordered) // 4 : len(ordered) - len(ordered) // 4]
         row[j] = np.nan if column.is_categorical else column.snap(middle.mean(keepdims=True))[0]
     usual = objections(engine, median[None])

@@ -18,10 +18,8 @@ def draw_matrix(ax: Axes | None, chart: Matrix, cmap: Any = None) -> Axes:
     count, labels = len(chart.labels), chart.labels
     side = min(2.8 + 0.36 * count, max(6.5, 0.17 * count)) + 0.7 * style.inches_for(labels)
     ax = style.axes_for(ax, side + 1.0, side)
-    look, pairs = (
-        Look.of(ax, cmap=cmap),
-        np.ma.masked_array(chart.values, np.eye(count, dtype=bool)),
-    )
+    look = Look.of(ax, cmap=cmap)
+    pairs = np.ma.masked_array(chart.values, np.eye(count, dtype=bool))
     colours = look.strength.with_extremes(bad=look.grid)
     image = ax.imshow(pairs, cmap=colours, vmin=0, vmax=chart.limit, interpolation="nearest")
     turn = 45 if count <= 25 else 90

@@ -70,10 +70,7 @@ def pairs_section(study: Study, found: Interactions, output: int) -> Section:
             "Two features interact when the effect of one depends on the value of the other. Their "
             "average curves then tell only part of the story."
         ),
-        cards=[
-            Card([Chart("", sentence, drawing)], "The strongest pairs"),
-            *cards.values(),
-        ],
+        cards=[Card([Chart("", sentence, drawing)], "The strongest pairs"), *cards.values()],
         findings=findings[:1],
         basis=f"{basis}.",
     )

@@ -211,12 +211,7 @@ class Comparison(Result):
         return self._bars(ax, list(frame.index), frame.to_numpy(), None, **options)
 
     def _bars(
-        self,
-        ax: Any,
-        names: Sequence[Name],
-        values: Floats,
-        errors: Floats | None,
-        **options: Any,
+        self, ax: Any, names: Sequence[Name], values: Floats, errors: Floats | None, **options: Any
     ) -> Any:
         """`values` and `errors` are `(names, models)`."""
         from paribus.plots.core.ranking import draw_grouped
@@ -224,10 +219,8 @@ class Comparison(Result):
         shown, notes = self._shown, ["Whiskers: 95% interval."] * (errors is not None)
         if len(shown) < len(self.models):
             notes.append(f"The {len(shown)} largest of {len(self.models):,} parts.")
-        series, errors = (
-            [self.models[i] for i in shown],
-            None if errors is None else errors[:, shown],
-        )
+        series = [self.models[i] for i in shown]
+        errors = None if errors is None else errors[:, shown]
         return draw_grouped(ax, names, series, values[:, shown], errors, notes=notes, **options)
 
     def _plot_effects(self, ax: Any, output: int, color: Colour) -> Array:

@@ -1,18 +1,14 @@
 """The result of `select_features`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from paribus.data.arguments.checks import preview
 from paribus.data.types import Floats, Ints, Name
-from paribus.results.base import Colour, Result
+from paribus.results.base import Axes, Colour, OptionalAxes, Result
 from paribus.results.tables import objects, one_type
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -64,7 +60,7 @@ class FeatureSelection(Result):
         )
         return frame.sort_values("selected", ascending=False, kind="stable", ignore_index=True)
 
-    def plot(self, ax: "Axes | None" = None, *, color: Colour = None) -> "Axes":
+    def plot(self, ax: OptionalAxes = None, *, color: Colour = None) -> Axes:
         """Draw the loss against the number of features, and mark the selected set."""
         from paribus.plots.improving import plot_selection
 

@@ -29,10 +29,8 @@ def difference(a: Limited, b: Limited, correlation: Floats) -> Limited:
         return np.sqrt(np.maximum(first**2 + second**2 - 2 * correlation * first * second, 0))
 
     value = a.value - b.value
-    below, above = (
-        reach(a.value - a.low, b.high - b.value),
-        reach(a.high - a.value, b.value - b.low),
-    )
+    below = reach(a.value - a.low, b.high - b.value)
+    above = reach(a.high - a.value, b.value - b.low)
     return Limited(value, value - below, value + above)
 
 

@@ -1,7 +1,7 @@
 """Accumulated local effects of one feature or of a pair."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -11,11 +11,8 @@ from paribus.plots.data.axis import title_of
 from paribus.plots.data.curves import CurveChart
 from paribus.plots.data.maps import CellMap
 from paribus.plots.data.pairs import PairBins
-from paribus.results.base import Colour, ColourMap, Output
+from paribus.results.base import Axes, Colour, ColourMap, OptionalAxes, Output
 from paribus.results.effects.effect import Effect, draw
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -53,14 +50,14 @@ class AccumulatedEffect(Effect):
 
     def plot(
         self,
-        ax: "Axes | None" = None,
+        ax: OptionalAxes = None,
         *,
         output: Output = None,
         spread: bool = False,
         view: Literal["effect", "counts", "std_error"] = "effect",
         color: Colour = None,
         cmap: ColourMap = None,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw a curve or dots with 95% intervals over the data; for a pair, a map of cells.
 
         Parameters

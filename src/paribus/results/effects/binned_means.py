@@ -1,16 +1,13 @@
 """The result of `m_plot`."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from paribus.data.types import Array, Floats
 from paribus.plots.data.axis import FeatureAxis, title_of
 from paribus.plots.data.curves import CurveChart, Series
-from paribus.results.base import Colour, Output
+from paribus.results.base import Axes, Colour, OptionalAxes, Output
 from paribus.results.effects.effect import Effect, draw
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -36,9 +33,7 @@ class BinnedMeans(Effect):
     """The mean and its standard error."""
     _weights: Floats
 
-    def plot(
-        self, ax: "Axes | None" = None, *, output: Output = None, color: Colour = None
-    ) -> "Axes":
+    def plot(self, ax: OptionalAxes = None, *, output: Output = None, color: Colour = None) -> Axes:
         """Draw the mean prediction and the observed mean of the class or target `output`."""
         return draw(ax, self._chart(self._output(output)), color)
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,8 @@ from paribus.data.types import Array, Floats, Ints, Name
 from paribus.plots.data.axis import FeatureAxis
 from paribus.plots.data.curves import CurveChart, Series
 from paribus.plots.data.maps import CellMap
-from paribus.results.base import Colour, ColourMap, Output, Result
+from paribus.results.base import Axes, Colour, ColourMap, OptionalAxes, Output, Result
 from paribus.results.tables import Piece, objects, stack
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 POINT_COLUMNS = ("point", "point_2")
 APPROXIMATE_GRID = ", on a grid of approximate quantiles"
@@ -63,9 +60,7 @@ class Effect(Result):
     _missing_error: Floats | None = None
 
     @abstractmethod
-    def plot(
-        self, ax: "Axes | None" = None, *, output: Output = None, color: Colour = None
-    ) -> "Axes":
+    def plot(self, ax: OptionalAxes = None, *, output: Output = None, color: Colour = None) -> Axes:
         """Draw the effect over the data, for the class or target `output`; return the axes."""
 
     def to_frame(self) -> pd.DataFrame:
@@ -142,8 +137,8 @@ class Effect(Result):
 
 
 def draw(
-    ax: "Axes | None", chart: CurveChart | CellMap, color: Colour, cmap: ColourMap = None
-) -> "Axes":
+    ax: OptionalAxes, chart: CurveChart | CellMap, color: Colour, cmap: ColourMap = None
+) -> Axes:
     from paribus.plots.effects.curves import draw_curves
     from paribus.plots.effects.maps import draw_map
 

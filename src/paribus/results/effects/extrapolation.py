@@ -1,27 +1,22 @@
 """The result of `extrapolation`."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from paribus.data.arguments.checks import preview
 from paribus.plots.data.axis import title_of
 from paribus.plots.data.colours import WARNING
 from paribus.plots.data.curves import CurveChart, Shading
-from paribus.results.base import Colour, Output
+from paribus.results.base import Axes, Colour, OptionalAxes, Output
 from paribus.results.effects.collection import Effects
 from paribus.results.effects.effect import Effect, draw
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Extrapolation(Effect):
     """An `Effect` whose `values`, `(grid, 1)`, are the share of synthetic rows outside the data."""
 
-    def plot(
-        self, ax: "Axes | None" = None, *, output: Output = None, color: Colour = None
-    ) -> "Axes":
+    def plot(self, ax: OptionalAxes = None, *, output: Output = None, color: Colour = None) -> Axes:
         """Draw the share from 0 to 100%. It is the same for every `output` of the model."""
         return draw(ax, self._chart(), color)
 

@@ -1,7 +1,7 @@
 """The result of `ice`."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,14 +13,11 @@ from paribus.plots.data.axis import FeatureAxis, title_of
 from paribus.plots.data.colouring import MAX_LEVELS, Colouring
 from paribus.plots.data.curves import CurveChart, Lines
 from paribus.plots.data.text import labels
-from paribus.results.base import Colour, ColourMap, Output
+from paribus.results.base import Axes, Colour, ColourMap, OptionalAxes, Output
 from paribus.results.effects.effect import Effect, draw
 from paribus.results.effects.extrapolation import Shares, shading_for
 from paribus.results.labels import NO_LABELS, RowLabels
 from paribus.results.tables import Piece, objects, stack
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +71,7 @@ class IndividualEffect(Effect):
 
     def plot(
         self,
-        ax: "Axes | None" = None,
+        ax: OptionalAxes = None,
         *,
         output: Output = None,
         lines: int = 100,
@@ -84,7 +81,7 @@ class IndividualEffect(Effect):
         extrapolation: Shares | None = None,
         color: Colour = None,
         cmap: ColourMap = None,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw a faint line for each of a sample of rows, under their mean.
 
         Parameters

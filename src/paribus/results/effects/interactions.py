@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,8 @@ from paribus.data.arguments.checks import one_of, whole_number
 from paribus.data.types import Floats, Name
 from paribus.plots.data.ranking import Ranking
 from paribus.plots.data.text import labels, number
-from paribus.results.base import Colour, Output, Result
+from paribus.results.base import Axes, Colour, OptionalAxes, Output, Result
 from paribus.results.tables import objects, one_type
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -65,13 +62,13 @@ class Interactions(Result):
 
     def plot(
         self,
-        ax: "Axes | None" = None,
+        ax: OptionalAxes = None,
         *,
         output: Output = None,
         top: int = 10,
         measure: Literal["h2", "size"] = "h2",
         color: Colour = None,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw ranked bars: the features, then the pairs.
 
         Parameters

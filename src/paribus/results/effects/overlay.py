@@ -1,7 +1,7 @@
 """The result of `overlay`."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,10 @@ from paribus.data.types import Floats
 from paribus.plots.data.axis import title_of
 from paribus.plots.data.colours import GREY
 from paribus.plots.data.curves import CurveChart, Series
-from paribus.results.base import Colour, Output
+from paribus.results.base import Axes, Colour, OptionalAxes, Output
 from paribus.results.effects.binned_means import BinnedMeans
 from paribus.results.effects.effect import Effect, draw
 from paribus.results.tables import Piece, objects
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _LOOKS: dict[str, dict[str, Any]] = {
     "observed": {"colour": GREY, "line": "none"},
@@ -45,9 +42,7 @@ class Overlay(Effect):
         """What the chart shows, as a tidy table: `curve`, the feature, `output` and `value`."""
         return super().to_frame()
 
-    def plot(
-        self, ax: "Axes | None" = None, *, output: Output = None, color: Colour = None
-    ) -> "Axes":
+    def plot(self, ax: OptionalAxes = None, *, output: Output = None, color: Colour = None) -> Axes:
         """Draw all curves of the class or target `output` over the histogram."""
         return draw(ax, self._chart(self._output(output)), color)
 

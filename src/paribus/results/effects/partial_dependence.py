@@ -1,7 +1,7 @@
 """The result of `pdp`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from paribus.data.arguments.checks import one_of
 from paribus.data.histogram import heaviest
@@ -10,13 +10,9 @@ from paribus.plots.data.axis import title_of
 from paribus.plots.data.curves import MAX_SERIES, CurveChart
 from paribus.plots.data.maps import CellMap
 from paribus.plots.data.pairs import Surface
-from paribus.results.base import Colour, ColourMap, Output
+from paribus.results.base import Axes, Colour, ColourMap, OptionalAxes, Output
 from paribus.results.effects.effect import Effect, draw
 from paribus.results.effects.extrapolation import Shares, shading_for
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 _METHOD = "Partial dependence"
 
@@ -41,14 +37,14 @@ class PartialDependence(Effect):
 
     def plot(
         self,
-        ax: "Axes | None" = None,
+        ax: OptionalAxes = None,
         *,
         output: Output = None,
         view: Literal["auto", "contours", "heatmap", "lines"] = "auto",
         extrapolation: Shares | None = None,
         color: Colour = None,
         cmap: ColourMap = None,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw a curve or dots for one feature; contours, lines or a heat map for a pair.
 
         Parameters

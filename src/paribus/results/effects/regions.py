@@ -1,7 +1,6 @@
 """The result of `regions`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,12 +10,9 @@ from paribus.data.types import Bools, Floats, Ints, Name
 from paribus.plots.data.axis import FeatureAxis
 from paribus.plots.data.curves import MAX_SERIES, CurveChart
 from paribus.plots.data.text import percent
-from paribus.results.base import Colour, Output, Result
+from paribus.results.base import Axes, Colour, OptionalAxes, Output, Result
 from paribus.results.effects.effect import Effect, draw
 from paribus.results.labels import RowLabels
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -82,9 +78,7 @@ class Regions(Result):
             [keys, pd.concat(parts, ignore_index=True).rename(columns=renamed)], axis=1
         )
 
-    def plot(
-        self, ax: "Axes | None" = None, *, output: Output = None, color: Colour = None
-    ) -> "Axes":
+    def plot(self, ax: OptionalAxes = None, *, output: Output = None, color: Colour = None) -> Axes:
         """Draw the regions' curves together, over the data; return the axes.
 
         Parameters

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,9 @@ import pandas as pd
 from paribus.data.arguments.checks import preview
 from paribus.data.types import Bools, Floats, Ints, Name
 from paribus.plots.data.text import number
-from paribus.results.base import Colour, Output, Result
+from paribus.results.base import Axes, Colour, OptionalAxes, Output, Result
 from paribus.results.labels import RowLabels
 from paribus.results.tables import name_column
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class Change(NamedTuple):
@@ -138,13 +135,13 @@ class Counterfactuals(Result):
 
     def plot(
         self,
-        ax: "Axes | None" = None,
+        ax: OptionalAxes = None,
         *,
         row: int | None = None,
         label: Hashable = None,
         output: Output = None,
         color: Colour = None,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw one row's options: what changes, and the prediction before and after.
 
         Parameters

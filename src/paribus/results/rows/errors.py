@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,9 @@ import pandas as pd
 from paribus.data.types import Array, Floats, Ints, Name
 from paribus.plots.data.ranking import Ranking
 from paribus.plots.data.text import labels
-from paribus.results.base import Colour
+from paribus.results.base import Axes, Colour, OptionalAxes
 from paribus.results.rows.ranked import RankedRows
 from paribus.results.tables import one_type
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _NOTHING = "No range or level has a higher loss than chance explains."
 
@@ -97,8 +94,8 @@ class Errors(RankedRows):
         return pd.DataFrame(list(self._ranges), columns=Share._fields)
 
     def plot(
-        self, ax: "Axes | None" = None, *, row: int | None = None, color: Colour = None
-    ) -> "Axes":
+        self, ax: OptionalAxes = None, *, row: int | None = None, color: Colour = None
+    ) -> Axes:
         """Draw the mean loss of each segment and of the other rows, in `ax` or in new axes.
 
         With `row`, a position in X that is among `rows`, it draws that row's pushes instead.

@@ -1,7 +1,7 @@
 """The result of `unusual_rows`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,8 @@ from paribus.data.arguments.checks import whole_number
 from paribus.data.types import Floats
 from paribus.plots.data.ranking import Ranking
 from paribus.plots.data.text import labels
-from paribus.results.base import Colour
+from paribus.results.base import Axes, Colour, OptionalAxes
 from paribus.results.rows.ranked import RankedRows
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -50,12 +47,12 @@ class UnusualRows(RankedRows):
 
     def plot(
         self,
-        ax: "Axes | None" = None,
+        ax: OptionalAxes = None,
         *,
         row: int | None = None,
         top: int = 10,
         color: Colour = None,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw the `top` scores with the features behind them, in `ax` or in new axes.
 
         With `row`, a position in X that is among `rows`, it draws that row's shares instead.

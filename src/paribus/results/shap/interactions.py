@@ -1,18 +1,14 @@
 """SHAP interaction values: each prediction split among features and pairs of features."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from paribus.data.arguments.checks import whole_number
 from paribus.plots.data.maps import Matrix
-from paribus.results.base import ColourMap, Output
+from paribus.results.base import Axes, ColourMap, OptionalAxes, Output
 from paribus.results.shap.base import Attribution
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -43,12 +39,12 @@ class ShapInteractions(Attribution):
 
     def plot(
         self,
-        ax: "Axes | None" = None,
+        ax: OptionalAxes = None,
         *,
         output: Output = None,
         top: int = 12,
         cmap: ColourMap = None,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw a heat map of the mean absolute values, with main effects on a grey diagonal.
 
         It shows the `top` features that interact most, for the first output by default.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,15 +14,12 @@ from paribus.data.moments import Moments
 from paribus.data.types import Name
 from paribus.plots.data.swarms import SwarmChart
 from paribus.plots.data.waterfall import Waterfall
-from paribus.results.base import Colour, ColourMap, Output
+from paribus.results.base import Axes, Colour, ColourMap, OptionalAxes, Output
 from paribus.results.importance import Importance
 from paribus.results.shap import charts
 from paribus.results.shap.base import wide_names
 from paribus.results.shap.contributions import Contributions
 from paribus.results.shap.reasons import reasons
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -187,13 +184,13 @@ class ShapValues(Contributions):
 
     def plot(
         self,
-        ax: "Axes | None" = None,
+        ax: OptionalAxes = None,
         *,
         output: Output = None,
         top: int = 12,
         color: Colour = None,
         cmap: ColourMap = None,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw the beeswarm, or the waterfall if there is only one row."""
         if len(self) == 1:
             return self.waterfall(0, ax, output=output, top=top, color=color)
@@ -202,13 +199,13 @@ class ShapValues(Contributions):
     def waterfall(
         self,
         row: int = 0,
-        ax: "Axes | None" = None,
+        ax: OptionalAxes = None,
         *,
         label: Name = None,
         output: Output = None,
         top: int = 10,
         color: Colour = None,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw the steps from the mean prediction to one row's prediction.
 
         On a raw scale both ends also give the probability or amount, and under a log link each
@@ -245,13 +242,13 @@ class ShapValues(Contributions):
 
     def beeswarm(
         self,
-        ax: "Axes | None" = None,
+        ax: OptionalAxes = None,
         *,
         output: Output = None,
         top: int = 12,
         color: Colour = None,
         cmap: ColourMap = None,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw one dot per row and feature, coloured by the feature's own value.
 
         Parameters
@@ -273,13 +270,8 @@ class ShapValues(Contributions):
         return draw_beeswarm(ax, chart, color, cmap)
 
     def bar(
-        self,
-        ax: "Axes | None" = None,
-        *,
-        output: Output = None,
-        top: int = 20,
-        color: Colour = None,
-    ) -> "Axes":
+        self, ax: OptionalAxes = None, *, output: Output = None, top: int = 20, color: Colour = None
+    ) -> Axes:
         """Draw the mean absolute values, largest first.
 
         With several classes or targets, each bar is stacked by them, unless `output` picks one.
@@ -294,13 +286,13 @@ class ShapValues(Contributions):
     def dependence(
         self,
         feature: Name,
-        ax: "Axes | None" = None,
+        ax: OptionalAxes = None,
         *,
         color_by: Name = "auto",
         output: Output = None,
         color: Colour = None,
         cmap: ColourMap = None,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw a feature's SHAP values against its own values.
 
         Parameters

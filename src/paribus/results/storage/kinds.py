@@ -185,9 +185,7 @@ KINDS = {
         lambda stream: pd.arrays.ArrowExtensionArray(_arrow(stream).column(0)),
     ),
     "extension array": StoredKind(
-        _is(pd.api.extensions.ExtensionArray),
-        _extension_parts,
-        _extension_array,
+        _is(pd.api.extensions.ExtensionArray), _extension_parts, _extension_array
     ),
     "range index": StoredKind(
         _is(pd.RangeIndex),

@@ -110,10 +110,8 @@ def _leaf_sets(
     allowed = aligned(len(bins.top) + 1, -(-first_word[-1] // per_line) * per_line, dtype=word.type)
     allowed[:] = np.iinfo(word).max
     _rule_out(forest, nodes, bins.columns.searchsorted(forest.column[nodes]), bit, bins, allowed)
-    values, part = (
-        np.zeros((first_word[-1], WORD + 1)),
-        np.repeat(outputs - forest.output[trees], sizes),
-    )
+    values = np.zeros((first_word[-1], WORD + 1))
+    part = np.repeat(outputs - forest.output[trees], sizes)
     values[np.divmod(bit[is_leaf], size)] = forest.value[nodes[is_leaf], part[is_leaf]]
     start = first_word[outputs.searchsorted(np.arange(outputs[0], outputs[-1] + 2))]
     has_word_each = bool((np.diff(start) == 1).all())

@@ -121,11 +121,9 @@ class Planner:
         else:
             counting = n_background * (_INDEX + _COUNT) * self._by_tree(1)
             apart, jointly = self._walk_work(n_rows, n_background, pairs)
-            walking, is_joint, later = (
-                np.minimum(apart, jointly),
-                jointly < apart,
-                np.zeros(len(apart)),
-            )
+            walking = np.minimum(apart, jointly)
+            is_joint = jointly < apart
+            later = np.zeros(len(apart))
             n_blocks, once = -(-max(n_rows, 1) // remaking_rows), counting * self.counted_later
             making = making + counting * ~self.counted
             remaking = making + (making - once) * (n_blocks - 1) + n_rows * looking

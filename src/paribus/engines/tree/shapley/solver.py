@@ -148,10 +148,8 @@ class TreeShapley:
         game, table = self._planner(groups).game, background.sample(background.n_rows, 0)
         encoded = self._encode(table.rows()[:, : self.schema.width])
         summary = summarise(game, None, True, encoded, table.weights)
-        none, is_joint = (
-            np.zeros(len(game.most_players), np.bool_),
-            game.most_players <= MAX_PLAYERS,
-        )
+        none = np.zeros(len(game.most_players), np.bool_)
+        is_joint = game.most_players <= MAX_PLAYERS
         routes = TreeRoutes(none, none, game.most_players > 0, is_joint, BLOCK_ROWS, 0.0)
         return TreeSolver(game, self._for_few_rows(), False, routes, [], [], summary)
 

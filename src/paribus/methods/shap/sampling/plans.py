@@ -10,11 +10,7 @@ from paribus.engines.contract import Member
 from paribus.methods.shap.background import background_pool
 from paribus.methods.shap.game import Game, Plan
 from paribus.methods.shap.sampling.controls import Controls
-from paribus.methods.shap.sampling.draws import (
-    PairedOrders,
-    differing_players,
-    paired_cost,
-)
+from paribus.methods.shap.sampling.draws import PairedOrders, differing_players, paired_cost
 from paribus.methods.shap.sampling.estimators import Estimator, EveryRow, RandomRows
 from paribus.methods.shap.sampling.rounds import FIRST_ROUND, Rounds
 from paribus.methods.shap.sampling.tree_means import TreeMeans

@@ -99,10 +99,8 @@ class Rounds:
     def estimate(self, rows: list[Progress]) -> None:
         """Fill in the values and errors. Rows with equally many draws share the work."""
         for count, run in groupby(rows, lambda each: each.count):
-            alike, cells = (
-                list(run),
-                count * len(self.paired_orders.groups) * len(rows[0].prediction),
-            )
+            alike = list(run)
+            cells = count * len(self.paired_orders.groups) * len(rows[0].prediction)
             size = max(1, _CELLS_AT_ONCE // cells)
             for start in range(0, len(alike), size):
                 self._estimate_alike(alike[start : start + size])

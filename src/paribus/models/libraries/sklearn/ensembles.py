@@ -17,10 +17,8 @@ from paribus.models.libraries.sklearn.members import on_columns, passed_through
 from paribus.models.tree_model import Unsupported
 from paribus.models.wrappers.composition import Composition, Part, Site, explained, shares
 
-_VOTES, _STACKS = (
-    ("VotingClassifier", "VotingRegressor"),
-    ("StackingClassifier", "StackingRegressor"),
-)
+_VOTES = ("VotingClassifier", "VotingRegressor")
+_STACKS = ("StackingClassifier", "StackingRegressor")
 
 
 def describe(whole: Description) -> Description:

@@ -32,11 +32,9 @@ _MATERIAL = 0.1
 _MOST_WARNINGS = 3
 _WITH_REGIONS = 6
 """The leading features whose regions are sought. Several classes get half as many each."""
-_LOCAL, _AVERAGE, _OBSERVED = (
-    "Its effect",
-    "If every row had this value",
-    "Predicted against observed",
-)
+_LOCAL = "Its effect"
+_AVERAGE = "If every row had this value"
+_OBSERVED = "Predicted against observed"
 _TERMS = {
     _LOCAL: (
         "Each row is changed a little, in this feature alone (accumulated local effects, or ALE). "
