@@ -1,11 +1,12 @@
 """A game cut loose from X, so that it can be shipped: with counts and means, or with a few rows."""
 
 import gc
+import io
+import pickle
 from collections.abc import Iterator
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,6 @@ def for_serving(
     else:
         raise ValueError(_why_rows_are_needed(game))
 
-    # `deepcopy` takes what it finds here for the copy of an object.
     swaps: dict[int, Any] = {id(context.engine.checks): ()}
     for j in _ignored_names(context.engine, sample, typical):
         column = context.schema.columns[j]
@@ -63,7 +63,7 @@ def for_serving(
     for part in _parts((context.engine, plan)):
         if (rows := getattr(part, "check_rows", None)) is not None:
             swaps[id(rows)] = _stand_ins(rows, typical)
-    engine, plan = deepcopy((context.engine, plan), swaps)
+    engine, plan = _copied((context.engine, plan), swaps)
 
     table, runner = Table(engine.schema, numbers, weights), Runner(context.runner.n_threads)
     loose = Context(table, engine, context.engine_reason, runner, context.seed, context.name)
@@ -113,6 +113,29 @@ def _stand_ins(check_rows: Floats, typical: Floats) -> Floats:
     """Made-up rows with missing values in the same columns."""
     typical = typical[: check_rows.shape[1]]
     return np.array([typical, np.where(np.isnan(check_rows).any(axis=0), np.nan, typical)])
+
+
+def _copied(whole: Any, swaps: dict[int, Any]) -> Any:
+    """A deep copy, in which the objects with these ids are replaced.
+
+    `deepcopy` would leave the padding of scikit-learn's tree nodes as it finds it in freed memory,
+    where values of X have been.
+    """
+    kept: list[Any] = []
+
+    class Writer(pickle.Pickler):
+        def persistent_id(self, part: Any) -> int | None:
+            if id(part) not in swaps and not isinstance(part, FunctionType | type):
+                return None
+            kept.append(swaps.get(id(part), part))
+            return len(kept) - 1
+
+    class Reader(pickle.Unpickler):
+        def persistent_load(self, place: int) -> Any:
+            return kept[place]
+
+    Writer(file := io.BytesIO()).dump(whole)
+    return Reader(io.BytesIO(file.getvalue())).load()
 
 
 def _parts(whole: Any) -> Iterator[Any]:
