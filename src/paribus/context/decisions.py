@@ -70,7 +70,8 @@ def _held_against_predict(predictor: Predictor, cutoff: Cutoff, sample: Any) -> 
     scores = np.c_[np.full(len(labels), level), responses][:, -len(classes) :]
     decided = np.array([classes.index(label) for label in labels.tolist()])
     differs = scores[np.arange(len(labels)), decided] < scores.max(axis=1) - _TIE
-    if differs.mean() <= _FEW_DECISIONS * described.is_known:
+    by_chance = 3 * np.sqrt(_FEW_DECISIONS / len(differs))
+    if differs.mean() <= (_FEW_DECISIONS + by_chance) * described.is_known:
         return cutoff
     if len(classes) > 2:
         return Cutoff(doubt="The model's predict does not always choose the likeliest class.")

@@ -25,7 +25,10 @@ def refuse_offset_inside(model: Predictor, schema: Schema) -> None:
     described, has_offset = model.description, bool(schema.places("offset"))
     parts = [] if described.intercept else list(_described_parts(described.estimator))
     is_composed = described.compose is not None and model.units == "prediction"
-    if (has_offset and is_composed and any(part.link for part in parts)) or _hide_intercept(parts):
+    is_unreached = has_offset and is_composed and any(part.link for part in parts)
+    # Without a link, an exposure multiplies the prediction, and replaces no intercept.
+    needed = {p.offset_argument for p in parts if p.offset_argument and (has_offset or p.link)}
+    if is_unreached or _not_passed(needed, parts):
         problem = (
             " cannot reach the raw scores of the models inside this one. Pass such a model itself, "
             "or a pipeline that ends in it."
@@ -44,14 +47,22 @@ def _described_parts(model: Any) -> Iterator[Description]:
         yield from _described_parts(described.estimator) if described.steps else [described]
 
 
-def _hide_intercept(parts: list[Description]) -> bool:
-    """Whether one of them starts from an intercept, which an offset should have replaced.
+def kept_offsets(engine: Engine) -> set[str]:
+    """Which of "offset" and "exposure" a model was fitted with, also one inside another."""
+    found = set()
+    for leaf in engine.leaves():
+        whole = leaf.predictor.description
+        is_plain = whole.is_known and whole.mean_of is None
+        parts = [whole] if is_plain else [whole, *_described_parts(whole.estimator)]
+        found |= set(whole.kept_offsets)
+        found |= _not_passed({name for part in parts for name in part.kept_offsets}, parts)
+    return found
 
-    It does not if the user's own code around it passes that model an offset.
-    """
-    needed = {part.offset_argument for part in parts if part.offset_argument}
+
+def _not_passed(arguments: set[str], parts: list[Description]) -> set[str]:
+    """Those that the user's own code around the models never names, and so cannot pass them."""
     own = " ".join(_words_in(part.estimator) for part in parts if not part.is_known)
-    return any(argument not in own for argument in needed)
+    return {argument for argument in arguments if argument not in own}
 
 
 def _words_in(part: Any) -> str:

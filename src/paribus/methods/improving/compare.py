@@ -19,7 +19,7 @@ from paribus.methods.improving.estimates import Scored, difference_error
 from paribus.methods.improving.overview import EXPLAINED_ROWS, GRID, shown_features
 from paribus.methods.improving.pairing import AlignedModels
 from paribus.methods.improving.subgroups import compare_parts, parts_of_one_split
-from paribus.methods.losses.choosing import resolve_loss
+from paribus.methods.losses.choosing import check_shared, resolve_loss
 from paribus.methods.losses.loss import Loss
 from paribus.methods.shap import read_game
 from paribus.results.comparing.comparison import BLEND_WEIGHTS, Blend, Comparison, Pair
@@ -47,6 +47,9 @@ def compare(
     # A model that knows its classes reads y for all.
     lead = max(contexts.values(), key=lambda each: each.predictor.classes is not None)
     chosen = resolve_loss(lead, loss, "loss=") if lead.data.has_y or loss is not None else None
+    if chosen is not None:
+        for name, each in contexts.items():
+            check_shared(chosen, name, each)
     games = {name: read_game(each, None, None, on_scale) for name, each in contexts.items()}
     if rows is None:
         rows = min(EXPLAINED_ROWS, *map(affordable_rows, games.values()))

@@ -179,7 +179,8 @@ class _Elimination:
             rows = blanked(fitting, columns, fitting)
             engine = self.refitter.fit(rows, "auto" if len(kept) > _WIDE else "generic")
             fitted = replace(self.context, engine=engine, data=rows)
-            loss = loss or resolve_loss(replace(fitted, data=self.table), self.loss)
+            if loss is None or loss.target.cutoff != engine.predictor.cutoff:
+                loss = resolve_loss(replace(fitted, data=self.table), self.loss)
             # Each clone has a shift of its own, if its classes were reweighted.
             seen = replace(fitted, data=blanked(table, columns, fitting))
             shifted = resolve_loss(seen, loss, ranks=True)

@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from paribus.context.context import Context
+from paribus.context.offsets import kept_offsets
 from paribus.data.arguments.checks import preview
 from paribus.data.arguments.messages import Argument, InPython, Message, Y
+from paribus.data.types import Name
 from paribus.methods.losses import row_losses
 from paribus.methods.losses.concordance import discordance, holds_lifetimes
 from paribus.methods.losses.functions import function_loss, need_weights
-from paribus.methods.losses.level import for_ranking, off_mean
+from paribus.methods.losses.level import for_ranking, off_mean, scores_beside_flags
 from paribus.methods.losses.loss import Loss
 from paribus.methods.losses.target import Target
 from paribus.methods.losses.trial import LossTrial
@@ -24,7 +26,7 @@ from paribus.methods.losses.trial import LossTrial
 if TYPE_CHECKING:
     from paribus.methods.losses.scorers import Scorer
 
-__all__ = ["Loss", "own_loss", "resolve_loss", "why_no_loss"]
+__all__ = ["Loss", "check_shared", "own_loss", "resolve_loss", "why_no_loss"]
 
 _LOSS = Argument("loss", ...)
 _OF_RANKS = Message(
@@ -73,12 +75,26 @@ def resolve_loss(
         raise ValueError(problem)
     trial = LossTrial.of(context)
     if loss is None:
-        if problem := off_mean(trial):
+        if problem := off_mean(trial) or scores_beside_flags(trial):
             raise ValueError(Message(problem, " To measure it as it is, name a ", _LOSS, "."))
         return replace(_named(_default_name(trial, per_row), trial), is_implied=True)
     if isinstance(loss, str):
         return _named(loss, trial)
     return _callable(loss, trial)
+
+
+def check_shared(loss: Loss, name: Name, context: Context) -> None:
+    """Raise unless the loss that was resolved for another model suits this one too."""
+    problem = why_no_loss(context) if loss.is_implied else _lacking_offset(context)
+    if problem:
+        raise ValueError(Message(f"The loss of {name!r} cannot be measured. ", problem))
+    classes, is_function = loss.target.classes, context.predictor.classes is None
+    if classes and is_function and loss.target.n_outputs == 1:
+        own = LossTrial.of(context).target(as_classes=True).classes
+        if own == classes[::-1]:
+            problem = Message(f"{name!r} speaks of the class {own[1]!r}, and another model of ")
+            remedy = Message("Give all of them the same ", Argument("pos_label", ...), ".")
+            raise ValueError(Message(problem, f"{classes[1]!r}. ", remedy))
 
 
 def own_loss(context: Context) -> Loss | None:
@@ -88,12 +104,12 @@ def own_loss(context: Context) -> Loss | None:
 
 def why_no_loss(context: Context) -> Message | None:
     """Why the predictions cannot be held against y as they are, if there is a sign of that."""
-    return _lacking_offset(context) or off_mean(LossTrial.of(context))
+    trial = LossTrial.of(context)
+    return _lacking_offset(context) or off_mean(trial) or scores_beside_flags(trial)
 
 
 def _lacking_offset(context: Context) -> Message | None:
-    leaves, schema = context.engine.leaves(), context.schema
-    kept = {name for each in leaves for name in each.predictor.description.kept_offsets}
+    kept, schema = kept_offsets(context.engine), context.schema
     # One offset can stand for both, and the log of an exposure for a lone offset.
     if schema.places("offset") or len(kept) <= len(schema.places("exposure")):
         return None

@@ -15,15 +15,18 @@ from paribus.context.context import Context
 from paribus.data.arguments.messages import Argument, Message, Y
 from paribus.data.dataset import BLOCK_CELLS, Block
 from paribus.data.moments import Moments
-from paribus.data.types import Array, Floats
+from paribus.data.types import Array, Bools, Floats
 from paribus.engines.contract import Engine
 from paribus.methods.losses.loss import Loss
+from paribus.methods.losses.row_losses import FORMS
 from paribus.methods.losses.target import Target
 from paribus.methods.losses.trial import LossTrial, whole_of
+from paribus.models.description import UNKNOWN
 from paribus.models.links import softmax
 
 _FAR_ODDS, _FAR_ERRORS = 2.0, 4.0
 _FAR_DEVIATIONS, _FEWEST_ROWS = 3.0, 10
+_FAR_FROM_HALF = 1.5
 _SOLVED_ROWS = 100_000
 _LEAST = float(np.finfo(np.float64).eps)
 _OF_CLASSES = (None, "log_loss", "cross_entropy", "brier", "mse")
@@ -64,7 +67,11 @@ def class_shift(context: Context) -> ClassShift | None:
 
 def for_ranking(context: Context, loss: Loss) -> Loss:
     """The loss by which to rank features: after the class shift, unless the user named it."""
-    if not loss.is_implied or loss.per_row is None or (shift := class_shift(context)) is None:
+    if not loss.is_implied or loss.per_row is None:
+        return loss
+    if loss.name == FORMS["error_rate"].label and loss.target.classes is not None:
+        return _balanced(context, loss)
+    if (shift := class_shift(context)) is None:
         return loss
     name = f"{loss.name} of probabilities shifted to the class shares"
     return replace(
@@ -76,6 +83,35 @@ def _shifted(
     per_row: Callable[..., Floats], shift: ClassShift, y: Array, chances: Floats
 ) -> Floats:
     return per_row(y, shift(chances))
+
+
+def _balanced(context: Context, loss: Loss) -> Loss:
+    """Decisions cannot be shifted. Where they favour a rare class, all classes weigh the same."""
+    whole, target = whole_of(context), loss.target
+    if "decisions" not in whole.memo:
+        whole.memo["decisions"] = _means(whole, target, of_decisions=True)
+    means = whole.memo["decisions"]
+    shares, gap = means.mean[1:]
+    is_favoured = _are_odds_far(means) & (gap > 0) & (shares < 1 / len(shares))
+    if not is_favoured.any() or loss.per_row is None:
+        return loss
+    weights = np.divide(1 / np.count_nonzero(shares), shares, out=0 * shares, where=shares > 0)
+    per_row = partial(_weighted_by_class, loss.per_row, target, weights)
+    return replace(loss, name=f"balanced {loss.name}", per_row=per_row, is_implied=False)
+
+
+def _weighted_by_class(
+    per_row: Callable[..., Floats], target: Target, weights: Floats, y: Array, scores: Floats
+) -> Floats:
+    return np.asarray(per_row(y, scores) * weights[target.codes(y)])
+
+
+def _are_odds_far(means: Moments) -> Bools:
+    (predicted, observed, gap), error = means.mean, means.std_error[2]
+    with np.errstate(invalid="ignore"):
+        is_far = np.abs(logit(predicted.clip(0, 1)) - logit(observed)) >= np.log(_FAR_ODDS)
+    occurs = (observed > 0) & (observed < 1)
+    return np.asarray(is_far & occurs & (np.abs(gap) >= _FAR_ERRORS * error))
 
 
 def _class_shift(context: Context) -> ClassShift | None:
@@ -90,12 +126,9 @@ def _class_shift(context: Context) -> ClassShift | None:
     if target.classes is None and not np.isin(trial.y, (0, 1)).all():
         return None
     means = _means(context, target)
-    (predicted, observed, gap), error = means.mean, means.std_error[2]
-    is_joint, occurs = target.classes is not None and len(gap) > 1, (observed > 0) & (observed < 1)
-    with np.errstate(invalid="ignore"):
-        is_far = np.abs(logit(predicted.clip(0, 1)) - logit(observed)) >= np.log(_FAR_ODDS)
-    is_far &= occurs & (np.abs(gap) >= _FAR_ERRORS * error)
-    if not is_far.any() or (is_joint and not occurs.all()):
+    (predicted, observed, gap), is_far = means.mean, _are_odds_far(means)
+    is_joint = target.classes is not None and len(gap) > 1
+    if not is_far.any() or (is_joint and not observed.all()):
         return None
     sample = context.sample(min(_SOLVED_ROWS, BLOCK_CELLS // len(gap)))
     chances = context.predict(sample, "response").clip(_LEAST, 1 - _LEAST)
@@ -136,17 +169,40 @@ def off_mean(trial: LossTrial) -> Message | None:
     if not is_far[k := is_far.argmax()]:
         return None
     found = f" has a mean of {observed[k]:.3g} and a standard deviation of {spread[k]:.3g}. "
-    remedy = Message("If the model was fitted with an offset, pass ", Argument("offset", ...), ".")
+    remedy = Message(
+        "These rows may be unlike those of its training. If it was fitted with an offset, pass ",
+        Argument("offset", ...),
+        ".",
+    )
     return Message(f"The model predicts {predicted[k]:.3g} on average, but ", Y, found, remedy)
 
 
-def _means(context: Context, target: Target) -> Moments:
-    """`(3, k)`: of the predictions, of y, and of their difference."""
-    return context.sum(partial(_block_means, target), context.engine.block_rows(1, 3), "level")
+def scores_beside_flags(trial: LossTrial) -> Message | None:
+    """The squared distance of log-odds from 0 and 1 falls when a true cause is shuffled."""
+    y, model = trial.y, trial.context.predictor
+    is_unknown = model.units == "prediction" and trial.objective == UNKNOWN
+    if not is_unknown or trial.has_exposure or y.dtype.kind not in "biuf":
+        return None
+    is_far = np.abs(trial.predictions - 0.5) > _FAR_FROM_HALF
+    if y[0].size != is_far.shape[1] or is_far.mean() < 0.1 or set(np.unique(y)) != {0, 1}:
+        return None
+    problem = (
+        " holds 0 and 1, but the predictions lie far outside them. If they are log-odds, pass "
+    )
+    return Message(Y, problem, Argument("link", "logit"), " and ", Argument("returns", "raw"), ".")
 
 
-def _block_means(target: Target, engine: Engine, block: Block) -> Moments:
+def _means(context: Context, target: Target, of_decisions: bool = False) -> Moments:
+    """`(3, k)`: of the predictions, of y, and of their difference; or `(3, classes)`."""
+    task = partial(_block_means, target, of_decisions)
+    return context.sum(task, context.engine.block_rows(1, 3), "level")
+
+
+def _block_means(target: Target, of_decisions: bool, engine: Engine, block: Block) -> Moments:
     assert block.y is not None
     predicted, observed = engine.predict(block.rows, "response"), target.numbers(block.y)
+    if of_decisions:
+        classes = np.eye(len(target.classes or ()))
+        predicted, observed = classes[target.chosen(predicted)], classes[target.codes(block.y)]
     values = np.stack([predicted, observed, predicted - observed], axis=1)
     return Moments.of(values, block.weights, block.clusters)

@@ -38,12 +38,14 @@ class LossTrial:
         count = min(len(kept), max(2, min(_TRIAL_ROWS, BLOCK_CELLS // whole.schema.width)))
         rows = sample.rows(kept[np.linspace(0, len(kept) - 1, count).astype(np.intp)])
         assert sample.y is not None
+        if "trial" not in whole.memo:
+            whole.memo["trial"] = whole.engine.predict(rows, "response")
         return cls(
             given.for_losses(),
             whole,
             sample,
             sample.y[kept],
-            whole.engine.predict(rows, "response"),
+            whole.memo["trial"],
             given.predictor.objective,
             bool(given.schema.places("exposure")),
         )

@@ -44,12 +44,20 @@ def working_parts(model: Any, is_leaf: Callable[[Any], bool] = lambda _: False) 
     def inside(part: Any) -> Iterable[Any]:
         found = _referred_to(part) if isinstance(part, FunctionType) else held_by(part)
         some = islice(found, None if is_estimator(part) else _MOST_MEMBERS)
-        kept = (
-            each for each in some if isinstance(each, list | tuple | dict) or is_estimator(each)
-        )
+        # A function or method may keep its model in any object.
+        is_code = isinstance(part, FunctionType | MethodType)
+        kept = (each for each in some if _may_predict(each) or (is_code and _has_state(each)))
         return () if is_leaf(part) else kept
 
     return islice(parts_of(model, inside), _MOST_PARTS)
+
+
+def _may_predict(thing: Any) -> bool:
+    return isinstance(thing, list | tuple | dict) or is_estimator(thing)
+
+
+def _has_state(thing: Any) -> bool:
+    return hasattr(thing, "__dict__") and not isinstance(thing, type | ModuleType)
 
 
 def _referred_to(function: FunctionType) -> list[Any]:
