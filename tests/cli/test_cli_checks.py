@@ -91,3 +91,10 @@ def test_new_rows_are_read_as_the_reference_was(tmp_path):
         read("AB;01/02/2024;1.5")
     with pytest.raises(ValueError, match=r"'amount' has text, such as .'low'"):
         read("".join(f"AB;01/02/2024;{word}\n" for word in ("low", "mid", "high")))
+
+
+def test_drift_takes_flags_in_either_spelling_and_needs_no_clusters(run, model, houses):
+    houses.assign(who=np.arange(240) // 4).to_csv("old.csv", index=False)
+    houses.astype({"garden": int}).to_csv("new.csv", index=False)
+    table = run(f"drift old.csv new.csv {MODEL} -t price --clusters who").table()
+    assert table["psi"].max() == 0

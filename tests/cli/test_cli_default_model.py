@@ -58,7 +58,7 @@ def test_identifiers_are_named_and_left_out_unless_kept(houses):
     fitted = fit(frame, "price")
     assert list(fitted.held_out) == ["city", "floor area", "garden", "rooms"]
     assert all(repr(name) in fitted.notes[1] for name in ("number", "code", "owner_id", "sold"))
-    assert fit(frame, "price", keep=["sold"]).held_out["sold"].between(2020, 2021).all()
+    assert fit(frame, "price", keep=["sold"]).held_out["sold"].dt.year.eq(2020).all()
 
 
 def test_columns_that_leak_alone_or_together_are_named(houses):
@@ -132,3 +132,12 @@ def test_a_mistyped_class_is_named(houses, slip):
     (doubt,) = fit(frame, "garden").notes[:-1]
     assert repr(slip) in doubt
     assert "'bad'" not in doubt
+
+
+def test_its_curves_over_time_hold_a_daily_cycle_still(run):
+    times = pd.date_range("2024-01-01", periods=60 * 24, freq="h")
+    pd.DataFrame({"t": times, "y": 10.0 * (times.day > 15) + times.hour / 9}).to_csv(
+        "hours.csv", index=False
+    )
+    points = pd.to_datetime(run("pdp hours.csv -t y -f t --keep t --engine tree").table()["t"])
+    assert points.dt.hour.nunique() == 1

@@ -340,3 +340,15 @@ def test_a_skops_tree_that_points_out_of_bounds_is_refused(run, houses, damage):
 def test_a_missing_package_names_its_remedy(run, houses, monkeypatch, package, words, remedy):
     monkeypatch.setitem(sys.modules, package, None)
     assert remedy in run(f"pdp houses.csv {words}").error()
+
+
+def hour_of_day(rows):
+    return 1.0 * rows["at"].dt.hour
+
+
+def test_a_model_that_reads_the_clock_needs_the_zone_of_summer_and_winter_times(run):
+    Path("t.csv").write_text("at\n2024-01-01 09:00+01:00\n2024-07-01 11:00+02:00\n")
+    Path("m.pkl").write_bytes(pickle.dumps(hour_of_day))
+    asked = "shap t.csv -m m.pkl --trust-pickle --wide"
+    assert "Pass its zone, such as --timezone" in run(asked).err
+    assert run(f"{asked} --timezone Europe/Oslo").table()["at"].tolist() == [-1, 1]

@@ -290,3 +290,24 @@ def test_of_two_sheets_with_the_columns_the_first_is_read(read, tmp_path):
         pd.DataFrame({"a": [1], "y": [2]}).to_excel(book, sheet_name="A", index=False)
         pd.DataFrame({"a": [3], "y": [4], "z": [5]}).to_excel(book, sheet_name="B", index=False)
     assert read(None, "data.xlsx", target="y")["a"].tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("2020-01-13 10:00:00 UTC", "2020-01-14 10:00:00.5 UTC"),
+        ("01/13/2020 10:00:00", "01/14/2020 10:00:00.5"),
+        ("01/13/2020", "01/14/2020 10:00"),
+    ],
+)
+def test_times_of_one_column_may_differ_in_their_precision(read, cells):
+    assert read("at,y\n{},1\n{},2\n".format(*cells))["at"].dt.day.tolist() == [13, 14]
+
+
+def test_codes_with_a_point_are_not_merged(read):
+    with pytest.raises(ValueError, match=r"merge with 38\.9"):
+        read("code,y\n038.9,1\n38.9,2\n")
+
+
+def test_a_marker_among_numbered_clusters_is_missing(read):
+    assert read("who,x\n1,1\nNA,2\n2,3\n", clusters="who")["who"].isna().tolist() == [0, 1, 0]

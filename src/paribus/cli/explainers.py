@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from paribus.cli.data.columns import holds_text, utc_offsets
 from paribus.cli.data.names import Names, label_among, loose
 from paribus.cli.inputs import Options
 from paribus.cli.models.expectations import expected_by
@@ -74,6 +75,8 @@ def set_up(model: Any, inputs: Options, client: Any) -> Setting:
     named, known = len(inputs.classes), len(explainer._context.predictor.classes or ())
     if named and named != known:
         raise ValueError(f"--classes names {named} classes, but the model has {known}.")
+    if not n_fitted and rows is not None and inputs.timezone is None:
+        _refuse_unknown_clock(explainer, X, data.cells[names], expected)
     by: Any = inputs.by
     if rows is not None:
         _name_rows(explainer, rows, pd.Index(frame[inputs.id][rows]) if inputs.id else None)
@@ -83,6 +86,23 @@ def set_up(model: Any, inputs: Options, client: Any) -> Setting:
         by = Names(map(str, explainer.features)).find(by, "--by")
     new = _new_rows(inputs.new, data, model, expected) if inputs.new else {}
     return Setting(explainer, by, n_fitted, new)
+
+
+def _refuse_unknown_clock(explainer: Explainer, X: Any, cells: Any, expected: Expected) -> None:
+    """Summer and winter offsets do not name their zone, which a model that reads hours needs."""
+    for name, (source, texts) in zip(X, cells.items(), strict=False):
+        is_zoned = isinstance(X[name].dtype, pd.DatetimeTZDtype) and holds_text(texts)
+        if not is_zoned or utc_offsets(texts.astype(str)).nunique() < 2:
+            continue
+        elsewhere = X.sample(min(len(X), 500), random_state=0)
+        elsewhere[name] = elsewhere[name].dt.tz_convert("Asia/Kolkata")
+        try:
+            explainer._context.including(_as_fitted(elsewhere, expected), "X")
+        except ValueError:
+            raise ValueError(
+                f"The times in {source!r} have several UTC offsets, and the model reads their "
+                "clock. Pass its zone, such as --timezone Europe/Oslo or UTC."
+            ) from None
 
 
 def _new_rows(path: Path, data: Selection, model: Any, expected: Expected) -> dict[str, Any]:
@@ -105,7 +125,7 @@ def _carried(frame: Any, inputs: Options) -> dict[str, Any]:
     carried = {f"--offset {name}": frame[name] for name in inputs.offset}
     if inputs.exposure:
         carried["--exposure"] = frame[inputs.exposure]
-    if inputs.clusters:
+    if inputs.clusters in frame.columns:  # new rows may lack it
         labels = frame[inputs.clusters]
         if isinstance(frame, pd.DataFrame):  # as numbers, which also fit into an array
             codes = cluster_codes(cluster_labels(labels, frame, len(frame)))

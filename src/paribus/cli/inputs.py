@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
+from zoneinfo import available_timezones
 
 import typer
 
@@ -29,6 +30,12 @@ def _character(given: str) -> str:
     if len(mark := "\t" if given in ("tab", "\\t") else given) != 1:
         raise typer.BadParameter(f"expected one character, not {given!r}.")
     return mark
+
+
+def _zone(given: str) -> str:
+    if given not in available_timezones():
+        raise typer.BadParameter(f"expected a zone such as Europe/Oslo or UTC, not {given!r}.")
+    return given
 
 
 _column, _columns = partial(_flag, "Columns", "COL"), partial(_flag, "Columns", "COL", default=())
@@ -88,6 +95,7 @@ class Options:
     encoding: str = _file("NAME", "Such as cp1252. Default: utf-8.", default="utf-8")
     missing: list[str] = _file("TEXT", "Text that means 'missing'. Repeatable.", default=())
     date_format: str | None = _file("FORMAT", "Such as '%d/%m/%y'. Default: the one that fits.")
+    timezone: str | None = _file("ZONE", "For times with UTC offsets: Europe/Oslo.", parser=_zone)
     skip_rows: int | None = _file("N", "The lines above the header. Default: found.", min=0)
     skip_footer: int = _file("N", "The last rows to leave out, such as totals.", default=0, min=0)
     sheet: str | None = _file("NAME", "A workbook's sheet. Default: found.")

@@ -20,7 +20,7 @@ def read_new(reference: Selection, path: Path) -> tuple[Any, Any]:
     cells, _ = open_data(inputs, [*reference.features, *filter(None, [inputs.timeline])])
     names = Names(cells.columns)
     found = {name: names.get(name) for name in reference.frame.columns}
-    optional = {inputs.target, inputs.id} - set(reference.features)
+    optional = {inputs.target, inputs.id, inputs.clusters} - set(reference.features)
     if absent := [name for name in found if found[name] is None and name not in optional]:
         raise ValueError(f"The new rows lack the columns {preview(absent)}.")
     period = inputs.timeline and names.find(inputs.timeline, "--by")
@@ -40,7 +40,8 @@ def _like(reference: Selection, column: pd.Series, inputs: Options) -> pd.Series
     name, both = column.name, column
     old = reference.cells[name].drop_duplicates()
     were_words = holds_text(reference.frame[name].astype(object))
-    if holds_text(old) and holds_text(column):
+    are_flags = set(reference.frame[name].dropna().unique()) <= {0, 1}  # as True, or as 1
+    if holds_text(old) and holds_text(column) and not are_flags:
         both = pd.concat([old.set_axis(-old.index), column])
     is_labels = were_words or name in inputs.categorical
     new = typed(both, inputs, is_labels, reference.known.get(name, ())).loc[column.index]

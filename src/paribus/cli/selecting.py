@@ -56,7 +56,7 @@ def select(inputs: Options, expected: Expected, classes: Iterable[Any] = ()) -> 
         *features,
         *numeric,
     }
-    known |= dict.fromkeys(naming & {inputs.id, inputs.clusters})
+    known |= dict.fromkeys(naming & {inputs.id})
     if inputs.target:
         known[inputs.target] = [label for label in classes if isinstance(label, str)]
     declared = [features[j] for j in expected.categorical]

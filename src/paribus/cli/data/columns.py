@@ -47,9 +47,12 @@ def typed(
     `known` are the labels that a model learned for this column, or None if it takes any text.
     """
     if holds_text(column) and inputs.decimal == "." and not is_labels and known in ([], ()):
-        with suppress(ValueError, TypeError):  # plain fractions, the bulk of a large file
+        with suppress(
+            ValueError, TypeError, AttributeError
+        ):  # plain fractions, the bulk of a large file
             numbers = column.astype(object).astype(float)
-            column = numbers if (numbers % 1 > 0).any() else column
+            is_plain = (numbers % 1 > 0).any() and not column.str.match(r"0\d", na=False).any()
+            column = numbers if is_plain else column
     if is_text := holds_text(column):
         # Each distinct cell is read once, under the number of its first line.
         codes, distinct = pd.factorize(column.to_numpy(object))
@@ -98,6 +101,11 @@ def decimal_mark(cells: pd.DataFrame, separator: str | None, inputs: Options) ->
             remedy = "If that is a fraction, pass --decimal '.', and otherwise --thousands '.'."
             raise _refusal(pointed, "numbers", remedy, inputs)
     return "," if marks == {","} else "."
+
+
+def utc_offsets(texts: pd.Series) -> pd.Series:
+    pattern = r":\d\d(?:\.\d+)? ?(?:UTC|GMT)??(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
+    return texts.str.extract(pattern)[0]
 
 
 def refuse_totals(frame: pd.DataFrame) -> None:
@@ -158,32 +166,37 @@ def _numbers(texts: pd.Series, inputs: Options) -> pd.Series:
         elif re.fullmatch(r"[-+]?[\d.,'\s]+", text, re.ASCII) or re.search(r"\d\s\d", text):
             remedy = "Pass its marks, such as --decimal ',' or --thousands ',' (or '.' or ' ')."
         raise _refusal(bad, "numbers", remedy, inputs)
-    if numbers.dtype.kind != "f":
-        twins = texts[numbers.duplicated(keep=False)].drop_duplicates()
-        if len(bad := twins[twins.str.match(r"0\d") & (twins.str.len() > 2)]):
-            raise _refusal(bad, "numbers", f"That would merge with {int(bad.iloc[0])}.", inputs)
-        return numbers
-    return plain.astype(float)  # to_numeric can miss the last bit
+    twins = texts[numbers.duplicated(keep=False)].drop_duplicates()
+    if len(bad := twins[twins.str.match(r"0\d") & (twins.str.len() > 2)]):
+        raise _refusal(bad, "numbers", f"That would merge with {bad.iloc[0].lstrip('0')}.", inputs)
+    # to_numeric can miss the last bit.
+    return plain.astype(float) if numbers.dtype.kind == "f" else numbers
 
 
 def _dates(texts: pd.Series, inputs: Options) -> pd.Series:
-    """In the one format that fits all of them."""
+    """In the one order of day, month and year that fits all of them."""
     remedy = "Pass their format, such as --date-format '%d/%m/%Y' (%y for a year of two digits)."
     plain = texts.str.replace(r" ?(?:UTC|GMT)(?=[-+]\d\d)", "", regex=True)
-    offsets = plain.str.extract(r":\d\d(?:\.\d+)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$")[0]
+    offsets = utc_offsets(texts)
     if offsets.hasnans and offsets.count():
         raise _refusal(texts[offsets.isna()], "dates", "Others have a UTC offset.", inputs)
-    if in_utc := offsets.nunique() > 1:
+    if (in_utc := offsets.nunique() > 1) and inputs.timezone is None:
         note(f"The times in {texts.name!r} have several UTC offsets, so they are given in UTC.")
     forms = [inputs.date_format] if inputs.date_format else _guessed_formats(plain)
     forms += ["ISO8601"] * bool(plain.str.match(r"\d{4}-").mean() > 0.5)
-    tried = [pd.to_datetime(plain, "coerce", utc=in_utc, format=f) for f in forms or ["%Y-%m-%d"]]
-    best, *others = sorted(tried, key=lambda dates: -dates.count())
+    tried: dict[str, pd.Series] = {}
+    for form in forms or ["%Y-%m-%d"]:  # those that differ only in the time fill each other's gaps
+        dates = pd.to_datetime(plain, "coerce", utc=in_utc, format=form)
+        day = re.split("[ T,]*%[HI]", form)[0]
+        tried[day] = pd.concat([tried.get(day, dates).dropna(), dates]).groupby(level=0).first()
+    best, *others = sorted(
+        (each[plain.index] for each in tried.values()), key=lambda dates: -dates.count()
+    )
     if best.hasnans:
         raise _refusal(texts[best.isna()], "dates", remedy, inputs)
     for other in (each for each in others if not each.hasnans and (each != best).any()):
         raise _refusal(texts[other != best], "dates", f"Day and month could swap. {remedy}", inputs)
-    return best
+    return best.dt.tz_convert(inputs.timezone) if inputs.timezone and offsets.count() else best
 
 
 def _guessed_formats(texts: pd.Series) -> list[str]:

@@ -7,7 +7,10 @@ from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from paribus.cli.data.leaks import identifier_reason, leaks
 from paribus.cli.inputs import Options
@@ -54,7 +57,9 @@ def fit_default(
     # Trees break ties by position, so sorting makes the file's order of columns irrelevant.
     names = sorted(_usable_columns(X.loc[y.index], {*inputs.keep, *labels}), key=str.casefold)
     X = pd.DataFrame({name: _for_trees(X[name], name in labels) for name in names})
-    for names in leaks(X.loc[y.index], y, is_classes, codes, inputs.seed):
+    dates = [name for name in X if X[name].dtype.kind == "M"]
+    numbers = X.assign(**_in_years(X[dates]))
+    for names in leaks(numbers.loc[y.index], y, is_classes, codes, inputs.seed):
         verb = "alone predicts" if len(names) == 1 else "together predict"
         note(
             f"Likely leak: {' and '.join(map(repr, names))} {verb} {y.name!r} almost exactly. "
@@ -64,7 +69,16 @@ def fit_default(
     model = _booster(y[~held], is_classes, codes is not None, inputs.seed)
     if exposure is not None:
         model.set_params(loss="poisson")
-    model.fit(X.loc[y.index[~held]], y[~held], None if weights is None else weights[~held])
+    training = X.loc[y.index[~held]]
+    if dates:  # within the model, so that grids still step by days and weeks
+        step = make_column_transformer(
+            (FunctionTransformer(_in_years), dates),
+            remainder="passthrough",
+            verbose_feature_names_out=False,
+        )
+        training = step.set_output(transform="pandas").fit_transform(training)
+    model.fit(training, y[~held], None if weights is None else weights[~held])
+    model = make_pipeline(step, model) if dates else model
     return model, X, y.index[held]
 
 
@@ -126,9 +140,7 @@ def _for_trees(column: pd.Series, is_labels: bool) -> pd.Series:
             note(f"The durations in {column.name!r} are given in seconds.")
             return column.dt.total_seconds()
         if column.dtype.kind == "M" or content == "date":
-            note(f"The dates in {column.name!r} are given in years: 2020.5 is mid-2020.")
-            since = pd.to_datetime(column, utc=True) - pd.Timestamp("2000", tz="UTC")
-            return 2000 + since / pd.Timedelta(days=365.2425)
+            return pd.to_datetime(column)
     counts = column.value_counts()
     if len(counts) <= _MOST_LEVELS:
         return column.astype("category")
@@ -136,6 +148,11 @@ def _for_trees(column: pd.Series, is_labels: bool) -> pd.Series:
     note(f"The {len(counts) - len(common):,} rarest labels of {column.name!r} count as {_OTHER!r}.")
     texts = column.astype(object).map(str, na_action="ignore")
     return texts.where(column.isin(common) | column.isna(), _OTHER).astype("category")
+
+
+def _in_years(dates: pd.DataFrame) -> pd.DataFrame:
+    start, year = pd.Timestamp("2000", tz="UTC"), pd.Timedelta(days=365.2425)
+    return dates.apply(lambda column: (pd.to_datetime(column, utc=True) - start) / year)
 
 
 def _held_out(y: pd.Series, is_classes: bool, clusters: Ints | None, seed: int) -> Any:
