@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from paribus import Explainer
 from paribus.report.disclosure import pooled
@@ -136,3 +137,25 @@ def test_under_a_limit_on_virtual_memory_charts_are_bundled_or_refused_and_pytho
         except RuntimeError as error:
             assert "ulimit -v" in str(error)"""
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_a_lone_outlier_and_a_rare_class_get_no_figures_of_their_own():
+    pay = np.r_[987_654.0, np.random.default_rng(0).normal(50_000, 5_000, 199)]
+    X = pd.DataFrame({"pay": pay})
+    page = Explainer(lambda rows: rows.pay / 1e4, X).report(examples=False)
+    (drawing,) = drawings_of(page, "contributions-0")
+    assert 0 < max(drawing["data"]["dots"]["x"]) < 2
+
+    y = np.where(np.arange(200) < 2, "RARE", np.where(pay > 50_000, "high", "low"))
+    model = LogisticRegression().fit(X / 1e4, y)
+    text = text_of(Explainer(model, X / 1e4, y).report(examples=False))
+    assert "share of “RARE”" not in text
+    assert "share of “high”" in text
+    assert "may name the model's classes" in text
+
+
+def test_a_cycle_that_the_grid_holds_still_is_not_denied():
+    X = pd.DataFrame({"t": pd.date_range("2024-01-01", periods=24 * 200, freq="h")})
+    text = text_of(Explainer(lambda rows: 1.0 * rows.t.dt.hour, X).report(examples=False))
+    assert "changes no prediction" not in text
+    assert "A cycle between the points" in text

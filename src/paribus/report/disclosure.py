@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 
 from paribus.data.dataset import Table
 from paribus.data.types import Bools, Floats, Ints
@@ -32,6 +33,13 @@ def nameable(subjects: Ints, numbers: Floats) -> Floats:
     """The values that enough subjects have, ascending, with NaN last if it is one of them."""
     values, slots = np.unique(numbers, return_inverse=True)
     return np.asarray(values[_sizes(subjects, slots) >= FEWEST])
+
+
+def without_extremes(subjects: Ints, numbers: Floats) -> Floats:
+    """The numbers, clipped to those of the fifth subject from each end."""
+    by_subject = pd.Series(numbers).groupby(subjects)
+    low, high = by_subject.min().nsmallest(FEWEST).max(), by_subject.max().nlargest(FEWEST).min()
+    return np.asarray(numbers.clip(low, high) if low <= high else 0 * numbers + numbers.mean())
 
 
 def withheld(subjects: Ints, slots: Ints, count: int, is_hidden: Bools | bool = False) -> Bools:

@@ -157,7 +157,9 @@ def _labels(study: Study, groups: Groups | None) -> str:
     ]
     if groups is not None and groups.by not in study.names:
         names.append("the groups" if groups.by is None else named(groups.by))
+    classes = " It may name the model's classes, even rare ones." * bool(study.rare_classes)
     if not names:
-        return "Its summaries show no label of a text feature."
+        return f"Its summaries show no label of a text feature.{classes}"
     units = "rows" if study.table.clusters is None else "clusters"
-    return f"Its summaries show labels of {listed(names)}, but none of fewer than {FEWEST} {units}."
+    shown = f"Its summaries show labels of {listed(names)}"
+    return f"{shown}, but none of fewer than {FEWEST} {units}.{classes}"

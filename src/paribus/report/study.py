@@ -18,7 +18,7 @@ from paribus.methods.losses.choosing import own_loss, resolve_loss, why_no_loss
 from paribus.methods.losses.loss import Loss
 from paribus.methods.shap import Game, Plan, make_plan, pack, read_game, run
 from paribus.models.description import Objective
-from paribus.report.disclosure import subjects_of
+from paribus.report.disclosure import is_enough, subjects_of
 from paribus.report.parts import Section
 from paribus.report.sizes import Sizes, shap_evals
 from paribus.report.spans import Span
@@ -206,7 +206,16 @@ class Study:
         order = np.arange(self.context.engine.n_outputs)
         if self.predicts_classes:
             order = np.argsort(-self.mean_prediction, kind="stable")
-        return sorted(order[: self.max_classes].tolist())
+        common = [k for k in order.tolist() if k not in self.rare_classes] or order.tolist()
+        return sorted(common[: self.max_classes])
+
+    @cached_property
+    def rare_classes(self) -> list[int]:
+        """The places of the classes whose few rows an observed share would point to."""
+        if self.loss is None or self.classes is None or self.has_one_output:
+            return []
+        codes, subjects = self.loss.target.codes(np.asarray(self.table.y)), subjects_of(self.table)
+        return [k for k in np.unique(codes).tolist() if not is_enough(subjects[codes == k])]
 
     def key(self, output: int) -> Name:
         """What a result takes as `output=`: a position could be mistaken for a class label."""

@@ -39,6 +39,7 @@ class ChartPoints:
     has_missing: bool = False
     is_cut: bool = False
     """Whether the feature has rarer levels too."""
+    is_time: bool = False
 
     @property
     def n_known(self) -> int:
@@ -72,6 +73,7 @@ class ChartPoints:
             place(axis.positions),
             ticks={round(float(place(at))): text for at, text in ticks.items()},
             density=Density(place(bars.left), place(bars.right), bars.shares),
+            is_time=column.kind == "date",
             has_missing=has_missing,
         )
 

@@ -6,6 +6,7 @@ from paribus.data.types import Floats, Ints, Name
 from paribus.plots.data.colouring import rank_shares
 from paribus.plots.data.text import percent
 from paribus.report.charts.bands import Dots, swarms
+from paribus.report.disclosure import subjects_of, without_extremes
 from paribus.report.parts import Card, Chart, Section
 from paribus.report.sections.overview import ranked_chart
 from paribus.report.spans import Span
@@ -44,8 +45,8 @@ def contributions_section(study: Study, output: int) -> Section:
         sentence = (
             f"{named(first.name)} moves the {score_name(study, output)} most: by "
             f"{unit.size(sizes[first.name])} on average, and from "
-            f"{unit.change(first.values.min())} to {unit.change(first.values.max())} in the rows "
-            "shown. That is "
+            f"{unit.change(first.values.min())} to {unit.change(first.values.max())} in all but a "
+            "few rows. That is "
             f"{percent(sizes[first.name] / sum(sizes.values()))} of all contributions."
         )
     across = f"contribution to the {score_name(study, output)}"
@@ -59,6 +60,7 @@ def contributions_section(study: Study, output: int) -> Section:
         cards.insert(0, Card([chart], f"Importance for this {study.noun}"))
     cut = f" The chart shows {_SWARMS} of {len(sizes):,} features." if len(sizes) > _SWARMS else ""
     cut += f" It draws {_DOTS} of the rows." if len(values) > _DOTS else ""
+    cut += " The outermost few dots are drawn together, so that no single row stands out."
     return study.section(
         "contributions",
         "What moves the predictions",
@@ -81,6 +83,7 @@ def _swarms(study: Study, values: ShapValues, sizes: dict[Name, float]) -> list[
     for name in sorted(study.names, key=lambda each: -sizes[each])[:_SWARMS]:
         j = study.names.index(name)
         own, numbers = values.values[drawn, j, 0], table.column(j)[drawn]
+        own = without_extremes(subjects_of(table)[drawn], own)
         found.append(Dots(name, own, sizes[name], *_shades(study.span(name), numbers, own)))
     return found
 

@@ -13,6 +13,7 @@ from paribus.report.charts.curves import Curves
 from paribus.report.spans import Span
 from paribus.report.words import named
 
+_CYCLES = "A cycle between the points, as within a day or week, does not show."
 _CLEAR = 3.0
 """Standard errors by which an observed mean must miss, since many means are looked at."""
 _WIGGLES, _TURN = 0.3, 0.1
@@ -88,6 +89,8 @@ def _extremes(chart: Curves, places: Ints, is_rare: bool = False) -> Contrast | 
 def direction(chart: Curves, found: list[Contrast]) -> str:
     """Which way a feature's ALE goes, and how far."""
     points, name = chart.points, named(chart.points.name)
+    if not found and points.is_time:
+        return f"The {chart.quantity} has no trend over {name}. {_CYCLES}"
     if not found:
         return f"Over this range, small changes in {name} leave the {chart.quantity} as it is."
     first, *others = found
@@ -133,6 +136,8 @@ def ice_sentence(chart: Curves, rows: Floats, found: list[Contrast]) -> str:
         return f"With {name} set to {points.said(0)}, it averages {unit.amount(mean[0])}.{missing}"
     if _is_flat(mean):
         if _is_flat((rows - rows[:, :1]).ravel(), np.abs(rows).max()):
+            if points.is_time:
+                return f"Each row's prediction is the same at all these times. {_CYCLES}{missing}"
             return f"Over this range, {name} changes no prediction.{missing}"
         return f"{name} raises some predictions and lowers others, which cancels on average."
     start, end = sorted((int(mean.argmin()), int(mean.argmax())))
