@@ -127,9 +127,9 @@ def test_psi_has_bins_for_missing_values_and_unseen_levels():
     old, new = ["x"] * 60 + ["y"] * 30 + [None] * 10, ["x"] * 3 + ["y"] * 3 + [None] * 2 + ["z"] * 2
     ex = Explainer(lambda rows: 1.0 * (rows["kind"] == "x"), pd.DataFrame({"kind": old}))
 
-    a, b = np.array([0.3, 0.3, 0.2, 0.2]), np.array([0.6, 0.3, 0.1, 1e-4])
+    a, b = np.array([0.3, 0.3, 0.2, 0.2]), np.array([0.6, 0.3, 0.1, 0.5 / 100])
     assert ex.drift(pd.DataFrame({"kind": new})).to_frame()["psi"][0] == pytest.approx(
-        (a - b) @ np.log(a / b)
+        (a - b) @ np.log(a / b) - (3 - 1) * (1 / 10 + 1 / 100)  # less what chance adds
     )
 
 

@@ -182,8 +182,11 @@ class Drift(Result):
         values, errors = self._shifts[:, periods]
         least = self._beyond_chance(values.size)[periods, None, None] * errors
         sizes = np.abs(values) * (np.abs(values) > least)
+        if np.isnan(errors).all():
+            return "There are too few rows or clusters to tell a shift from chance."
         if not sizes.any():
-            return "No feature has shifted the predictions beyond chance."
+            where = " there" * (len(periods) < len(self._periods))
+            return f"No feature has shifted the predictions beyond chance{where}."
         i, j, k = map(int, np.unravel_index(sizes.argmax(), sizes.shape))
         return (
             f"The largest shift is that of {self.features[j]} in {self._periods[periods[i]]}: "

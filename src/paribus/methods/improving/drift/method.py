@@ -1,12 +1,14 @@
 """Putting together the figures of each period, and of each feature in it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from paribus.context.context import Context
+from paribus.data.arguments.checks import preview
 from paribus.data.arguments.messages import Argument, InPython, Message, Y
 from paribus.data.dataset import Table
 from paribus.data.moments import Moments
@@ -60,7 +62,7 @@ def drift(
         by=new.by,
         features=game.names[: len(game.feature_groups)],
         measure=None if chosen is None else chosen.name,
-        notes=(_NO_CLUSTERS,) * watch.lacks_clusters,
+        notes=(*_other_changes(watch.before.table, new), *[_NO_CLUSTERS] * watch.lacks_clusters),
         _periods=new.periods,
         _counts=np.array([len(watch.rows) if own is context.data else context.data.n_rows, *sizes]),
         _figures=watch.columns(),
@@ -131,6 +133,20 @@ class _Watch:
             for name, each in self.first.items():
                 factors[name] = float(np.fmax(1, each.error / (plain[name].error or np.nan)))
         return factors
+
+
+def _other_changes(reference: Table, new: NewRows) -> Iterator[str]:
+    """What has changed beside the features' distributions, and would pass for a change in y."""
+    schema, periods = reference.schema, [*map(new.table.take, new.members)]
+    for role in ("offset", "exposure"):
+        bins = [Stability(reference, j) for j in schema.places(role)]
+        has_moved = [any(each.has_moved(rows) for each in bins) for rows in periods]
+        if moved := [*compress(new.periods, has_moved)]:
+            yield f"The {role} has moved in {preview(moved, 3)}, which can change the loss too."
+    for name in schema.blocks:
+        j = schema.names.index(name)
+        if count := (~np.isin(new.table.column(j), reference.distribution(j).values)).sum():
+            yield f"The dummies of {name!r} are set as in no reference row in {count:,} new rows."
 
 
 def _stability_indices(reference: Table, new: NewRows, groups: Groups) -> Floats:

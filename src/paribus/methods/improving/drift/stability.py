@@ -10,8 +10,6 @@ _BINS = 10
 _OWN_BINS = 30
 """So many of the commonest levels get a bin each, as do the numbers of a feature with no more."""
 _UNSEEN, _MISSING = _OWN_BINS + 1, _OWN_BINS + 2
-_LEAST_SHARE = 1e-4
-"""An empty bin counts as having this share, so that the index stays finite."""
 _LEAST_MOVE, _CHANCE = 0.05, 1e-3
 _FEWEST_ROWS = 20
 _STUCK = 0.2
@@ -23,7 +21,7 @@ class Stability:
 
     def __init__(self, reference: Table, feature: int) -> None:
         self.feature, known = feature, reference.distribution(feature)
-        self.known, is_categorical = known, reference.schema.columns[feature].is_categorical
+        self.known, is_categorical = known, reference.schema.all_columns[feature].is_categorical
         self.has_levels = is_categorical or len(known.values) <= _OWN_BINS
         if self.has_levels:
             self.edges, ranks = known.values, np.argsort(np.argsort(-known.weights, kind="stable"))
@@ -35,9 +33,13 @@ class Stability:
         self.shares, self.size = _shares(self.bins, reference.weights)
 
     def index(self, rows: Table) -> float:
-        """The population stability index."""
-        a, b = np.maximum([_shares(self._bins(rows), rows.weights)[0], self.shares], _LEAST_SHARE)
-        return float((a - b) @ np.log(a / b))
+        """The population stability index, less what sampling alone adds to it on average."""
+        now, size = _shares(self._bins(rows), rows.weights)
+        # An empty bin counts as at most half a row, so that the index stays finite.
+        b = np.where(self.shares > 0, self.shares, 0.5 / self.size)
+        a = np.where(now > 0, now, np.minimum(b, 0.5 / size))
+        chance = (np.count_nonzero(self.shares) - 1) * (1 / size + 1 / self.size)
+        return max(0.0, float((a - b) @ np.log(a / b) - chance))
 
     def has_moved(self, rows: Table) -> bool:
         """By more than a trifle, and by more than chance in Pearson's test."""
