@@ -37,7 +37,7 @@ def test_a_quick_call_gets_no_warning():
 @pytest.mark.parametrize("method", ["shap", "shap_interactions"])
 def test_work_on_trees_is_estimated_from_counts_and_blames_the_callers_line(monkeypatch, method):
     model = ExtraTreesRegressor(2, random_state=0).fit(X[:200], X[:200, 0])
-    explain = getattr(Explainer(model, X[:200]), method)
+    explain = getattr(Explainer(model, X), method)  # a small job would not be estimated at all
     monkeypatch.setattr(waiting, "LONG_SECONDS", 1e-9)
     with pytest.warns(UserWarning, match="2 rows may take about") as caught:
         explain(X[:2])

@@ -96,7 +96,8 @@ def test_dask_gives_a_cluster_one_code_in_every_partition():
     ex = Explainer(model, X, clusters="shop")
     errors = [ex.shap(each).importance().std_error[0] for each in (frame, X, FEATURES)]
     assert errors[0] == pytest.approx(errors[1], rel=0.15)
-    assert errors[0] > 2 * errors[2]
+    assert errors[0] > 2 * Explainer(model, FEATURES).shap().importance().std_error[0]
+    assert np.isnan(errors[2])
     with pytest.warns(UserWarning, match="only 5 clusters"):
         Explainer(model, frame[frame["a"] < 5], clusters="shop")
 

@@ -1,6 +1,8 @@
 """Binding a model to its data: every check that is made once, before any method runs."""
 
 import os
+import warnings
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -24,8 +26,10 @@ from paribus.engines.contract import Engine
 from paribus.engines.runner import Runner
 from paribus.models.adapting import adapt
 from paribus.models.description import Objective
+from paribus.models.libraries import describe_part
 from paribus.models.predictor import Predictor
 from paribus.models.wrappers.blending import as_model
+from paribus.models.wrappers.parts import working_parts
 
 _CHANGED_BY_REBUILDING = Message(
     "The model's predictions change when ",
@@ -106,6 +110,11 @@ def _refuse_class_numbers(predictor: Predictor, own: Floats, rows: SomeRows) -> 
     is_served = hasattr(predictor.model, "predict") and not predictor.description.is_known
     if not is_served or predictor.units != "prediction" or own.shape[1] > 1 or (own % 1).any():
         return
+    inside = [each for each in map(describe_part, working_parts(predictor.model)) if each.is_known]
+    if inside and not any(
+        each.classifies or hasattr(each.estimator, "classes_") for each in inside
+    ):
+        return  # it wraps a regressor
     y = rows().y
     labels = np.unique(y) if y is not None and y.ndim == 1 and y.dtype.kind in "iuf" else ()
     if 2 < len(labels) <= _MOST_CLASSES and np.isin(own, labels).all():
@@ -117,13 +126,26 @@ def _refuse_class_numbers(predictor: Predictor, own: Floats, rows: SomeRows) -> 
         raise ValueError(Message(found, Y, problem, Argument("link", "identity"), "."))
 
 
+def _same_when_alone(predictor: Predictor, check_rows: Table, own: Floats) -> bool:
+    """A step that scales by the largest value in its call shows only where that is absent."""
+    described, alone = predictor.description, own.copy()
+    if described.is_known and not described.steps:
+        return True
+    for i in own[:, 0].argsort()[[0, len(own) // 2, -1]]:
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):  # it may need variety
+            copies = check_rows.schema.write(check_rows.rows(np.array([i, i])))
+            alone[i] = predictor.predict(copies, "response")[0]
+    return agree(own, alone)
+
+
 def _checked_predictions(predictor: Predictor, source: Source, check_rows: Table) -> Floats:
     """Make sure that a row gets one prediction, in X itself and in the tables that we build."""
     rows, positions, schema = check_rows.rows(), check_rows.positions, check_rows.schema
     own = predictor.predict(source.take(positions), "response")
     # Each row comes in another place, and some twice, so that a model that looks across rows shows.
     mixed = np.append(np.arange(len(rows))[::-1], np.full(len(rows) // 4, own[:, 0].argmax()))
-    if agree(own[mixed], predictor.predict(schema.write(rows[mixed]), "response")):
+    is_steady = agree(own[mixed], predictor.predict(schema.write(rows[mixed]), "response"))
+    if is_steady and _same_when_alone(predictor, check_rows, own):
         return own
     if not agree(own, predictor.predict(source.take(positions), "response")):
         problem = "is random: it gave two answers for the same rows. Fix its seed or its dropout"

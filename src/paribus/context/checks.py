@@ -27,10 +27,9 @@ class ModelWatch:
 
     def __init__(self, engine: Engine, check_rows: Table, seen: tuple[Predictor, Floats]) -> None:
         """`seen` is the model as it was adapted, and its response on `check_rows`."""
-        some = slice(None, None, max(1, check_rows.n_rows // _WATCHED_ROWS))
-        self._rows, self._schema = check_rows.rows(some).copy(), check_rows.schema
-        self._predictor, self._is_read = seen[0], engine.reads_trees
-        self._expected = seen[1][some]
+        self._rows, self._schema = check_rows.rows().copy(), check_rows.schema
+        self._predictor, self._expected = seen
+        self._is_read = engine.reads_trees
         self._cutoff = self._predictor.description.cutoff()
         self._state = _Attributes(self._predictor.model) if self._is_read else None
 
@@ -50,7 +49,10 @@ class ModelWatch:
             self._state = _Attributes(self._predictor.model)
 
     def _has_changed(self) -> bool:
+        some = slice(None, None, max(1, len(self._rows) // _WATCHED_ROWS))
         try:
+            if agree(self._expected[some], self._predict(self._rows[some])):
+                return False
             now = self._predict(self._rows)
         except Exception as error:
             if self._state is not None:  # something in it was assigned

@@ -95,6 +95,12 @@ class Context:
         part = replace(self.data.whole("split").take(index), origin=None)
         return replace(self, data=part, n_given=None, given_labels=None, part_of=None)
 
+    def in_unknown_clusters(self, other: Table) -> Table:
+        """Rows that lack the clusters of X count as one, so that they get no standard error."""
+        if self.data.n_clusters is None or other.n_rows == 1 or other.clusters is not None:
+            return other
+        return other.with_clusters(np.zeros(other.n_rows, np.intp))
+
     def own_entries(self, argument: str, given: Any) -> Any:
         """From a Series or array with one entry per row of X, to one per row of `data`."""
         table, count = self.data.whole(argument), self.n_given or self.data.n_rows

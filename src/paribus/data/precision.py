@@ -14,6 +14,11 @@ def is_single(values: Floats) -> bool:
         return bool((values.astype(np.float32) == values).all())
 
 
+def is_rounded(values: Floats) -> bool:
+    """As `is_single`, but whole numbers are taken for exact."""
+    return is_single(values) and bool((values % 1).any())
+
+
 def relative_rounding(single: bool = False) -> float:
     """The relative error to expect of a short computation in single or double precision."""
     return 16 * float(np.finfo(np.float32 if single else np.float64).eps)

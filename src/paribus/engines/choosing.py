@@ -9,8 +9,7 @@ import numpy as np
 
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Table
-from paribus.data.precision import agree, is_single
-from paribus.data.types import Floats
+from paribus.data.precision import agree, is_rounded
 from paribus.engines.composite.engine import CompositeEngine
 from paribus.engines.contract import Engine, Formula, Member
 from paribus.engines.generic.encoded import EncodedEngine, encode_once
@@ -150,10 +149,6 @@ def _verify(engine: Engine, check_rows: Table) -> int:
         # A steep calibrator magnifies the rounding of a member that adds in single precision.
         answers = (each.predictor.predict(write(real), "raw") for each in engine.leaves())
         is_near = agree(expected, found, 1e-3) or np.allclose(expected, found, rtol=1e-6, atol=0)
-        if is_near and any(map(_is_rounded, answers)):
+        if is_near and any(map(is_rounded, answers)):
             return len(rows)
     raise Unsupported("its members as read do not reproduce its predictions on the check rows")
-
-
-def _is_rounded(predictions: Floats) -> bool:
-    return is_single(predictions) and bool((predictions % 1).any())

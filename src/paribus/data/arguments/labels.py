@@ -26,6 +26,8 @@ def matched(argument: str, given: Any, labels: pd.Index | Sequence[Name] | None)
     is_absent = ~wanted.isin(own)
     if own.is_unique and not is_absent.any():
         if counts_rows(own) and len(own) == len(wanted) and not wanted.is_unique:
+            if _is_stacked(wanted):
+                return given
             raise ambiguous(argument, "is numbered from 0, while the labels of X repeat")
         return given.iloc[own.get_indexer(wanted)]
     if counts_rows(own) or counts_rows(wanted):
@@ -66,6 +68,12 @@ def chosen_rows(argument: str, given: Any, labels: pd.Index | None) -> Any:
 def counts_rows(index: pd.Index) -> bool:
     """Whether the labels are only the positions, as in a table that was made from an array."""
     return bool(index.equals(pd.RangeIndex(len(index))))
+
+
+def _is_stacked(index: pd.Index) -> bool:
+    """Whether the labels count from 0 several times over, as `pd.concat` leaves them."""
+    labels = index.to_numpy()
+    return bool(((np.diff(labels, prepend=-1) == 1) | (labels == 0)).all())
 
 
 def ambiguous(argument: str, cause: str) -> ValueError:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from paribus.data.dataset import Table
 from paribus.data.one_hot.block import OneHot, can_be_flag, flag_numbers
 from paribus.data.one_hot.schema import FoldedSchema
 from paribus.data.table.schema import Schema
-from paribus.data.types import Ints, Name
+from paribus.data.types import Bools, Floats, Ints, Name
 
 MEETINGS = 7
 """Where independent columns would share this many ones, sharing none has a chance of e⁻⁷."""
@@ -24,6 +25,7 @@ _SEPARATOR = re.compile(r"\[T\.|_+| ?[=:] ?|[\[.\-/| ]")
 _STRONG_SEPARATOR = re.compile(r"\[T\.|_+| ?= ?|(?<=[\w)])(?<!_)\[")
 """Those that seldom stand within a level, unlike the others in "rate_0.5" or "city_New York"."""
 _YES_OR_NO = re.compile(r"(?i)(^|[\W_])(is|has)$")
+_SUGGESTING_ROWS, _MOST_STRANGERS = 2_000, 16
 _ONE_HOT = Argument("one_hot")
 
 Total = Callable[[Callable[[Table], Ints]], Ints]
@@ -100,6 +102,7 @@ def _found(some_rows: Table, total: Total) -> Iterator[OneHot]:
         return
     counts = dict(zip(likely, total(partial(_count_cells, likely)).tolist(), strict=True))
     families = _families(plain, [j for j in likely if not counts[j][2]])
+    families = _without_strangers(families, some_rows)
     n_rows, *n_set = total(partial(_count_rows, list(families.values()))).tolist()
     names, settled = set(plain.names_in_x), set[int]()
     for (shortest, members), covered in zip(families.items(), n_set, strict=True):
@@ -126,6 +129,41 @@ def _families(plain: Schema, flags: Sequence[int]) -> dict[str, list[int]]:
         for start in _starts(name) if isinstance(name := plain.names[j], str) else ():
             families[start].append(j)
     return {start: families[start] for start in sorted(families, key=len) if families[start][1:]}
+
+
+def _without_strangers(families: dict[str, list[int]], table: Table) -> dict[str, list[int]]:
+    """A start can also be that of another category, as "loan_" is of "loan_grade_", or of a flag.
+
+    Some rows suggest which columns to leave out. The rest must then pass on all of X.
+    """
+    some = table.take(np.arange(0, table.n_rows, 1 + table.n_rows // _SUGGESTING_ROWS))
+    columns, found = some.schema.columns, {}
+    for start, members in families.items():
+        cells = np.array([some.column(j) == flag_numbers(columns[j])[1] for j in members], float)
+        inner = [np.isin(members, each) for each in families.values() if set(each) < set(members)]
+        if (kept := _never_meeting(cells, inner)).sum() > 1:
+            found[start] = list(compress(members, kept))
+    return found
+
+
+def _never_meeting(cells: Floats, inner: list[Bools]) -> Bools:
+    """Of `(columns, rows)`: all but one flag beside a complete block, or but some `inner` sets."""
+    is_stranger = (cells.sum(axis=0) - cells == 1).all(axis=1) & cells.any(axis=1)
+    if is_stranger.sum() == 1:
+        return np.asarray(~is_stranger)
+    kept = np.ones(len(cells), np.bool_)
+    for _ in inner[:_MOST_STRANGERS]:
+        if (kept @ cells <= 1).all():
+            break
+        rests = kept & ~np.array(inner)
+        kept = rests[np.maximum(rests @ cells - 1, 0).sum(axis=1).argmin()]
+    return kept
+
+
+def share_a_start(names: Sequence[Name]) -> bool:
+    """Whether these are named as the dummies of one category would be."""
+    starts = _shared_starts([str(name) for name in names])
+    return bool(starts) and not _YES_OR_NO.search(_name(starts[-1]))
 
 
 def _count_cells(flags: Sequence[int], table: Table) -> Ints:

@@ -27,4 +27,5 @@ def are_years(name: Name, numbers: Array) -> bool:
         return False
     if words & _YEARS:
         return bool(years.max() < 2500)
-    return bool(1800 <= years.max() <= 2100 and not np.any(years % 1) and np.any(years % 50))
+    is_recent = years.min() >= 1700 and 1800 <= years.max() <= 2100
+    return bool(is_recent and not np.any(years % 1) and np.any(years % 50))

@@ -8,7 +8,7 @@ import numpy as np
 
 from paribus.data.dataset import Table
 from paribus.data.one_hot.block import can_be_flag, flag_numbers
-from paribus.data.one_hot.finding import MEETINGS
+from paribus.data.one_hot.finding import MEETINGS, share_a_start
 from paribus.data.table.column import Column
 from paribus.data.types import Floats
 
@@ -77,5 +77,7 @@ def _by_surprise(ones: _Ones, table: Table, bar: float) -> Iterator[list[int]]:
             if (is_next or meetings >= distant) and not covered & ones[j]:
                 block.append(j)
                 covered, size, surprise = covered | ones[j], size + counts[j], surprise + meetings
-        if surprise >= bar:
+        # Below the bar for folding, a mistake costs little, so telling names are enough.
+        is_named = bar < MEETINGS and share_a_start([table.schema.names[j] for j in block])
+        if surprise >= bar or (is_named and len(block) > 1):
             yield block

@@ -39,6 +39,5 @@ def other_rows(
 ) -> tuple[Context, Table, tuple[str, ...]]:
     """A context that knows the table's levels, the table, and any note on its band."""
     wider, table = context.including(given, argument)
-    if context.data.n_clusters is None or table.n_rows == 1 or table.clusters is not None:
-        return wider, table, ()
-    return wider, table.with_clusters(np.zeros(table.n_rows, np.intp)), (_UNKNOWN,)
+    marked = context.in_unknown_clusters(table)
+    return wider, marked, (_UNKNOWN,) * (marked is not table)

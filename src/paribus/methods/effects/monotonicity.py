@@ -19,7 +19,7 @@ from paribus.data.arguments.checks import position_of, preview
 from paribus.data.arguments.messages import Argument, Message
 from paribus.data.dataset import Block, Dataset, Table
 from paribus.data.histogram import Histogram
-from paribus.data.precision import is_single, relative_rounding
+from paribus.data.precision import is_rounded, relative_rounding
 from paribus.data.table.column import Column
 from paribus.data.types import Floats, Ints
 from paribus.engines.contract import Engine, Sweep
@@ -171,7 +171,7 @@ def _noise(context: Context, output: int) -> float:
     usual = context.predict(context.sample(200), "response")[:, output]
     if not context.engine.calls_model:
         return float(64 * relative_rounding() * np.abs(usual).max())
-    return float(relative_rounding(is_single(usual)) * np.abs(usual).max() + 1e-6 * np.ptp(usual))
+    return float(relative_rounding(is_rounded(usual)) * np.abs(usual).max() + 1e-6 * np.ptp(usual))
 
 
 @dataclass(frozen=True)

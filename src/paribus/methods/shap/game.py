@@ -121,4 +121,5 @@ def rows_to_explain(
     context: Context, X: Any, purpose: str, rows: Any = None
 ) -> tuple[Context, Table]:
     context, table = (context, None) if X is None else context.including(X, "X")
+    table = table and context.in_unknown_clusters(table)
     return context, context.rows(rows, purpose, table)

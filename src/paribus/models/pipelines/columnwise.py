@@ -25,15 +25,21 @@ def confirm_row_by_row(encoding: Encoding, check_rows: Table) -> None:
     rows = check_rows.rows(slice(max(2, BLOCK_CELLS // 2 // len(encoding.owner))))
     expected = encoding(schema, rows)
     # A product of matrices, perhaps in single precision, rounds by a row's place in the call.
-    noise = 1e-5 * np.median(np.abs(np.nan_to_num(expected, posinf=0, neginf=0)), axis=0)
+    finite = np.nan_to_num(expected, posinf=0, neginf=0)
+    noise = 1e-5 * (np.abs(finite) + np.median(np.abs(finite), axis=0))
+    # Beside a large level, as in dates written 20240131, that would hide a real change.
+    spread = np.median(np.abs(finite - np.median(finite, axis=0)), axis=0)
+    noise = np.where(spread > 0, np.minimum(noise, 1e-2 * spread), noise)
     halves = np.array_split(rng.permutation(len(rows)), min(2, len(rows)))
     crowded = [np.append(half, np.full(len(rows), half[0])) for half in halves]  # moves a median
-    for company in [*crowded, halves[0][:1]]:
+    # One row alone may be the extreme by which a step scales, so two unlike ones are tried.
+    unlike = (rows != rows[halves[0][0]]).sum(axis=1).argmax(keepdims=True)
+    for company in [*crowded, halves[0][:1], unlike]:
         try:
             found = encoding(schema, rows[company])
         except Exception as error:
             raise Unsupported(
                 f"a step depends on other rows, and fails without: {error}"
             ) from error
-        if not np.isclose(found, expected[company], 1e-5, noise, equal_nan=True).all():
+        if not np.isclose(found, expected[company], 0, noise[company], equal_nan=True).all():
             raise Unsupported("a step is random, or its output depends on other rows")

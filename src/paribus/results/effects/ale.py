@@ -28,12 +28,12 @@ class AccumulatedEffect(Effect):
     ----------
     total : bool
         Whether the level of the predictions, and any main effects, were added back.
-    local_effects : array of shape (*step_shape, k)
+    local_effects : array of shape step_shape + (k,)
         The mean change of the prediction across each step; for a pair, the second difference.
         A step without rows has borrowed its value.
-    local_std_error : array of shape (*step_shape, k)
+    local_std_error : array of shape step_shape + (k,)
         The standard error of that mean; NaN with fewer than two rows.
-    local_spread : array of shape (*step_shape, k)
+    local_spread : array of shape step_shape + (k,)
         The standard deviation of the rows' own changes: large where other features interact.
     local_counts : array of shape step_shape
         The rows behind each step. A step between two levels has the rows of both.

@@ -29,7 +29,7 @@ class Effect(Result):
         The names of the features.
     grid : tuple of arrays
         For each feature, its points, its ALE edges, or its levels in order.
-    values : array of shape (*grid_shape, k)
+    values : array of shape grid_shape + (k,)
         The effect at each point, for each of the k outputs.
     std_error : array
         The standard error due to the sampling of rows. It leaves out refitting the model.

@@ -34,7 +34,7 @@ class Counterfactuals(Result):
     Attributes
     ----------
     distances : array of shape (options,)
-        The sum over changed features of |change| / the feature's range in X, or 1 for a category.
+        The sum of the changes, each as a share of its feature's range in X, or 1 for a category.
     predictions : array of shape (options, k)
         The model's own response.
     supported : array of bool

@@ -21,6 +21,11 @@ from paribus.results.shap.base import wide_names
 from paribus.results.shap.contributions import Contributions
 from paribus.results.shap.reasons import reasons
 
+_ONE_CLUSTER = (
+    "There are no intervals, since these rows are of one cluster or their clusters are not known. "
+    "Name a column in the Explainer's clusters=, and keep that column in the explained table."
+)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ShapValues(Contributions):
@@ -146,6 +151,7 @@ class ShapValues(Contributions):
         of = f"{self.units}, summed over outputs" if outputs[1:] else self._quantity(outputs[0])
         columns, ranked = self._rows.columns, slice(self._n_ranked)
         values = sizes.mean[ranked]
+        is_one_cluster = rows.clusters is not None and not np.ptp(rows.clusters)
         return Importance(
             features=self.features[ranked],
             values=values,
@@ -156,7 +162,7 @@ class ShapValues(Contributions):
             members=tuple(
                 tuple(columns[j].name for j in group) for group in self._rows.groups[ranked]
             ),
-            notes=self.notes,
+            notes=(*self.notes, *[_ONE_CLUSTER] * is_one_cluster),
             _errors_cover=f"the sampling of {'rows' if rows.clusters is None else 'clusters'}",
             _name="Conditional " * self.conditional + "SHAP importance",
             **self._provenance(tuple(self.outputs[k] for k in outputs)),
