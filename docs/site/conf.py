@@ -1,16 +1,18 @@
 """How Sphinx makes the site from docs/: `make docs`."""
 
 import re
+from pathlib import Path
 
 from docutils import nodes
 from latex2mathml.converter import convert
+from sphinx import addnodes
 
 from paribus import __version__
 
 project, release = "Paribus", __version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
 exclude_patterns = ["site"]
-templates_path = ["templates"]
+templates_path = [str(Path(__file__).with_name("templates"))]
 
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
@@ -36,6 +38,13 @@ def add_contents(app, name, source):
         source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {title}\n\n{pages}\n```\n"
 
 
+def link_only_classes(app, page):
+    """In a type such as "array of shape (rows, features)", those words name no attributes."""
+    for link in list(page.findall(addnodes.pending_xref)):
+        if link.get("reftype") == "class" and link["reftarget"].islower():
+            link.replace_self(link.children)
+
+
 def as_mathml(display):
     """Browsers draw MathML themselves, so formulas need no script from elsewhere."""
 
@@ -50,4 +59,5 @@ def as_mathml(display):
 
 def setup(app):
     app.connect("source-read", add_contents)
+    app.connect("doctree-read", link_only_classes)
     app.add_html_math_renderer("mathml", as_mathml("inline"), as_mathml("block"))
