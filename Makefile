@@ -20,7 +20,7 @@ test-heavy:
 	.venv-heavy/bin/pytest -n 2 $(ARGS)
 
 coverage: $(VENV)/.test
-	$(BIN)/pytest -n 2 --dist loadfile --cov $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile --cov=paribus $(ARGS)
 
 docs: $(VENV)/.docs
 	rm -rf docs/api site

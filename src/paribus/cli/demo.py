@@ -62,7 +62,7 @@ def _findings(explainer: Explainer, X: pd.DataFrame) -> dict[str, str]:
     row = int(shap.predictions[:, 0].argmax())
     cause = int(shap.values[row, :, 0].argmax())
     return {
-        "Importance": f"the model relies most on {top}, then on {ranking[1]}",
+        "Importance": f"the model relies most on {top}, {ranking[1]} and {ranking[2]}",
         "PDP": f"as {top} goes from {_ends(average.grid[0])}, the mean prediction goes from "
         f"{_ends(average.values[:, 0])}",
         "ICE": f"for single patients, that change runs from {_ends(np.sort(changes))}",
