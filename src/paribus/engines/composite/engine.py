@@ -49,14 +49,13 @@ class DelegatingEngine(Engine):
         if len(known) < len(self.members):
             return None
         used = np.asarray(np.any([each.used_features for each in known], axis=0))
-        jumps = [each.may_jump for each in known if each.may_jump]
 
         def may_jump(row: Floats, sweep: Sweep) -> Ints:
             widths = (each.schema.width for each in self.members)
-            found = [jump(row[:width], sweep) for jump, width in zip(jumps, widths, strict=True)]
+            found = [s.may_jump(row[:width], sweep) for s, width in zip(known, widths, strict=True)]
             return np.asarray(np.sum(found, axis=0))
 
-        return Splits(used, may_jump if len(jumps) == len(known) else None)
+        return Splits(used, may_jump)
 
     def by_model(self) -> Engine:
         if not self.schema.carried:

@@ -38,7 +38,7 @@ class Splits:
 
     used_features: Bools
     """`(p,)`: False where a feature changes no prediction."""
-    may_jump: Callable[[Floats, Sweep], Ints] | None = None
+    may_jump: Callable[[Floats, Sweep], Ints]
     """`(G - 1,)`: at how many places, at most, a prediction can jump between each point and the
     next. Where that is not known, a change counts as 2.
 

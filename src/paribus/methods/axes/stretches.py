@@ -37,7 +37,7 @@ def between_jumps(
     That needs no inverse of a pipeline's steps, as reading the trees' thresholds would.
     """
     splits, points = context.engine.splits(), seeds
-    if splits is None or splits.may_jump is None:
+    if splits is None:
         return None
     row = context.sample(1).rows()[0]
     for _ in range(_ROUNDS):

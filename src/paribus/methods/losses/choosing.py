@@ -18,7 +18,7 @@ from paribus.data.types import Name
 from paribus.methods.losses import row_losses
 from paribus.methods.losses.concordance import discordance, holds_lifetimes
 from paribus.methods.losses.functions import function_loss, need_weights
-from paribus.methods.losses.level import for_ranking, off_mean, scores_beside_flags
+from paribus.methods.losses.level import for_ranking, unlike_y
 from paribus.methods.losses.loss import Loss
 from paribus.methods.losses.target import Target
 from paribus.methods.losses.trial import LossTrial
@@ -75,7 +75,7 @@ def resolve_loss(
         raise ValueError(problem)
     trial = LossTrial.of(context)
     if loss is None:
-        if problem := off_mean(trial) or scores_beside_flags(trial):
+        if problem := unlike_y(trial):
             raise ValueError(Message(problem, " To measure it as it is, name a ", _LOSS, "."))
         return replace(_named(_default_name(trial, per_row), trial), is_implied=True)
     if isinstance(loss, str):
@@ -104,8 +104,7 @@ def own_loss(context: Context) -> Loss | None:
 
 def why_no_loss(context: Context) -> Message | None:
     """Why the predictions cannot be held against y as they are, if there is a sign of that."""
-    trial = LossTrial.of(context)
-    return _lacking_offset(context) or off_mean(trial) or scores_beside_flags(trial)
+    return _lacking_offset(context) or unlike_y(LossTrial.of(context))
 
 
 def _lacking_offset(context: Context) -> Message | None:

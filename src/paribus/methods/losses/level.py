@@ -153,7 +153,12 @@ def _closing(chances: Floats, weights: Floats, shares: Floats, is_joint: bool) -
     return np.asarray(found.x)
 
 
-def off_mean(trial: LossTrial) -> Message | None:
+def unlike_y(trial: LossTrial) -> Message | None:
+    """Why the predictions seem not to estimate this y, if they do not."""
+    return _off_mean(trial) or _scores_beside_flags(trial)
+
+
+def _off_mean(trial: LossTrial) -> Message | None:
     """A regressor of the mean that is this far from it lacks an offset, or was given another y."""
     if trial.objective.loss not in _OF_MEANS or trial.y.dtype.kind not in "iuf":
         return None
@@ -177,7 +182,7 @@ def off_mean(trial: LossTrial) -> Message | None:
     return Message(f"The model predicts {predicted[k]:.3g} on average, but ", Y, found, remedy)
 
 
-def scores_beside_flags(trial: LossTrial) -> Message | None:
+def _scores_beside_flags(trial: LossTrial) -> Message | None:
     """The squared distance of log-odds from 0 and 1 falls when a true cause is shuffled."""
     y, model = trial.y, trial.context.predictor
     is_unknown = model.units == "prediction" and trial.objective == UNKNOWN
